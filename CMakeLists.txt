@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.26)
+project(array_select LANGUAGES NONE)
+
+set(ARRAY_SELECT_BACKENDS sycl CACHE STRING "sycl, cuda, or sycl,cuda")
+option(ARRAY_SELECT_FETCH "Fetch a missing compiler or library from conda-forge" ON)
+set(ARRAY_SELECT_LIBRARIES "" CACHE PATH "A prefix with Highway 1.4 and oneTBB, instead of fetching them")
+set(ARRAY_SELECT_SANITIZER "" CACHE STRING "A sanitizer for the SYCL kernels: address or thread")
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR
+   (ARRAY_SELECT_BACKENDS MATCHES sycl AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
+  message(FATAL_ERROR "array_select needs Linux on x86-64, the only platform that its SYCL toolchain runs on.")
+endif()
+if(NOT ARRAY_SELECT_BACKENDS MATCHES "^(sycl|cuda|sycl,cuda|cuda,sycl)$")
+  message(FATAL_ERROR "ARRAY_SELECT_BACKENDS must be sycl, cuda or sycl,cuda, not '${ARRAY_SELECT_BACKENDS}'.")
+endif()
+
+if(ARRAY_SELECT_BACKENDS MATCHES sycl)
+  include(cmake/find_toolchain.cmake)
+endif()
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+include_directories(src_cpp)
+
+# Results are the same on every device only if no operation is fused and no subnormal flushed.
+add_compile_options(
+  "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option;-Wno-deprecated-declarations>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wno-unknown-pragmas>")
+
+add_library(planner OBJECT
+  src_cpp/core/layout.cpp src_cpp/core/planner.cpp src_cpp/core/sizing.cpp src_cpp/bindings/bindings.cpp)
+target_link_libraries(planner PRIVATE pybind11::module)
+
+# Compiles `source` into `module` once for each key width, with the settings of `settings`.
+function(add_instances module name source settings)
+  foreach(key u64 u32 u16 u8)
+    add_library(${name}_${key} OBJECT ${source})
+    target_compile_definitions(${name}_${key} PRIVATE SEL_KEY=${key})
+    target_link_libraries(${name}_${key} PRIVATE ${settings})
+    target_link_libraries(${module} PRIVATE ${name}_${key})
+  endforeach()
+endfunction()
+
+if(ARRAY_SELECT_BACKENDS MATCHES sycl)
+  include(cmake/sycl.cmake)
+endif()
+if(ARRAY_SELECT_BACKENDS MATCHES cuda)
+  include(cmake/cuda.cmake)
+endif()

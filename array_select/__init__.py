@@ -1,0 +1,59 @@
+"""Sorting and order statistics on N-d arrays: exact, and the same on every device."""
+
+import pkgutil
+
+# Inside a checkout this folder hides the installed one, which has the compiled modules.
+__path__ = pkgutil.extend_path(__path__, __name__)
+
+from . import _runtime, lowlevel
+from ._explain import Explanation, explain
+from ._extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
+from ._ordering import argsort, sort
+from ._results import (
+    UniqueAllResult,
+    UniqueCountsResult,
+    UniqueInverseResult,
+    ValuesIndices,
+)
+from ._searching import isin, searchsorted
+from ._selection import argpartition, kthvalue, partition, top_k
+from ._sets import unique_all, unique_counts, unique_inverse, unique_values
+from ._statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Explanation",
+    "UniqueAllResult",
+    "UniqueCountsResult",
+    "UniqueInverseResult",
+    "ValuesIndices",
+    "argmax",
+    "argmin",
+    "argpartition",
+    "argsort",
+    "explain",
+    "isin",
+    "kthvalue",
+    "lowlevel",
+    "max_with_index",
+    "median",
+    "min_with_index",
+    "nanargmax",
+    "nanargmin",
+    "nanmedian",
+    "nanpercentile",
+    "nanquantile",
+    "partition",
+    "percentile",
+    "quantile",
+    "searchsorted",
+    "sort",
+    "top_k",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
+
+_runtime.register_cpu_device()

@@ -1,0 +1,97 @@
+"""NumPy arrays, and whatever else `np.asarray` takes. Calls return when the result is ready."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _runtime
+from .._dtypes import DType, numpy_dtype
+from .._request import DeviceFacts
+from .._results import Array
+from .._view import Shape, View, dense_strides
+from . import kinds
+from .base import Buffers, Place, addresses, checked_dtype, misplaced
+
+
+def as_numpy(function: str, name: str, value: Any) -> NDArray[Any]:
+    if type(value) is np.ndarray:
+        return value
+    if kinds.is_masked(value):
+        raise TypeError(
+            f"{function}: {name} is a masked array, which only medians, quantiles and percentiles "
+            f"take, as x; pass {name}.filled(value) or {name}.compressed()"
+        )
+    if kinds.is_dask(value):
+        raise TypeError(f"{function}: {name} is a dask array, which has no lazy form here; pass {name}.compute()")
+    if kinds.is_lazy(value):
+        raise TypeError(
+            f"{function}: {name} is a {type(value).__name__} that wraps a lazy array, and would be "
+            f"loaded whole; pass its dask array, such as {name}.data, or use {name}.reduce"
+        )
+    if kinds.is_cupy(value) or kinds.is_usm(value) or (kinds.is_torch(value) and not value.is_cpu):
+        raise misplaced(function, name, value, "on the host, as the first array is")
+    try:
+        return np.asarray(value)
+    except (ValueError, OverflowError, RuntimeError) as error:
+        raise TypeError(f"{function}: {name} is no array: {error}") from error
+
+
+@functools.cache
+def _cpu_queue() -> Any:
+    import dpctl
+
+    return dpctl.get_device_cached_queue(dpctl.select_cpu_device())
+
+
+class HostPlace(Place):
+    def __init__(self) -> None:
+        self.native = _runtime.sycl()
+        self.facts = DeviceFacts(True, _runtime.host_threads())
+
+    @property
+    def device(self) -> Any:
+        _runtime.check_sycl_usable("explain")
+        return _cpu_queue().sycl_device
+
+    def view(self, function: str, name: str, array: Array) -> View:
+        given = array = as_numpy(function, name, array)
+        dtype = checked_dtype(function, name, array.dtype)
+        size = dtype.size
+        if not (array.dtype.isnative and array.flags.aligned) or (
+            dtype.kind == "c" and any(stride % size for stride in array.strides)
+        ):
+            array = array.astype(numpy_dtype(dtype))
+        strides = tuple([stride // size for stride in array.strides])
+        view = View(self.native.address_of(array), array.shape, strides, dtype, array, given.flags.writeable)
+        if array is not given:
+            view.original = given
+        return view
+
+    def empty(self, shape: Shape, dtype: DType) -> View:
+        array = np.empty(shape, numpy_dtype(dtype))
+        return View(self.native.address_of(array), shape, dense_strides(shape), dtype, array)
+
+    def submit(self, plan: Any, buffers: Buffers) -> None:
+        if plan.on_host:
+            self.native.run_on_host(plan, addresses(buffers))
+        else:
+            from . import usm  # noqa: F401  (loads dpctl.tensor quietly, before the module does)
+
+            self.native.submit(plan, addresses(buffers), _cpu_queue(), [], [])
+
+    def download(self, view: View) -> NDArray[Any]:
+        array: NDArray[Any] = view.owner.view(view.dtype.storage)
+        return array
+
+    def wrap(self, view: View, scalar: bool) -> Array:
+        return view.owner[()] if scalar and not view.shape else view.owner
+
+    def check_out(self, function: str, name: str, out: Array) -> None:
+        if not isinstance(out, np.ndarray):
+            raise misplaced(function, name, out, "a NumPy array")
+
+    def written(self, out: Array, view: View) -> None:
+        if view.original is not None:
+            np.copyto(view.original, view.owner)

@@ -1,0 +1,134 @@
+"""dpctl's and dpnp's arrays. No other module names dpctl.tensor."""
+
+import functools
+import warnings
+from typing import Any
+
+import dpctl
+import dpctl.memory
+import dpctl.utils
+from numpy.typing import NDArray
+
+from .. import _runtime
+from .._dtypes import DType, numpy_dtype
+from .._request import DeviceFacts
+from .._results import Array
+from .._view import Shape, View, dense_strides
+from .base import Buffers, Place, addresses, checked_dtype, misplaced
+from .kinds import is_dpnp
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "dpctl.tensor is deprecated", DeprecationWarning)
+    import dpctl.tensor as dpt
+
+
+def _unwrapped(function: str, name: str, array: Array) -> Array:
+    inner = array.get_array() if is_dpnp(array) else array
+    if not isinstance(inner, dpt.usm_ndarray):
+        raise misplaced(function, name, array, "a usm_ndarray or a dpnp array")
+    return inner
+
+
+def to_numpy(array: Array) -> NDArray[Any]:
+    result: NDArray[Any] = dpt.asnumpy(dpt.asarray(array))
+    return result
+
+
+@functools.cache
+def _facts(device: dpctl.SyclDevice) -> DeviceFacts:
+    units = device.max_compute_units
+    return DeviceFacts(
+        device.is_cpu,
+        min(units, _runtime.host_threads()) if device.is_cpu else units,
+        device.local_mem_size,
+        device.max_work_group_size,
+        device.has_aspect_fp64,
+    )
+
+
+class _QueuePlace(Place):
+    mismatch: type[Exception]
+
+    def __init__(self, function: str, queue: dpctl.SyclQueue, usm_type: str) -> None:
+        _runtime.check_sycl_usable(function)
+        self.native = _runtime.sycl()
+        self.queue = queue
+        self.usm_type = usm_type
+        self.facts = _facts(queue.sycl_device)
+
+    @property
+    def device(self) -> Any:
+        return self.queue.sycl_device
+
+    def view(self, function: str, name: str, array: Array) -> View:
+        array = _unwrapped(function, name, array)
+        if array.sycl_queue != self.queue:
+            raise self.mismatch(f"{function}: {name} is on {array.sycl_queue}, not on {self.queue}")
+        dtype = checked_dtype(function, name, array.dtype)
+        interface = array.__sycl_usm_array_interface__
+        address = interface["data"][0] + interface["offset"] * dtype.size
+        strides = interface["strides"] or dense_strides(array.shape)
+        return View(address, array.shape, strides, dtype, array, array.flags.writable)
+
+    def empty(self, shape: Shape, dtype: DType) -> View:
+        try:
+            array = dpt.usm_ndarray(shape, numpy_dtype(dtype), buffer=self.usm_type, buffer_ctor_kwargs={"queue": self.queue})
+        except dpctl.memory.USMAllocationError as error:
+            raise MemoryError from error
+        view = View(array.__sycl_usm_array_interface__["data"][0], shape, dense_strides(shape), dtype, array)
+        if self.facts.is_cpu:
+            self.native.advise_huge_pages(view.address, view.nbytes)
+        return view
+
+    def download(self, view: View) -> NDArray[Any]:
+        return to_numpy(view.owner)
+
+    def enqueue(self, plan: Any, buffers: Buffers, depends: Any) -> tuple[Any, Any] | None:
+        """The keep-alive and compute events, unless the work is done already."""
+        owners = [view.owner for view in buffers if view and view.owner is not None]
+        events: tuple[Any, Any] | None = self.native.submit(plan, addresses(buffers), self.queue, depends, owners)
+        return events
+
+
+class UsmPlace(_QueuePlace):
+    """Ordered with dpctl's own work, through its order manager."""
+
+    mismatch = dpctl.utils.ExecutionPlacementError
+
+    def __init__(self, function: str, name: str, array: Array) -> None:
+        inner = _unwrapped(function, name, array)
+        super().__init__(function, inner.sycl_queue, inner.usm_type)
+        self.dpnp_type = None if inner is array else type(array)
+
+    def submit(self, plan: Any, buffers: Buffers) -> None:
+        manager = dpctl.utils.SequentialOrderManager[self.queue]
+        if events := self.enqueue(plan, buffers, manager.submitted_events):
+            manager.add_event_pair(*events)
+
+    def wrap(self, view: View, scalar: bool) -> Array:
+        if self.dpnp_type is None:
+            return view.owner
+        return self.dpnp_type(view.shape, buffer=view.owner, sycl_queue=self.queue)
+
+
+class EventPlace(_QueuePlace):
+    """Ordered by the caller's events alone."""
+
+    mismatch = ValueError
+
+    def __init__(self, function: str, queue: Any, depends: Any) -> None:
+        if not isinstance(queue, dpctl.SyclQueue):
+            raise TypeError(f"{function}: sycl_queue must be a dpctl.SyclQueue, but is {queue!r}")
+        if not isinstance(depends, list | tuple) or not all(isinstance(e, dpctl.SyclEvent) for e in depends):
+            raise TypeError(f"{function}: depends must be a sequence of dpctl.SyclEvent, but is {depends!r}")
+        super().__init__(function, queue, "device")
+        self.depends = list(depends)
+        self.events: tuple[Any, Any] | None = None
+
+    def submit(self, plan: Any, buffers: Buffers) -> None:
+        if events := self.enqueue(plan, buffers, self.depends):
+            self.events = events
+            self.depends = [events[0]]  # so that the last keep-alive event stands for all
+
+    def last_events(self) -> tuple[Any, Any]:
+        return self.events or (dpctl.SyclEvent(), dpctl.SyclEvent())

@@ -1,0 +1,116 @@
+"""Times one case on one device, beside its peers, and checks our answer."""
+
+import dataclasses
+import functools
+import importlib
+import importlib.metadata
+import json
+import math
+import platform
+import statistics
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import answers
+import cases
+import libraries
+import numpy as np
+import patterns
+from cases import Case
+from libraries import Library
+
+from array_select import _runtime
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def milliseconds(run: Callable[[], Any], wait: Callable[[], Any], budget: float) -> float:
+    """The median time until the result is ready, after a first call. A slow call is run once more."""
+    times: list[float] = []
+    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 500) or (len(times) < 4 and times[-1] < budget):
+        start = time.perf_counter()
+        result = run()
+        wait()
+        times.append(time.perf_counter() - start)
+        del result
+    return 1e3 * statistics.median(times[1:])
+
+
+@dataclasses.dataclass
+class Device:
+    """The libraries whose arrays live on one device. The first is the one that targets are for."""
+
+    name: str
+    libraries: list[Library]
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.libraries[0].is_gpu
+
+    def arrays(self, case: Case) -> dict[str, Any]:
+        x = _data(case.pattern, math.prod(case.shape), case.dtype).reshape(case.shape)
+        return {library.name: library.put(x) for library in self.libraries if case.dtype not in library.lacks}
+
+    def time_ours(self, case: Case, arrays: dict[str, Any], library: Library, budget: float) -> float:
+        return milliseconds(functools.partial(cases.ours(case), arrays[library.name]), library.wait, budget)
+
+    def time_peers(self, case: Case, arrays: dict[str, Any], budget: float, skip: tuple[str, ...] = ()) -> dict[str, float]:
+        """A peer that refuses the case, as torch's quantile does large ones, is left out."""
+        times = {}
+        for library in self.libraries:
+            for name, run in cases.peers(case, library.family).items() if library.name in arrays else ():
+                if name in skip:
+                    continue
+                try:
+                    with warnings.catch_warnings(action="ignore"):
+                        times[name] = milliseconds(functools.partial(run, arrays[library.name]), library.wait, budget)
+                except (RuntimeError, TypeError, ValueError, KeyError, MemoryError) as error:
+                    print(f"  {name} refuses {case.title}: {str(error).splitlines()[0][:80]}")
+        return times
+
+    def check(self, case: Case, arrays: dict[str, Any], library: Library) -> None:
+        x = arrays[library.name]
+        result = cases.ours(case)(x)
+        parts = [x, *(result if isinstance(result, tuple) else [result])]
+        xp: Any = importlib.import_module("cupy") if self.name == "cuda" else np
+        if self.name == "cuda" and case.dtype != "bfloat16":
+            parts = [xp.asarray(part) for part in parts]
+        else:
+            parts = [library.get(part) for part in parts]
+            parts = [xp.asarray(p.astype("float32") if p.dtype.name == "bfloat16" else p) for p in parts]
+        answers.check(case, xp, parts[0], parts[1:])
+
+    def describe(self) -> dict[str, Any]:
+        if self.name == "cuda":
+            hardware = _runtime.cuda().devices()[0][0]
+            packages = {name: importlib.import_module(name).__version__ for name in ("torch", "cupy")}
+            return {"hardware": hardware, "versions": {**packages, "nvcc": _runtime.cuda().compiler.split()[-1]}}
+        usm = next(library for library in self.libraries if library.family == "usm")
+        hardware = usm.put(np.zeros(1)).sycl_device.name.strip()
+        if not self.is_gpu:
+            features = Path("/proc/cpuinfo").read_text()
+            hardware += f", {_runtime.host_threads()} cores, {'AVX-512' if 'avx512f' in features else 'no AVX-512'}"
+        packages = {name: importlib.metadata.version(name) for name in ("numpy", "bottleneck", "torch", "dpctl", "dpnp")}
+        return {"hardware": hardware, "versions": {"Python": platform.python_version(), **packages}}
+
+    def save(self, kind: str, folder: Path, content: dict[str, Any]) -> None:
+        folder.mkdir(exist_ok=True)
+        text = json.dumps({**self.describe(), **content}, default=str)
+        (folder / f"{self.name}-{kind}.json").write_text(text.replace("}, {", "},\n{") + "\n")
+
+
+@functools.lru_cache(maxsize=2)
+def _data(pattern: str, size: int, dtype: str) -> Any:
+    return patterns.make(pattern, (size,), dtype)
+
+
+def devices() -> list[Device]:
+    found: dict[str, list[Library]] = {}
+    for library in libraries.find():
+        cuda = library.name in ("cupy", "torch:cuda")
+        name = "cuda" if cuda else library.name.partition(":")[2].replace(":", "-") if library.is_gpu else "cpu"
+        found.setdefault(name, []).append(library)
+    return [Device(name, group) for name, group in found.items()]

@@ -1,0 +1,93 @@
+"""Print the DPC++ compiler, the prefix that has Highway and oneTBB, and the compiler's flags.
+
+Whatever is missing comes from conda-forge, into the user's cache. CMakeLists.txt runs this.
+"""
+
+import argparse
+import asyncio
+import fcntl
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+import rattler
+
+# The module must match the SYCL runtime that dpctl 0.21 loads.
+RELEASE = "2025.3"
+# Old headers and an old glibc, so that the module loads with the system's own libraries.
+COMPILER = [
+    "dpcpp_impl_linux-64 ==2025.3.2",
+    "libstdcxx-devel_linux-64 12.*",
+    "libgcc-devel_linux-64 12.*",
+    "sysroot_linux-64 2.28.*",
+]
+TRIPLE = "x86_64-conda-linux-gnu"
+LIBRARIES = ["libhwy ==1.4.0", "tbb-devel 2022.3.*"]
+
+
+def installed_compiler() -> str | None:
+    """The ``icpx`` on the path, if it is of the right release."""
+    path = shutil.which("icpx")
+    if path is None:
+        return None
+    banner = subprocess.run([path, "--version"], capture_output=True, text=True, check=False)
+    return path if f"Compiler {RELEASE}" in banner.stdout else None
+
+
+async def fetch(specs: list[str], prefix: Path) -> None:
+    records = await rattler.solve(
+        ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
+    )
+    megabytes = sum(record.size or 0 for record in records) // 10**6
+    lines = [f"array_select: fetching {megabytes} MB from conda-forge into {prefix}"]
+    lines += [f"  {r.name.normalized} {r.version}: {r.license or 'see its package'}" for r in records]
+    lines += ["To forbid this, set ARRAY_SELECT_FETCH=OFF."]
+    announce("\n".join(lines))
+    await rattler.install(records, prefix, cache_dir=prefix.parent / "packages", show_progress=False)
+
+
+def announce(text: str) -> None:
+    """Write to the build log, and to the terminal too, since pip hides the log."""
+    print(text, file=sys.stderr, flush=True)
+    if not sys.stderr.isatty():
+        subprocess.run(["tee", "/dev/tty"], input=text + "\n", text=True, capture_output=True, check=False)
+
+
+def provide(name: str, specs: list[str], may_fetch: bool) -> Path:
+    cache = platformdirs.user_cache_path("array_select", ensure_exists=True)
+    prefix = cache / name
+    stamp = prefix / "complete.txt"
+    with (cache / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists() or stamp.read_text() != repr(specs):
+            if not may_fetch:
+                sys.exit(f"ARRAY_SELECT_FETCH is off, but the build needs {', '.join(specs)}.")
+            asyncio.run(fetch(specs, prefix))
+            stamp.write_text(repr(specs))
+    return prefix
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-fetch", action="store_true")
+    parser.add_argument("--libraries", help="a prefix that has Highway and oneTBB already")
+    arguments = parser.parse_args()
+    may_fetch = not arguments.no_fetch
+    compiler, flags = installed_compiler(), ""
+    if compiler is None:
+        prefix = provide(f"dpcpp-{RELEASE}", COMPILER, may_fetch)
+        compiler = str(prefix / "bin/icpx")
+        # Its own headers and linker, so that the system needs no compiler. Debian's pyconfig.h
+        # includes a file from /usr/include.
+        flags = (
+            f'"--config={prefix}/bin/{TRIPLE}-icpx.cfg" "-B{prefix}/{TRIPLE}/bin" '
+            "-idirafter /usr/include"
+        )
+    libraries = arguments.libraries or provide("libraries", LIBRARIES, may_fetch)
+    print(f"{compiler};{libraries};{flags}", end="")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+// Launches for rows too long for one group to hold. None of them waits for the device.
+#pragma once
+
+#include "algorithms/on_chip.hpp"
+#include "kernels/bracket.hpp"
+#include "kernels/extreme.hpp"
+#include "kernels/locate.hpp"
+#include "kernels/radix_select.hpp"
+#include "kernels/radix_sort.hpp"
+
+namespace sel {
+
+template <class K, class B>
+void select_wave(B &backend, const Plan &plan, const Buffers &buffers, const Wave<K> &wave) {
+  const bool top_k = plan.operation == Operation::top_k;
+  const i64 searches = wave.searches();
+  backend.zero(buffers.workspace, wave.space.zeroed_bytes);
+  if (plan.strategy == Strategy::bracket) {
+    backend.items(TakeSample<K>{wave}, wave.rows * plan.sampling.size);
+    backend.groups(FindBounds<K>{wave, top_k}, wave.brackets() * (top_k ? 1 : 2), kGroup);
+    backend.groups(Filter<K>{wave, plan.chunk}, wave.rows * plan.chunks(), kGroup);
+  }
+  const Search *before = nullptr;
+  for (int left = plan.parts > 1 ? int(ceil_div(kBits<K>, kSelectDigit)) : 1; left > 0; --left) {
+    Search *after = left % 2 ? wave.space.searches : wave.space.earlier;
+    backend.groups(Narrow<K>{wave, before, after}, searches * plan.parts, kGroup);
+    before = after;
+  }
+  if (!plan.query.interpolates() && (plan.indices || is_float(plan.type))) {
+    const Answer<K, float> answer = answer_of<K, float>(plan, buffers);
+    backend.groups(CountTies<K>{wave, answer}, searches * plan.parts, kGroup);
+    backend.groups(Locate<K>{wave, answer}, searches, kGroup);
+  }
+  if (top_k) return backend.groups(Gather<K>{wave, output_of<K>(plan, buffers)}, searches * plan.parts, kGroup);
+  with_answer<K>(plan, buffers, [&]<class Real>(const Answer<K, Real> &answer) {
+    backend.items(Reply<K, Real>{wave, answer}, wave.brackets());
+  });
+}
+
+template <class K, class B> void run_long_select(B &backend, const Plan &plan, const Buffers &buffers) {
+  const SelectSpace space(plan, plan.wave, buffers.workspace);
+  for (i64 first = 0; first < plan.rows.count; first += plan.wave) {
+    select_wave(backend, plan, buffers,
+                Wave<K>{input_of<K>(plan, buffers), plan.query, plan.sampling, space, first,
+                        least(plan.wave, plan.rows.count - first), plan.parts, plan.part});
+  }
+}
+
+template <class K, class B> void run_radix_sort(B &backend, const Plan &plan, const Buffers &buffers) {
+  const SortSpace space(plan, buffers.workspace);
+  const i64 groups = plan.rows.count * plan.chunks(), lines = plan.rows.count * kSortBins;
+  const Output<K> output = output_of<K>(plan, buffers);
+  RadixPass<K> pass{input_of<K>(plan, buffers), nullptr, plan.indices, 0, plan.chunk, plan.chunks(),
+                    space.counts, space.totals};
+  const u32 *positions = nullptr;
+  for (int p = 0; p < int(sizeof(K)); ++p, pass.shift += 8) {
+    const bool last = p + 1 == sizeof(K);
+    backend.groups(CountDigits<K>{pass}, groups, kGroup);
+    if (pass.chunks > 1) {
+      const bool whole_group = pass.chunks > kGroup;
+      backend.groups(ScanCounts{space.counts, space.totals, pass.chunks, whole_group},
+                     whole_group ? lines : lines / kSubGroups, kGroup);
+    }
+    // The passes are even in number, or one, so the last does not read the result's memory.
+    K *keys = last || (p % 2 && !plan.indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
+    if (plan.indices) {
+      backend.groups(Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices, last}, groups, kGroup);
+    } else {
+      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, groups, kGroup);
+    }
+    pass.dense = keys;
+    positions = space.positions[p % 2];
+  }
+}
+
+template <class K, class B> void run_extreme(B &backend, const Plan &plan, const Buffers &buffers) {
+  const ExtremeSpace space(plan, buffers.workspace);
+  Extreme<K> kernel{input_of<K>(plan, buffers), output_of<K>(plan, buffers), plan.chunk, plan.chunks(),
+                    static_cast<K *>(space.keys), space.indices, plan.team, false};
+  launch_teams(backend, kernel, plan.rows.count * plan.chunks(), plan.team);
+  if (plan.chunks() == 1) return;
+  kernel.second = true;
+  kernel.team_size = team_for(plan.chunks(), kScanItems);
+  launch_teams(backend, kernel, plan.rows.count, kernel.team_size);
+}
+
+} // namespace sel

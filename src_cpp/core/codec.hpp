@@ -1,0 +1,102 @@
+// The key codec: every dtype and ordering becomes "ascending unsigned integers".
+#pragma once
+
+#include "core/types.hpp"
+
+namespace sel {
+
+struct Ordering {
+  bool descending = false;
+  bool nan_first = false;
+  bool has_nodata = false;
+  u64 nodata = 0; // in the bits of the input's type
+};
+
+// K is the unsigned integer as wide as the element; it holds raw bits and keys alike.
+//
+// Both zeros share a key, and so do all NaNs. `nodata` moves to the greatest key, and the integers
+// above it each move down one, so even a full-range integer type needs no spare key. Therefore,
+// with NaNs last, "missing" always means "the key is kMaxKey".
+template <class K> struct Codec {
+  bool floating = false;
+  bool has_nodata = false;
+  K flip = 0;     // the sign bit of a signed type, with all bits inverted for descending
+  K infinity = 0; // raw bits
+  K quiet_nan = 0;
+  K nan_key = kMaxKey<K>;
+  K nodata_key = 0;
+  K last_unmoved = kMaxKey<K>; // greater keys close the gap that nodata leaves
+
+  Codec() = default; // the identity, for data that are keys already
+
+  SEL_FN Codec(Type type, const Ordering &ordering) : floating(is_float(type)) {
+    flip = floating || is_signed_integer(type) ? kSignBit<K> : K(0);
+    if (ordering.descending) flip = K(~flip);
+    if (floating) {
+      infinity = K(infinity_bits(type));
+      quiet_nan = K(quiet_nan_bits(type));
+      if (ordering.nan_first) nan_key = 0;
+    }
+    if (ordering.has_nodata) {
+      nodata_key = encode(K(ordering.nodata));
+      if (!floating) last_unmoved = nodata_key;
+      has_nodata = true;
+    }
+  }
+
+  SEL_FN bool can_be_missing() const { return floating || has_nodata; }
+
+  // Whether several bit patterns share this key, so that only the input has the element's bits.
+  SEL_FN bool is_shared(K key) const { return floating && (key == flip || key == nan_key); }
+
+  SEL_FN K encode(K raw) const {
+    const K key = floating ? encode_float(raw) : K(raw ^ flip);
+    return has_nodata ? move_nodata(key) : key;
+  }
+
+  // The run-time choices stand outside the loops, which then unroll or vectorise.
+  template <class Count> SEL_FN void encode(const K *raw, K *keys, Count count) const {
+    const Codec self = *this; // a copy cannot alias `keys`
+    if (floating) {
+      for (int i = 0; i < count; ++i) keys[i] = self.encode_float(raw[i]);
+    } else {
+      for (int i = 0; i < count; ++i) keys[i] = raw[i] ^ self.flip;
+    }
+    if (has_nodata) {
+      for (int i = 0; i < count; ++i) keys[i] = self.move_nodata(keys[i]);
+    }
+  }
+
+  // A shared key gives +0 or the quiet NaN.
+  SEL_FN K decode(K key) const { return floating ? decode_float(key) : decode_integer(key); }
+
+  SEL_FN K encode_float(K raw) const {
+    const K magnitude = raw & K(~kSignBit<K>);
+    const K negative = sign_mask(raw);
+    const K key = K(K((magnitude ^ negative) - negative) ^ flip);
+    return Signed(magnitude) > Signed(infinity) ? nan_key : key;
+  }
+
+  SEL_FN K decode_float(K key) const {
+    const K value = key ^ flip;
+    const K negative = sign_mask(value);
+    const K raw = K(K((value ^ negative) - negative) | (value & kSignBit<K>));
+    return key == nan_key ? quiet_nan : raw;
+  }
+
+  SEL_FN K decode_integer(K key) const {
+    const K moved = key == kMaxKey<K> ? nodata_key : K(key + (key >= nodata_key));
+    return (has_nodata ? moved : key) ^ flip;
+  }
+
+private:
+  using Signed = std::make_signed_t<K>;
+
+  static SEL_FN K sign_mask(K bits) { return K(Signed(bits) >> (kBits<K> - 1)); }
+
+  SEL_FN K move_nodata(K key) const {
+    return key == nodata_key ? kMaxKey<K> : K(key - (key > last_unmoved));
+  }
+};
+
+} // namespace sel

@@ -1,0 +1,92 @@
+// An N-d array seen as rows: where each row starts, and where its elements lie.
+// All offsets and strides count elements.
+#pragma once
+
+#include "core/common.hpp"
+
+#include <optional>
+#include <vector>
+
+namespace sel {
+
+// The offset of a row's i-th element, over up to three reduced dimensions.
+struct Stride {
+  // Each time an inner dimension runs out, the offset jumps.
+  struct Wrap {
+    u64 reciprocal = 0; // ceil(2^64 / period): exact division for 32-bit indices
+    i64 jump = 0;
+
+    SEL_FN i64 offset(u32 i) const {
+      const u64 low = u64(u32(reciprocal)) * i >> 32;
+      return i64(((reciprocal >> 32) * i + low) >> 32) * jump;
+    }
+  };
+
+  i64 step = 1;
+  bool wraps = false;
+  Wrap wrap[2];
+
+  SEL_FN bool is_unit() const { return step == 1 && !wraps; }
+  SEL_FN i64 wrapped(i64 i) const {
+    return i * step + wrap[0].offset(u32(i)) + wrap[1].offset(u32(i));
+  }
+  SEL_FN i64 operator()(i64 i) const { return wraps ? wrapped(i) : i * step; }
+};
+
+// Where a row starts in the input and in the results. Values and indices share one layout.
+struct Origin {
+  i64 in;
+  i64 out;
+};
+
+struct Dimension {
+  i64 size = 1;
+  i64 in = 0;
+  i64 out = 0;
+};
+
+constexpr int kMaxBatchDimensions = 4;
+
+struct Rows {
+  i64 count = 1;
+  i64 length = 1;
+  Stride stride;
+  i64 out_step = 1; // between the results of one row
+  int dimensions = 1;
+  Dimension batch[kMaxBatchDimensions]; // by rising input stride: neighbouring rows lie close
+
+  SEL_FN Origin origin(i64 row) const {
+    Origin at{0, 0};
+#pragma unroll
+    for (int d = 0; d < kMaxBatchDimensions; ++d) {
+      const bool last = d + 1 == kMaxBatchDimensions || d + 1 == dimensions;
+      const i64 outer = last ? 0 : row / batch[d].size;
+      const i64 position = row - outer * batch[d].size;
+      at.in += position * batch[d].in;
+      at.out += position * batch[d].out;
+      if (last) break;
+      row = outer;
+    }
+    return at;
+  }
+
+  // Whether the next row is nearer than the next element, as on a leading axis.
+  SEL_FN bool are_columns() const {
+    const i64 across = batch[0].in < 0 ? -batch[0].in : batch[0].in;
+    return count > 1 && across < (stride.step < 0 ? -stride.step : stride.step);
+  }
+
+  // The results of these rows as an input, `kept` to a row.
+  Rows results(i64 kept) const;
+};
+
+// Drops dimensions of size one and joins those that continue each other, innermost first.
+// `any_order` lets it sort them by input stride beforehand.
+std::vector<Dimension> collapse(std::vector<Dimension> outermost_first, bool any_order);
+
+// Empty if the dimensions do not collapse far enough; a contiguous copy always does.
+// `any_order` says that the result does not depend on the order within a row.
+std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
+                              const std::vector<Dimension> &reduced, i64 out_step, bool any_order);
+
+} // namespace sel

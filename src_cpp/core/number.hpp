@@ -1,0 +1,65 @@
+// A value of any dtype in one exact form, so that mixed dtypes compare without rounding.
+#pragma once
+
+#include "core/types.hpp"
+
+namespace sel {
+
+// Ordered by `scale`, then by `digits`. Zero, and NaN, are {0, 0}.
+struct Part {
+  int scale = 0;  // grows with the exponent, and has the value's sign
+  u64 digits = 0; // from the leading one; inverted for a negative value
+
+  static SEL_FN Part of(bool negative, u64 magnitude, int exponent) {
+    if (magnitude == 0) return {};
+    const int length = bit_length(magnitude), scale = exponent + length + 2048;
+    const u64 digits = magnitude << (64 - length);
+    return negative ? Part{-scale, ~digits} : Part{scale, digits};
+  }
+
+  static SEL_FN Part read(const void *data, i64 at, Type type, bool &is_nan) {
+    const int bits = 8 * size_of(type);
+    const u64 raw = bits == 8    ? static_cast<const u8 *>(data)[at]
+                    : bits == 16 ? static_cast<const u16 *>(data)[at]
+                    : bits == 32 ? static_cast<const u32 *>(data)[at]
+                                 : static_cast<const u64 *>(data)[at];
+    const u64 sign = u64(1) << (bits - 1), magnitude = raw & (sign - 1);
+    const bool negative = raw & sign;
+    if (!is_float(type)) {
+      return negative && is_signed_integer(type) ? of(true, sign - magnitude, 0) : of(false, raw, 0);
+    }
+    is_nan = magnitude > infinity_bits(type);
+    if (is_nan) return {};
+    if (magnitude == infinity_bits(type)) return of(negative, 1, 2048);
+    const int fraction = fraction_bits(type), field = int(magnitude >> fraction);
+    const int bias = int(infinity_bits(type) >> fraction) / 2;
+    const u64 one = u64(1) << fraction;
+    return of(negative, (magnitude & (one - 1)) | (field ? one : 0), greatest(field, 1) - bias - fraction);
+  }
+
+  SEL_FN bool operator<(const Part &other) const {
+    return scale != other.scale ? scale < other.scale : digits < other.digits;
+  }
+};
+
+// In NumPy's order for complex numbers, which for real ones is ours.
+struct Number {
+  int nans; // 2 for the real part, 1 for the imaginary
+  Part real;
+  Part imaginary;
+
+  static SEL_FN Number read(const void *data, i64 at, Type type) {
+    bool real_nan = false, imaginary_nan = false;
+    const bool pair = is_complex(type);
+    const Part real = Part::read(data, pair ? 2 * at : at, part_of(type), real_nan);
+    const Part imaginary = pair ? Part::read(data, 2 * at + 1, part_of(type), imaginary_nan) : Part{};
+    return {2 * real_nan + imaginary_nan, real, imaginary};
+  }
+
+  SEL_FN bool operator<(const Number &other) const {
+    if (nans != other.nans) return nans < other.nans;
+    return real < other.real || (!(other.real < real) && imaginary < other.imaginary);
+  }
+};
+
+} // namespace sel

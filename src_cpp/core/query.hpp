@@ -1,0 +1,91 @@
+// What a selection asks of each row, and the ranks that this means once the row's NaNs are counted.
+#pragma once
+
+#include "core/soft_double.hpp"
+
+namespace sel {
+
+enum class Method : u8 {
+  // These pick an element.
+  Rank,
+  InvertedCdf,
+  ClosestObservation,
+  Lower,
+  Higher,
+  Nearest,
+  // These interpolate.
+  Linear,
+  Midpoint,
+  AveragedInvertedCdf,
+  Plotting, // Hyndman and Fan's family: the index is n q + shift - 1
+};
+
+// The answer lies `weight` of the way from rank `low` to rank `high`, which is low or low + 1.
+struct Position {
+  i64 low;
+  i64 high;
+  u64 weight; // the bits of a float64
+};
+
+constexpr int kMaxTargets = 8; // ranks or quantiles that share a pass
+
+struct Query {
+  struct Target {
+    i64 rank = 0;
+    SoftDouble q;
+    SoftDouble shift;
+  };
+
+  Method method = Method::Rank;
+  bool skip_missing = false;
+  int count = 0;
+  Target targets[kMaxTargets];
+
+  SEL_FN bool interpolates() const { return method >= Method::Linear; }
+
+  // `valid` of the row's `length` elements are not missing. Where the answer is "missing", the
+  // position is that of the first missing element, since those sort last.
+  SEL_FN Position position(int target, i64 valid, i64 length) const {
+    const Target &t = targets[target];
+    if (method == Method::Rank) return exactly(t.rank);
+    if (valid == 0 || (valid < length && !skip_missing)) return exactly(valid);
+
+    // Medians are the common case, and need no rounding.
+    const bool from_ends = method >= Method::Lower && method <= Method::Midpoint;
+    if (from_ends && t.q.double_bits() == kHalf) {
+      return settle((valid - 1) / 2, valid % 2 ? 0 : kHalf, valid);
+    }
+
+    // NumPy's virtual index, operation by operation.
+    SoftDouble index = t.q.times(from_ends ? valid - 1 : valid);
+    if (!from_ends) {
+      index = index.plus(t.shift).plus(SoftDouble::rounded(-1, 0));
+      if (method == Method::ClosestObservation) index = index.plus(SoftDouble::rounded(-1, -1));
+      if (index.mantissa < 0) return exactly(0);
+    }
+    return settle(index.whole(), index.fraction().double_bits(), valid);
+  }
+
+private:
+  static constexpr u64 kHalf = 0x3fe0000000000000;
+
+  static SEL_FN Position exactly(i64 rank) { return {rank, rank, 0}; }
+
+  SEL_FN Position settle(i64 whole, u64 fraction, i64 valid) const {
+    if (whole >= valid - 1) return exactly(valid - 1);
+    const bool between = fraction != 0;
+    const bool odd = whole & 1;
+    switch (method) {
+    case Method::Lower: return exactly(whole);
+    case Method::InvertedCdf:
+    case Method::Higher: return exactly(whole + between);
+    case Method::ClosestObservation: return exactly(whole + (between || !odd));
+    case Method::Nearest: return exactly(whole + (fraction > kHalf || (fraction == kHalf && odd)));
+    case Method::Midpoint: return {whole, whole + between, kHalf};
+    case Method::AveragedInvertedCdf: return {whole + between, whole + 1, kHalf};
+    default: return {whole, whole + between, fraction};
+    }
+  }
+};
+
+} // namespace sel

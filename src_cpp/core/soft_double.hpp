@@ -1,0 +1,76 @@
+// The float64 arithmetic behind quantile ranks, in integers, for devices that have no float64.
+// Results round to 53 bits, ties to even. No operand is large enough to overflow.
+#pragma once
+
+#include "core/common.hpp"
+
+#include <cmath>
+
+namespace sel {
+
+struct SoftDouble {
+  i64 mantissa = 0; // zero, or 53 bits and a sign
+  int exponent = 0;
+
+  // Rounds value * 2^exponent. If bits were dropped before, the lowest bit of `value` is set.
+  static SEL_FN SoftDouble rounded(i64 value, int exponent) {
+    if (value == 0) return {};
+    u64 magnitude = u64(value < 0 ? -value : value);
+    int excess = bit_length(magnitude) - 53;
+    if (excess <= 0) {
+      magnitude <<= -excess;
+    } else {
+      const u64 odd = magnitude >> excess & 1;
+      magnitude = (magnitude + (u64(1) << (excess - 1)) - 1 + odd) >> excess;
+      if (magnitude >> 53) {
+        magnitude >>= 1;
+        ++excess;
+      }
+    }
+    return {value < 0 ? -i64(magnitude) : i64(magnitude), exponent + excess};
+  }
+
+  static SoftDouble from(double value) {
+    int exponent;
+    const double fraction = std::frexp(value, &exponent);
+    return rounded(i64(std::ldexp(fraction, 53)), exponent - 53);
+  }
+
+  // For a value and a factor that are not negative.
+  SEL_FN SoftDouble times(i64 factor) const {
+    const SoftDouble other = rounded(factor, 0);
+    const u64 a1 = u64(mantissa) >> 32, a0 = u32(mantissa);
+    const u64 b1 = u64(other.mantissa) >> 32, b0 = u32(other.mantissa);
+    const u64 low = a0 * b0;
+    const u64 middle = a1 * b0 + a0 * b1 + (low >> 32);
+    // The product has 105 or 106 bits: keep those from the 44th up.
+    const u64 sticky = (u32(low) | (middle & 0xfff)) != 0;
+    return rounded(i64(((a1 * b1 << 20) + (middle >> 12)) | sticky), exponent + other.exponent + 44);
+  }
+
+  SEL_FN SoftDouble plus(SoftDouble other) const {
+    if (mantissa == 0) return other;
+    if (other.mantissa == 0) return *this;
+    const SoftDouble big = exponent < other.exponent ? other : *this;
+    const SoftDouble small = exponent < other.exponent ? *this : other;
+    const int gap = least(big.exponent - small.exponent, 62);
+    const i64 guarded = small.mantissa * 256;
+    const i64 sticky = (guarded & ((i64(1) << gap) - 1)) != 0;
+    return rounded(big.mantissa * 256 + (guarded >> gap | sticky), big.exponent - 8);
+  }
+
+  // The next two are for a value in [0, 2^53).
+  SEL_FN i64 whole() const { return mantissa >> least(-exponent, 63); }
+  SEL_FN SoftDouble fraction() const {
+    return exponent <= -53 ? *this : rounded(mantissa & ((i64(1) << -exponent) - 1), exponent);
+  }
+
+  // The IEEE 754 bits, for a value in [0, 1].
+  SEL_FN u64 double_bits() const {
+    if (mantissa == 0) return 0;
+    const int biased = exponent + 1075;
+    return biased > 0 ? (u64(biased - 1) << 52) + u64(mantissa) : u64(mantissa) >> (1 - biased);
+  }
+};
+
+} // namespace sel

@@ -1,0 +1,90 @@
+// The CUDA back end: kernels/group.hpp's interface, and launches on one stream.
+// Include it before any other header of ours.
+#pragma once
+
+#define SEL_FN __host__ __device__ __forceinline__
+#define SEL_DEVICE __device__ __forceinline__
+
+#include "kernels/group.hpp"
+
+#include <cuda_runtime.h>
+#include <stdexcept>
+#include <string>
+
+namespace sel {
+
+struct CudaGroup {
+  static constexpr u32 kAllLanes = 0xffffffff;
+
+  i64 first;
+
+  SEL_DEVICE i64 index() const { return first + blockIdx.x; }
+  SEL_DEVICE int size() const { return blockDim.x; }
+  SEL_DEVICE int id() const { return threadIdx.x; }
+  SEL_DEVICE int sub_group() const { return threadIdx.x / kSubGroup; }
+  SEL_DEVICE int lane() const { return threadIdx.x % kSubGroup; }
+
+  SEL_DEVICE void barrier() const { __syncthreads(); }
+  SEL_DEVICE void sub_barrier() const { __syncwarp(); }
+  SEL_DEVICE void fence() const { __threadfence(); }
+
+  SEL_DEVICE u32 ballot(bool condition) const { return __ballot_sync(kAllLanes, condition); }
+  template <class T> SEL_DEVICE T shuffle(T value, int lane) const { return __shfl_sync(kAllLanes, value, lane); }
+  template <class T> SEL_DEVICE T shuffle_xor(T value, int mask) const { return __shfl_xor_sync(kAllLanes, value, mask); }
+  SEL_DEVICE u32 sum(u32 value) const { return __reduce_add_sync(kAllLanes, value); }
+  SEL_DEVICE u32 min(u32 value) const { return __reduce_min_sync(kAllLanes, value); }
+
+  SEL_DEVICE u32 local_add(u32 *at, u32 value) const { return atomicAdd(at, value); }
+  SEL_DEVICE void local_or(u32 *at, u32 value) const { atomicOr(at, value); }
+  SEL_DEVICE u32 global_add(u32 *at, u32 value) const { return atomicAdd(at, value); }
+  SEL_DEVICE void global_max(u32 *at, u32 value) const { atomicMax(at, value); }
+  SEL_DEVICE u32 global_load(u32 *at) const { return __ldcg(at); }
+};
+
+// Groups that should be resident on a multiprocessor, which caps a kernel's registers.
+template <class Kernel> constexpr int kResident = 1;
+template <class Kernel>
+  requires requires { Kernel::kResident; }
+constexpr int kResident<Kernel> = Kernel::kResident;
+
+template <class Kernel>
+__global__ void __launch_bounds__(kGroup) run_item_kernel(const __grid_constant__ Kernel kernel, i64 first, i64 count) {
+  const i64 item = first + i64(blockIdx.x) * blockDim.x + threadIdx.x;
+  if (item < count) kernel(item);
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(kGroup, kResident<Kernel>) run_group_kernel(const __grid_constant__ Kernel kernel, i64 first) {
+  __shared__ typename Kernel::Local local;
+  CudaGroup group{first};
+  kernel(group, local);
+}
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+struct Cuda {
+  static constexpr i64 kMaxGroups = 1 << 30;
+
+  cudaStream_t stream;
+
+  void zero(void *at, i64 bytes) { check(cudaMemsetAsync(at, 0, bytes, stream)); }
+
+  template <class Kernel> void items(const Kernel &kernel, i64 count) {
+    constexpr i64 kSize = 128;
+    for (i64 first = 0; first < count; first += kMaxGroups * kSize) {
+      run_item_kernel<<<least(ceil_div(count - first, kSize), kMaxGroups), kSize, 0, stream>>>(kernel, first, count);
+      check(cudaGetLastError());
+    }
+  }
+
+  template <class Kernel> void groups(const Kernel &kernel, i64 count, int size) {
+    for (i64 first = 0; first < count; first += kMaxGroups) {
+      run_group_kernel<<<least(count - first, kMaxGroups), size, 0, stream>>>(kernel, first);
+      check(cudaGetLastError());
+    }
+  }
+};
+
+} // namespace sel

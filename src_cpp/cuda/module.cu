@@ -1,0 +1,56 @@
+// array_select._cuda: runs plans on CUDA streams.
+#include "cuda/launch.cuh"
+
+#include "algorithms/dispatch.hpp"
+#include "bindings/bindings.hpp"
+
+#include <pybind11/stl.h>
+
+namespace sel {
+namespace {
+
+// Makes a device current, and gives the caller's back afterwards.
+class OnDevice {
+public:
+  explicit OnDevice(int ordinal) : ordinal_(ordinal) {
+    check(cudaGetDevice(&previous_));
+    if (previous_ != ordinal_) check(cudaSetDevice(ordinal_));
+  }
+  ~OnDevice() {
+    if (previous_ != ordinal_) cudaSetDevice(previous_);
+  }
+
+private:
+  int ordinal_;
+  int previous_;
+};
+
+void submit(const Plan &plan, const Addresses &addresses, int ordinal, std::uintptr_t stream) {
+  const OnDevice current(ordinal);
+  Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
+  dispatch(backend, plan, buffers_at(addresses));
+}
+
+// The name and the number of multiprocessors of each device; none without a driver.
+std::vector<std::pair<std::string, int>> devices() {
+  std::vector<std::pair<std::string, int>> found;
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) return found;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    cudaDeviceProp properties;
+    check(cudaGetDeviceProperties(&properties, ordinal));
+    found.emplace_back(properties.name, properties.multiProcessorCount);
+  }
+  return found;
+}
+
+} // namespace
+} // namespace sel
+
+PYBIND11_MODULE(_cuda, module) {
+  using namespace sel;
+  bind_planner(module);
+  module.def("submit", submit, pybind11::call_guard<pybind11::gil_scoped_release>());
+  module.def("devices", devices);
+  module.attr("compiler") = "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);
+}

@@ -1,0 +1,81 @@
+// host_top_k streams over a row with a limit, and collects the keys within it. Whenever the buffer
+// fills, a selection keeps the best k and tightens the limit, so soon hardly a key passes.
+
+// Leaves in `entries` the k best of [begin, end), or all if there are fewer, and returns how many.
+template <class K, class E> i64 collect_best(const Row<K> &row, i64 begin, i64 end, i64 k, E *entries, i64 room) {
+  using Pack = Packing<E>;
+  const Tag<K> d;
+  i64 held = 0;
+  K limit = kMaxKey<K>;
+
+  // In a row that keeps improving, every key would pass. Its last stretch gives a limit that
+  // stops this: k keys are known to lie within it.
+  if (const i64 tail = room * sizeof(E) / sizeof(K); end - begin >= 8 * tail && tail < (1 << 30)) {
+    K *keys = reinterpret_cast<K *>(entries);
+    read_keys(row, end - tail, int(tail), keys);
+    select_key(keys, tail, k - 1);
+    limit = keys[k - 1];
+  }
+
+  for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
+    constexpr int kGlance = 64;
+    for (int at = 0; at < count; at += kGlance) {
+      auto lowest = hn::Load(d, keys + at);
+      for (int i = hn::Lanes(d); i < kGlance; i += hn::Lanes(d)) lowest = hn::Min(lowest, hn::Load(d, keys + at + i));
+      const auto limits = hn::Set(d, limit);
+      if (hn::AllTrue(d, hn::Gt(lowest, limits))) continue;
+
+      u64 hits = 0;
+      for (int i = 0; i < kGlance; i += hn::Lanes(d)) hits |= hn::BitsFromMask(d, hn::Le(hn::Load(d, keys + at + i), limits)) << i;
+      if (count - at < kGlance) hits &= (u64(1) << (count - at)) - 1;
+      for (; hits != 0; hits &= hits - 1) {
+        const int i = at + __builtin_ctzll(hits);
+        entries[held++] = Pack::pack(keys[i], first + i);
+      }
+      if (held + kGlance > room) {
+        select_key(entries, held, k - 1);
+        held = k;
+        // Later keys that tie with the k-th lose to it.
+        if (Pack::key(entries[k - 1]) == 0) return false;
+        limit = K(Pack::key(entries[k - 1]) - 1);
+      }
+    }
+    return true;
+  });
+  if (held > k) select_key(entries, held, k - 1);
+  return least(held, k);
+}
+
+template <class K, class E> void top_k_row(const RowTask<K> &task, const Plan &plan) {
+  using Pack = Packing<E>;
+  const i64 k = plan.count, room = top_k_buffer(plan), length = task.row.length;
+  E *entries = static_cast<E *>(task.space.entries);
+  if (task.threads == 1) {
+    collect_best(task.row, 0, length, k, entries, room);
+  } else {
+    // The planner splits a row only if every thread's share has k elements.
+    share(task.threads, task.threads, [&](int, i64 piece) {
+      collect_best(task.row, piece * length / task.threads, (piece + 1) * length / task.threads, k, entries + piece * room, room);
+    });
+    for (int piece = 1; piece < task.threads; ++piece) std::copy_n(entries + piece * room, k, entries + piece * k);
+    select_key(entries, task.threads * k, k - 1);
+  }
+  if (plan.by_index) {
+    for (i64 j = 0; j < k; ++j) entries[j] = Pack::pack(0, Pack::index(entries[j]));
+  }
+  sort_keys(entries, k);
+  for (i64 j = 0; j < k; ++j) {
+    const i64 index = Pack::index(entries[j]);
+    task.output.store(j, task.row, plan.by_index ? task.row.key(index) : K(Pack::key(entries[j])), index);
+  }
+}
+
+template <class K> void run_top_k(const Plan &plan, const Buffers &buffers) {
+  for_each_row<K>(plan, buffers, [&](const RowTask<K> &task) {
+    if (packs_narrow(plan)) {
+      top_k_row<K, u64>(task, plan);
+    } else {
+      top_k_row<K, hwy::uint128_t>(task, plan);
+    }
+  });
+}

@@ -1,0 +1,127 @@
+// What kernels may ask of a back end, and the collectives built from it.
+//
+// An item kernel is a functor `void operator()(i64 item) const`. A group kernel has a type `Local`,
+// its local memory, and `template <class G> void operator()(G &group, Local &) const`. G offers:
+//
+//   index()  size()  id()  sub_group()  lane()    which group; its items; this item's place
+//   barrier()  sub_barrier()  fence()             the group's; the sub-group's; device-wide order
+//   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over 32 lanes
+//   local_add  local_or  global_add  global_max  global_load                    relaxed, on u32
+//
+// Every lane of a sub-group reaches each collective, and no group ever waits for another.
+#pragma once
+
+#include "core/workspace.hpp"
+
+namespace sel {
+
+// Bit j says whether keys[j] passes the test.
+template <class K, int N, class Test> SEL_DEVICE u32 mask_of(const K (&keys)[N], Test test) {
+  u32 bits = 0;
+#pragma unroll
+  for (int j = 0; j < N; ++j) {
+    if (test(keys[j])) bits |= 1u << j;
+  }
+  return bits;
+}
+
+SEL_FN u32 low_bits(int count) { return u32((u64(1) << count) - 1); }
+
+// Returns the count before the addition, modulo 2^32.
+template <class G> SEL_DEVICE u32 add(G &g, Counter &counter, u32 amount) {
+  const u32 before = g.global_add(&counter.low, amount);
+  if (before + amount < before) g.global_add(&counter.high, 1);
+  return before;
+}
+
+// The sum over the lanes up to and including this one.
+template <class G, class T> SEL_DEVICE T sub_group_scan(G &g, T value) {
+#pragma unroll
+  for (int distance = 1; distance < kSubGroup; distance *= 2) {
+    const T other = g.shuffle(value, (g.lane() - distance) & (kSubGroup - 1));
+    if (g.lane() >= distance) value += other;
+  }
+  return value;
+}
+
+// The sum over the items before this one. A barrier must come before `sums` is used again.
+template <class G, class T> SEL_DEVICE T group_scan(G &g, T value, T (&sums)[kSubGroups]) {
+  const T inclusive = sub_group_scan(g, value);
+  if (g.lane() == kSubGroup - 1) sums[g.sub_group()] = inclusive;
+  g.barrier();
+  T before = inclusive - value;
+#pragma unroll
+  for (int s = 0; s < kSubGroups - 1; ++s) before += s < g.sub_group() ? sums[s] : T(0);
+  return before;
+}
+
+// A team is a power of two of neighbouring items: part of a sub-group, or else a whole group.
+constexpr int team_group_size(int team) { return team > kSubGroup ? team : kGroup / 2; }
+
+struct TeamLocal {
+  u64 partial[2][kSubGroups]; // the halves alternate, so that one barrier a reduction is enough
+};
+
+template <class G> class Team {
+public:
+  const int size;
+  const int member;
+  const int slot;  // among the teams of this group
+  const i64 index; // among all teams
+
+  SEL_DEVICE Team(G &g, TeamLocal &local, int size)
+      : size(size), member(g.id() & (size - 1)), slot(g.id() >> lowest_bit(size)),
+        index(g.index() * (g.size() >> lowest_bit(size)) + slot), g_(g), local_(local) {}
+
+  SEL_DEVICE u32 sum(u32 value) {
+    const auto plus = [](u32 a, u32 b) { return a + b; };
+    return across_sub_groups(size >= kSubGroup ? g_.sum(value) : across_lanes(value, plus), plus);
+  }
+
+  template <class T> SEL_DEVICE T min(T value) {
+    using Wide = std::conditional_t<sizeof(T) == 8, u64, u32>;
+    const auto lesser = [](Wide a, Wide b) { return least(a, b); };
+    const bool native = sizeof(T) < 8 && size >= kSubGroup;
+    return T(across_sub_groups(native ? Wide(g_.min(u32(value))) : across_lanes(Wide(value), lesser), lesser));
+  }
+
+  template <class T> SEL_DEVICE T max(T value) { return T(~min(T(~value))); }
+
+  // Teams of one sub-group must loop together: whether any of them has more to do.
+  // `condition` is the same throughout a team.
+  SEL_DEVICE bool together(bool condition) {
+    return size >= kSubGroup ? condition : g_.ballot(condition) != 0;
+  }
+
+  SEL_DEVICE void barrier() {
+    if (size > kSubGroup) {
+      g_.barrier();
+    } else {
+      g_.sub_barrier();
+    }
+  }
+
+private:
+  template <class T, class Combine> SEL_DEVICE T across_lanes(T value, Combine combine) {
+    for (int mask = least(size, kSubGroup) / 2; mask > 0; mask /= 2) {
+      value = combine(value, g_.shuffle_xor(value, mask));
+    }
+    return value;
+  }
+
+  template <class T, class Combine> SEL_DEVICE T across_sub_groups(T value, Combine combine) {
+    if (size <= kSubGroup) return value;
+    u64 *partial = local_.partial[half_ ^= 1];
+    if (g_.lane() == 0) partial[g_.sub_group()] = value;
+    g_.barrier();
+    value = T(partial[0]);
+    for (int s = 1; s < size / kSubGroup; ++s) value = combine(value, T(partial[s]));
+    return value;
+  }
+
+  G &g_;
+  TeamLocal &local_;
+  int half_ = 0;
+};
+
+} // namespace sel

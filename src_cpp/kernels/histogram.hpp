@@ -1,0 +1,73 @@
+// The step of radix select: a group counts the keys of a range into bins, and finds the bin that
+// holds a rank.
+#pragma once
+
+#include "core/row.hpp"
+#include "kernels/group.hpp"
+
+namespace sel {
+
+struct Bin {
+  int index;
+  i64 before; // the sum of the bins before it
+  i64 count;
+};
+
+struct Histogram {
+  static constexpr int kShare = kSelectBins / kGroup;
+
+  u32 bins[kSelectBins + 1]; // the last counts the keys that are not kMaxKey
+  u64 sums[kSubGroups];
+  Bin found;
+
+  template <class G> SEL_DEVICE void clear(G &g) {
+    g.barrier();
+    for (int b = g.id(); b <= kSelectBins; b += kGroup) bins[b] = 0;
+    g.barrier();
+  }
+
+  // Counts every `parts`-th tile of the row. Padding may swell the bin of kMaxKey.
+  template <class G, class K>
+  SEL_DEVICE void count(G &g, const Row<K> &row, const KeyRange &range, i64 part, i64 parts) {
+    clear(g);
+    const K low = K(range.low), span = K(range.high - range.low);
+    const int shift = range.shift(kSelectDigit);
+    u32 valid = 0;
+    for (i64 tile = part * kScanTile; tile < row.length; tile += parts * kScanTile) {
+      K keys[kScanItems];
+      row.load(keys, tile + g.id(), kGroup);
+#pragma unroll
+      for (int j = 0; j < kScanItems; ++j) {
+        const K distance = K(keys[j] - low);
+        if (distance <= span) g.local_add(&bins[distance >> shift], 1);
+        valid += keys[j] != kMaxKey<K>;
+      }
+    }
+    valid = g.sum(valid);
+    if (g.lane() == 0) g.local_add(&bins[kSelectBins], valid);
+    g.barrier();
+  }
+
+  // `count_of(b)` gives bin b of kSelectBins, whose sum exceeds `rank`. All items get the result.
+  template <class G, class Counts> SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
+    u64 counts[kShare], own = 0;
+#pragma unroll
+    for (int j = 0; j < kShare; ++j) own += counts[j] = count_of(g.id() * kShare + j);
+    u64 before = group_scan(g, own, sums);
+    if (u64(rank) - before < own) {
+#pragma unroll
+      for (int j = 0; j < kShare; ++j) {
+        if (u64(rank) - before < counts[j]) found = {g.id() * kShare + j, i64(before), i64(counts[j])};
+        before += counts[j];
+      }
+    }
+    g.barrier();
+    return found;
+  }
+
+  template <class G> SEL_DEVICE Bin find(G &g, i64 rank) {
+    return find(g, rank, [this](int b) { return bins[b]; });
+  }
+};
+
+} // namespace sel

@@ -1,0 +1,144 @@
+// From a settled search to the index of its element, and from that to top_k's elements.
+#pragma once
+
+#include "core/answer.hpp"
+#include "kernels/histogram.hpp"
+#include "kernels/wave.hpp"
+
+namespace sel {
+
+// Counts the elements with the settled key in each stretch of the row.
+template <class K> struct CountTies {
+  Wave<K> wave;
+  Answer<K, float> answer;
+
+  struct Local {};
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
+    const i64 index = g.index() % wave.searches(), part = g.index() / wave.searches();
+    Search &search = wave.space.searches[index];
+    const K wanted = K(search.range.low);
+    if (!answer.needs_index(wanted)) return;
+    const bool listed = search.in_candidates && wave.space.positions;
+    const Row<K> source = listed ? wave.candidates(index) : wave.row(index / wave.query.count);
+    u32 *ties = wave.space.ties + index * wave.space.stretches;
+
+    for (i64 tile = part * kScanTile; tile < source.length; tile += wave.parts * kScanTile) {
+      K keys[kScanItems];
+      const int real = source.load(keys, tile + g.id(), kGroup);
+      u32 hits = mask_of(keys, [&](K key) { return key == wanted; }) & low_bits(real);
+      if (listed) {
+        for (; hits != 0; hits &= hits - 1) {
+          const u32 position = wave.positions(index)[tile + lowest_bit(hits) * kGroup + g.id()];
+          g.global_add(&ties[position / u32(wave.space.stretch)], 1);
+          g.global_add(&search.ties, 1);
+          g.global_max(&search.last_tie, position);
+        }
+      } else if (const u32 count = g.sum(count_bits(hits)); count != 0 && g.lane() == 0) {
+        g.global_add(&ties[tile / wave.space.stretch], count);
+      }
+    }
+  }
+};
+
+// A group for each search finds the stretch with its tie, and reads that stretch in order.
+template <class K> struct Locate {
+  Wave<K> wave;
+  Answer<K, float> answer;
+
+  using Local = Histogram;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {
+    Search &search = wave.space.searches[g.index()];
+    const K wanted = K(search.range.low);
+    i64 tie = search.range.rank;
+    if (!answer.needs_index(wanted)) return;
+    if (tie + 1 == search.ties) { // as for every key that occurs once
+      if (g.id() == 0) search.index = search.last_tie;
+      return;
+    }
+    const u32 *ties = wave.space.ties + g.index() * wave.space.stretches;
+    const Bin stretch = histogram.find(g, tie, [&](int b) { return b < wave.space.stretches ? ties[b] : 0; });
+    tie -= stretch.before;
+
+    const Row<K> row = wave.row(g.index() / wave.query.count);
+    constexpr int kPieces = kScanItems * kSubGroups; // of 32 neighbouring elements, in a tile
+    for (i64 tile = stretch.index * wave.space.stretch; tile < row.length; tile += kScanTile) {
+      K keys[kScanItems];
+      row.load(keys, tile + g.id(), kGroup);
+      const u32 hits = mask_of(keys, [&](K key) { return key == wanted; });
+      g.barrier();
+      for (int j = 0; j < kScanItems; ++j) {
+        const u32 lanes = g.ballot(hits >> j & 1);
+        if (g.lane() == 0) histogram.bins[j * kSubGroups + g.sub_group()] = lanes;
+      }
+      g.barrier();
+      // One more bin, without end, catches a tie that lies beyond this tile.
+      const Bin piece = histogram.find(g, tie, [&](int b) {
+        return b < kPieces ? u64(count_bits(histogram.bins[b])) : u64(b == kPieces) << 62;
+      });
+      tie -= piece.before;
+      if (piece.index == kPieces) continue;
+      if (g.id() == 0) {
+        u32 lanes = histogram.bins[piece.index];
+        for (; tie > 0; --tie) lanes &= lanes - 1;
+        search.index = tile + piece.index * kSubGroup + lowest_bit(lanes);
+      }
+      return;
+    }
+  }
+};
+
+// top_k: writes every element up to the located one in the stable order, in no particular order.
+template <class K> struct Gather {
+  Wave<K> wave;
+  Output<K> output;
+
+  struct Local {};
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
+    const i64 index = g.index() % wave.rows, part = g.index() / wave.rows;
+    const Search &search = wave.space.searches[index];
+    const Tally tally = wave.space.brackets[index].tally();
+    const K last = K(search.range.low);
+    // Candidates lack the keys at either bound. Only the upper bound's can be made up for cheaply.
+    const bool listed = wave.sampling.size != 0 && wave.space.positions && tally.at_low == 0 &&
+                        last <= tally.high && tally.inside <= wave.sampling.capacity;
+    Row<K> row = wave.row(index);
+    if (listed) scan(g, index, part, wave.candidates(index), wave.positions(index), 0);
+    if (listed && last < tally.high) return;
+    if (listed) row.length = search.index + 1;
+    scan(g, index, part, row, nullptr, listed ? last : K(0));
+  }
+
+private:
+  template <class G>
+  SEL_DEVICE void scan(G &g, i64 index, i64 part, const Row<K> &source, const u32 *positions, K from) const {
+    const Search &search = wave.space.searches[index];
+    const K last = K(search.range.low);
+    const Origin at = wave.origin(index);
+    const Row<K> row = wave.input.row(at);
+    for (i64 tile = part * kScanTile; tile < source.length; tile += wave.parts * kScanTile) {
+      const i64 first = tile + g.id();
+      const auto position = [&](int j) { return positions ? i64(positions[first + j * kGroup]) : first + j * kGroup; };
+      K keys[kScanItems];
+      const u32 real = low_bits(source.load(keys, first, kGroup));
+      u32 chosen = mask_of(keys, [&](K key) { return key >= from && key <= last; }) & real;
+      for (u32 ties = mask_of(keys, [&](K key) { return key == last; }) & real; ties != 0; ties &= ties - 1) {
+        if (position(lowest_bit(ties)) > search.index) chosen &= ~(ties & (0 - ties));
+      }
+      if (g.ballot(chosen != 0) == 0) continue;
+      const u32 inclusive = sub_group_scan(g, u32(count_bits(chosen)));
+      u32 base = 0;
+      if (g.lane() == kSubGroup - 1) base = g.global_add(&wave.space.gathered[index], inclusive);
+      i64 slot = g.shuffle(base, kSubGroup - 1) + inclusive - count_bits(chosen);
+      for (; chosen != 0; chosen &= chosen - 1, ++slot) {
+        const i64 element = position(lowest_bit(chosen));
+        output.values[at.out + slot * wave.input.rows.out_step] = row.raw(element);
+        output.indices.set(at.out + slot * wave.input.rows.out_step, element);
+      }
+    }
+  }
+};
+
+} // namespace sel

@@ -1,0 +1,142 @@
+// Rows that fit in local memory: each item sorts its share in registers, then pairs of runs merge
+// until one is left. A group takes as many rows as fill it.
+#pragma once
+
+#include "core/network.hpp"
+#include "core/row.hpp"
+#include "kernels/group.hpp"
+
+namespace sel {
+
+// The second step of top_k sorts its k results in place, by key or by index.
+enum class Resort : u8 { no, by_key, by_index };
+
+template <class K> struct MergeSort {
+  static constexpr int kItems = merge_items(sizeof(K));
+
+  Input<K> input;
+  Output<K> output;
+  int kept;
+  int team; // items to a row
+  Resort resort;
+
+  struct Local {
+    Entry<K> entries[kGroup * kItems];
+
+    // Scrambles the banks, since items start their runs kItems apart and rows a power of two apart.
+    SEL_DEVICE Entry<K> &operator[](int slot) {
+      return entries[slot ^ ((slot / kItems ^ slot / (kItems * kItems)) & (kItems - 1))];
+    }
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const int shift = lowest_bit(team), rows_here = kGroup >> shift;
+    const i64 first_row = g.index() * rows_here;
+    const int rows_left = int(least<i64>(input.rows.count - first_row, rows_here));
+    const int busy = int(ceil_div(input.rows.length, kItems)); // members that hold elements
+    Entry<K> entries[kItems];
+
+    // Load. Entries know their index, so any item may take any of them: neighbours take neighbours.
+    const bool columns = input.rows.are_columns();
+    const int load_row = columns ? g.id() & (rows_here - 1) : g.id() >> shift;
+    const int load_member = columns ? g.id() >> lowest_bit(rows_here) : g.id() & (team - 1);
+    if (load_member < busy) {
+      load(entries, input.rows.origin(first_row + least(load_row, rows_left - 1)), load_member, busy);
+      sort_network<0, kItems>(entries, OrderByLess{});
+      store(local, entries, ((load_row << shift) + load_member) * kItems);
+    }
+    g.barrier();
+
+    // Merge.
+    const int member = g.id() & (team - 1), row_start = (g.id() - member) * kItems;
+    for (int run = 1; run < busy; run *= 2) {
+      if (member < busy) {
+        const int pair = member & ~(2 * run - 1);
+        merge(local, entries, row_start + pair * kItems, row_start + least(pair + run, busy) * kItems,
+              row_start + least(pair + 2 * run, busy) * kItems, (member - pair) * kItems);
+      }
+      g.barrier();
+      if (member < busy) store(local, entries, g.id() * kItems);
+      g.barrier();
+    }
+
+    // Store, with neighbouring items on neighbouring results.
+    const bool across = input.rows.count > 1 && input.rows.batch[0].out < input.rows.out_step;
+    const int width = across ? team : greatest(team, least(1 << bit_length(kept - 1), kSubGroup));
+    const int first = across ? g.id() >> lowest_bit(rows_here) : g.id() & (width - 1);
+    int r = across ? g.id() & (rows_here - 1) : g.id() >> lowest_bit(width);
+    for (; r < rows_left; r += kGroup >> lowest_bit(width)) {
+      const Origin at = input.rows.origin(first_row + r);
+      const Row<K> row = input.row(at);
+      for (int i = first; i < kept; i += width) {
+        const Entry<K> entry = local[(r << shift) * kItems + i];
+        const i64 out = at.out + i * input.rows.out_step;
+        if (resort == Resort::no) {
+          output.store(out, row, entry.key(), entry.index());
+        } else {
+          restore(out, first_row + r, entry);
+        }
+      }
+    }
+  }
+
+  Input<K> source; // with `resort`, `input` is the results, and this the array that they came from
+
+private:
+  SEL_DEVICE void load(Entry<K> (&entries)[kItems], Origin at, int member, int spacing) const {
+    K keys[kItems];
+    input.row(at).load(keys, member, spacing);
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) entries[j] = Entry<K>::of(keys[j], u32(member + j * spacing));
+    if (resort == Resort::no) return;
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) {
+      const int i = member + j * spacing;
+      entries[j] = i >= input.rows.length
+                       ? Entry<K>::last()
+                       : Entry<K>::of(resort == Resort::by_key ? keys[j] : K(0),
+                                      u32(output.indices.get(at.out + i * input.rows.out_step)));
+    }
+  }
+
+  SEL_DEVICE void restore(i64 out, i64 row_index, Entry<K> entry) const {
+    const bool decodes = resort == Resort::by_key && !source.codec.is_shared(entry.key());
+    output.values[out] = decodes ? source.codec.decode(entry.key()) : source.row(row_index).raw(entry.index());
+    output.indices.set(out, entry.index());
+  }
+
+  static SEL_DEVICE void store(Local &local, const Entry<K> (&entries)[kItems], int first) {
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) local[first + j] = entries[j];
+  }
+
+  // Produces kItems entries, after the first `skipped`, of the merge of [a, b) and [b, end).
+  static SEL_DEVICE void merge(Local &local, Entry<K> (&entries)[kItems], int a, int b, int end,
+                               int skipped) {
+    // The merge path: how many of the skipped entries come from the first run.
+    int low = greatest(0, skipped - (end - b)), high = least(skipped, b - a);
+    while (low < high) {
+      const int middle = (low + high) / 2;
+      if (local[a + middle] < local[b + skipped - 1 - middle]) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    int i = a + low, j = b + skipped - low;
+    Entry<K> x = i < b ? local[i] : Entry<K>::last(), y = j < end ? local[j] : Entry<K>::last();
+#pragma unroll
+    for (int out = 0; out < kItems; ++out) {
+      const bool second = y < x;
+      entries[out] = second ? y : x;
+      i += !second;
+      j += second;
+      const int next = second ? j : i;
+      const Entry<K> fresh = next < (second ? end : b) ? local[next] : Entry<K>::last();
+      x = second ? x : fresh;
+      y = second ? fresh : y;
+    }
+  }
+};
+
+} // namespace sel

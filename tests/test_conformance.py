@@ -1,0 +1,197 @@
+"""Seeded random calls of every function, over dtypes, shapes, axes and strides, on every library."""
+
+import inspect
+
+import numpy as np
+import oracle
+import patterns
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from support import COMPLEX, GPU, REALS, Check, assert_same
+
+import array_select as sel
+from array_select._overrides import override
+
+SIDES = st.sampled_from([0, 1, 1, 2, 2, 3, 3, 4, 5, 9, 33])
+INDEX = st.sampled_from(["int32", "int64"])
+NANS = st.sampled_from(["last", "first"])
+examples = settings(max_examples=50)
+
+
+def draw_array(data, library, dtypes, shapes=None):
+    """A view of a larger array: sliced, reversed where the library can, and transposed."""
+    shape = tuple(data.draw(shapes or st.lists(SIDES, max_size=4).filter(lambda s: np.prod(s) < 700)))
+    dtype = data.draw(st.sampled_from([d for d in dtypes if d not in library.lacks]))
+    steps = [data.draw(st.sampled_from([1, 1, 2] if library.family == "torch" else [1, 1, 2, -1, -3])) for _ in shape]
+    pattern = data.draw(st.sampled_from(["special", "special", "random", "some_nan", "two_valued"]))
+    base = patterns.make(pattern, tuple(n * abs(s) for n, s in zip(shape, steps, strict=True)), dtype, data.draw(st.integers(0, 99)))
+    window = (*(slice(None, None, step) for step in steps), ...)
+    x, array = base[window], library.put(base)[window]
+    if x.ndim >= 2 and data.draw(st.booleans()):
+        x, array = x.mT, array.mT
+    return Check(library, x, array)
+
+
+def draw_axis(data, x):
+    ndim = max(x.ndim, 1)
+    return data.draw(st.one_of(st.integers(-ndim, ndim - 1), st.none()))
+
+
+def length_of(x, axis):
+    return oracle.as_rows(x, axis).shape[-1]
+
+
+@pytest.fixture(params=["native", "gpu-shaped"])
+def planned(request, library):
+    """The library, with its own device's plans or, for USM arrays on the CPU, with a GPU's."""
+    if request.param == "gpu-shaped" and (library.family != "usm" or library.is_gpu):
+        pytest.skip("USM arrays on the CPU queue stand for the rest")
+    with override(device=GPU if request.param == "gpu-shaped" else None):
+        yield library
+
+
+@examples
+@given(data=st.data(), descending=st.booleans(), nan_position=NANS, index_dtype=INDEX)
+def test_sort_and_argsort(planned, data, descending, nan_position, index_dtype):
+    check = draw_array(data, planned, REALS + COMPLEX * 2)
+    options = {"axis": draw_axis(data, check.x), "descending": descending, "nan_position": nan_position}
+    check.sort(**options)
+    check.argsort(index_dtype=index_dtype, **options)
+
+
+@examples
+@given(data=st.data(), mode=st.sampled_from(["largest", "smallest"]), sorted=st.booleans(), nan_position=NANS, index_dtype=INDEX)
+def test_top_k(planned, data, mode, sorted, nan_position, index_dtype):
+    check = draw_array(data, planned, REALS + COMPLEX * 2)
+    axis = draw_axis(data, check.x)
+    k = data.draw(st.integers(0 if check.x.ndim else 1, length_of(check.x, axis)))
+    check.top_k(k, axis=axis, mode=mode, sorted=sorted, nan_position=nan_position, index_dtype=index_dtype)
+
+
+@examples
+@given(data=st.data(), index_dtype=INDEX)
+def test_kthvalue(planned, data, index_dtype):
+    check = draw_array(data, planned, REALS)
+    axis = draw_axis(data, check.x)
+    assume(length_of(check.x, axis))
+    check.kthvalue(data.draw(st.integers(1, length_of(check.x, axis))), axis=axis, index_dtype=index_dtype)
+
+
+@examples
+@given(data=st.data(), sort_length=st.sampled_from([0, 1024]))
+def test_partition(planned, data, sort_length):
+    check = draw_array(data, planned, REALS)
+    axis = draw_axis(data, check.x)
+    length = length_of(check.x, axis)
+    assume(length and check.x.ndim)
+    place = st.integers(-length, length - 1)
+    with override(device=sel._overrides.current.get().device, partition_sort_length=sort_length):
+        check.partition(data.draw(st.one_of(place, st.lists(place, max_size=12))), axis)
+
+
+@examples
+@given(data=st.data())
+def test_extremes(planned, data):
+    check = draw_array(data, planned, REALS + COMPLEX * 2)
+    axis = draw_axis(data, check.x)
+    assume(length_of(check.x, axis))
+    check.extremes(axis)
+
+
+@examples
+@given(data=st.data(), method=st.sampled_from(oracle.METHODS), q=st.one_of(st.floats(0, 1), st.lists(st.floats(0, 1), max_size=10)))
+def test_statistics(planned, data, method, q):
+    check = draw_array(data, planned, REALS)
+    subsets = st.lists(st.sampled_from(range(check.x.ndim)), unique=True).map(tuple) if check.x.ndim else st.none()
+    axis = data.draw(st.one_of(subsets, st.just(draw_axis(data, check.x))))
+    check.median(axis=axis)
+    assume(length_of(check.x, axis) or patterns.is_float(check.x.dtype))
+    check.quantile(q, axis=axis, method=method)
+    check.nanquantile(q, axis=axis, method=method, nodata=data.draw(st.sampled_from([None, 0, 1])))
+    check.nanmedian(axis=axis, method="lower", return_indices=True)
+    check.median(axis=axis, method="higher", return_indices=True)
+
+
+@examples
+@given(data=st.data(), side=st.sampled_from(["left", "right"]), same=st.booleans())
+def test_searchsorted_and_isin(planned, data, side, same):
+    haystack = draw_array(data, planned, REALS + COMPLEX, st.tuples(SIDES))
+    needles = draw_array(data, planned, [haystack.x.dtype.name] if same else REALS + COMPLEX)
+    order = oracle.argsort(haystack.x)
+    expected = oracle.searchsorted(haystack.x[order], needles.x, side)
+    assert_same(planned.get(sel.searchsorted(planned.put(haystack.x[order]), needles.array, side=side)), expected)
+    sorter = planned.put(order.astype(data.draw(st.sampled_from(["int64", "int32", "uint8"]))))
+    assert_same(planned.get(sel.searchsorted(haystack.array, needles.array, side=side, sorter=sorter)), expected)
+    assert_same(planned.get(sel.isin(needles.array, haystack.array)), oracle.isin(needles.x, haystack.x))
+    assert_same(planned.get(sel.isin(haystack.array, needles.array, invert=True)), ~oracle.isin(haystack.x, needles.x))
+
+
+@examples
+@given(data=st.data())
+def test_unique(planned, data):
+    check = draw_array(data, planned, REALS + COMPLEX)
+    values, indices, inverse, counts = oracle.unique_all(check.x)
+    check.compare(sel.unique_all, (), {}, (values, indices, inverse, counts))
+    check.compare(sel.unique_counts, (), {}, (values, counts))
+    check.compare(sel.unique_inverse, (), {}, (values, inverse))
+    check.compare(sel.unique_values, (), {}, values)
+
+
+def test_composed_functions_on_long_input(planned):
+    """Long enough for several levels of unique's sums, and for top_k to order off chip."""
+    check = Check(planned, np.round(patterns.make("some_nan", (300_000,)) * 300))
+    check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
+    check.partition([0, 5, 150_000, -1])
+    check.top_k(5000)
+    check.top_k(5000, sorted=False, mode="smallest")
+    check.nanquantile(np.linspace(0, 1, 101), nodata=0)
+    check.nanquantile(np.linspace(0, 1, 101), method="nearest")
+
+
+@pytest.mark.parametrize("axis", [(1, 3), (0, 2, 4), (0, 2, 4, 6), (5,), None])
+def test_dimensions_that_do_not_collapse(planned, axis):
+    base = patterns.make("special", (3, 4, 3, 5, 4, 3, 3))
+    window = (slice(1, None),) * 7
+    check = Check(planned, base[window], planned.put(base)[window])
+    check.nanmedian(axis=axis, method="lower", return_indices=True)
+    check.nanmedian(axis=axis)
+
+
+@pytest.mark.parametrize("method", oracle.METHODS)
+def test_quantiles_agree_with_numpy(device, method):
+    """Quantiles such as 0.29 * 100 land a hair from a whole rank, so each rounding counts."""
+    q = np.concatenate([np.arange(101) / 100, np.arange(22) / 21, [5e-324, 1e-300, 1 - 2**-53]])
+    for length in (1, 2, 3, 7, 21, 22, 100, 101, 1000, 12345):
+        x = np.arange(length, dtype=np.float32 if "float64" in device.lacks else np.float64)
+        expected = np.quantile(x.astype(np.float64), q, method=method)
+        got = device.get(sel.quantile(device.put(x), q, method=method))
+        np.testing.assert_allclose(got, expected, rtol=0 if method in oracle.PICKING else 2 * np.finfo(x.dtype).eps, atol=1e-40)
+    assert_same(device.get(sel.percentile(device.put(x), [29, 57], method=method)), got[[29, 57]])
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "int64"])
+def test_interpolation_is_monotone_and_stays_between_its_ends(device, dtype):
+    if dtype in device.lacks:
+        pytest.skip("the device lacks this dtype")
+    special = patterns.special_values(np.dtype(dtype))
+    ends = special[np.isfinite(oracle.plain(special))]
+    x = np.concatenate([np.stack(np.meshgrid(ends, ends), -1).reshape(-1, 2), patterns.make("random", (200, 2), dtype)])
+    q = np.sort(np.concatenate([np.linspace(0, 1, 41), 0.5 + np.array([-1e-7, -1e-16, 2e-16, 1e-7])]))
+    got = oracle.plain(device.get(sel.quantile(device.put(x), q, axis=1)))
+    assert np.all(got[1:] >= got[:-1])
+    assert np.all(got[[0, -1]] == np.sort(oracle.plain(x), 1).T.astype(got.dtype))
+    Check(device, x).median(axis=1)
+
+
+STANDARD = ["sort", "argsort", "argmax", "argmin", "searchsorted", "isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+
+@pytest.mark.parametrize("name", STANDARD)
+def test_signatures_extend_the_standard(name):
+    strict = pytest.importorskip("array_api_strict")
+    ours, theirs = (inspect.signature(getattr(module, name)).parameters for module in (sel, strict))
+    for parameter in theirs.values():
+        assert (ours[parameter.name].kind, ours[parameter.name].default) == (parameter.kind, parameter.default)
+    for parameter in (ours[extra] for extra in ours.keys() - theirs.keys()):
+        assert parameter.kind is parameter.KEYWORD_ONLY and parameter.default is not parameter.empty

@@ -1,0 +1,167 @@
+"""Every strategy, forced, at every key width. The GPU-shaped ones run on the CPU queue too."""
+
+import itertools
+
+import numpy as np
+import oracle
+import patterns
+import pytest
+from support import GPU, NATIVE, WIDTHS, Check
+
+import array_select as sel
+from array_select._overrides import override
+from array_select._request import DeviceFacts
+
+THREADS = DeviceFacts(is_cpu=True, compute_units=3)
+SHARED = {"host_grain": 16, "host_split_length": 64}
+SMALL = list(range(2, 41))
+TILES = [255, 256, 257, 1023, 1024, 1025, 2047, 2048]
+LONG = [32, 33, 100, 1000, 4095, 4096, 4097, 8193, 20011]
+MANY_GROUPS = {"select_part": 1000, "groups_per_unit": 64}
+
+# name: strategy, device facts, tuning, lengths
+CASES = {
+    "copy": ("copy", GPU, {}, [1] * 8),
+    "network": ("network", GPU, {}, list(range(2, 33))),
+    "short_list": ("short_list", GPU, {}, [*SMALL, 300]),
+    "team": ("team", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096, 8191, 8192]),
+    "merge": ("merge", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096]),
+    "radix_select": ("radix_select", GPU, {"select_part": 10**9}, [2, 3, *LONG]),
+    "radix_select, many groups": ("radix_select", GPU, MANY_GROUPS, LONG),
+    "bracket": ("bracket", GPU, {"groups_per_unit": 1, "sample_divisor": 4}, [*LONG, 70001]),
+    "bracket, many groups": ("bracket", GPU, {**MANY_GROUPS, "sample_run_length": 0}, LONG),
+    "bracket, missed": ("bracket", GPU, {**MANY_GROUPS, "bracket_decisigmas": 0}, LONG),
+    "bracket, full": ("bracket", GPU, {"capacity_percent": 5}, LONG),
+    "bracket, waves": ("bracket", GPU, {"workspace_floor": 1, "merge_length": 4}, LONG[:6]),
+    "radix_sort": ("radix_sort", GPU, {"groups_per_unit": 1}, [2, 3, *TILES, *LONG, 65536]),
+    "reduce": ("reduce", GPU, {"extreme_chunk": 512}, [1, *SMALL[:20], *TILES, *LONG]),
+    "host_lanes": ("host_lanes", THREADS, SHARED, [1, *SMALL, 63, 64, 65, 140, *TILES]),
+    "host_select": ("host_select", THREADS, SHARED, [1, *SMALL, *LONG]),
+    "host_bracket": ("host_bracket", THREADS, {"sample_divisor": 4}, [*LONG, 70001]),
+    "host_bracket, shared": ("host_bracket", THREADS, SHARED, LONG),
+    "host_bracket, missed": ("host_bracket", THREADS, {**SHARED, "bracket_decisigmas": 0}, LONG),
+    "host_bracket, full": ("host_bracket", THREADS, {"capacity_percent": 5}, LONG),
+    "host_top_k": ("host_top_k", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
+    "host_top_k, shared": ("host_top_k", THREADS, SHARED, LONG),
+    "host_sort": ("host_sort", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
+    "host_sort, shared": ("host_sort", THREADS, SHARED, [*LONG, 65536]),
+    "host_reduce": ("host_reduce", THREADS, SHARED, [1, *SMALL[:20], 63, 64, 65, *TILES, *LONG]),
+}
+SORTS = ("copy", "network", "merge", "radix_sort", "host_lanes", "host_sort")
+TOP_KS = ("copy", "network", "short_list", "merge", "team", "radix_select", "bracket", "host_lanes", "host_top_k")
+SELECTS = ("copy", "network", "team", "radix_select", "bracket", "host_lanes", "host_select", "host_bracket")
+CAPACITY = {"team": 8192, "merge": 4096}  # half as much for 64-bit keys
+
+
+def inputs(device, name, width):
+    """Yields checks and axes: each length as rows and as columns, through all patterns and dtypes."""
+    strategy, facts, tuning, lengths = CASES[name]
+    if strategy.startswith("host") and device.is_gpu:
+        pytest.skip("a strategy for CPU queues")
+    if width == 64 and strategy in CAPACITY:
+        lengths = [n for n in lengths if n <= CAPACITY[strategy] // 2]
+    dtypes = [dtype for dtype in WIDTHS[width] if dtype not in device.lacks]
+    rng = np.random.default_rng(width)
+    kinds = itertools.cycle((*patterns.PATTERNS, "special"))
+    facts = facts._replace(has_float64="float64" not in device.lacks)
+    with override(strategy, facts, **tuning):
+        for length, axis in itertools.product(lengths, (1, 0)):
+            rows = int(rng.choice([1, 3, 70] if length <= 300 else [1, 2, 9] if length < 9000 else [1, 2]))
+            shape = (rows, length) if axis else (length, rows)
+            x = patterns.make(next(kinds), shape, rng.choice(dtypes), seed=length)
+            yield Check(device, x, strategy=strategy), axis, length, rng
+
+
+def cases(*strategies):
+    def decorate(test):
+        names = [name for name, case in CASES.items() if case[0] in strategies]
+        return pytest.mark.parametrize("name", names)(pytest.mark.parametrize("width", WIDTHS)(test))
+
+    return decorate
+
+
+def pick(rng, *options):
+    return options[rng.integers(len(options))]
+
+
+@cases(*SORTS)
+def test_sort(device, name, width):
+    for check, axis, _, rng in inputs(device, name, width):
+        options = {"descending": pick(rng, False, True), "nan_position": pick(rng, "last", "first")}
+        check.sort(axis=axis, **options)
+        if (name, width) != ("host_lanes", 64):  # no room in a lane for the index
+            check.argsort(axis=axis, index_dtype=pick(rng, "int32", "int64"), **options)
+
+
+@cases(*TOP_KS)
+def test_top_k(device, name, width):
+    if (name, width) == ("host_lanes", 64):
+        pytest.skip("no room in a lane for the index")
+    for check, axis, length, rng in inputs(device, name, width):
+        most = min(length, 8) if name == "short_list" else length
+        for k in {min(most, pick(rng, 1, 2, 5, 50)), pick(rng, most, int(rng.integers(most)) + 1)}:
+            check.top_k(
+                k,
+                axis=axis,
+                mode=pick(rng, "largest", "smallest"),
+                sorted=pick(rng, True, True, False),
+                nan_position=pick(rng, "last", "first"),
+                index_dtype=pick(rng, "int32", "int64"),
+            )
+
+
+@cases(*SELECTS, "short_list")
+def test_kthvalue(device, name, width):
+    for check, axis, length, rng in inputs(device, name, width):
+        depth = int(rng.integers(min(length, 8)))
+        middle = [] if name == "short_list" else [int(rng.integers(length)) + 1]
+        for k in (depth + 1, length - depth, *middle):
+            check.kthvalue(k, axis=axis, index_dtype=pick(rng, "int32", "int64"))
+
+
+@cases(*SELECTS)
+def test_statistics(device, name, width):
+    for check, axis, _, rng in inputs(device, name, width):
+        sample = oracle.plain(check.x).flat[0].item()
+        nodata = pick(rng, None, sample if sample == sample else None)
+        check.nanmedian(axis=axis, nodata=nodata)
+        check.nanmedian(axis=axis, method="lower", return_indices=True, nodata=nodata)
+        check.median(axis=axis, method="higher", return_indices=pick(rng, False, True))
+        q = [0.0, rng.random(), 1.0][: pick(rng, 2, 3)]
+        pick(rng, check.quantile, check.nanquantile)(q, axis=axis, method=pick(rng, *oracle.METHODS))
+
+
+@cases("reduce", "host_reduce")
+def test_extremes(device, name, width):
+    for check, axis, _, _ in inputs(device, name, width):
+        check.extremes(axis)
+
+
+def test_radix_sort_scans_many_chunks_with_a_whole_group(device):
+    x = patterns.make("random", (257 * 4096 + 5,), "uint8")
+    with override("radix_sort", GPU, radix_chunk_tiles=1):
+        Check(device, x, strategy="radix_sort").argsort()
+
+
+@pytest.mark.parametrize("facts", [GPU, None], ids=["gpu", "native"])
+def test_both_sides_of_every_threshold(device, facts):
+    limits = {32, *(v for name, v in NATIVE.tuning.items() if name.endswith("length") and v <= 2**17)}
+    with override(device=facts):
+        for limit, offset, axis in itertools.product(sorted(limits), (-1, 0, 1), (0, 1)):
+            length = limit + offset
+            shape = (5, length) if limit <= 8192 else (2, length)
+            check = Check(device, patterns.make("some_nan", shape if axis else shape[::-1], seed=length))
+            check.argsort(axis=axis)
+            check.nanmedian(axis=axis)
+            check.top_k(3, axis=axis)
+
+
+@pytest.mark.parametrize("facts", [GPU, THREADS, None], ids=["gpu", "threads", "native"])
+def test_selection_over_a_long_row_never_sorts_it(device, facts):
+    if facts is THREADS and device.is_gpu:
+        pytest.skip("a plan for CPU queues")
+    x = device.put(np.zeros(1 << 20, np.float32))
+    calls = [(sel.median,), (sel.kthvalue, 7), (sel.top_k, 2048), (sel.quantile, np.linspace(0, 1, 20))]
+    with override(device=facts):
+        for function, *args in calls:
+            assert "sort" not in dict(sel.explain(function, x, *args).steps)
