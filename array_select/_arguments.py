@@ -97,7 +97,7 @@ class Axes(NamedTuple):
     def reduced_shape(self, keepdims: bool) -> Shape:
         if keepdims:
             return tuple(1 if a in self.axes else size for a, size in enumerate(self.shape))
-        return tuple(size for a, size in enumerate(self.shape) if a not in self.axes)
+        return tuple([size for a, size in enumerate(self.shape) if a not in self.axes])
 
     def ordered_shape(self, count: int) -> Shape:
         """The user's shape of `count` results to a row."""
@@ -122,11 +122,12 @@ def axes_of(function: str, x: View, axis: Any, several: bool = False) -> Axes:
     ndim = len(x.shape)
     if axis is None:
         axes = x.axes
-    else:
-        listed = axis if several and isinstance(axis, tuple | list) else (axis,)
-        axes = tuple(sorted(_axis(function, item, ndim) for item in listed))
+    elif several and isinstance(axis, tuple | list):
+        axes = tuple(sorted(_axis(function, item, ndim) for item in axis))
         if len(set(axes)) < len(axes):
             raise ValueError(f"{function}: axis must not repeat an axis, but is {axis!r}")
+    else:
+        axes = (_axis(function, axis, ndim),)
     if not axes or not ndim:
         return Axes(x.with_last_axis(), (ndim,), 1, x.shape, axis is None)
     return Axes(x, axes, math.prod([x.shape[a] for a in axes]), x.shape, axis is None)

@@ -33,8 +33,8 @@ dry_run: ContextVar[DryRun | None] = ContextVar("dry_run", default=None)
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(native: ModuleType, request: Request, facts: DeviceFacts, overrides: _overrides.Overrides) -> Any:
-    return native.plan(request, facts, overrides.strategy, dict(overrides.tuning))
+def _plan(native: ModuleType, facts: DeviceFacts, overrides: _overrides.Overrides, *fields: Any, **options: Any) -> Any:
+    return native.plan(Request(*fields, **options), facts, overrides.strategy, dict(overrides.tuning))
 
 
 class Call:
@@ -173,12 +173,12 @@ class Call:
             layout = strides, strides[axes[-1]] if axes else 1
         index_view = indices or other
         wide = index_view is None or index_view.dtype is not INT32
-        request = Request(
-            operation, x.dtype.id, x.shape, x.strides, axes, *layout,
-            values is not None, indices is not None, wide, **options,
-        )  # fmt: skip
         try:
-            plan = _plan(self.place.native, request, self.facts, self.overrides)
+            plan = _plan(
+                self.place.native, self.facts, self.overrides,
+                operation, x.dtype.id, x.shape, x.strides, axes, *layout,
+                values is not None, indices is not None, wide, **options,
+            )  # fmt: skip
         except ValueError as error:
             raise ValueError(f"{self.function}: {error}") from None
         if plan is None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _arguments, _dask, _places, _steps
+from . import _arguments, _places, _steps
 from ._arguments import Axes
 from ._call import Call
 from ._dtypes import INT64
@@ -14,7 +14,9 @@ from ._view import View
 
 def _extreme(function: str, x: Array, axis: Any, keepdims: Any, index_dtype: Any, out: Any) -> Any:
     if _places.is_dask(x):
-        return _dask.extreme(function, x, axis=axis, keepdims=keepdims, index_dtype=index_dtype, out=out)
+        from . import _dask
+
+        return _dask.extreme(function, x, axis, keepdims, index_dtype, out)
     call = Call(function, x)
     rows = _arguments.axes_of(function, call.x, axis)
     if rows.length == 0:

@@ -1,6 +1,5 @@
 """Statistics of NumPy's masked arrays: masked entries become NaN or nodata."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ def compute(statistic: Statistic, x: Any, out: Any) -> Any:
     filled, marker = filled_in(data, mask, statistic.nodata)
     if call.dry:
         call.dry.temporary_bytes += filled.nbytes
-    result = _quantiles.compute(dataclasses.replace(statistic, skip_nans=True, nodata=marker), filled, None)
+    result = _quantiles.compute(statistic._replace(skip_nans=True, nodata=marker), filled, None)
     values, indices = (np.asarray(a) for a in (result if statistic.return_indices else (result, 0)))
     if statistic.method in PICKING:
         values = values.astype(data.dtype, copy=False)

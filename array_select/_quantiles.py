@@ -1,8 +1,7 @@
 """The work behind medians, quantiles and percentiles."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _arguments, _steps
 from ._arguments import Axes
@@ -23,8 +22,7 @@ PLOTTING = {
 METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *PICKING, *PLOTTING)
 
 
-@dataclass(frozen=True)
-class Statistic:
+class Statistic(NamedTuple):
     """What is asked, apart from the array."""
 
     function: str

@@ -1,4 +1,4 @@
-"""What the planner is told. Both tuples are hashable, so that plans can be cached."""
+"""What the planner is told."""
 
 from typing import NamedTuple
 

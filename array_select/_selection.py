@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from . import _arguments, _dask, _places, _steps
+from . import _arguments, _places, _steps
 from ._arguments import Axes
 from ._call import Call
 from ._dtypes import INT64, UINT8
@@ -60,7 +60,9 @@ def kthvalue(
     ValuesIndices(values=array([5, 8]), indices=array([0, 1]))
     """
     if _places.is_dask(x):
-        return _dask.kthvalue(x, k, axis=axis, keepdims=keepdims, index_dtype=index_dtype, out=out)
+        from . import _dask
+
+        return _dask.kthvalue(x, k, axis, keepdims, index_dtype, out)
     call = Call("kthvalue", x)
     call.require_real()
     call.returns_values()
@@ -115,8 +117,9 @@ def top_k(
     ValuesIndices(values=array([9, 3]), indices=array([1, 0]))
     """
     if _places.is_dask(x):
-        options = {"mode": mode, "nan_position": nan_position, "index_dtype": index_dtype}
-        return _dask.top_k(x, k, axis=axis, sorted=sorted, out=out, **options)
+        from . import _dask
+
+        return _dask.top_k(x, k, axis, index_dtype, out, mode=mode, sorted=sorted, nan_position=nan_position)
     call = Call("top_k", x)
     call.returns_values()
     rows = _arguments.axes_of("top_k", call.x, axis)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from . import _arguments, _dask, _masked, _places, _quantiles
+from . import _arguments, _masked, _places, _quantiles
 from ._quantiles import Statistic
 from ._results import Array
 
@@ -13,6 +13,8 @@ MedianMethod = Literal["linear", "lower", "higher"]
 
 def evaluate(statistic: Statistic, x: Array, out: Any = None) -> Any:
     if _places.is_dask(x):
+        from . import _dask
+
         return _dask.statistic(statistic, x, out)
     if _places.is_masked(x):
         return _masked.compute(statistic, x, out)

@@ -101,5 +101,5 @@ def select_ranks(call: Call, rows: Axes, ranks: tuple[int, ...], values: View, i
     axis = rows.axes[-1]
     for first in range(0, len(ranks), MAX_TARGETS):
         batch = ranks[first : first + MAX_TARGETS]
-        results = (view.sliced(axis, first, len(batch)) for view in (values, indices))
-        call.launch("select", rows.x, rows.axes, next(results), next(results), ranks=batch)
+        results = values.sliced(axis, first, len(batch)), indices.sliced(axis, first, len(batch))
+        call.launch("select", rows.x, rows.axes, *results, ranks=batch)

@@ -1,5 +1,6 @@
 """Memory as the kernels see it, whichever library owns it."""
 
+import functools
 import math
 from collections.abc import Sequence
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from ._dtypes import DType
 Shape = tuple[int, ...]
 
 
+@functools.lru_cache(maxsize=1024)
 def dense_strides(shape: Shape) -> Shape:
     strides, step = [], 1
     for size in reversed(shape):

@@ -1,5 +1,7 @@
 """One small adapter for each array library."""
 
+import importlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,22 +16,21 @@ from .kinds import is_cupy, is_dask, is_masked, is_torch, is_usm
 __all__ = ["is_dask", "is_masked", "place_of", "to_host"]
 
 
-def place_of(function: str, name: str, array: Array) -> Place:
-    if type(array) is np.ndarray:
-        return HostPlace()
-    if is_torch(array):
-        from .torch import torch_place
-
-        return torch_place(function, name, array)
-    if is_cupy(array):
-        from .cupy import CupyPlace
-
-        return CupyPlace(array)
-    if is_usm(array):
-        from .usm import UsmPlace
-
-        return UsmPlace(function, name, array)
+def _host_place(function: str, name: str, array: Array) -> Place:
     return HostPlace()
+
+
+# By type of array. An adapter is imported only when one of its library's arrays turns up.
+_finders: dict[type, Callable[[str, str, Array], Place]] = {}
+
+
+def place_of(function: str, name: str, array: Array) -> Place:
+    finder = _finders.get(type(array))
+    if finder is None:
+        adapter = "torch" if is_torch(array) else "cupy" if is_cupy(array) else "usm" if is_usm(array) else None
+        finder = importlib.import_module(f"{__name__}.{adapter}").place_of if adapter else _host_place
+        _finders[type(array)] = finder
+    return finder(function, name, array)
 
 
 def to_host(function: str, name: str, value: Any) -> NDArray[Any]:

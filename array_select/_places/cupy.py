@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._view import Shape, View, dense_strides
-from .base import checked_dtype, misplaced
+from .base import Place, checked_dtype, misplaced
 from .cuda import CudaPlace
 
 
@@ -41,3 +41,7 @@ class CupyPlace(CudaPlace):
     def download(self, view: View) -> NDArray[Any]:
         array: NDArray[Any] = view.owner.get().view(view.dtype.storage)
         return array
+
+
+def place_of(function: str, name: str, array: Array) -> Place:
+    return CupyPlace(array)

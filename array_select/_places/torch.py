@@ -1,5 +1,6 @@
 """torch tensors, on the CPU and on CUDA."""
 
+import functools
 from typing import Any
 
 import torch
@@ -102,7 +103,8 @@ class TorchCudaPlace(_Tensors, CudaPlace):
         return self.torch_device
 
     def stream(self) -> int:
-        return int(torch.cuda.current_stream(self.torch_device).cuda_stream)
+        # What torch.cuda.current_stream wraps. The wrapper takes as long as a kernel launch.
+        return int(torch._C._cuda_getCurrentRawStream(self.ordinal))
 
     def view(self, function: str, name: str, array: Array) -> View:
         if not (isinstance(array, torch.Tensor) and array.is_cuda):
@@ -111,6 +113,11 @@ class TorchCudaPlace(_Tensors, CudaPlace):
         return self.tensor_view(function, name, array)
 
 
-def torch_place(function: str, name: str, tensor: Array) -> Place:
+_cuda_place = functools.cache(TorchCudaPlace)
+
+
+def place_of(function: str, name: str, tensor: Array) -> Place:
+    if tensor.is_cuda:
+        return _cuda_place(tensor.device)
     check_tensor(function, name, tensor)
-    return TorchCudaPlace(tensor.device) if tensor.is_cuda else TorchCpuPlace()
+    return TorchCpuPlace()

@@ -1,6 +1,7 @@
 """dpctl's and dpnp's arrays. No other module names dpctl.tensor."""
 
 import functools
+import sys
 import warnings
 from typing import Any
 
@@ -98,7 +99,7 @@ class UsmPlace(_QueuePlace):
     def __init__(self, function: str, name: str, array: Array) -> None:
         inner = _unwrapped(function, name, array)
         super().__init__(function, inner.sycl_queue, inner.usm_type)
-        self.dpnp_type = None if inner is array else type(array)
+        self.is_dpnp = inner is not array
 
     def submit(self, plan: Any, buffers: Buffers) -> None:
         manager = dpctl.utils.SequentialOrderManager[self.queue]
@@ -106,9 +107,7 @@ class UsmPlace(_QueuePlace):
             manager.add_event_pair(*events)
 
     def wrap(self, view: View, scalar: bool) -> Array:
-        if self.dpnp_type is None:
-            return view.owner
-        return self.dpnp_type(view.shape, buffer=view.owner, sycl_queue=self.queue)
+        return sys.modules["dpnp"].asarray(view.owner) if self.is_dpnp else view.owner
 
 
 class EventPlace(_QueuePlace):
@@ -132,3 +131,6 @@ class EventPlace(_QueuePlace):
 
     def last_events(self) -> tuple[Any, Any]:
         return self.events or (dpctl.SyclEvent(), dpctl.SyclEvent())
+
+
+place_of = UsmPlace

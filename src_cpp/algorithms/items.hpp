@@ -11,6 +11,8 @@
 
 namespace sel {
 
+struct Host;
+
 // Complex numbers move as a pair of parts, which is all that their alignment allows.
 template <class K> struct Pair {
   K parts[2];
@@ -35,7 +37,8 @@ template <class Reader, class B>
 void run_on_sorted(B &backend, const Plan &plan, const Buffers &buffers, const Reader &sorted, const Reader &needles) {
   const i64 length = plan.rows.length;
   if (plan.operation == Operation::search) {
-    return backend.items(SearchSorted<Reader>{sorted, length, needles, plan.side, buffers.values}, plan.count);
+    constexpr int kNeedles = std::is_same_v<B, Host> ? 16 : 1;
+    return backend.items(SearchSorted<Reader, kNeedles>{sorted, length, needles, plan.count, plan.side, buffers.values}, ceil_div(plan.count, kNeedles));
   }
   const RunSpace space(plan, buffers.workspace);
   const int top = int(space.levels.size()) - 1;

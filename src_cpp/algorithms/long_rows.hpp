@@ -16,7 +16,7 @@ void select_wave(B &backend, const Plan &plan, const Buffers &buffers, const Wav
   const i64 searches = wave.searches();
   backend.zero(buffers.workspace, wave.space.zeroed_bytes);
   if (plan.strategy == Strategy::bracket) {
-    backend.items(TakeSample<K>{wave}, wave.rows * plan.sampling.size);
+    backend.groups(TakeSample<K>{wave}, wave.rows * ceil_div(plan.sampling.size, TakeSample<K>::kTile), kGroup);
     backend.groups(FindBounds<K>{wave, top_k}, wave.brackets() * (top_k ? 1 : 2), kGroup);
     backend.groups(Filter<K>{wave, plan.chunk}, wave.rows * plan.chunks(), kGroup);
   }
@@ -50,8 +50,9 @@ template <class K, class B> void run_radix_sort(B &backend, const Plan &plan, co
   const SortSpace space(plan, buffers.workspace);
   const i64 groups = plan.rows.count * plan.chunks(), lines = plan.rows.count * kSortBins;
   const Output<K> output = output_of<K>(plan, buffers);
-  RadixPass<K> pass{input_of<K>(plan, buffers), nullptr, plan.indices, 0, plan.chunk, plan.chunks(),
-                    space.counts, space.totals};
+  RadixPass<K> pass{input_of<K>(plan, buffers), nullptr, plan.indices, 0, int(plan.chunk / RadixPass<K>::kTile), plan.chunks(),
+                    space.counts, space.totals, space.leads};
+  const i64 tiles = plan.rows.count * pass.tiles();
   const u32 *positions = nullptr;
   for (int p = 0; p < int(sizeof(K)); ++p, pass.shift += 8) {
     const bool last = p + 1 == sizeof(K);
@@ -64,9 +65,9 @@ template <class K, class B> void run_radix_sort(B &backend, const Plan &plan, co
     // The passes are even in number, or one, so the last does not read the result's memory.
     K *keys = last || (p % 2 && !plan.indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
     if (plan.indices) {
-      backend.groups(Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices, last}, groups, kGroup);
+      backend.groups(Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices, last}, tiles, kGroup);
     } else {
-      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, groups, kGroup);
+      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, tiles, kGroup);
     }
     pass.dense = keys;
     positions = space.positions[p % 2];

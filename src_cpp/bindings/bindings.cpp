@@ -65,6 +65,29 @@ std::optional<Plan> plan(py::handle request, py::handle facts, py::handle forced
                    forced.is_none() ? std::nullopt : std::optional(named<Strategy>(kStrategies, forced)));
 }
 
+// These two serve selections that the caller spreads over many arrays.
+py::tuple position(const py::dict &options, i64 valid, i64 length) {
+  Request request;
+  request.operation = Operation::select;
+  request.method = named<Method>(kMethods, options["method"]);
+  request.skip_missing = options["skip_missing"].cast<bool>();
+  request.quantiles = options["quantiles"].cast<std::vector<double>>();
+  request.shifts = options["shifts"].cast<std::vector<double>>();
+  const Position found = make_query(request).position(0, valid, length);
+  return py::make_tuple(found.low, found.high, std::bit_cast<double>(found.weight));
+}
+
+u64 decode(int type_id, std::optional<u64> nodata, u64 key) {
+  const Type type = Type(type_id);
+  const Ordering ordering{false, false, nodata.has_value(), nodata.value_or(0)};
+  switch (size_of(type)) {
+  case 1: return Codec<u8>(type, ordering).decode(u8(key));
+  case 2: return Codec<u16>(type, ordering).decode(u16(key));
+  case 4: return Codec<u32>(type, ordering).decode(u32(key));
+  default: return Codec<u64>(type, ordering).decode(key);
+  }
+}
+
 } // namespace
 
 void bind_planner(py::module_ &module) {
@@ -75,6 +98,8 @@ void bind_planner(py::module_ &module) {
       .def_property_readonly("on_host", &Plan::on_host)
       .def_readonly("ordered", &Plan::ordered);
   module.def("plan", plan);
+  module.def("position", position);
+  module.def("decode", decode);
 
   py::dict tuning;
 #define SEL_DEFAULT(name, value) tuning[#name] = value;

@@ -128,6 +128,8 @@ struct Buffers {
   const void *other; // the second input of `label`, `search`, `take`, `runs` and `digit_counts`
 };
 
+Query make_query(const Request &request);
+
 // Empty if the input's strides cannot be read in place. `forced` is taken wherever it applies.
 // Throws std::invalid_argument, naming the limit, for what no strategy supports.
 std::optional<Plan> make_plan(const Request &request, const Device &device, const Tuning &tuning,

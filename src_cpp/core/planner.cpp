@@ -6,7 +6,6 @@
 #include <string>
 
 namespace sel {
-namespace {
 
 Query make_query(const Request &request) {
   Query query;
@@ -23,6 +22,8 @@ Query make_query(const Request &request) {
   }
   return query;
 }
+
+namespace {
 
 // Sets the plan's layout; false if the strides do not collapse far enough.
 bool lay_out(const Request &request, Plan &plan) {

@@ -23,34 +23,42 @@ template <class K> struct Row {
   // Loads elements first, first + spacing, ... Places past the end get kMaxKey; as they come last
   // in a stable order, they disturb no rank. Returns the number of real elements.
   template <int N> SEL_FN int load(K (&keys)[N], i64 first, int spacing) const {
-    const std::integral_constant<int, N> all;
-    if (!stride.wraps && first + i64(N - 1) * spacing < length) {
-      if (stride.step == 1) {
+    const bool full = first + i64(N - 1) * spacing < length;
+    const int real = full ? N : int((u32(greatest<i64>(length - first, 0)) + spacing - 1) / u32(spacing));
+    const i64 distance = spacing * stride.step;
+    if (full && stride.is_unit()) {
 #pragma unroll
-        for (int j = 0; j < N; ++j) keys[j] = (data + first)[j * spacing];
-      } else {
+      for (int j = 0; j < N; ++j) keys[j] = (data + first)[j * spacing];
+    } else if (!stride.wraps && distance == i32(distance)) {
+      const K *start = data + first * stride.step;
 #pragma unroll
-        for (int j = 0; j < N; ++j) keys[j] = (data + first * stride.step)[j * (spacing * stride.step)];
-      }
-      codec.encode(keys, keys, all);
-      return N;
-    }
-    const int left = int(clamped<i64>(length - first, 0, N * spacing));
-    if (stride.wraps) {
-#pragma unroll
-      for (int j = 0; j < N; ++j) {
-        keys[j] = j * spacing < left ? data[stride.wrapped(first + j * spacing)] : K(0);
-      }
+      for (int j = 0; j < N; ++j) keys[j] = j < real ? start[i64(j) * i32(distance)] : K(0);
     } else {
+      load_anywhere(keys, first, spacing, real);
+    }
+    codec.encode(keys, keys, std::integral_constant<int, N>{});
+    if (!full) {
 #pragma unroll
-      for (int j = 0; j < N; ++j) {
-        keys[j] = j * spacing < left ? data[first * stride.step + j * (spacing * stride.step)] : K(0);
+      for (int j = 0; j < N; ++j) keys[j] = j < real ? keys[j] : kMaxKey<K>;
+    }
+    return real;
+  }
+
+  // Unrolled, this would be most of a kernel's code and registers. Registers cannot be indexed,
+  // so each turn of the loop shifts them along.
+  template <int N> SEL_FN void load_anywhere(K (&raws)[N], i64 first, int spacing, int real) const {
+    constexpr int kTurn = least(N, 4);
+#pragma unroll
+    for (int j = 0; j < N; ++j) raws[j] = 0;
+#pragma unroll 1
+    for (int done = 0; done < N; done += kTurn) {
+#pragma unroll
+      for (int j = 0; j < N - kTurn; ++j) raws[j] = raws[j + kTurn];
+#pragma unroll
+      for (int j = 0; j < kTurn; ++j) {
+        if (done + j < real) raws[N - kTurn + j] = data[stride.wrapped(first + (done + j) * spacing)];
       }
     }
-    codec.encode(keys, keys, all);
-#pragma unroll
-    for (int j = 0; j < N; ++j) keys[j] = j * spacing < left ? keys[j] : kMaxKey<K>;
-    return (left + spacing - 1) / spacing;
   }
 
   // The index of the element with this key that has `tie` such elements before it.

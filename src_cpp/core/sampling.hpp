@@ -8,16 +8,18 @@ namespace sel {
 
 struct Sampling {
   i64 size = 0;
-  int run = 1;      // neighbours taken together, so that a memory transaction yields several
+  int run = 1;      // a power of two of neighbours, so that one transaction yields several
   i64 stratum = 0;  // each run starts at a random place in its own stretch of the row
   float sigmas = 0; // the bracket's half-width, in standard deviations of the sample rank
   i64 capacity = 0; // candidates that one bracket may keep
 
   SEL_FN i64 index(i64 sample) const {
-    u64 hash = u64(sample / run + 1) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9;
-    const u64 places = u64(least<i64>(stratum / run, 0xffffffff));
-    return sample / run * stratum + i64((hash >> 32) * places >> 32) * run + sample % run;
+    const u32 stretch = u32(sample) >> lowest_bit(run);
+    u32 hash = (stretch + 1) * 0x9e3779b9;
+    hash = (hash ^ hash >> 15) * 0x85ebca6b;
+    hash = (hash ^ hash >> 13) * 0xc2b2ae35;
+    const u32 places = u32(least<i64>(stratum >> lowest_bit(run), 0xffffffff));
+    return stretch * stratum + i64(u64(hash) * places >> 32) * run + (sample & (run - 1));
   }
 
   // How far the bracket reaches to either side of a rank that is `share` of the way through

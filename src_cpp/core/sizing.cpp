@@ -15,11 +15,11 @@ i64 workspace_budget(const Plan &plan, const Tuning &tuning) {
 Sampling plan_sampling(const Plan &plan, const Tuning &tuning) {
   const i64 n = plan.rows.length;
   const bool top = plan.operation == Operation::top_k;
-  const bool tail = top && plan.count * tuning.tail_sample_divisor < n;
+  const bool tail = top && plan.count * tuning.sample_divisor < n;
   const i64 wanted = n / (tail ? tuning.tail_sample_divisor : tuning.sample_divisor);
 
   Sampling sampling;
-  sampling.run = n > tuning.sample_run_length ? 1 : int(tail ? tuning.sample_run / 2 : tuning.sample_run);
+  sampling.run = n > tuning.sample_run_length ? 1 : int(tuning.sample_run);
   sampling.size = clamped<i64>(wanted, sampling.run, tuning.sample_limit) / sampling.run * sampling.run;
   sampling.stratum = n / (sampling.size / sampling.run);
   sampling.sigmas = float(tuning.bracket_decisigmas) / 10;
@@ -58,7 +58,7 @@ void size_radix_sort(Plan &plan, const Device &device, const Tuning &tuning) {
   const i64 tile = kGroup * radix_items(plan.key_bytes());
   const i64 tiles = plan.rows.count * ceil_div(plan.rows.length, tile);
   const i64 spread = tiles / (device.compute_units * tuning.groups_per_unit);
-  plan.chunk = clamped<i64>(spread, 1, tuning.radix_chunk_tiles) * tile;
+  plan.chunk = clamped<i64>(spread, 1, least(tuning.radix_chunk_tiles, 0xffff / tile + 1)) * tile; // 16-bit leads
   plan.workspace_bytes = SortSpace(plan, nullptr).bytes;
 }
 

@@ -26,7 +26,7 @@ constexpr int kRunChunk = 64;      // elements or counts that one item walks in 
 // Keys per item, by the key's size in bytes.
 constexpr int team_items(int key_bytes) { return key_bytes == 8 ? 16 : 32; }
 constexpr int merge_items(int key_bytes) { return key_bytes == 8 ? 8 : 16; }
-constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 8 : 16; }
+constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 13 : 26; } // fills kLocalBytes
 
 constexpr int kHostLanes = 64;   // rows that the host sorts side by side
 constexpr int kHostBlock = 1024; // keys that the host encodes at a time; they stay in L1
@@ -44,23 +44,23 @@ constexpr int kHostLanesLength = 2048;
   X(team_length, 8192)                                                                             \
   X(merge_length, 4096)                                                                            \
   /* From this length a sample pays for itself. */                                                 \
-  X(bracket_length, 32768)                                                                         \
+  X(bracket_length, 49152)                                                                         \
   /* The sample is this fraction of the row, within limits. Ranks near an end need less. */        \
   X(sample_divisor, 16)                                                                            \
-  X(tail_sample_divisor, 128)                                                                      \
+  X(tail_sample_divisor, 96)                                                                       \
   X(sample_limit, 32768)                                                                           \
   /* Up to this length a sample of single elements would cost too many transactions. */            \
   X(sample_run_length, 1 << 22)                                                                    \
   X(sample_run, 8)                                                                                 \
-  /* A bracket's half-width in tenths of a standard deviation: 3.2 misses one row in 700. */       \
-  X(bracket_decisigmas, 32)                                                                        \
+  /* A bracket's half-width in tenths of a standard deviation: 3.6 misses one row in 3000. */       \
+  X(bracket_decisigmas, 36)                                                                        \
   X(capacity_percent, 100)                                                                         \
   /* Groups that keep a GPU busy, per compute unit. */                                             \
   X(groups_per_unit, 8)                                                                            \
   X(filter_chunk, 32768)                                                                           \
   X(select_part, 16384)                                                                            \
   X(extreme_chunk, 32768)                                                                          \
-  X(radix_chunk_tiles, 8)                                                                          \
+  X(radix_chunk_tiles, 16)                                                                         \
   /* Long rows go in waves, to keep the workspace under a share of the input plus a constant. */   \
   X(workspace_percent, 9)                                                                          \
   X(workspace_floor, 4 << 20)                                                                      \

@@ -91,6 +91,7 @@ struct SelectSpace {
 struct SortSpace {
   u32 *counts; // [row][digit][chunk]
   u32 *totals; // [row][digit]
+  u16 *leads;  // [row][tile][digit]
   void *keys[2];
   u32 *positions[2];
   i64 bytes;
@@ -101,6 +102,7 @@ struct SortSpace {
     const int buffers = least(plan.key_bytes() - 1, plan.indices ? 2 : 1);
     counts = arena.take<u32>(plan.rows.count * kSortBins * plan.chunks());
     totals = plan.chunks() > 1 ? arena.take<u32>(plan.rows.count * kSortBins) : counts;
+    leads = arena.take<u16>(plan.rows.count * kSortBins * ceil_div(plan.rows.length, kGroup * radix_items(plan.key_bytes())));
     for (int b = 0; b < 2; ++b) {
       keys[b] = arena.take(b < buffers ? elements * plan.key_bytes() : 0);
       positions[b] = arena.take<u32>(b < buffers && plan.indices ? elements : 0);

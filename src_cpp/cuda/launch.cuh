@@ -34,6 +34,16 @@ struct CudaGroup {
   SEL_DEVICE u32 sum(u32 value) const { return __reduce_add_sync(kAllLanes, value); }
   SEL_DEVICE u32 min(u32 value) const { return __reduce_min_sync(kAllLanes, value); }
 
+  // Two instructions, of which the second can go to the otherwise idle multiplier.
+  template <class K> static SEL_DEVICE u32 add_greater(u32 x, u32 y, K a, K b) {
+    if constexpr (sizeof(K) == 8) {
+      asm("{.reg .u64 t; add.cc.u64 t, %2, %3; addc.u32 %0, %0, %1;}" : "+r"(x) : "r"(y), "l"(a), "l"(~b));
+    } else {
+      asm("{.reg .u32 t; add.cc.u32 t, %2, %3; addc.u32 %0, %0, %1;}" : "+r"(x) : "r"(y), "r"(u32(a)), "r"(~u32(b)));
+    }
+    return x;
+  }
+
   SEL_DEVICE u32 local_add(u32 *at, u32 value) const { return atomicAdd(at, value); }
   SEL_DEVICE void local_or(u32 *at, u32 value) const { atomicOr(at, value); }
   SEL_DEVICE u32 global_add(u32 *at, u32 value) const { return atomicAdd(at, value); }

@@ -47,10 +47,10 @@ std::vector<std::pair<std::string, int>> devices() {
 } // namespace
 } // namespace sel
 
-PYBIND11_MODULE(_cuda, module) {
+PYBIND11_MODULE(_cuda, m) {
   using namespace sel;
-  bind_planner(module);
-  module.def("submit", submit, pybind11::call_guard<pybind11::gil_scoped_release>());
-  module.def("devices", devices);
-  module.attr("compiler") = "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);
+  bind_planner(m);
+  m.def("submit", submit, pybind11::call_guard<pybind11::gil_scoped_release>());
+  m.def("devices", devices);
+  m.attr("compiler") = "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);
 }

@@ -27,6 +27,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "host/sort-inl.hpp"
 #include "host/extreme-inl.hpp"
 #include "host/digits-inl.hpp"
+#include "host/label-inl.hpp"
 // clang-format on
 
 void run_simd(const Plan &plan, const Buffers &buffers) {
@@ -37,7 +38,9 @@ void run_simd(const Plan &plan, const Buffers &buffers) {
   case Strategy::host_top_k: return run_top_k<SEL_KEY>(plan, buffers);
   case Strategy::host_sort: return run_sort<SEL_KEY>(plan, buffers);
   case Strategy::host_reduce: return run_reduce<SEL_KEY>(plan, buffers);
-  default: return run_digit_counts<SEL_KEY>(plan, buffers);
+  default:
+    if (plan.operation == Operation::label) return run_label<SEL_KEY>(plan, buffers);
+    return run_digit_counts<SEL_KEY>(plan, buffers);
   }
 }
 
@@ -51,7 +54,8 @@ namespace sel {
 HWY_EXPORT(run_simd);
 
 template <> void run<SEL_KEY, Host>(Host &host, const Plan &plan, const Buffers &buffers) {
-  if (plan.strategy == Strategy::host_items && plan.operation != Operation::digit_counts) {
+  const bool has_simd = plan.operation == Operation::digit_counts || plan.operation == Operation::label;
+  if (plan.strategy == Strategy::host_items && !has_simd) {
     return run_items<SEL_KEY>(host, plan, buffers);
   }
   HWY_DYNAMIC_DISPATCH(run_simd)(plan, buffers);

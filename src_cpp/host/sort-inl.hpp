@@ -125,10 +125,17 @@ inline void count_sort(const RowTask<u8> &task) {
   i64 offsets[kMaxPieces][256];
   std::memset(offsets, 0, pieces * sizeof offsets[0]);
   share_row(task.threads, pieces, task.row.length, [&](i64 piece, i64 begin, i64 end) {
+    i64 tables[4][256] = {};
     for_each_block(task.row, begin, end, [&](const u8 *keys, i64, int count) {
-      for (int i = 0; i < count; ++i) ++offsets[piece][keys[i]];
+      // Four tables, so that equal neighbours do not wait for each other's increments.
+      int i = 0;
+      for (; i + 4 <= count; i += 4) {
+        for (int j = 0; j < 4; ++j) ++tables[j][keys[i + j]];
+      }
+      for (; i < count; ++i) ++tables[0][keys[i]];
       return true;
     });
+    for (int key = 0; key < 256; ++key) offsets[piece][key] = tables[0][key] + tables[1][key] + tables[2][key] + tables[3][key];
   });
   i64 total = 0;
   for (int key = 0; key < 256; ++key) {

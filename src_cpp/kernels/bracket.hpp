@@ -7,11 +7,23 @@
 namespace sel {
 
 template <class K> struct TakeSample {
+  static constexpr int kItems = 4, kTile = kItems * kGroup;
+
   Wave<K> wave;
 
-  SEL_FN void operator()(i64 item) const {
-    const i64 row = item / wave.sampling.size, sample = item - row * wave.sampling.size;
-    wave.sample(row)[sample] = wave.row(row).key(wave.sampling.index(sample));
+  struct Local {};
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
+    const i64 index = g.index() % wave.rows;
+    const Row<K> row = wave.row(index);
+    const int first = int(g.index() / wave.rows) * kTile + g.id(), size = int(wave.sampling.size);
+    K keys[kItems];
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) keys[j] = row.raw(wave.sampling.index(least(first + j * kGroup, size - 1)));
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) {
+      if (first + j * kGroup < size) wave.sample(index)[first + j * kGroup] = row.codec.encode(keys[j]);
+    }
   }
 };
 
@@ -20,6 +32,7 @@ template <class K> struct FindBounds {
   Wave<K> wave;
   bool open_below;
 
+  static constexpr int kResident = 6;
   using Local = Histogram;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {
@@ -51,6 +64,7 @@ template <class K> struct FindBounds {
 // the candidates in local memory, so that it reserves room for them with one atomic.
 template <class K> struct Filter {
   static constexpr int kItems = team_items(sizeof(K));
+  static constexpr int kResident = 4;
 
   Wave<K> wave;
   i64 chunk; // at most 2^16
@@ -80,16 +94,13 @@ template <class K> struct Filter {
     for (int tile = 0; tile < length; tile += kGroup * kItems) {
       K keys[kItems];
       const u32 real = low_bits(row.load(keys, start + tile + g.id(), kGroup));
-      if (wave.query.method != Method::Rank) {
-#pragma unroll
-        for (int j = 0; j < kItems; ++j) valid += keys[j] != kMaxKey<K>;
-      }
+      if (wave.query.method != Method::Rank) valid += kItems - count_bits(mask_from<G>(keys, kMaxKey<K>));
       for (int target = 0; target < targets; ++target) {
         const u64 *bounds = wave.space.brackets[first_bracket + target].bounds;
         const K low = K(bounds[0]), high = K(bounds[1]);
         Counts &counts = local.counts[target];
-        const u32 from_low = mask_of(keys, [&](K key) { return key >= low; });
-        const u32 to_high = mask_of(keys, [&](K key) { return key <= high; });
+        const u32 from_low = mask_from<G>(keys, low);
+        const u32 to_high = ~mask_above<G>(keys, high);
         u32 hits = from_low & to_high & real, at_low = 0, at_high = 0;
         if (count_bits(hits) > kItems / 4) {
           // So many hits are most likely ties at a bound.

@@ -7,7 +7,9 @@
 //   barrier()  sub_barrier()  fence()             the group's; the sub-group's; device-wide order
 //   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over 32 lanes
 //   local_add  local_or  global_add  global_max  global_load                    relaxed, on u32
+//   add_greater(x, y, a, b)                       x + y + (a > b), the inner step of selection
 //
+// A kernel may state `kResident`, the groups that should fit on a compute unit at once.
 // Every lane of a sub-group reaches each collective, and no group ever waits for another.
 #pragma once
 
@@ -23,6 +25,17 @@ template <class K, int N, class Test> SEL_DEVICE u32 mask_of(const K (&keys)[N],
     if (test(keys[j])) bits |= 1u << j;
   }
   return bits;
+}
+
+template <class G, class K, int N> SEL_DEVICE u32 mask_above(const K (&keys)[N], K bound) {
+  u32 bits = 0;
+#pragma unroll
+  for (int j = N - 1; j >= 0; --j) bits = G::add_greater(bits, bits, keys[j], bound);
+  return bits;
+}
+
+template <class G, class K, int N> SEL_DEVICE u32 mask_from(const K (&keys)[N], K bound) {
+  return bound == 0 ? ~u32(0) >> (32 - N) : mask_above<G>(keys, K(bound - 1));
 }
 
 SEL_FN u32 low_bits(int count) { return u32((u64(1) << count) - 1); }
@@ -45,13 +58,13 @@ template <class G, class T> SEL_DEVICE T sub_group_scan(G &g, T value) {
 }
 
 // The sum over the items before this one. A barrier must come before `sums` is used again.
-template <class G, class T> SEL_DEVICE T group_scan(G &g, T value, T (&sums)[kSubGroups]) {
+template <class G, class T, class Sum> SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {
   const T inclusive = sub_group_scan(g, value);
   if (g.lane() == kSubGroup - 1) sums[g.sub_group()] = inclusive;
   g.barrier();
   T before = inclusive - value;
 #pragma unroll
-  for (int s = 0; s < kSubGroups - 1; ++s) before += s < g.sub_group() ? sums[s] : T(0);
+  for (int s = 0; s < kSubGroups - 1; ++s) before += s < g.sub_group() ? T(sums[s]) : T(0);
   return before;
 }
 

@@ -16,7 +16,7 @@ struct Bin {
 struct Histogram {
   static constexpr int kShare = kSelectBins / kGroup;
 
-  u32 bins[kSelectBins + 1]; // the last counts the keys that are not kMaxKey
+  alignas(16) u32 bins[kSelectBins + 1]; // the last counts the keys that are not kMaxKey
   u64 sums[kSubGroups];
   Bin found;
 
@@ -48,16 +48,18 @@ struct Histogram {
     g.barrier();
   }
 
-  // `count_of(b)` gives bin b of kSelectBins, whose sum exceeds `rank`. All items get the result.
+  // `count_of(b)` gives bin b of kSelectBins, whose sum exceeds `rank` and fits in their type.
+  // All items get the result.
   template <class G, class Counts> SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
-    u64 counts[kShare], own = 0;
+    using Count = decltype(count_of(0));
+    Count counts[kShare], own = 0;
 #pragma unroll
     for (int j = 0; j < kShare; ++j) own += counts[j] = count_of(g.id() * kShare + j);
-    u64 before = group_scan(g, own, sums);
-    if (u64(rank) - before < own) {
+    Count before = group_scan(g, own, sums);
+    if (Count(rank) - before < own) {
 #pragma unroll
       for (int j = 0; j < kShare; ++j) {
-        if (u64(rank) - before < counts[j]) found = {g.id() * kShare + j, i64(before), i64(counts[j])};
+        if (Count(rank) - before < counts[j]) found = {g.id() * kShare + j, i64(before), i64(counts[j])};
         before += counts[j];
       }
     }

@@ -12,6 +12,8 @@ template <class K> struct CountTies {
   Wave<K> wave;
   Answer<K, float> answer;
 
+  static constexpr int kResident = 4;
+
   struct Local {};
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
@@ -58,7 +60,7 @@ template <class K> struct Locate {
       return;
     }
     const u32 *ties = wave.space.ties + g.index() * wave.space.stretches;
-    const Bin stretch = histogram.find(g, tie, [&](int b) { return b < wave.space.stretches ? ties[b] : 0; });
+    const Bin stretch = histogram.find(g, tie, [&](int b) { return u64(b < wave.space.stretches ? ties[b] : 0); });
     tie -= stretch.before;
 
     const Row<K> row = wave.row(g.index() / wave.query.count);
@@ -93,6 +95,8 @@ template <class K> struct Locate {
 template <class K> struct Gather {
   Wave<K> wave;
   Output<K> output;
+
+  static constexpr int kResident = 4;
 
   struct Local {};
 
@@ -133,9 +137,8 @@ private:
       if (g.lane() == kSubGroup - 1) base = g.global_add(&wave.space.gathered[index], inclusive);
       i64 slot = g.shuffle(base, kSubGroup - 1) + inclusive - count_bits(chosen);
       for (; chosen != 0; chosen &= chosen - 1, ++slot) {
-        const i64 element = position(lowest_bit(chosen));
-        output.values[at.out + slot * wave.input.rows.out_step] = row.raw(element);
-        output.indices.set(at.out + slot * wave.input.rows.out_step, element);
+        const int j = lowest_bit(chosen);
+        output.store(at.out + slot * wave.input.rows.out_step, row, source.key(first + j * kGroup), position(j));
       }
     }
   }

@@ -13,12 +13,14 @@ enum class Resort : u8 { no, by_key, by_index };
 
 template <class K> struct MergeSort {
   static constexpr int kItems = merge_items(sizeof(K));
+  static constexpr int kResident = 4;
 
   Input<K> input;
   Output<K> output;
   int kept;
   int team; // items to a row
   Resort resort;
+  Input<K> source; // with `resort`, `input` is the results, and this the array that they came from
 
   struct Local {
     Entry<K> entries[kGroup * kItems];
@@ -62,7 +64,7 @@ template <class K> struct MergeSort {
 
     // Store, with neighbouring items on neighbouring results.
     const bool across = input.rows.count > 1 && input.rows.batch[0].out < input.rows.out_step;
-    const int width = across ? team : greatest(team, least(1 << bit_length(kept - 1), kSubGroup));
+    const int width = across ? team : greatest(team, least(1 << bit_length(kept - 1), 8));
     const int first = across ? g.id() >> lowest_bit(rows_here) : g.id() & (width - 1);
     int r = across ? g.id() & (rows_here - 1) : g.id() >> lowest_bit(width);
     for (; r < rows_left; r += kGroup >> lowest_bit(width)) {
@@ -79,8 +81,6 @@ template <class K> struct MergeSort {
       }
     }
   }
-
-  Input<K> source; // with `resort`, `input` is the results, and this the array that they came from
 
 private:
   SEL_DEVICE void load(Entry<K> (&entries)[kItems], Origin at, int member, int spacing) const {

@@ -18,6 +18,8 @@ template <class K> struct Narrow {
   const Search *before;
   Search *after;
 
+  static constexpr int kResident = 5;
+
   struct Local {
     Histogram histogram;
     u32 arrival;
@@ -33,17 +35,19 @@ template <class K> struct Narrow {
 
     Histogram &histogram = local.histogram;
     Counter *sums = wave.space.histograms + index * (kSelectBins + 1);
-    const auto count_of = [&](int b) {
-      return parts == 1 ? u64(histogram.bins[b]) : u64(g.global_load(&sums[b].high)) << 32 | g.global_load(&sums[b].low);
+    const bool carries = source.length >> 31 != 0;
+    const auto sum_of = [&](int b) {
+      return (carries ? u64(g.global_load(&sums[b].high)) << 32 : 0) | g.global_load(&sums[b].low);
     };
     while (!state.range.is_settled()) {
       histogram.count(g, source, state.range, part, parts);
-      if (parts > 1 && !arrives_last(g, local, sums, after[index], parts)) return;
+      if (parts > 1 && !arrives_last(g, local, sums, carries, after[index], parts)) return;
       if (state.valid < 0) {
-        state.valid = wave.input.codec.can_be_missing() ? i64(count_of(kSelectBins)) : source.length;
+        const i64 valid = parts == 1 ? histogram.bins[kSelectBins] : sum_of(kSelectBins);
+        state.valid = wave.input.codec.can_be_missing() ? valid : source.length;
         state.range.rank = rank_of(index, state.valid);
       }
-      const Bin bin = histogram.find(g, state.range.rank, count_of);
+      const Bin bin = parts == 1 ? histogram.find(g, state.range.rank) : histogram.find(g, state.range.rank, sum_of);
       state.range = state.range.bin(bin.index, state.range.shift(kSelectDigit), bin.before);
       if (parts > 1) break;
     }
@@ -78,9 +82,11 @@ private:
   }
 
   template <class G>
-  static SEL_DEVICE bool arrives_last(G &g, Local &local, Counter *sums, Search &search, i64 parts) {
+  static SEL_DEVICE bool arrives_last(G &g, Local &local, Counter *sums, bool carries, Search &search, i64 parts) {
     for (int b = g.id(); b <= kSelectBins; b += kGroup) {
-      if (local.histogram.bins[b] != 0) add(g, sums[b], local.histogram.bins[b]);
+      const u32 count = local.histogram.bins[b];
+      if (count != 0 && carries) add(g, sums[b], count);
+      if (count != 0 && !carries) g.global_add(&sums[b].low, count); // needs no answer, so no wait
     }
     g.fence();
     g.barrier();

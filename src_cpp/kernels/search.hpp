@@ -13,7 +13,7 @@ template <class K> struct KeyReader {
   i64 step;
   Codec<K> codec;
 
-  SEL_FN K operator[](i64 i) const { return codec.encode(data[i * step]); }
+  SEL_FN K operator[](i64 i) const { return codec.floating ? codec.encode_float(data[i * step]) : K(data[i * step] ^ codec.flip); }
   SEL_FN bool is_nan(K key) const { return codec.floating && key == kMaxKey<K>; }
 };
 
@@ -27,23 +27,33 @@ struct NumberReader {
   SEL_FN bool is_nan(const Number &number) const { return number.nans != 0; }
 };
 
-template <class Reader> struct SearchSorted {
+// An item takes N needles in step, so that a CPU overlaps their cache misses.
+template <class Reader, int N> struct SearchSorted {
   Reader haystack;
   i64 length;
   Reader needles;
+  i64 count;
   Side side;
   void *output; // int64 places, or bools
 
   SEL_FN void operator()(i64 item) const {
-    const auto needle = needles[item];
-    const i64 place = side == Side::right
-                          ? partition_point(length, [&](i64 i) { return !(needle < haystack[i]); })
-                          : partition_point(length, [&](i64 i) { return haystack[i] < needle; });
-    if (side == Side::left || side == Side::right) {
-      static_cast<i64 *>(output)[item] = place;
-    } else {
-      const bool found = place < length && !needles.is_nan(needle) && !(needle < haystack[place]);
-      static_cast<u8 *>(output)[item] = found == (side == Side::contains);
+    decltype(needles[0]) own[N];
+    i64 places[N] = {};
+    for (int j = 0; j < N; ++j) own[j] = needles[least(item * N + j, count - 1)];
+    for (i64 left = length; left > 0; left = left > 1 ? left - left / 2 : 0) {
+      const i64 step = greatest<i64>(left / 2, 1);
+      for (int j = 0; j < N; ++j) {
+        const auto probe = haystack[places[j] + step - 1];
+        places[j] += step & -i64(side == Side::right ? !(own[j] < probe) : probe < own[j]);
+      }
+    }
+    for (int j = 0; j < N && item * N + j < count; ++j) {
+      if (side == Side::left || side == Side::right) {
+        static_cast<i64 *>(output)[item * N + j] = places[j];
+      } else {
+        const bool found = places[j] < length && !needles.is_nan(own[j]) && !(own[j] < haystack[places[j]]);
+        static_cast<u8 *>(output)[item * N + j] = found == (side == Side::contains);
+      }
     }
   }
 };

@@ -74,20 +74,21 @@ public:
 
   // This member's elements that come no later than the given one in the stable order.
   SEL_DEVICE u32 up_to(K last_key, u32 last_index) const {
-    return mask_of(keys_, [&](K key) { return key < last_key; }) |
-           (mask_of(keys_, [&](K key) { return key == last_key; }) & before(last_index + 1));
+    const u32 later = mask_above<G>(keys_, last_key) | (mask_from<G>(keys_, last_key) & ~before(last_index + 1));
+    return ~later & low_bits(kItems);
   }
 
   SEL_DEVICE u32 element(int j) const { return u32(j * team_.size + team_.member); }
 
 private:
+  // For a bound less than kMaxKey.
   SEL_DEVICE u32 count_up_to(K bound) {
     u32 count = 0;
 #pragma unroll
     for (int part = 0; part < kItems; part += 8) {
       if (u32(part * team_.size) >= length_) break; // only padding is left
 #pragma unroll
-      for (int j = part; j < part + 8; ++j) count += keys_[j] <= bound;
+      for (int j = part; j < part + 8; ++j) count = G::add_greater(count, 0, K(bound + 1), keys_[j]);
     }
     return team_.sum(count);
   }
@@ -117,6 +118,7 @@ template <class K, class Real> struct TeamSelect {
   Answer<K, Real> answer;
   int team_size;
 
+  static constexpr int kResident = 4;
   using Local = TeamLocal;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
@@ -149,6 +151,8 @@ template <class K> struct TeamTopK {
   Output<K> output;
   u32 k;
   int team_size;
+
+  static constexpr int kResident = 4;
 
   struct Local {
     TeamLocal team;

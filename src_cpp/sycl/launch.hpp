@@ -32,6 +32,8 @@ public:
   u32 sum(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::plus<u32>()); }
   u32 min(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::minimum<u32>()); }
 
+  template <class K> static u32 add_greater(u32 x, u32 y, K a, K b) { return x + y + (a > b); }
+
   u32 local_add(u32 *at, u32 value) const { return Local(*at).fetch_add(value); }
   void local_or(u32 *at, u32 value) const { Local(*at).fetch_or(value); }
   u32 global_add(u32 *at, u32 value) const { return Global(*at).fetch_add(value); }

@@ -1,0 +1,148 @@
+import weakref
+
+import numpy as np
+import patterns
+import pytest
+from support import assert_same, needs_sycl
+
+import array_select as sel
+
+dask = pytest.importorskip("dask")
+da = pytest.importorskip("dask.array")
+pytestmark = [needs_sycl, pytest.mark.unguarded]
+
+UNEVEN = ((2, 0, 3), (1, 6), (4, 0, 1, 6))
+CALLS = [
+    (sel.median, (), {}),
+    (sel.nanmedian, (), {"keepdims": True}),
+    (sel.nanmedian, (), {"method": "lower", "return_indices": True, "nodata": 1}),
+    (sel.median, (), {"method": "higher", "return_indices": True}),
+    (sel.nanquantile, ([0, 0.3, 1],), {"nodata": 0}),
+    (sel.nanpercentile, ([[10], [75]],), {"method": "nearest", "keepdims": True}),
+    (sel.quantile, (0.9,), {"method": "hazen"}),
+    (sel.kthvalue, (3,), {"index_dtype": "int32"}),
+    (sel.top_k, (4,), {}),
+    (sel.top_k, (0,), {}),
+    (sel.top_k, (5,), {"mode": "smallest", "sorted": False, "nan_position": "first", "index_dtype": "int32"}),
+    (sel.argmax, (), {}),
+    (sel.argmin, (), {"keepdims": True, "index_dtype": "int32"}),
+    (sel.max_with_index, (), {}),
+]
+
+
+def never(*_, **__):
+    raise AssertionError("the call computed something")
+
+
+def parts(result):
+    return result if isinstance(result, tuple) else (result,)
+
+
+def compare(function, x, lazy, *args, scheduler="sync", **options):
+    with dask.config.set(scheduler=never):
+        result = function(lazy, *args, **options)
+    expected = function(x, *args, **options)
+    computed = dask.compute(*parts(result), scheduler=scheduler)
+    for promised, got, wanted in zip(parts(result), computed, parts(expected), strict=True):
+        assert (promised.shape, promised.dtype) == (wanted.shape, wanted.dtype)
+        assert_same(got, wanted, f"{function.__name__} {options}")
+
+
+@pytest.mark.parametrize("axis", [None, 0, -1])
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "int64", "bfloat16"])
+def test_same_as_in_memory(dtype, axis):
+    x = patterns.make("special", (5, 7, 11), dtype)
+    for function, args, options in CALLS:
+        compare(function, x, da.from_array(x, UNEVEN), *args, axis=axis, **options)
+
+
+@pytest.mark.parametrize("pattern", ["random", "some_nan", "two_valued"])
+def test_few_long_slices_are_not_shuffled(pattern):
+    x = patterns.make(pattern, (300, 3, 250), "float64")
+    lazy = da.from_array(x, (128, 2, 200))
+    for function, args, options in CALLS[:7]:
+        assert not any("rechunk" in name for name in parts(function(lazy, *args, (0, 2), **options))[0].dask.layers)
+        compare(function, x, lazy, *args, axis=(0, 2), **options)
+
+
+def test_whole_slices_are_not_rechunked():
+    result = sel.nanmedian(da.zeros((9, 100, 100), chunks=(9, 10, 30)), axis=0)
+    assert result.chunks == ((10,) * 10, (30, 30, 30, 10))
+
+
+def test_the_tail_of_sorted_data_is_exact():
+    x = np.sort(np.random.default_rng(0).lognormal(size=10**6))
+    assert sel.percentile(da.from_array(x, 50_000), 99).compute() == pytest.approx(np.percentile(x, 99), rel=1e-15)
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (0, 3), (3, 0)])
+def test_tiny_arrays(shape):
+    x = np.ones(shape, np.float32)
+    for axis in (None, -1):
+        compare(sel.median, x, da.from_array(x, 2), axis=axis)
+        compare(sel.top_k, x, da.from_array(x, 2), min(x.size, 1), axis=axis)
+
+
+def test_big_endian_and_masked_blocks():
+    x = patterns.make("random", (6, 50))
+    compare(sel.median, x, da.from_array(x.astype(">f4"), (4, 20)), method="lower")
+    compare(sel.top_k, x, da.from_array(x.astype(">f4"), (4, 20)), 3)
+    masked = np.ma.masked_greater(x, -0.5)
+    for axis in (0, None):
+        got, wanted = sel.median(da.from_array(masked, (4, 20)), axis).compute(), sel.median(masked, axis)
+        assert np.ma.asarray(got).tolist() == np.ma.asarray(wanted).tolist()
+
+
+def test_nanargmax_fails_only_on_a_whole_slice_of_nans():
+    x = np.array([[np.nan, np.nan, 1, 5], [np.nan] * 4])
+    assert sel.nanargmax(da.from_array(x[0], 2)).compute() == 3
+    lazy = sel.nanargmin(da.from_array(x, 2), axis=1)
+    with pytest.raises(ValueError, match="nanargmin: .*all NaN"):
+        lazy.compute()
+
+
+def test_blocks_do_not_stay_alive_between_passes():
+    alive, most = weakref.WeakValueDictionary(), [0]
+
+    def load(block_id=None):
+        block = np.random.default_rng(block_id[0]).random(1000)
+        alive[id(block)] = block
+        most[0] = max(most[0], len(alive))
+        return block
+
+    lazy = da.map_blocks(load, chunks=((1000,) * 64,), meta=np.empty(0))
+    result = sel.median(lazy).compute(scheduler="sync")
+    assert most[0] <= 16
+    assert result == np.median(lazy.compute())
+
+
+def test_errors_come_at_once():
+    x = da.ones((4, 4), chunks=2)
+    with dask.config.set(scheduler=never):
+        for call, error, words in (
+            (lambda: sel.median(x[x > 0]), ValueError, "unknown chunk sizes"),
+            (lambda: sel.sort(x), TypeError, "sort: x is a dask array"),
+            (lambda: sel.unique_values(x), TypeError, "dask array"),
+            (lambda: sel.isin(np.ones(2), x), TypeError, "x2 is a dask array"),
+            (lambda: sel.quantile(np.ones(2), x[0]), TypeError, "q is a dask array"),
+            (lambda: sel.explain(sel.median, x), TypeError, "dask array"),
+            (lambda: sel.median(x, out=np.ones(())), ValueError, "out"),
+            (lambda: sel.kthvalue(x, 5), ValueError, "kthvalue: k"),
+            (lambda: sel.argmax(x, axis=2), np.exceptions.AxisError, "argmax"),
+            (lambda: sel.top_k(da.ma.masked_equal(x, 0), 1), TypeError, "masked"),
+        ):
+            with pytest.raises(error, match=words):
+                call()
+
+
+def test_on_a_cluster():
+    distributed = pytest.importorskip("distributed")
+    x = patterns.make("some_nan", (40, 3000))
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        for lazy in (da.from_array(x, (16, 1000)), da.from_array(x, (16, 1000)).persist()):
+            for axis in (None, 0):
+                for function, args, options in (CALLS[2], CALLS[4], CALLS[8], CALLS[11]):
+                    compare(function, x, lazy, *args, scheduler=client, axis=axis, **options)
