@@ -33,14 +33,24 @@ dry_run: ContextVar[DryRun | None] = ContextVar("dry_run", default=None)
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(native: ModuleType, facts: DeviceFacts, overrides: _overrides.Overrides, *fields: Any, **options: Any) -> Any:
-    return native.plan(Request(*fields, **options), facts, overrides.strategy, dict(overrides.tuning))
+def _plan(
+    native: ModuleType,
+    facts: DeviceFacts,
+    overrides: _overrides.Overrides,
+    *fields: Any,
+    **options: Any,
+) -> Any:
+    return native.plan(
+        Request(*fields, **options), facts, overrides.strategy, dict(overrides.tuning)
+    )
 
 
 class Call:
     """`x` is the first array argument; the call runs where that lives."""
 
-    def __init__(self, function: str, x: Array, place: Place | None = None, name: str = "x") -> None:
+    def __init__(
+        self, function: str, x: Array, place: Place | None = None, name: str = "x"
+    ) -> None:
         self.function = function
         self.place = place or _places.place_of(function, name, x)
         self.overrides = _overrides.current.get()
@@ -102,12 +112,15 @@ class Call:
             self.dry.results.append(view)
         return view
 
-    def result_pair(self, shape: Shape, dtype: DType, index_dtype: DType, out: Any) -> tuple[View, View]:
+    def result_pair(
+        self, shape: Shape, dtype: DType, index_dtype: DType, out: Any
+    ) -> tuple[View, View]:
         if out is None:
             return self.result(shape, dtype), self.result(shape, index_dtype)
         if not isinstance(out, tuple | list) or len(out) != 2 or out[0] is None or out[1] is None:
             raise ValueError(
-                f"{self.function}: out must be a pair of arrays (values, indices), but is {_kind_of(out)}"
+                f"{self.function}: out must be a pair of arrays (values, indices), "
+                f"but is {_kind_of(out)}"
             )
         return (
             self.result(shape, dtype, out[0], "out.values"),
@@ -142,7 +155,9 @@ class Call:
             raise self.dry
         for out, given, _ in self._outs:
             self.place.written(out, given)
-        return [out for out, _, _ in self._outs] or [self.place.wrap(view, scalar) for view in results]
+        return [out for out, _, _ in self._outs] or [
+            self.place.wrap(view, scalar) for view in results
+        ]
 
     def download(self, view: View) -> NDArray[Any]:
         """Wait for a small, whole temporary, and return its values."""
@@ -182,7 +197,9 @@ class Call:
         except ValueError as error:
             raise ValueError(f"{self.function}: {error}") from None
         if plan is None:
-            return self.launch(operation, self.rows_of(x, axes), axes, values, indices, other, layout, **options)
+            return self.launch(
+                operation, self.rows_of(x, axes), axes, values, indices, other, layout, **options
+            )
 
         nbytes = plan.workspace_bytes
         if self.dry:

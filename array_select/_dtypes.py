@@ -53,7 +53,9 @@ BFLOAT16, FLOAT32, FLOAT64, COMPLEX128 = (
 @functools.lru_cache(maxsize=256)
 def lookup(dtype: Any) -> DType | None:
     """Our dtype for one of NumPy's or torch's."""
-    return BY_NAME.get(dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch."))
+    return BY_NAME.get(
+        dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
+    )
 
 
 @functools.cache
@@ -99,5 +101,7 @@ def _float_bits(value: float, dtype: DType) -> int | None:
     magnitude, bias = abs(Fraction(value)), infinity >> fraction + 1
     exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
     exponent = max(exponent, 1 - bias)
-    bits = (exponent + bias - 1 << fraction) + round(magnitude / Fraction(2) ** (exponent - fraction))
+    bits = (exponent + bias - 1 << fraction) + round(
+        magnitude / Fraction(2) ** (exponent - fraction)
+    )
     return sign | bits if 0 < bits < infinity else None

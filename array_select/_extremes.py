@@ -36,14 +36,24 @@ def _extreme(function: str, x: Array, axis: Any, keepdims: Any, index_dtype: Any
         if function.startswith("nan") and call.x.dtype.kind in "fc":
             _skip_nans(call, rows, indices, descending)
         else:
-            _steps.extreme(call, rows, values[0] if values else None, indices, descending=descending, nan_first=True)
+            _steps.extreme(
+                call,
+                rows,
+                values[0] if values else None,
+                indices,
+                descending=descending,
+                nan_first=True,
+            )
     arrays = call.finish(*results, scalar=True)
     return arrays[0] if len(arrays) == 1 else ValuesIndices(*arrays)
 
 
 def _skip_nans(call: Call, rows: Axes, indices: View, descending: bool) -> None:
     """`indices` may be the user's array, so it is written only if no slice is all NaN."""
-    values, found = call.temporary(indices.shape, rows.x.dtype), call.temporary(indices.shape, indices.dtype)
+    values, found = (
+        call.temporary(indices.shape, rows.x.dtype),
+        call.temporary(indices.shape, indices.dtype),
+    )
     _steps.extreme(call, rows, values, found, descending=descending)
     worst = call.temporary((1,), rows.x.dtype)
     everything = _arguments.axes_of(call.function, values.reshaped((values.size,)), 0)
@@ -54,7 +64,13 @@ def _skip_nans(call: Call, rows: Axes, indices: View, descending: bool) -> None:
 
 
 def argmax(
-    x: Array, /, *, axis: int | None = None, keepdims: bool = False, index_dtype: Any = None, out: Array = None
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
 ) -> Array:
     """Return the index of the first greatest element, or of the first NaN.
 
@@ -80,7 +96,13 @@ def argmax(
 
 
 def argmin(
-    x: Array, /, *, axis: int | None = None, keepdims: bool = False, index_dtype: Any = None, out: Array = None
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
 ) -> Array:
     """Return the index of the first least element, or of the first NaN.
 
@@ -95,7 +117,13 @@ def argmin(
 
 
 def nanargmax(
-    x: Array, /, *, axis: int | None = None, keepdims: bool = False, index_dtype: Any = None, out: Array = None
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
 ) -> Array:
     """Return the index of the first greatest element that is not NaN.
 
@@ -111,7 +139,13 @@ def nanargmax(
 
 
 def nanargmin(
-    x: Array, /, *, axis: int | None = None, keepdims: bool = False, index_dtype: Any = None, out: Array = None
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
 ) -> Array:
     """Return the index of the first least element that is not NaN.
 

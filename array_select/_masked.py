@@ -68,7 +68,11 @@ def _with_spare_value(data: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[NDAr
 
 
 def _spread_nans(
-    nans: NDArray[np.bool_], axes: tuple[int, ...], statistic: Statistic, values: NDArray[Any], indices: NDArray[Any]
+    nans: NDArray[np.bool_],
+    axes: tuple[int, ...],
+    statistic: Statistic,
+    values: NDArray[Any],
+    indices: NDArray[Any],
 ) -> None:
     """The kernels skipped the NaNs that were not masked, too."""
     spoilt = nans.any(axes, keepdims=statistic.keepdims)
@@ -78,19 +82,28 @@ def _spread_nans(
         np.copyto(indices, argmax(rows, axis=-1), where=spoilt)
 
 
-def _deliver(call: Call, out: Any, values: NDArray[Any], indices: NDArray[Any] | None, empty: NDArray[np.bool_]) -> Any:
+def _deliver(
+    call: Call,
+    out: Any,
+    values: NDArray[Any],
+    indices: NDArray[Any] | None,
+    empty: NDArray[np.bool_],
+) -> Any:
     pair = indices is not None and isinstance(out, tuple | list) and len(out) == 2
     target = out[0] if pair else out
     if not isinstance(target, np.ma.MaskedArray):
         raise TypeError(
-            f"{call.function}: out must hold a masked array, since x is one, but is a {type(target).__name__}"
+            f"{call.function}: out must hold a masked array, since x is one, "
+            f"but is a {type(target).__name__}"
         )
     sources = [call.view("x", array) for array in (values, indices) if array is not None]
     views: tuple[Any, ...]
     if indices is None:
         views = (call.result(values.shape, sources[0].dtype, target.data),)
     else:
-        views = call.result_pair(values.shape, sources[0].dtype, sources[1].dtype, (target.data, out[1]) if pair else out)
+        views = call.result_pair(
+            values.shape, sources[0].dtype, sources[1].dtype, (target.data, out[1]) if pair else out
+        )
     for source, view in zip(sources, views, strict=True):
         call.copy(source, view)
     call.finish(*views)

@@ -10,7 +10,9 @@ NanPosition = Literal["last", "first"]
 Kind = Literal["stable", "mergesort", "radixsort"]
 
 
-def _ordering(function: str, descending: Any, stable: Any, nan_position: Any, kind: Any) -> dict[str, bool]:
+def _ordering(
+    function: str, descending: Any, stable: Any, nan_position: Any, kind: Any
+) -> dict[str, bool]:
     _arguments.flag(function, "stable", stable)
     if kind is not None:
         _arguments.choice(function, "kind", kind, ("stable", "mergesort", "radixsort"))

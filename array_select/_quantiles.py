@@ -86,7 +86,12 @@ def compute(statistic: Statistic, x: Array, out: Any) -> Any:
 
 
 def _select(
-    call: Call, statistic: Statistic, rows: Axes, nodata: int | None, values: View, indices: View | None
+    call: Call,
+    statistic: Statistic,
+    rows: Axes,
+    nodata: int | None,
+    values: View,
+    indices: View | None,
 ) -> None:
     count, operation = len(statistic.q), "select"
     if count > _steps.MAX_TARGETS and count > call.tuning("sort_quantiles"):
@@ -100,4 +105,15 @@ def _select(
     for first in range(0, count, _steps.MAX_TARGETS):
         batch = flat.sliced(0, first * per_quantile, per_quantile) if first else flat
         options = statistic.options(first, _steps.MAX_TARGETS)
-        call.launch(operation, rows.x, rows.axes, batch, indices, None, layout, nodata=nodata, float64=float64, **options)
+        call.launch(
+            operation,
+            rows.x,
+            rows.axes,
+            batch,
+            indices,
+            None,
+            layout,
+            nodata=nodata,
+            float64=float64,
+            **options,
+        )

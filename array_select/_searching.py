@@ -23,9 +23,13 @@ def _operand(call: Call, name: str, value: Any) -> View:
         if bits is not None:
             break
     else:
-        raise ValueError(f"{call.function}: {name} must fit in float64, but has {value.bit_length()} bits")
+        raise ValueError(
+            f"{call.function}: {name} must fit in float64, but has {value.bit_length()} bits"
+        )
     # Kernels write it, since a copy from the host could not be captured in a graph.
-    part = BY_NAME[f"uint{4 * dtype.size}"] if dtype.kind == "c" else BY_NAME[f"uint{8 * dtype.size}"]
+    part = (
+        BY_NAME[f"uint{4 * dtype.size}"] if dtype.kind == "c" else BY_NAME[f"uint{8 * dtype.size}"]
+    )
     parts = call.temporary((dtype.size // part.size,), part)
     for index in range(parts.size):
         call.fill(parts.sliced(0, index, 1), (bits >> 8 * part.size * index) % (1 << 8 * part.size))
@@ -35,7 +39,9 @@ def _operand(call: Call, name: str, value: Any) -> View:
 def _search(call: Call, haystack: View, needles: View, side: str, result: View) -> None:
     if result.size and haystack.size:
         options = {"count": needles.size, "needle_type": needles.dtype.id, "side": side}
-        call.launch("search", haystack, (0,), result, None, call.dense(needles), ((0,), 1), **options)
+        call.launch(
+            "search", haystack, (0,), result, None, call.dense(needles), ((0,), 1), **options
+        )
     else:
         call.fill(result, int(side == "lacks"))
 
@@ -43,9 +49,13 @@ def _search(call: Call, haystack: View, needles: View, side: str, result: View) 
 def _in_order(call: Call, sorter: Array) -> View:
     order, length = call.view("sorter", sorter), call.x.size
     if order.dtype.kind not in "iu":
-        raise TypeError(f"searchsorted: sorter must hold integers, but has dtype {order.dtype.name}")
+        raise TypeError(
+            f"searchsorted: sorter must hold integers, but has dtype {order.dtype.name}"
+        )
     if order.shape != call.x.shape:
-        raise ValueError(f"searchsorted: sorter must have shape {call.x.shape}, but has {order.shape}")
+        raise ValueError(
+            f"searchsorted: sorter must have shape {call.x.shape}, but has {order.shape}"
+        )
     if length == 0:
         return call.x
     rows = _arguments.axes_of("searchsorted", order, 0)
@@ -54,11 +64,15 @@ def _in_order(call: Call, sorter: Array) -> View:
         _steps.extreme(call, rows, ends.sliced(0, end, 1), ignored, descending=bool(end))
     for index in [] if call.dry else call.download(ends).tolist():
         if not 0 <= index < length:
-            raise ValueError(f"searchsorted: sorter must hold indices below {length}, but has {index}")
+            raise ValueError(
+                f"searchsorted: sorter must hold indices below {length}, but has {index}"
+            )
     # The indices are not negative, so their bytes can go into the low end of zeros.
     wide = call.temporary((length,), INT64)
     call.fill(wide, 0)
-    call.copy(order, View(wide.address, (length,), (8 // order.dtype.size,), order.dtype, wide.owner))
+    call.copy(
+        order, View(wide.address, (length,), (8 // order.dtype.size,), order.dtype, wide.owner)
+    )
     ordered = call.temporary((length,), call.x.dtype)
     _steps.take(call, rows.on(call.x), wide, ordered)
     return ordered

@@ -119,7 +119,9 @@ def top_k(
     if _places.is_dask(x):
         from . import _dask
 
-        return _dask.top_k(x, k, axis, index_dtype, out, mode=mode, sorted=sorted, nan_position=nan_position)
+        return _dask.top_k(
+            x, k, axis, index_dtype, out, mode=mode, sorted=sorted, nan_position=nan_position
+        )
     call = Call("top_k", x)
     call.returns_values()
     rows = _arguments.axes_of("top_k", call.x, axis)
@@ -199,7 +201,9 @@ def argpartition(x: Array, kth: Any, /, axis: int | None = -1) -> Array:
     return call.finish(result)[0]
 
 
-def _prepare_partition(function: str, x: Array, kth: Any, axis: Any) -> tuple[Call, Axes, tuple[int, ...]]:
+def _prepare_partition(
+    function: str, x: Array, kth: Any, axis: Any
+) -> tuple[Call, Axes, tuple[int, ...]]:
     call = Call(function, x)
     call.require_real()
     rows = _arguments.axes_of(function, call.x, axis)
@@ -208,7 +212,9 @@ def _prepare_partition(function: str, x: Array, kth: Any, axis: Any) -> tuple[Ca
     for item in listed if isinstance(listed, list | tuple | range) else [listed]:
         rank = _arguments.integer(function, "kth", item)
         if not -rows.length <= rank < rows.length:
-            raise ValueError(f"{function}: kth must lie on an axis of length {rows.length}, but is {rank}")
+            raise ValueError(
+                f"{function}: kth must lie on an axis of length {rows.length}, but is {rank}"
+            )
         ranks.add(rank % rows.length)
     return call, rows, tuple(sorted(ranks))
 

@@ -33,7 +33,9 @@ def _unique(function: str, x: Array, fields: tuple[str, ...]) -> list[Array]:
     def at_starts(source: View) -> View:
         result = call.result((count,), source.dtype)
         if count:
-            _steps.take(call, _arguments.axes_of(function, source, 0), starts.sliced(0, 1, count), result)
+            _steps.take(
+                call, _arguments.axes_of(function, source, 0), starts.sliced(0, 1, count), result
+            )
         return result
 
     results = [at_starts(ordered)]
@@ -44,7 +46,9 @@ def _unique(function: str, x: Array, fields: tuple[str, ...]) -> list[Array]:
     if "counts" in fields:
         results.append(call.result((count,), INT64))
         if count:
-            call.launch("differences", starts.sliced(0, 1, count + 1), (0,), results[-1], count=count)
+            call.launch(
+                "differences", starts.sliced(0, 1, count + 1), (0,), results[-1], count=count
+            )
     return call.finish(*results)
 
 

@@ -22,24 +22,39 @@ def evaluate(statistic: Statistic, x: Array, out: Any = None) -> Any:
 
 
 def _median(
-    function: str, x: Array, axis: Axis, keepdims: Any, method: Any, return_indices: Any, nodata: Any, out: Any
+    function: str,
+    x: Array,
+    axis: Axis,
+    keepdims: Any,
+    method: Any,
+    return_indices: Any,
+    nodata: Any,
+    out: Any,
 ) -> Any:
     method = _arguments.choice(function, "method", method, ("linear", "lower", "higher"))
     return_indices = _arguments.flag(function, "return_indices", return_indices)
     if return_indices and method == "linear":
-        raise ValueError(f"{function}: return_indices needs method 'lower' or 'higher', not 'linear'")
+        raise ValueError(
+            f"{function}: return_indices needs method 'lower' or 'higher', not 'linear'"
+        )
     keepdims = _arguments.flag(function, "keepdims", keepdims)
     skip_nans = function.startswith("nan")
-    statistic = Statistic(function, (0.5,), (), axis, keepdims, method, skip_nans, nodata, return_indices)
+    statistic = Statistic(
+        function, (0.5,), (), axis, keepdims, method, skip_nans, nodata, return_indices
+    )
     return evaluate(statistic, x, out)
 
 
-def _quantile(function: str, x: Array, q: Any, axis: Axis, keepdims: Any, method: Any, nodata: Any, out: Array) -> Array:
+def _quantile(
+    function: str, x: Array, q: Any, axis: Axis, keepdims: Any, method: Any, nodata: Any, out: Array
+) -> Array:
     method = _arguments.choice(function, "method", method, _quantiles.METHODS)
     keepdims = _arguments.flag(function, "keepdims", keepdims)
     q = _arguments.probabilities(function, q, 100 if function.endswith("percentile") else 1)
     skip_nans = function.startswith("nan")
-    statistic = Statistic(function, tuple(q.ravel().tolist()), q.shape, axis, keepdims, method, skip_nans, nodata)
+    statistic = Statistic(
+        function, tuple(q.ravel().tolist()), q.shape, axis, keepdims, method, skip_nans, nodata
+    )
     return evaluate(statistic, x, out)
 
 
@@ -122,7 +137,14 @@ def nanmedian(
 
 
 def quantile(
-    x: Array, q: Any, /, axis: Axis = None, *, keepdims: bool = False, method: str = "linear", out: Array = None
+    x: Array,
+    q: Any,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: str = "linear",
+    out: Array = None,
 ) -> Array:
     """Return quantiles. A slice with a NaN, or an empty one, gives NaN.
 
@@ -175,7 +197,14 @@ def nanquantile(
 
 
 def percentile(
-    x: Array, q: Any, /, axis: Axis = None, *, keepdims: bool = False, method: str = "linear", out: Array = None
+    x: Array,
+    q: Any,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: str = "linear",
+    out: Array = None,
 ) -> Array:
     """Return `quantile` for `q` from 0 to 100.
 

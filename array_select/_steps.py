@@ -52,7 +52,9 @@ def _complex_keys(call: Call, x: View, **ordering: Any) -> tuple[View, View | No
     return major, minor
 
 
-def top_k(call: Call, rows: Axes, values: View, indices: View, by_index: bool, **ordering: Any) -> None:
+def top_k(
+    call: Call, rows: Axes, values: View, indices: View, by_index: bool, **ordering: Any
+) -> None:
     axis = rows.axes[-1]
     k = indices.shape[axis]
     if rows.x.dtype.size == 16:  # no key is wide enough to select on
@@ -97,7 +99,9 @@ def extreme(call: Call, rows: Axes, values: View | None, indices: View, **orderi
         call.launch("extreme", rows.x, rows.axes, values, indices, **ordering)
 
 
-def select_ranks(call: Call, rows: Axes, ranks: tuple[int, ...], values: View, indices: View) -> None:
+def select_ranks(
+    call: Call, rows: Axes, ranks: tuple[int, ...], values: View, indices: View
+) -> None:
     axis = rows.axes[-1]
     for first in range(0, len(ranks), MAX_TARGETS):
         batch = ranks[first : first + MAX_TARGETS]

@@ -62,7 +62,9 @@ class View:
         """Whether it is C-contiguous."""
         return self.size == 0 or all(
             size == 1 or stride == dense
-            for size, stride, dense in zip(self.shape, self.strides, dense_strides(self.shape), strict=True)
+            for size, stride, dense in zip(
+                self.shape, self.strides, dense_strides(self.shape), strict=True
+            )
         )
 
     def reshaped(self, shape: Shape) -> "View":

@@ -33,7 +33,9 @@ Events = tuple["SyclEvent", "SyclEvent"]
 
 
 class _EventCall(Call):
-    def __init__(self, function: str, src: Array, dims_name: str, dims: Any, queue: Any, depends: Any) -> None:
+    def __init__(
+        self, function: str, src: Array, dims_name: str, dims: Any, queue: Any, depends: Any
+    ) -> None:
         from ._places.usm import EventPlace
 
         self.events = EventPlace(function, queue, depends)
@@ -46,7 +48,9 @@ class _EventCall(Call):
     def view(self, name: str, array: Array) -> View:
         view = super().view(name, array)
         if not view.is_dense():
-            raise ValueError(f"{self.function}: {name} must be C-contiguous, but has strides {view.strides}")
+            raise ValueError(
+                f"{self.function}: {name} must be C-contiguous, but has strides {view.strides}"
+            )
         return view
 
     def destination(self, name: str, array: Array, shape: Shape, dtype: DType, count: int) -> View:
@@ -56,12 +60,16 @@ class _EventCall(Call):
 
     def index_destination(self, name: str, array: Array, shape: Shape, count: int) -> View:
         narrow = self.view(name, array).dtype is INT32
-        dtype = _arguments.index_dtype(self.function, "int32", self.rows.length) if narrow else INT64
+        dtype = (
+            _arguments.index_dtype(self.function, "int32", self.rows.length) if narrow else INT64
+        )
         return self.destination(name, array, shape, dtype, count)
 
     def pair(self, values: Array, indices: Array) -> tuple[View, View]:
         if self.x.dtype.kind == "c":
-            raise ValueError(f"{self.function}: src must be real, but has dtype {self.x.dtype.name}")
+            raise ValueError(
+                f"{self.function}: src must be real, but has dtype {self.x.dtype.name}"
+            )
         shape = self.rows.reduced_shape(keepdims=False)
         return (
             self.destination("values", values, shape, self.x.dtype, 1),
@@ -72,16 +80,26 @@ class _EventCall(Call):
 def _order(function: str, src: Array, dims: Any, dst: Array, queue: Any, depends: Any) -> Events:
     call = _EventCall(function, src, "trailing_dims_to_sort", dims, queue, depends)
     if function.startswith("arg"):
-        step, target = _steps.argsort, call.index_destination("dst", dst, call.x.shape, call.rows.length)
+        step, target = (
+            _steps.argsort,
+            call.index_destination("dst", dst, call.x.shape, call.rows.length),
+        )
     else:
-        step, target = _steps.sort, call.destination("dst", dst, call.x.shape, call.x.dtype, call.rows.length)  # type: ignore[assignment]
+        step, target = (
+            _steps.sort,
+            call.destination("dst", dst, call.x.shape, call.x.dtype, call.rows.length),
+        )  # type: ignore[assignment]
     if call.x.size:
         step(call, call.rows, target, descending=function.endswith("descending"))
     return call.events.last_events()
 
 
 def sort_ascending(
-    src: Array, trailing_dims_to_sort: int, dst: Array, sycl_queue: "SyclQueue", depends: Sequence["SyclEvent"] = ()
+    src: Array,
+    trailing_dims_to_sort: int,
+    dst: Array,
+    sycl_queue: "SyclQueue",
+    depends: Sequence["SyclEvent"] = (),
 ) -> Events:
     """Sort each row of `src` into `dst`, which has its shape and dtype.
 
@@ -97,21 +115,33 @@ def sort_ascending(
 
 
 def sort_descending(
-    src: Array, trailing_dims_to_sort: int, dst: Array, sycl_queue: "SyclQueue", depends: Sequence["SyclEvent"] = ()
+    src: Array,
+    trailing_dims_to_sort: int,
+    dst: Array,
+    sycl_queue: "SyclQueue",
+    depends: Sequence["SyclEvent"] = (),
 ) -> Events:
     """As `sort_ascending`, with the greatest first. NaNs still go last."""
     return _order("sort_descending", src, trailing_dims_to_sort, dst, sycl_queue, depends)
 
 
 def argsort_ascending(
-    src: Array, trailing_dims_to_sort: int, dst: Array, sycl_queue: "SyclQueue", depends: Sequence["SyclEvent"] = ()
+    src: Array,
+    trailing_dims_to_sort: int,
+    dst: Array,
+    sycl_queue: "SyclQueue",
+    depends: Sequence["SyclEvent"] = (),
 ) -> Events:
     """Write the indices that sort each row to `dst`, int32 or int64 in the shape of `src`."""
     return _order("argsort_ascending", src, trailing_dims_to_sort, dst, sycl_queue, depends)
 
 
 def argsort_descending(
-    src: Array, trailing_dims_to_sort: int, dst: Array, sycl_queue: "SyclQueue", depends: Sequence["SyclEvent"] = ()
+    src: Array,
+    trailing_dims_to_sort: int,
+    dst: Array,
+    sycl_queue: "SyclQueue",
+    depends: Sequence["SyclEvent"] = (),
 ) -> Events:
     """As `argsort_ascending`, with the greatest first. NaNs still go last."""
     return _order("argsort_descending", src, trailing_dims_to_sort, dst, sycl_queue, depends)

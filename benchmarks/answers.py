@@ -11,7 +11,10 @@ def _quantiles(xp: Any, ordered: Any, q: list[float]) -> Any:
     results = []
     for p in q:
         place = xp.maximum(valid - 1, 0) * p
-        low, high = (xp.take_along_axis(ordered, f(place).astype("int64"), -1).astype("float64") for f in (xp.floor, xp.ceil))
+        low, high = (
+            xp.take_along_axis(ordered, f(place).astype("int64"), -1).astype("float64")
+            for f in (xp.floor, xp.ceil)
+        )
         results.append((low + (high - low) * (place % 1))[..., 0])
     return xp.stack(results)
 
@@ -25,13 +28,20 @@ def check(case: Case, xp: Any, x: Any, result: list[Any]) -> None:
     if "median" in name or "quantile" in name:
         expected = _quantiles(xp, xp.sort(rows), Q if "quantile" in name else [0.5])
         tolerance = 2e-3 if x.dtype == np.float16 else 1e-6
-        right = xp.allclose(result[0].astype("float64"), expected, tolerance, tolerance, equal_nan=True)
+        right = xp.allclose(
+            result[0].astype("float64"), expected, tolerance, tolerance, equal_nan=True
+        )
     elif name in ("argsort", "kthvalue", "top_k"):
         keys = rows if name != "top_k" else -rows if rows.dtype.kind == "f" else ~rows
         order = xp.argsort(keys, kind="stable")
-        order = order[..., case.k - 1 : case.k] if name == "kthvalue" else order[..., : case.k or None]
+        order = (
+            order[..., case.k - 1 : case.k] if name == "kthvalue" else order[..., : case.k or None]
+        )
         wanted = [order] if name == "argsort" else [xp.take_along_axis(rows, order, -1), order]
-        right = all(xp.array_equal(a.reshape(b.shape), b, equal_nan=True) for a, b in zip(result, wanted, strict=True))
+        right = all(
+            xp.array_equal(a.reshape(b.shape), b, equal_nan=True)
+            for a, b in zip(result, wanted, strict=True)
+        )
     elif name == "partition":
         sides = [xp.sort(side) for side in xp.split(result[0], [case.k, case.k + 1], -1)]
         right = xp.array_equal(xp.concatenate(sides, -1), xp.sort(rows))
@@ -43,6 +53,8 @@ def check(case: Case, xp: Any, x: Any, result: list[Any]) -> None:
             "isin": lambda: [xp.ones(x.shape, bool)],
             "unique_counts": lambda: xp.unique(x, return_counts=True),
         }[name]()
-        right = all(xp.array_equal(a, b, equal_nan=True) for a, b in zip(result, wanted, strict=True))
+        right = all(
+            xp.array_equal(a, b, equal_nan=True) for a, b in zip(result, wanted, strict=True)
+        )
     if not right:
         raise AssertionError(f"wrong answer for {case.title}")

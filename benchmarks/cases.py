@@ -39,7 +39,11 @@ class Case:
     def neighbour(self) -> "Case":
         """A slightly smaller shape with no power of two in it."""
         shape = tuple(size - size // 12 - 1 for size in self.shape)
-        return replace(self, shape=shape, k=(shape[self.axis] + 1) // 2 if self.function == "kthvalue" else self.k)
+        return replace(
+            self,
+            shape=shape,
+            k=(shape[self.axis] + 1) // 2 if self.function == "kthvalue" else self.k,
+        )
 
 
 CPU = [
@@ -102,7 +106,11 @@ def _like_numpy(xp: Any, case: Case) -> dict[str, Run]:
     axis, k = case.axis, case.k
     if case.function in ("kthvalue", "top_k"):
         place = k - 1 if case.function == "kthvalue" else case.shape[axis] - k
-        return {" argpartition": lambda x: xp.argpartition(x, place, axis=axis)} if hasattr(xp, "argpartition") else {}
+        return (
+            {" argpartition": lambda x: xp.argpartition(x, place, axis=axis)}
+            if hasattr(xp, "argpartition")
+            else {}
+        )
     if case.function == "unique_counts":
         return {"": lambda x: xp.unique(x, return_counts=True)}
     function: Any = getattr(xp, case.function, None)
@@ -122,7 +130,10 @@ def _torch(case: Case) -> dict[str, Run]:
     function: Any = getattr(torch, case.function, None)
     runs: dict[str, dict[str, Run]] = {
         "top_k": {"": lambda x: torch.topk(x, k, dim=axis)},
-        "kthvalue": {"": lambda x: torch.kthvalue(x, k, dim=axis), " sort": lambda x: torch.sort(x, dim=axis)},
+        "kthvalue": {
+            "": lambda x: torch.kthvalue(x, k, dim=axis),
+            " sort": lambda x: torch.sort(x, dim=axis),
+        },
         "median": {"": lambda x: function(x) if flat else function(x, dim=axis)},
         "quantile": {"": lambda x: function(x, x.new_tensor(Q), dim=axis)},
         "isin": {"": lambda x: function(x, x)},
@@ -137,7 +148,11 @@ def _dpctl(case: Case) -> dict[str, Run]:
     dpt = dpctl_tensor()
     if case.function == "top_k":
         return {"": lambda x: dpt.top_k(x, case.k, axis=case.axis)}
-    return _like_numpy(dpt, case) if case.function in ("sort", "argsort", "argmax", "searchsorted", "isin") else {}
+    return (
+        _like_numpy(dpt, case)
+        if case.function in ("sort", "argsort", "argmax", "searchsorted", "isin")
+        else {}
+    )
 
 
 def peers(case: Case, family: str) -> dict[str, Run]:
@@ -145,15 +160,25 @@ def peers(case: Case, family: str) -> dict[str, Run]:
     if family == "numpy":
         import bottleneck
 
-        found = {"NumPy": _like_numpy(np, case), "bottleneck": _like_numpy(bottleneck, case) if case.function != "unique_counts" else {}}
+        found = {
+            "NumPy": _like_numpy(np, case),
+            "bottleneck": _like_numpy(bottleneck, case) if case.function != "unique_counts" else {},
+        }
     elif family == "torch":
         found = {"torch": _torch(case)}
     elif family == "usm":
         found = {"dpctl": _dpctl(case)}
     elif family == "dpnp":  # its other functions are dpctl's
-        found = {"dpnp": _like_numpy(importlib.import_module("dpnp"), case) if "median" in case.function else {}}
+        found = {
+            "dpnp": _like_numpy(importlib.import_module("dpnp"), case)
+            if "median" in case.function
+            else {}
+        }
     else:
         import cub
 
-        found = {"CuPy": _like_numpy(importlib.import_module("cupy"), case), "CUB": cub.peers(case.function, case.shape, case.dtype)}
+        found = {
+            "CuPy": _like_numpy(importlib.import_module("cupy"), case),
+            "CUB": cub.peers(case.function, case.shape, case.dtype),
+        }
     return {name + variant: run for name, runs in found.items() for variant, run in runs.items()}

@@ -3,6 +3,7 @@
 
 extern "C" int cub_sort(void *temporary, size_t *bytes, const float *keys, float *sorted,
                         const int *indices, int *order, int count) {
-  return indices ? cub::DeviceRadixSort::SortPairs(temporary, *bytes, keys, sorted, indices, order, count)
+  return indices ? cub::DeviceRadixSort::SortPairs(temporary, *bytes, keys, sorted, indices, order,
+                                                   count)
                  : cub::DeviceRadixSort::SortKeys(temporary, *bytes, keys, sorted, count);
 }

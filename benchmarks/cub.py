@@ -15,18 +15,27 @@ import cupy
 def _library() -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         source, built = Path(__file__).with_suffix(".cu"), f"{folder}/cub.so"
-        subprocess.run(["nvcc", "-O3", "-arch=native", "-shared", "-Xcompiler=-fPIC", source, "-o", built], check=True)
+        subprocess.run(
+            ["nvcc", "-O3", "-arch=native", "-shared", "-Xcompiler=-fPIC", source, "-o", built],
+            check=True,
+        )
         return ctypes.CDLL(built)
 
 
 def _sort(x: Any, with_indices: bool) -> Any:
     arrays = [x, cupy.empty_like(x)]
-    arrays += [cupy.arange(x.size, dtype="int32"), cupy.empty(x.size, "int32")] if with_indices else [None, None]
+    arrays += (
+        [cupy.arange(x.size, dtype="int32"), cupy.empty(x.size, "int32")]
+        if with_indices
+        else [None, None]
+    )
     pointers = [ctypes.c_void_p(None if a is None else a.data.ptr) for a in arrays]
     size = ctypes.c_size_t()
     _library().cub_sort(None, ctypes.byref(size), *pointers, x.size)
     temporary = cupy.empty(size.value, "uint8")
-    if status := _library().cub_sort(ctypes.c_void_p(temporary.data.ptr), ctypes.byref(size), *pointers, x.size):
+    if status := _library().cub_sort(
+        ctypes.c_void_p(temporary.data.ptr), ctypes.byref(size), *pointers, x.size
+    ):
         raise RuntimeError(f"CUB failed with CUDA error {status}")
     return arrays[3 if with_indices else 1]
 

@@ -72,7 +72,9 @@ def _torch(device: str) -> Library:
         return np.asarray(t.cpu().numpy())
 
     gpu = device == "cuda"
-    return Library(f"torch:{device}", gpu, put, get, torch.cuda.synchronize if gpu else lambda: None)
+    return Library(
+        f"torch:{device}", gpu, put, get, torch.cuda.synchronize if gpu else lambda: None
+    )
 
 
 def _cupy() -> Library:

@@ -28,9 +28,16 @@ RESULTS = Path(__file__).parent / "results"
 
 
 def milliseconds(run: Callable[[], Any], wait: Callable[[], Any], budget: float) -> float:
-    """The median time until the result is ready, after a first call. A slow call is run once more."""
+    """The median time until the result is ready, after a first call.
+
+    It repeats for `budget` seconds, and at least three times unless a call takes a second.
+    """
     times: list[float] = []
-    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 500) or (len(times) < 4 and times[-1] < budget):
+    while (
+        len(times) < 2
+        or sum(times[1:]) < budget
+        or (len(times) < 4 and times[-1] < min(1, 10 * budget))
+    ):
         start = time.perf_counter()
         result = run()
         wait()
@@ -45,28 +52,45 @@ class Device:
 
     name: str
     libraries: list[Library]
+    peerless: tuple[str, ...] = ()  # families whose own functions are not timed
 
     @property
     def is_gpu(self) -> bool:
         return self.libraries[0].is_gpu
 
     def arrays(self, case: Case) -> dict[str, Any]:
-        x = _data(case.pattern, math.prod(case.shape), case.dtype).reshape(case.shape)
-        return {library.name: library.put(x) for library in self.libraries if case.dtype not in library.lacks}
+        size = math.prod(case.shape)
+        return {
+            library.name: _reshaped(
+                library, _data(library, case.pattern, size, case.dtype), case.shape
+            )
+            for library in self.libraries
+            if case.dtype not in library.lacks and library.family not in self.peerless
+        }
 
-    def time_ours(self, case: Case, arrays: dict[str, Any], library: Library, budget: float) -> float:
-        return milliseconds(functools.partial(cases.ours(case), arrays[library.name]), library.wait, budget)
+    def time_ours(
+        self, case: Case, arrays: dict[str, Any], library: Library, budget: float
+    ) -> float:
+        return milliseconds(
+            functools.partial(cases.ours(case), arrays[library.name]), library.wait, budget
+        )
 
-    def time_peers(self, case: Case, arrays: dict[str, Any], budget: float, skip: tuple[str, ...] = ()) -> dict[str, float]:
+    def time_peers(
+        self, case: Case, arrays: dict[str, Any], budget: float, skip: tuple[str, ...] = ()
+    ) -> dict[str, float]:
         """A peer that refuses the case, as torch's quantile does large ones, is left out."""
         times = {}
         for library in self.libraries:
-            for name, run in cases.peers(case, library.family).items() if library.name in arrays else ():
+            for name, run in (
+                cases.peers(case, library.family).items() if library.name in arrays else ()
+            ):
                 if name in skip:
                     continue
                 try:
                     with warnings.catch_warnings(action="ignore"):
-                        times[name] = milliseconds(functools.partial(run, arrays[library.name]), library.wait, budget)
+                        times[name] = milliseconds(
+                            functools.partial(run, arrays[library.name]), library.wait, budget
+                        )
                 except (RuntimeError, TypeError, ValueError, KeyError, MemoryError) as error:
                     print(f"  {name} refuses {case.title}: {str(error).splitlines()[0][:80]}")
         return times
@@ -80,20 +104,30 @@ class Device:
             parts = [xp.asarray(part) for part in parts]
         else:
             parts = [library.get(part) for part in parts]
-            parts = [xp.asarray(p.astype("float32") if p.dtype.name == "bfloat16" else p) for p in parts]
+            parts = [
+                xp.asarray(p.astype("float32") if p.dtype.name == "bfloat16" else p) for p in parts
+            ]
         answers.check(case, xp, parts[0], parts[1:])
 
     def describe(self) -> dict[str, Any]:
         if self.name == "cuda":
             hardware = _runtime.cuda().devices()[0][0]
-            packages = {name: importlib.import_module(name).__version__ for name in ("torch", "cupy")}
-            return {"hardware": hardware, "versions": {**packages, "nvcc": _runtime.cuda().compiler.split()[-1]}}
+            packages = {
+                name: importlib.import_module(name).__version__ for name in ("torch", "cupy")
+            }
+            return {
+                "hardware": hardware,
+                "versions": {**packages, "nvcc": _runtime.cuda().compiler.split()[-1]},
+            }
         usm = next(library for library in self.libraries if library.family == "usm")
         hardware = usm.put(np.zeros(1)).sycl_device.name.strip()
         if not self.is_gpu:
             features = Path("/proc/cpuinfo").read_text()
             hardware += f", {_runtime.host_threads()} cores, {'AVX-512' if 'avx512f' in features else 'no AVX-512'}"
-        packages = {name: importlib.metadata.version(name) for name in ("numpy", "bottleneck", "torch", "dpctl", "dpnp")}
+        packages = {
+            name: importlib.metadata.version(name)
+            for name in ("numpy", "bottleneck", "torch", "dpctl", "dpnp")
+        }
         return {"hardware": hardware, "versions": {"Python": platform.python_version(), **packages}}
 
     def save(self, kind: str, folder: Path, content: dict[str, Any]) -> None:
@@ -102,15 +136,38 @@ class Device:
         (folder / f"{self.name}-{kind}.json").write_text(text.replace("}, {", "},\n{") + "\n")
 
 
-@functools.lru_cache(maxsize=2)
-def _data(pattern: str, size: int, dtype: str) -> Any:
+@functools.lru_cache(maxsize=6)
+def _generated(pattern: str, size: int, dtype: str) -> Any:
     return patterns.make(pattern, (size,), dtype)
+
+
+@functools.lru_cache(maxsize=12)
+def _uploaded(library: Library, pattern: str, size: int, dtype: str) -> Any:
+    return library.put(_generated(pattern, size, dtype))
+
+
+def _data(library: Library, pattern: str, size: int, dtype: str) -> Any:
+    """Neighbouring sizes share their data, which takes longer to make than to sort."""
+    whole = 1 << (size - 1).bit_length() if pattern in ("random", "some_nan") else size
+    return _uploaded(library, pattern, whole, dtype)[:size]
+
+
+def _reshaped(library: Library, x: Any, shape: tuple[int, ...]) -> Any:
+    return (
+        libraries.dpctl_tensor().reshape(x, shape) if library.family == "usm" else x.reshape(shape)
+    )
 
 
 def devices() -> list[Device]:
     found: dict[str, list[Library]] = {}
     for library in libraries.find():
         cuda = library.name in ("cupy", "torch:cuda")
-        name = "cuda" if cuda else library.name.partition(":")[2].replace(":", "-") if library.is_gpu else "cpu"
+        name = (
+            "cuda"
+            if cuda
+            else library.name.partition(":")[2].replace(":", "-")
+            if library.is_gpu
+            else "cpu"
+        )
         found.setdefault(name, []).append(library)
     return [Device(name, group) for name, group in found.items()]

@@ -37,7 +37,9 @@ def special_values(dtype: np.dtype[Any]) -> NDArray[Any]:
     return np.array(magnitudes + [m | sign for m in magnitudes], bits).view(dtype)
 
 
-def make(pattern: str, shape: tuple[int, ...], dtype: DTypeLike = "float32", seed: int = 0) -> NDArray[Any]:
+def make(
+    pattern: str, shape: tuple[int, ...], dtype: DTypeLike = "float32", seed: int = 0
+) -> NDArray[Any]:
     """Integers get their greatest value in place of NaN, and their least in place of -inf."""
     dtype = np.dtype(dtype)
     rng = np.random.default_rng(seed)
@@ -53,7 +55,9 @@ def make(pattern: str, shape: tuple[int, ...], dtype: DTypeLike = "float32", see
     if pattern == "bits" or not floating:
         x = np.frombuffer(rng.bytes(size * dtype.itemsize), dtype).copy()
     else:
-        x = rng.standard_normal(size, np.float64 if dtype.itemsize == 8 else np.float32).astype(dtype, copy=False)
+        x = rng.standard_normal(size, np.float64 if dtype.itemsize == 8 else np.float32).astype(
+            dtype, copy=False
+        )
 
     if pattern in ("sorted", "reversed"):
         x = np.sort(x.astype(np.float32)).astype(dtype) if dtype.name == "bfloat16" else np.sort(x)
@@ -65,7 +69,11 @@ def make(pattern: str, shape: tuple[int, ...], dtype: DTypeLike = "float32", see
     elif pattern == "periodic":
         x = np.resize(x[:64], size)
     elif pattern == "skewed":
-        x = np.exp(2 * x) if floating else x >> rng.integers(0, 8 * dtype.itemsize, size).astype(dtype)
+        x = (
+            np.exp(2 * x)
+            if floating
+            else x >> rng.integers(0, 8 * dtype.itemsize, size).astype(dtype)
+        )
     elif pattern in ("some_nan", "mostly_nan"):
         share = 0.3 if pattern == "some_nan" else 0.99
         x[rng.random(size, np.float32) < share] = np.nan if floating else np.iinfo(dtype).max

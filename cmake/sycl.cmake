@@ -20,7 +20,7 @@ Python_add_library(_sycl MODULE WITH_SOABI src_cpp/sycl/module.cpp)
 add_instances(_sycl sycl src_cpp/sycl/instances.cpp sycl_settings)
 add_instances(_sycl host src_cpp/host/instances.cpp host_settings)
 target_include_directories(_sycl SYSTEM PRIVATE "${dpctl_directory}/include")
-target_link_options(_sycl PRIVATE ${sycl_flags} -fp-model=precise -fsycl-max-parallel-link-jobs=2)
+target_link_options(_sycl PRIVATE ${sycl_flags} -fp-model=precise -fsycl-max-parallel-link-jobs=2 -s)
 
 set(highway "${LIBRARY_PREFIX}/lib/libhwy.so.1" "${LIBRARY_PREFIX}/lib/libhwy_contrib.so.1")
 target_link_libraries(_sycl PRIVATE
@@ -34,3 +34,9 @@ foreach(library ${highway})
   cmake_path(GET library FILENAME soname)
   install(FILES "${file}" DESTINATION array_select/_libs RENAME "${soname}")
 endforeach()
+
+if(ARRAY_SELECT_SANITIZER)
+  add_executable(planted tests/sanitizers/planted.cpp)
+  target_link_libraries(planted PRIVATE sycl_settings)
+  target_link_options(planted PRIVATE ${sycl_flags})
+endif()

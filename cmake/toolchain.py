@@ -42,17 +42,23 @@ async def fetch(specs: list[str], prefix: Path) -> None:
     )
     megabytes = sum(record.size or 0 for record in records) // 10**6
     lines = [f"array_select: fetching {megabytes} MB from conda-forge into {prefix}"]
-    lines += [f"  {r.name.normalized} {r.version}: {r.license or 'see its package'}" for r in records]
+    lines += [
+        f"  {r.name.normalized} {r.version}: {r.license or 'see its package'}" for r in records
+    ]
     lines += ["To forbid this, set ARRAY_SELECT_FETCH=OFF."]
     announce("\n".join(lines))
-    await rattler.install(records, prefix, cache_dir=prefix.parent / "packages", show_progress=False)
+    await rattler.install(
+        records, prefix, cache_dir=prefix.parent / "packages", show_progress=False
+    )
 
 
 def announce(text: str) -> None:
     """Write to the build log, and to the terminal too, since pip hides the log."""
     print(text, file=sys.stderr, flush=True)
     if not sys.stderr.isatty():
-        subprocess.run(["tee", "/dev/tty"], input=text + "\n", text=True, capture_output=True, check=False)
+        subprocess.run(
+            ["tee", "/dev/tty"], input=text + "\n", text=True, capture_output=True, check=False
+        )
 
 
 def provide(name: str, specs: list[str], may_fetch: bool) -> Path:

@@ -11,7 +11,11 @@ from array_select._dtypes import UINT8
 from array_select._view import View
 
 hypothesis.settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
 
@@ -38,7 +42,9 @@ def _reinterpreted(block, shape, view):
     """The middle of a block of bytes, as an array like `view.owner`."""
     middle = block[GUARD:-GUARD]
     if hasattr(block, "usm_data"):
-        return type(block)(shape, view.owner.dtype, buffer=block.usm_data, offset=GUARD // view.dtype.size)
+        return type(block)(
+            shape, view.owner.dtype, buffer=block.usm_data, offset=GUARD // view.dtype.size
+        )
     return middle.view(view.owner.dtype).reshape(shape)
 
 
@@ -46,7 +52,9 @@ def _reinterpreted(block, shape, view):
 def guarded(request, monkeypatch):
     """Results, temporaries and workspace start poisoned, between guard zones that must survive."""
     # A sanitizer needs the real bounds, and memory that nothing has written.
-    if request.node.get_closest_marker("unguarded") or os.environ.get("ARRAY_SELECT_TEST_UNGUARDED"):
+    if request.node.get_closest_marker("unguarded") or os.environ.get(
+        "ARRAY_SELECT_TEST_UNGUARDED"
+    ):
         yield None
         return
     allocate, finish = Call._allocate, Call.finish
@@ -60,7 +68,13 @@ def guarded(request, monkeypatch):
         if hasattr(block.owner, "sycl_queue"):
             block.owner.sycl_queue.wait()  # the event level does not wait for dpctl's own work
         vars(call).setdefault("blocks", []).append(block)
-        return View(block.address + GUARD, shape, like.strides, dtype, _reinterpreted(block.owner, shape, like))
+        return View(
+            block.address + GUARD,
+            shape,
+            like.strides,
+            dtype,
+            _reinterpreted(block.owner, shape, like),
+        )
 
     def guarded_finish(call, *results, **options):
         arrays = finish(call, *results, **options)

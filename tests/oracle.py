@@ -1,4 +1,4 @@
-"""Slow, obvious answers. They use NumPy's stable sort and exact arithmetic, and none of our code."""
+"""Slow, obvious answers. They use NumPy's stable sort and exact arithmetic, not our code."""
 
 import functools
 import math
@@ -42,7 +42,9 @@ def as_rows(x, axis):
 
 
 def _dense_ranks(part, descending):
-    ranks = np.unique(np.where(is_nan(part), part.dtype.type(0), part), return_inverse=True)[1].reshape(part.shape)
+    ranks = np.unique(np.where(is_nan(part), part.dtype.type(0), part), return_inverse=True)[
+        1
+    ].reshape(part.shape)
     return np.where(is_nan(part), 0, -ranks if descending else ranks)
 
 
@@ -137,7 +139,9 @@ def quantile(x, q, axis=None, method="linear", skip_nans=False, nodata=None, wid
             if order.size == 0 or (missing.any() and not skip_nans):
                 indices[out] = missing.argmax() if row.size else 0
                 keeps_bits = method in PICKING and row.size and (nodata is None or not floating)
-                values[out] = row[indices[out]] if keeps_bits else np.nan if is_float(dtype) else nodata
+                values[out] = (
+                    row[indices[out]] if keeps_bits else np.nan if is_float(dtype) else nodata
+                )
                 continue
             place = position(order.size, float(q[which]), method)
             low, high = order[math.floor(place)], order[math.ceil(place)]

@@ -20,7 +20,9 @@ if not any(library.is_gpu for library in LIBRARIES):
     os.environ.setdefault("SYCL_PROGRAM_COMPILE_OPTIONS", "-cl-opt-disable")
 # One library for each device: the kernels do not depend on who owns the memory.
 DEVICES = [
-    library for library in LIBRARIES if library.name in ("numpy", "torch:cuda") or (library.family == "usm" and library.is_gpu)
+    library
+    for library in LIBRARIES
+    if library.name in ("numpy", "torch:cuda") or (library.family == "usm" and library.is_gpu)
 ]
 USM = [library for library in LIBRARIES if library.family == "usm"]
 NATIVE = _runtime.sycl() if _runtime.is_built("sycl") else _runtime.cuda()
@@ -45,8 +47,12 @@ def assert_same(got, expected, context=""):
     got, expected = np.asarray(got), np.asarray(expected)
     assert (got.shape, got.dtype) == (expected.shape, expected.dtype), context
     if got.tobytes() != expected.tobytes():
-        wrong = (np.frombuffer(got.tobytes(), "u1") != np.frombuffer(expected.tobytes(), "u1")).argmax() // got.itemsize
-        pytest.fail(f"{context}: element {wrong} is {got.flat[wrong]!r}, not {expected.flat[wrong]!r}")
+        wrong = (
+            np.frombuffer(got.tobytes(), "u1") != np.frombuffer(expected.tobytes(), "u1")
+        ).argmax() // got.itemsize
+        pytest.fail(
+            f"{context}: element {wrong} is {got.flat[wrong]!r}, not {expected.flat[wrong]!r}"
+        )
 
 
 def without_zero_signs(x):
@@ -66,9 +72,15 @@ class Check:
             steps = sel.explain(function, self.array, *args, **options).steps
             assert self.strategy in [strategy for _, strategy in steps], f"{context}: {steps}"
         result = function(self.array, *args, **options)
-        pairs = zip(result, expected, strict=True) if isinstance(result, tuple) else [(result, expected)]
+        pairs = (
+            zip(result, expected, strict=True)
+            if isinstance(result, tuple)
+            else [(result, expected)]
+        )
         for got, wanted in pairs:
-            if "index_dtype" in options and wanted is (expected[1] if isinstance(result, tuple) else expected):
+            if "index_dtype" in options and wanted is (
+                expected[1] if isinstance(result, tuple) else expected
+            ):
                 wanted = wanted.astype(options["index_dtype"])
             assert_same(normalise(self.library.get(got)), normalise(wanted), context)
 
@@ -107,11 +119,23 @@ class Check:
         method, device = options.get("method", "linear"), _overrides.current.get().device
         narrow = "float64" in self.library.lacks or (device and not device.has_float64)
         expected = oracle.quantile(
-            self.x, q, options.get("axis"), method, skip_nans, options.get("nodata"), np.float32 if narrow else np.float64
+            self.x,
+            q,
+            options.get("axis"),
+            method,
+            skip_nans,
+            options.get("nodata"),
+            np.float32 if narrow else np.float64,
         )
         expected = expected if options.get("return_indices") else expected[0]
         # The oracle's exact arithmetic has no sign of zero.
-        self.compare(function, args, options, expected, np.asarray if method in oracle.PICKING else without_zero_signs)
+        self.compare(
+            function,
+            args,
+            options,
+            expected,
+            np.asarray if method in oracle.PICKING else without_zero_signs,
+        )
 
     def median(self, **options):
         self._statistic(sel.median, (), 0.5, False, options)
@@ -129,8 +153,14 @@ class Check:
         order = self.library.get(sel.argpartition(self.array, kth, axis=axis))
         source = self.x.reshape(-1) if axis is None else self.x
         along = -1 if axis is None else axis
-        assert_same(self.library.get(sel.partition(self.array, kth, axis=axis)), np.take_along_axis(source, order, along))
-        got, wanted = np.moveaxis(order, along, -1), np.moveaxis(oracle.argsort(self.x, axis), along, -1)
+        assert_same(
+            self.library.get(sel.partition(self.array, kth, axis=axis)),
+            np.take_along_axis(source, order, along),
+        )
+        got, wanted = (
+            np.moveaxis(order, along, -1),
+            np.moveaxis(oracle.argsort(self.x, axis), along, -1),
+        )
         cuts = np.unique(np.asarray(kth, np.int64) % got.shape[-1])
         cuts = np.stack([cuts, cuts + 1], -1).ravel()
         for ours, theirs in zip(np.split(got, cuts, -1), np.split(wanted, cuts, -1), strict=True):

@@ -73,14 +73,18 @@ def test_empty_slices(device):
             function(empty, axis=1, **options)
 
 
-@pytest.mark.parametrize("function", [sel.median, lambda x: sel.kthvalue(x, 1), lambda x: sel.partition(x, 1)])
+@pytest.mark.parametrize(
+    "function", [sel.median, lambda x: sel.kthvalue(x, 1), lambda x: sel.partition(x, 1)]
+)
 def test_complex_is_refused_where_it_has_no_meaning(device, function):
     with pytest.raises(TypeError, match="complex64"):
         function(device.put(np.zeros(3, np.complex64)))
 
 
 @needs_sycl
-@pytest.mark.parametrize("x", [np.array(["a"]), np.array([None]), np.zeros(2, "M8[s]"), np.zeros(2, np.longdouble), None])
+@pytest.mark.parametrize(
+    "x", [np.array(["a"]), np.array([None]), np.zeros(2, "M8[s]"), np.zeros(2, np.longdouble), None]
+)
 def test_unsupported_dtype(x):
     with pytest.raises(TypeError, match="sort: x has dtype"):
         sel.sort(x)
@@ -149,10 +153,16 @@ def test_out_is_filled_and_returned(library, function, args, options, step):
     x = library.put(X)
     result = function(x, *args, **options)
     expected = [library.get(part) for part in (result if isinstance(result, tuple) else [result])]
-    bases = [library.put(np.full((*e.shape[:-1], step * e.shape[-1]), 99, e.dtype)) for e in expected]
+    bases = [
+        library.put(np.full((*e.shape[:-1], step * e.shape[-1]), 99, e.dtype)) for e in expected
+    ]
     outs = [base[..., ::step] for base in bases]
-    returned = function(x, *args, **options, out=tuple(outs) if isinstance(result, tuple) else outs[0])
-    for got, out, base, wanted in zip(returned if isinstance(result, tuple) else [returned], outs, bases, expected, strict=True):
+    returned = function(
+        x, *args, **options, out=tuple(outs) if isinstance(result, tuple) else outs[0]
+    )
+    for got, out, base, wanted in zip(
+        returned if isinstance(result, tuple) else [returned], outs, bases, expected, strict=True
+    ):
         assert got is out
         assert_same(library.get(base)[..., ::step], wanted)
         assert step == 1 or np.all(library.get(base)[..., 1::2] == 99)
@@ -190,7 +200,7 @@ def test_out_that_cannot_be_written():
 
 def test_out_survives_an_all_nan_slice(device):
     out = device.put(np.array([7, 7]))
-    with pytest.raises(ValueError, match="nanargmin: .*all NaN"):
+    with pytest.raises(ValueError, match=r"nanargmin: .*all NaN"):
         sel.nanargmin(device.put(np.float32([[1, 2], [np.nan, np.nan]])), axis=1, out=out)
     assert device.get(out).tolist() == [7, 7]
 

@@ -1,4 +1,4 @@
-"""Seeded random calls of every function, over dtypes, shapes, axes and strides, on every library."""
+"""Seeded random calls of every function, over dtypes, shapes, axes, strides and libraries."""
 
 import inspect
 
@@ -21,11 +21,21 @@ examples = settings(max_examples=50)
 
 def draw_array(data, library, dtypes, shapes=None):
     """A view of a larger array: sliced, reversed where the library can, and transposed."""
-    shape = tuple(data.draw(shapes or st.lists(SIDES, max_size=4).filter(lambda s: np.prod(s) < 700)))
+    shape = tuple(
+        data.draw(shapes or st.lists(SIDES, max_size=4).filter(lambda s: np.prod(s) < 700))
+    )
     dtype = data.draw(st.sampled_from([d for d in dtypes if d not in library.lacks]))
-    steps = [data.draw(st.sampled_from([1, 1, 2] if library.family == "torch" else [1, 1, 2, -1, -3])) for _ in shape]
+    steps = [
+        data.draw(st.sampled_from([1, 1, 2] if library.family == "torch" else [1, 1, 2, -1, -3]))
+        for _ in shape
+    ]
     pattern = data.draw(st.sampled_from(["special", "special", "random", "some_nan", "two_valued"]))
-    base = patterns.make(pattern, tuple(n * abs(s) for n, s in zip(shape, steps, strict=True)), dtype, data.draw(st.integers(0, 99)))
+    base = patterns.make(
+        pattern,
+        tuple(n * abs(s) for n, s in zip(shape, steps, strict=True)),
+        dtype,
+        data.draw(st.integers(0, 99)),
+    )
     window = (*(slice(None, None, step) for step in steps), ...)
     x, array = base[window], library.put(base)[window]
     if x.ndim >= 2 and data.draw(st.booleans()):
@@ -55,18 +65,30 @@ def planned(request, library):
 @given(data=st.data(), descending=st.booleans(), nan_position=NANS, index_dtype=INDEX)
 def test_sort_and_argsort(planned, data, descending, nan_position, index_dtype):
     check = draw_array(data, planned, REALS + COMPLEX * 2)
-    options = {"axis": draw_axis(data, check.x), "descending": descending, "nan_position": nan_position}
+    options = {
+        "axis": draw_axis(data, check.x),
+        "descending": descending,
+        "nan_position": nan_position,
+    }
     check.sort(**options)
     check.argsort(index_dtype=index_dtype, **options)
 
 
 @examples
-@given(data=st.data(), mode=st.sampled_from(["largest", "smallest"]), sorted=st.booleans(), nan_position=NANS, index_dtype=INDEX)
+@given(
+    data=st.data(),
+    mode=st.sampled_from(["largest", "smallest"]),
+    sorted=st.booleans(),
+    nan_position=NANS,
+    index_dtype=INDEX,
+)
 def test_top_k(planned, data, mode, sorted, nan_position, index_dtype):
     check = draw_array(data, planned, REALS + COMPLEX * 2)
     axis = draw_axis(data, check.x)
     k = data.draw(st.integers(0 if check.x.ndim else 1, length_of(check.x, axis)))
-    check.top_k(k, axis=axis, mode=mode, sorted=sorted, nan_position=nan_position, index_dtype=index_dtype)
+    check.top_k(
+        k, axis=axis, mode=mode, sorted=sorted, nan_position=nan_position, index_dtype=index_dtype
+    )
 
 
 @examples
@@ -75,7 +97,9 @@ def test_kthvalue(planned, data, index_dtype):
     check = draw_array(data, planned, REALS)
     axis = draw_axis(data, check.x)
     assume(length_of(check.x, axis))
-    check.kthvalue(data.draw(st.integers(1, length_of(check.x, axis))), axis=axis, index_dtype=index_dtype)
+    check.kthvalue(
+        data.draw(st.integers(1, length_of(check.x, axis))), axis=axis, index_dtype=index_dtype
+    )
 
 
 @examples
@@ -100,10 +124,18 @@ def test_extremes(planned, data):
 
 
 @examples
-@given(data=st.data(), method=st.sampled_from(oracle.METHODS), q=st.one_of(st.floats(0, 1), st.lists(st.floats(0, 1), max_size=10)))
+@given(
+    data=st.data(),
+    method=st.sampled_from(oracle.METHODS),
+    q=st.one_of(st.floats(0, 1), st.lists(st.floats(0, 1), max_size=10)),
+)
 def test_statistics(planned, data, method, q):
     check = draw_array(data, planned, REALS)
-    subsets = st.lists(st.sampled_from(range(check.x.ndim)), unique=True).map(tuple) if check.x.ndim else st.none()
+    subsets = (
+        st.lists(st.sampled_from(range(check.x.ndim)), unique=True).map(tuple)
+        if check.x.ndim
+        else st.none()
+    )
     axis = data.draw(st.one_of(subsets, st.just(draw_axis(data, check.x))))
     check.median(axis=axis)
     assume(length_of(check.x, axis) or patterns.is_float(check.x.dtype))
@@ -120,11 +152,22 @@ def test_searchsorted_and_isin(planned, data, side, same):
     needles = draw_array(data, planned, [haystack.x.dtype.name] if same else REALS + COMPLEX)
     order = oracle.argsort(haystack.x)
     expected = oracle.searchsorted(haystack.x[order], needles.x, side)
-    assert_same(planned.get(sel.searchsorted(planned.put(haystack.x[order]), needles.array, side=side)), expected)
+    assert_same(
+        planned.get(sel.searchsorted(planned.put(haystack.x[order]), needles.array, side=side)),
+        expected,
+    )
     sorter = planned.put(order.astype(data.draw(st.sampled_from(["int64", "int32", "uint8"]))))
-    assert_same(planned.get(sel.searchsorted(haystack.array, needles.array, side=side, sorter=sorter)), expected)
-    assert_same(planned.get(sel.isin(needles.array, haystack.array)), oracle.isin(needles.x, haystack.x))
-    assert_same(planned.get(sel.isin(haystack.array, needles.array, invert=True)), ~oracle.isin(haystack.x, needles.x))
+    assert_same(
+        planned.get(sel.searchsorted(haystack.array, needles.array, side=side, sorter=sorter)),
+        expected,
+    )
+    assert_same(
+        planned.get(sel.isin(needles.array, haystack.array)), oracle.isin(needles.x, haystack.x)
+    )
+    assert_same(
+        planned.get(sel.isin(haystack.array, needles.array, invert=True)),
+        ~oracle.isin(haystack.x, needles.x),
+    )
 
 
 @examples
@@ -166,7 +209,12 @@ def test_quantiles_agree_with_numpy(device, method):
         x = np.arange(length, dtype=np.float32 if "float64" in device.lacks else np.float64)
         expected = np.quantile(x.astype(np.float64), q, method=method)
         got = device.get(sel.quantile(device.put(x), q, method=method))
-        np.testing.assert_allclose(got, expected, rtol=0 if method in oracle.PICKING else 2 * np.finfo(x.dtype).eps, atol=1e-40)
+        np.testing.assert_allclose(
+            got,
+            expected,
+            rtol=0 if method in oracle.PICKING else 2 * np.finfo(x.dtype).eps,
+            atol=1e-40,
+        )
     assert_same(device.get(sel.percentile(device.put(x), [29, 57], method=method)), got[[29, 57]])
 
 
@@ -176,15 +224,33 @@ def test_interpolation_is_monotone_and_stays_between_its_ends(device, dtype):
         pytest.skip("the device lacks this dtype")
     special = patterns.special_values(np.dtype(dtype))
     ends = special[np.isfinite(oracle.plain(special))]
-    x = np.concatenate([np.stack(np.meshgrid(ends, ends), -1).reshape(-1, 2), patterns.make("random", (200, 2), dtype)])
-    q = np.sort(np.concatenate([np.linspace(0, 1, 41), 0.5 + np.array([-1e-7, -1e-16, 2e-16, 1e-7])]))
+    x = np.concatenate(
+        [
+            np.stack(np.meshgrid(ends, ends), -1).reshape(-1, 2),
+            patterns.make("random", (200, 2), dtype),
+        ]
+    )
+    q = np.sort(
+        np.concatenate([np.linspace(0, 1, 41), 0.5 + np.array([-1e-7, -1e-16, 2e-16, 1e-7])])
+    )
     got = oracle.plain(device.get(sel.quantile(device.put(x), q, axis=1)))
     assert np.all(got[1:] >= got[:-1])
     assert np.all(got[[0, -1]] == np.sort(oracle.plain(x), 1).T.astype(got.dtype))
     Check(device, x).median(axis=1)
 
 
-STANDARD = ["sort", "argsort", "argmax", "argmin", "searchsorted", "isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+STANDARD = [
+    "sort",
+    "argsort",
+    "argmax",
+    "argmin",
+    "searchsorted",
+    "isin",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
 
 
 @pytest.mark.parametrize("name", STANDARD)
@@ -192,6 +258,9 @@ def test_signatures_extend_the_standard(name):
     strict = pytest.importorskip("array_api_strict")
     ours, theirs = (inspect.signature(getattr(module, name)).parameters for module in (sel, strict))
     for parameter in theirs.values():
-        assert (ours[parameter.name].kind, ours[parameter.name].default) == (parameter.kind, parameter.default)
+        assert (ours[parameter.name].kind, ours[parameter.name].default) == (
+            parameter.kind,
+            parameter.default,
+        )
     for parameter in (ours[extra] for extra in ours.keys() - theirs.keys()):
         assert parameter.kind is parameter.KEYWORD_ONLY and parameter.default is not parameter.empty

@@ -23,7 +23,11 @@ CALLS = [
     (sel.kthvalue, (3,), {"index_dtype": "int32"}),
     (sel.top_k, (4,), {}),
     (sel.top_k, (0,), {}),
-    (sel.top_k, (5,), {"mode": "smallest", "sorted": False, "nan_position": "first", "index_dtype": "int32"}),
+    (
+        sel.top_k,
+        (5,),
+        {"mode": "smallest", "sorted": False, "nan_position": "first", "index_dtype": "int32"},
+    ),
     (sel.argmax, (), {}),
     (sel.argmin, (), {"keepdims": True, "index_dtype": "int32"}),
     (sel.max_with_index, (), {}),
@@ -61,7 +65,10 @@ def test_few_long_slices_are_not_shuffled(pattern):
     x = patterns.make(pattern, (300, 3, 250), "float64")
     lazy = da.from_array(x, (128, 2, 200))
     for function, args, options in CALLS[:7]:
-        assert not any("rechunk" in name for name in parts(function(lazy, *args, (0, 2), **options))[0].dask.layers)
+        assert not any(
+            "rechunk" in name
+            for name in parts(function(lazy, *args, (0, 2), **options))[0].dask.layers
+        )
         compare(function, x, lazy, *args, axis=(0, 2), **options)
 
 
@@ -72,7 +79,9 @@ def test_whole_slices_are_not_rechunked():
 
 def test_the_tail_of_sorted_data_is_exact():
     x = np.sort(np.random.default_rng(0).lognormal(size=10**6))
-    assert sel.percentile(da.from_array(x, 50_000), 99).compute() == pytest.approx(np.percentile(x, 99), rel=1e-15)
+    assert sel.percentile(da.from_array(x, 50_000), 99).compute() == pytest.approx(
+        np.percentile(x, 99), rel=1e-15
+    )
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (0, 3), (3, 0)])
@@ -89,7 +98,10 @@ def test_big_endian_and_masked_blocks():
     compare(sel.top_k, x, da.from_array(x.astype(">f4"), (4, 20)), 3)
     masked = np.ma.masked_greater(x, -0.5)
     for axis in (0, None):
-        got, wanted = sel.median(da.from_array(masked, (4, 20)), axis).compute(), sel.median(masked, axis)
+        got, wanted = (
+            sel.median(da.from_array(masked, (4, 20)), axis).compute(),
+            sel.median(masked, axis),
+        )
         assert np.ma.asarray(got).tolist() == np.ma.asarray(wanted).tolist()
 
 
@@ -97,7 +109,7 @@ def test_nanargmax_fails_only_on_a_whole_slice_of_nans():
     x = np.array([[np.nan, np.nan, 1, 5], [np.nan] * 4])
     assert sel.nanargmax(da.from_array(x[0], 2)).compute() == 3
     lazy = sel.nanargmin(da.from_array(x, 2), axis=1)
-    with pytest.raises(ValueError, match="nanargmin: .*all NaN"):
+    with pytest.raises(ValueError, match=r"nanargmin: .*all NaN"):
         lazy.compute()
 
 
@@ -139,7 +151,9 @@ def test_on_a_cluster():
     distributed = pytest.importorskip("distributed")
     x = patterns.make("some_nan", (40, 3000))
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
         distributed.Client(cluster) as client,
     ):
         for lazy in (da.from_array(x, (16, 1000)), da.from_array(x, (16, 1000)).persist()):

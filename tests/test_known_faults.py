@@ -16,7 +16,11 @@ def call(request, device):
     def run(function, *args, **options):
         put = lambda a: device.put(a) if isinstance(a, np.ndarray) else a  # noqa: E731
         result = function(*map(put, args), **{name: put(value) for name, value in options.items()})
-        return [device.get(part) for part in result] if isinstance(result, tuple) else device.get(result)
+        return (
+            [device.get(part) for part in result]
+            if isinstance(result, tuple)
+            else device.get(result)
+        )
 
     with override(device=GPU if request.param == "gpu-shaped" else None):
         yield run
@@ -25,7 +29,9 @@ def call(request, device):
 @pytest.fixture(params=[0, 40, 3000, 100_000], ids="padding {}".format)
 def padded(request):
     """Puts the input at the start of a longer row, whose filler does not change the answer."""
-    return lambda values, filler, dtype=f32: np.concatenate([np.array(values, dtype), np.full(request.param, filler, dtype)])
+    return lambda values, filler, dtype=f32: np.concatenate(
+        [np.array(values, dtype), np.full(request.param, filler, dtype)]
+    )
 
 
 def same(got, expected):
@@ -109,7 +115,10 @@ def test_no_races(device):
 
 def test_nans_are_counted(call, padded):
     x = padded([4, nan, nan, nan, 1], nan)
-    same([call(sel.median, x), call(sel.nanmedian, x), call(sel.nanmedian, x, method="lower")], [nan, 2.5, 1])
+    same(
+        [call(sel.median, x), call(sel.nanmedian, x), call(sel.nanmedian, x, method="lower")],
+        [nan, 2.5, 1],
+    )
 
 
 def test_median_of_no_integers(call):
@@ -125,7 +134,10 @@ def test_each_nan_is_counted(call):
 
 
 def test_nan_does_not_derail_a_search(call, padded):
-    same(call(sel.searchsorted, padded([2, 4, nan, nan, nan], nan), np.array([3, inf, nan], f32)), [1, 2, 2])
+    same(
+        call(sel.searchsorted, padded([2, 4, nan, nan, nan], nan), np.array([3, inf, nan], f32)),
+        [1, 2, 2],
+    )
 
 
 def test_interpolation_beside_infinity(call, padded):
@@ -139,7 +151,16 @@ def test_nan_is_not_replaced_by_an_infinity(call, padded):
 
 
 def test_nodata_shares_no_key_with_data(call, padded):
-    same(call(sel.nanmedian, padded([0, 255], 0, np.uint8), method="lower", nodata=0, return_indices=True), [255, 1])
+    same(
+        call(
+            sel.nanmedian,
+            padded([0, 255], 0, np.uint8),
+            method="lower",
+            nodata=0,
+            return_indices=True,
+        ),
+        [255, 1],
+    )
 
 
 def test_midpoint_does_not_overflow(call, padded):

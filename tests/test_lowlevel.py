@@ -30,10 +30,18 @@ def test_results(usm, dims, facts):
                 expected = getattr(oracle, name)(rows, descending=direction == "descending")
                 assert_same(usm.get(dst), expected.astype(dtype).reshape(X.shape))
 
-        values, indices = (usm.put(np.zeros(rows.shape[:-1], dtype)) for dtype in ("float32", "int32"))
+        values, indices = (
+            usm.put(np.zeros(rows.shape[:-1], dtype)) for dtype in ("float32", "int32")
+        )
         for events, expected in (
-            (lambda: lowlevel.kthvalue(src, dims, 7, values, indices, queue), oracle.kthvalue(rows, 7)),
-            (lambda: lowlevel.nanmedian(src, dims, values, indices, queue), oracle.quantile(rows, 0.5, -1, "lower", True)),
+            (
+                lambda: lowlevel.kthvalue(src, dims, 7, values, indices, queue),
+                oracle.kthvalue(rows, 7),
+            ),
+            (
+                lambda: lowlevel.nanmedian(src, dims, values, indices, queue),
+                oracle.quantile(rows, 0.5, -1, "lower", True),
+            ),
         ):
             wait(events())
             assert_same(usm.get(values), expected[0])
@@ -51,14 +59,20 @@ def test_depends_orders_the_work(usm):
 def test_empty_input_returns_finished_events(usm):
     import dpctl
 
-    src, values, indices = usm.put(np.zeros((2, 0), "f4")), usm.put(np.zeros(2, "f4")), usm.put(np.zeros(2, "i8"))
+    src, values, indices = (
+        usm.put(np.zeros((2, 0), "f4")),
+        usm.put(np.zeros(2, "f4")),
+        usm.put(np.zeros(2, "i8")),
+    )
     queue = src.sycl_queue
     for events in (
         lowlevel.sort_ascending(src, 1, usm.put(np.zeros((2, 0), "f4")), queue),
         lowlevel.kthvalue(src, 1, 1, values, indices, queue),
         lowlevel.nanmedian(src, 1, values, indices, queue),
     ):
-        assert [event.execution_status for event in events] == [dpctl.event_status_type.complete] * 2
+        assert [event.execution_status for event in events] == [
+            dpctl.event_status_type.complete
+        ] * 2
 
 
 def test_errors(usm):
@@ -89,6 +103,11 @@ def test_errors(usm):
         lowlevel.kthvalue(src, 1, 41, values, indices, queue)
     with pytest.raises(ValueError, match="values must have shape"):
         lowlevel.nanmedian(src, 2, values, indices, queue)
-    for arguments in ((X, 1, dst, queue), (src, 1, None, queue), (src, 1, dst, None), (src, 1, dst, queue, [1])):
+    for arguments in (
+        (X, 1, dst, queue),
+        (src, 1, None, queue),
+        (src, 1, dst, None),
+        (src, 1, dst, queue, [1]),
+    ):
         with pytest.raises(TypeError, match="sort_ascending"):
             lowlevel.sort_ascending(*arguments)

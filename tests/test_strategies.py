@@ -48,13 +48,32 @@ CASES = {
     "host_reduce": ("host_reduce", THREADS, SHARED, [1, *SMALL[:20], 63, 64, 65, *TILES, *LONG]),
 }
 SORTS = ("copy", "network", "merge", "radix_sort", "host_lanes", "host_sort")
-TOP_KS = ("copy", "network", "short_list", "merge", "team", "radix_select", "bracket", "host_lanes", "host_top_k")
-SELECTS = ("copy", "network", "team", "radix_select", "bracket", "host_lanes", "host_select", "host_bracket")
+TOP_KS = (
+    "copy",
+    "network",
+    "short_list",
+    "merge",
+    "team",
+    "radix_select",
+    "bracket",
+    "host_lanes",
+    "host_top_k",
+)
+SELECTS = (
+    "copy",
+    "network",
+    "team",
+    "radix_select",
+    "bracket",
+    "host_lanes",
+    "host_select",
+    "host_bracket",
+)
 CAPACITY = {"team": 8192, "merge": 4096}  # half as much for 64-bit keys
 
 
 def inputs(device, name, width):
-    """Yields checks and axes: each length as rows and as columns, through all patterns and dtypes."""
+    """Yields each length as rows and as columns, through all patterns and dtypes."""
     strategy, facts, tuning, lengths = CASES[name]
     if strategy.startswith("host") and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
@@ -66,7 +85,9 @@ def inputs(device, name, width):
     facts = facts._replace(has_float64="float64" not in device.lacks)
     with override(strategy, facts, **tuning):
         for length, axis in itertools.product(lengths, (1, 0)):
-            rows = int(rng.choice([1, 3, 70] if length <= 300 else [1, 2, 9] if length < 9000 else [1, 2]))
+            rows = int(
+                rng.choice([1, 3, 70] if length <= 300 else [1, 2, 9] if length < 9000 else [1, 2])
+            )
             shape = (rows, length) if axis else (length, rows)
             x = patterns.make(next(kinds), shape, rng.choice(dtypes), seed=length)
             yield Check(device, x, strategy=strategy), axis, length, rng
@@ -75,7 +96,9 @@ def inputs(device, name, width):
 def cases(*strategies):
     def decorate(test):
         names = [name for name, case in CASES.items() if case[0] in strategies]
-        return pytest.mark.parametrize("name", names)(pytest.mark.parametrize("width", WIDTHS)(test))
+        return pytest.mark.parametrize("name", names)(
+            pytest.mark.parametrize("width", WIDTHS)(test)
+        )
 
     return decorate
 
@@ -128,7 +151,9 @@ def test_statistics(device, name, width):
         check.nanmedian(axis=axis, method="lower", return_indices=True, nodata=nodata)
         check.median(axis=axis, method="higher", return_indices=pick(rng, False, True))
         q = [0.0, rng.random(), 1.0][: pick(rng, 2, 3)]
-        pick(rng, check.quantile, check.nanquantile)(q, axis=axis, method=pick(rng, *oracle.METHODS))
+        pick(rng, check.quantile, check.nanquantile)(
+            q, axis=axis, method=pick(rng, *oracle.METHODS)
+        )
 
 
 @cases("reduce", "host_reduce")
@@ -145,12 +170,17 @@ def test_radix_sort_scans_many_chunks_with_a_whole_group(device):
 
 @pytest.mark.parametrize("facts", [GPU, None], ids=["gpu", "native"])
 def test_both_sides_of_every_threshold(device, facts):
-    limits = {32, *(v for name, v in NATIVE.tuning.items() if name.endswith("length") and v <= 2**17)}
+    limits = {
+        32,
+        *(v for name, v in NATIVE.tuning.items() if name.endswith("length") and v <= 2**17),
+    }
     with override(device=facts):
         for limit, offset, axis in itertools.product(sorted(limits), (-1, 0, 1), (0, 1)):
             length = limit + offset
             shape = (5, length) if limit <= 8192 else (2, length)
-            check = Check(device, patterns.make("some_nan", shape if axis else shape[::-1], seed=length))
+            check = Check(
+                device, patterns.make("some_nan", shape if axis else shape[::-1], seed=length)
+            )
             check.argsort(axis=axis)
             check.nanmedian(axis=axis)
             check.top_k(3, axis=axis)
@@ -161,7 +191,12 @@ def test_selection_over_a_long_row_never_sorts_it(device, facts):
     if facts is THREADS and device.is_gpu:
         pytest.skip("a plan for CPU queues")
     x = device.put(np.zeros(1 << 20, np.float32))
-    calls = [(sel.median,), (sel.kthvalue, 7), (sel.top_k, 2048), (sel.quantile, np.linspace(0, 1, 20))]
+    calls = [
+        (sel.median,),
+        (sel.kthvalue, 7),
+        (sel.top_k, 2048),
+        (sel.quantile, np.linspace(0, 1, 20)),
+    ]
     with override(device=facts):
         for function, *args in calls:
             assert "sort" not in dict(sel.explain(function, x, *args).steps)

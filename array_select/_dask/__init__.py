@@ -22,7 +22,9 @@ MAX_WHOLE_SLICE_BYTES = 2**27
 def _are_long(slices: Slices) -> bool:
     if not slices.are_split or slices.are_masked or slices.x.size == 0:
         return False
-    few = slices.count == 1 or (slices.count <= MAX_LONG_SLICES and slices.length >= MIN_LONG_LENGTH)
+    few = slices.count == 1 or (
+        slices.count <= MAX_LONG_SLICES and slices.length >= MIN_LONG_LENGTH
+    )
     return few or slices.length * slices.x.dtype.itemsize > MAX_WHOLE_SLICE_BYTES
 
 
@@ -36,12 +38,21 @@ def _statistic_of_block(statistic: Statistic, block: Array) -> Any:
 
 
 def statistic(statistic: Statistic, x: Array, out: Any) -> Any:
-    slices = Slices(statistic.function, x, statistic.axis, out, lambda a: _statistics.evaluate(statistic, a), True)
+    slices = Slices(
+        statistic.function,
+        x,
+        statistic.axis,
+        out,
+        lambda a: _statistics.evaluate(statistic, a),
+        True,
+    )
     trailing = statistic._replace(axis=slices.axes, keepdims=False)
     if _are_long(slices):
         arrays = radix.select(slices, trailing)
     else:
-        arrays = slices.map_whole(functools.partial(_statistic_of_block, trailing), statistic.q_shape)
+        arrays = slices.map_whole(
+            functools.partial(_statistic_of_block, trailing), statistic.q_shape
+        )
     return _returned([slices.restored(array, statistic.keepdims) for array in arrays])
 
 
@@ -49,15 +60,25 @@ def _kthvalue_of_block(k: int, dimensions: int, options: dict[str, Any], block: 
     return _selection.kthvalue(block, k, axis=-1 if dimensions == 1 else None, **options)
 
 
-def kthvalue(x: Array, k: Any, axis: Any, keepdims: Any, index_dtype: Any, out: Any) -> ValuesIndices:
+def kthvalue(
+    x: Array, k: Any, axis: Any, keepdims: Any, index_dtype: Any, out: Any
+) -> ValuesIndices:
     options = {"index_dtype": index_dtype}
-    slices = Slices("kthvalue", x, axis, out, lambda a: _selection.kthvalue(a, k, axis=axis, keepdims=keepdims, **options))
+    slices = Slices(
+        "kthvalue",
+        x,
+        axis,
+        out,
+        lambda a: _selection.kthvalue(a, k, axis=axis, keepdims=keepdims, **options),
+    )
     k = _selection.checked_k("kthvalue", k, 1, slices.length)
     if _are_long(slices):
         question = Statistic("kthvalue", (0.0,), (), slices.axes, False, "rank", False, None, True)
         arrays = radix.select(slices, question, k - 1)
     else:
-        arrays = slices.map_whole(functools.partial(_kthvalue_of_block, k, len(slices.axes), options))
+        arrays = slices.map_whole(
+            functools.partial(_kthvalue_of_block, k, len(slices.axes), options)
+        )
     return ValuesIndices(*(slices.restored(array, keepdims) for array in arrays))
 
 
@@ -76,7 +97,9 @@ def top_k(x: Array, k: Any, axis: Any, index_dtype: Any, out: Any, **options: An
     k = _selection.checked_k("top_k", k, 0, slices.length)
     arrays = tree.best(slices, functools.partial(_top, k, options), k)
     if axis is not None:
-        arrays = [da.moveaxis(array, -1, axis) if x.ndim else array[0] if k else array for array in arrays]
+        arrays = [
+            da.moveaxis(array, -1, axis) if x.ndim else array[0] if k else array for array in arrays
+        ]
     return ValuesIndices(*arrays)
 
 
@@ -92,14 +115,20 @@ def _refuse_nans(function: str, values: Array, indices: Array) -> Array:
 
 
 def extreme(function: str, x: Array, axis: Any, keepdims: Any, index_dtype: Any, out: Any) -> Any:
-    eager = functools.partial(getattr(_extremes, function), axis=axis, keepdims=keepdims, index_dtype=index_dtype)
+    eager = functools.partial(
+        getattr(_extremes, function), axis=axis, keepdims=keepdims, index_dtype=index_dtype
+    )
     slices = Slices(function, x, axis, out, eager)
     if function.startswith("nan"):  # one block's share of a slice may well be all NaN
         best = functools.partial(_top, 1, {"mode": "largest" if "max" in function else "smallest"})
     else:
-        best = functools.partial(_first, _extremes.max_with_index if "max" in function else _extremes.min_with_index)
+        best = functools.partial(
+            _first, _extremes.max_with_index if "max" in function else _extremes.min_with_index
+        )
     values, indices = tree.best(slices, best, 1)
     if function.startswith("nan"):
-        indices = da.map_blocks(functools.partial(_refuse_nans, function), values, indices, meta=indices._meta)
+        indices = da.map_blocks(
+            functools.partial(_refuse_nans, function), values, indices, meta=indices._meta
+        )
     wanted = [values, indices] if function.endswith("_with_index") else [indices]
     return _returned([slices.restored(array[..., 0], keepdims) for array in wanted])

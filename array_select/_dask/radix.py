@@ -65,7 +65,9 @@ class Problem(NamedTuple):
         if self.rank is not None:
             yield Search(self.rank, 0)
         for target in range(len(self.statistic.q) if self.rank is None else 0):
-            low, high, weight = _runtime.sycl().position(self.statistic.options(target, 1), valid, self.length)
+            low, high, weight = _runtime.sycl().position(
+                self.statistic.options(target, 1), valid, self.length
+            )
             yield from (Search(rank, weight) for rank in ([low] if self.picks else [low, high]))
 
 
@@ -73,32 +75,49 @@ def _slices_of(problem: Problem, block: Array) -> Iterator[tuple[Shape, Any]]:
     return ((index, block[index]) for index in np.ndindex(block.shape[: -len(problem.shape)]))
 
 
-def _count_keys(problem: Problem, known: int, _: Shape, block: Array, state: State | None = None) -> Counts:
+def _count_keys(
+    problem: Problem, known: int, _: Shape, block: Array, state: State | None = None
+) -> Counts:
     counts: Counts = {}
     for index, piece in _slices_of(problem, block):
         prefixes = list({search.key for search in state[index]} if state else {0})
         call = Call(problem.statistic.function, piece)
         bins = call.temporary((len(prefixes), 2**problem.key_digit + 1), INT64)
         given = call.view("prefixes", np.array(prefixes, np.uint64))
-        options: dict[str, Any] = {"count": len(prefixes), "constant": known, "nodata": problem.nodata}
-        call.launch("digit_counts", call.x, call.x.axes, bins, None, given, (call.x.strides, 1), **options)
-        counts.update({(index, prefix, 0): own for prefix, own in zip(prefixes, bins.owner, strict=True)})
+        options: dict[str, Any] = {
+            "count": len(prefixes),
+            "constant": known,
+            "nodata": problem.nodata,
+        }
+        call.launch(
+            "digit_counts", call.x, call.x.axes, bins, None, given, (call.x.strides, 1), **options
+        )
+        counts.update(
+            {(index, prefix, 0): own for prefix, own in zip(prefixes, bins.owner, strict=True)}
+        )
     return counts
 
 
 def _settle_keys(problem: Problem, known: int, counts: Counts, state: State | None = None) -> State:
     if state is None:  # the last bin counts the missing elements
-        state = {index: list(problem.searches(problem.length - int(bins[-1]))) for (index, _, _), bins in counts.items()}
+        state = {
+            index: list(problem.searches(problem.length - int(bins[-1])))
+            for (index, _, _), bins in counts.items()
+        }
     shift = 8 * problem.dtype.size - known - problem.key_digit
 
     def settled(index: Shape, search: Search) -> Search:
         digit, rank = _bin_of(counts[index, search.key, 0], search.rank)
         return search._replace(key=search.key | digit << shift, rank=rank)
 
-    return {index: [settled(index, search) for search in searches] for index, searches in state.items()}
+    return {
+        index: [settled(index, search) for search in searches] for index, searches in state.items()
+    }
 
 
-def _count_places(problem: Problem, shift: int, offsets: Shape, block: Array, state: State) -> Counts:
+def _count_places(
+    problem: Problem, shift: int, offsets: Shape, block: Array, state: State
+) -> Counts:
     """A second row of bins gets the elements' bits. In the last pass, a bin has only one."""
     counts: Counts = {}
     for index, piece in _slices_of(problem, block):
@@ -122,9 +141,13 @@ def _settle_places(problem: Problem, shift: int, counts: Counts, state: State) -
     def settled(index: Shape, search: Search) -> Search:
         bins = counts[index, search.key, search.place]
         digit, rank = _bin_of(bins[0], search.rank)
-        return search._replace(place=search.place | digit << shift, rank=rank, bits=int(bins[1, digit]))
+        return search._replace(
+            place=search.place | digit << shift, rank=rank, bits=int(bins[1, digit])
+        )
 
-    return {index: [settled(index, search) for search in searches] for index, searches in state.items()}
+    return {
+        index: [settled(index, search) for search in searches] for index, searches in state.items()
+    }
 
 
 def _bin_of(bins: NDArray[Any], rank: int) -> tuple[int, int]:
@@ -146,12 +169,16 @@ def _answers(problem: Problem, located: bool, batch: Shape, dtype: Any, state: S
             if problem.picks:
                 search = searches[target]
                 own = located and search.key != missing
-                values[target, *index] = problem.from_bits(search.bits) if own else problem.value(search.key)
+                values[target, *index] = (
+                    problem.from_bits(search.bits) if own else problem.value(search.key)
+                )
                 indices[target, *index] = search.place
             else:
                 low, high = searches[2 * target : 2 * target + 2]
                 ends = np.stack([problem.value(low.key), problem.value(high.key)])
-                values[target, *index] = np.nan if low.key == missing else quantile(ends, low.weight)
+                values[target, *index] = (
+                    np.nan if low.key == missing else quantile(ends, low.weight)
+                )
     shape = (*problem.statistic.q_shape, *batch)
     return values.reshape(shape), indices.reshape(shape)
 
@@ -162,9 +189,14 @@ def select(slices: Slices, statistic: Statistic, rank: int | None = None) -> lis
     problem = Problem(statistic, rank, dtype, nodata, slices.shape, slices.length)
     # Only the element itself has a zero's sign or a NaN's payload.
     located = problem.picks and (statistic.return_indices or dtype.kind == "f")
-    passes: list[tuple[Any, Any, int]] = [(_count_keys, _settle_keys, known) for known in range(0, 8 * dtype.size, DIGIT)]
+    passes: list[tuple[Any, Any, int]] = [
+        (_count_keys, _settle_keys, known) for known in range(0, 8 * dtype.size, DIGIT)
+    ]
     if located:
-        passes += [(_count_places, _settle_places, shift) for shift in reversed(range(0, slices.length.bit_length(), DIGIT))]
+        passes += [
+            (_count_places, _settle_places, shift)
+            for shift in reversed(range(0, slices.length.bit_length(), DIGIT))
+        ]
 
     name, pieces = slices.name(statistic, rank), slices.pieces()
     blocks = {
@@ -180,18 +212,31 @@ def select(slices: Slices, statistic: Statistic, rank: int | None = None) -> lis
         for index in blocks:
             state = [] if previous is None else [(f"pass{number - 1}-{name}", *index)]
             leaves = {
-                (f"count-{step}", *index, *piece): (functools.partial(count, problem, bits, offsets), (x.name, *index, *piece), *state)
+                (f"count-{step}", *index, *piece): (
+                    functools.partial(count, problem, bits, offsets),
+                    (x.name, *index, *piece),
+                    *state,
+                )
                 for piece, offsets in pieces
             }
             layer.update(leaves)
             add_tree(layer, (f"sum-{step}", *index), list(leaves), _add)
-            layer[step, *index] = (functools.partial(settle, problem, bits), (f"sum-{step}", *index), *state)
+            layer[step, *index] = (
+                functools.partial(settle, problem, bits),
+                (f"sum-{step}", *index),
+                *state,
+            )
         layer[step, "all"] = (_nothing, *((step, *index) for index in blocks))
-        graph = HighLevelGraph.from_collections(step, layer, [x] if previous is None else [x, previous])
+        graph = HighLevelGraph.from_collections(
+            step, layer, [x] if previous is None else [x, previous]
+        )
         previous = Delayed((step, "all"), graph, layer=step)
 
     layer = {
-        (name, *index): (functools.partial(_answers, problem, located, shape, slices.dtypes[0]), (step, *index))
+        (name, *index): (
+            functools.partial(_answers, problem, located, shape, slices.dtypes[0]),
+            (step, *index),
+        )
         for index, shape in blocks.items()
     }
     graph = HighLevelGraph.from_collections(name, layer, [previous])

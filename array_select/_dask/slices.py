@@ -26,16 +26,28 @@ class Slices:
     """`x` has the reduced axes last. They are `axes`; the others are the batch."""
 
     def __init__(
-        self, function: str, x: Array, axis: Any, out: Any, eager: Callable[[Array], Any], takes_masked: bool = False
+        self,
+        function: str,
+        x: Array,
+        axis: Any,
+        out: Any,
+        eager: Callable[[Array], Any],
+        takes_masked: bool = False,
     ) -> None:
         """`eager` is the same call on a NumPy array. A rehearsal of it checks the arguments."""
         if out is not None:
-            raise ValueError(f"{function}: out must be None, since x is a dask array; use dask.array.store")
+            raise ValueError(
+                f"{function}: out must be None, since x is a dask array; use dask.array.store"
+            )
         if any(math.isnan(size) for size in x.shape):
-            raise ValueError(f"{function}: x has unknown chunk sizes, shape {x.shape}; call x.compute_chunk_sizes()")
+            raise ValueError(
+                f"{function}: x has unknown chunk sizes, shape {x.shape}; "
+                "call x.compute_chunk_sizes()"
+            )
         if not isinstance(x._meta, np.ndarray):
             raise TypeError(
-                f"{function}: x must have NumPy blocks, but has {type(x._meta)}; convert them with x.map_blocks"
+                f"{function}: x must have NumPy blocks, but has {type(x._meta)}; "
+                "convert them with x.map_blocks"
             )
         self.function = function
         self.are_masked = isinstance(x._meta, np.ma.MaskedArray)
@@ -74,19 +86,37 @@ class Slices:
     def map_whole(self, function: Callable[[Array], Any], lead: Shape = ()) -> list[Array]:
         """Apply a function that returns a tuple to blocks of whole slices."""
         if self.are_split:
-            self.x = self.x.rechunk({a: -1 if a in self.axes else "auto" for a in range(self.x.ndim)})
+            self.x = self.x.rechunk(
+                {a: -1 if a in self.axes else "auto" for a in range(self.x.ndim)}
+            )
         name, zeros = self.name(function), (0,) * len(self.axes)
-        layer = {(name, *index): (function, (self.x.name, *index, *zeros)) for index in self.batch_blocks()}
-        return self.arrays(HighLevelGraph.from_collections(name, layer, [self.x]), name, self.dtypes, lead)
+        layer = {
+            (name, *index): (function, (self.x.name, *index, *zeros))
+            for index in self.batch_blocks()
+        }
+        return self.arrays(
+            HighLevelGraph.from_collections(name, layer, [self.x]), name, self.dtypes, lead
+        )
 
-    def arrays(self, graph: Any, name: str, dtypes: list[Any], lead: Shape = (), trail: Shape = ()) -> list[Array]:
+    def arrays(
+        self, graph: Any, name: str, dtypes: list[Any], lead: Shape = (), trail: Shape = ()
+    ) -> list[Array]:
         """Dask arrays from tasks (name, *batch block), each of which gives a block of them all."""
-        chunks = (*((size,) for size in lead), *self.x.chunks[: self.batch], *((size,) for size in trail))
+        chunks = (
+            *((size,) for size in lead),
+            *self.x.chunks[: self.batch],
+            *((size,) for size in trail),
+        )
         arrays = []
         for part, dtype in enumerate(dtypes):
             own, pick = f"{name}-{part}", functools.partial(_part, part, dtype)
-            layer = {(own, *(0 for _ in lead), *index, *(0 for _ in trail)): (pick, (name, *index)) for index in self.batch_blocks()}
-            whole = HighLevelGraph({**graph.layers, own: layer}, {**graph.dependencies, own: {name}})
+            layer = {
+                (own, *(0 for _ in lead), *index, *(0 for _ in trail)): (pick, (name, *index))
+                for index in self.batch_blocks()
+            }
+            whole = HighLevelGraph(
+                {**graph.layers, own: layer}, {**graph.dependencies, own: {name}}
+            )
             make = np.ma.empty if self.are_masked and part == 0 else np.empty
             arrays.append(da.Array(whole, own, chunks, meta=make((0,) * len(chunks), dtype)))
         return arrays
@@ -95,7 +125,9 @@ class Slices:
         if not keepdims:
             return array
         lead = (slice(None),) * (array.ndim - self.batch)
-        return array[(*lead, *(None if a in self._reduced else slice(None) for a in range(self._ndim)))]
+        return array[
+            (*lead, *(None if a in self._reduced else slice(None) for a in range(self._ndim)))
+        ]
 
 
 def flat_indices(local: Any, piece: Shape, offsets: Shape, whole: Shape) -> Any:

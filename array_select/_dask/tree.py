@@ -12,7 +12,9 @@ from .._results import Array
 from .._view import Shape
 from .slices import Layer, Slices, add_tree, flat_indices
 
-Best = Callable[[Array, int | None], Any]  # (block, axis) -> values and indices, along the last axis
+Best = Callable[
+    [Array, int | None], Any
+]  # (block, axis) -> values and indices, along the last axis
 
 
 def _of_block(best: Best, shape: Shape, offsets: Shape, block: Array) -> Any:
@@ -43,4 +45,6 @@ def best(slices: Slices, choose: Best, k: int) -> list[Array]:
         layer.update(leaves)
         add_tree(layer, (name, *index), list(leaves), functools.partial(_merge, choose))
     graph = HighLevelGraph.from_collections(name, layer, [slices.x])
-    return slices.arrays(graph, name, [slices.x.dtype.newbyteorder("="), slices.index_dtype], trail=(k,))
+    return slices.arrays(
+        graph, name, [slices.x.dtype.newbyteorder("="), slices.index_dtype], trail=(k,)
+    )

@@ -27,8 +27,18 @@ _finders: dict[type, Callable[[str, str, Array], Place]] = {}
 def place_of(function: str, name: str, array: Array) -> Place:
     finder = _finders.get(type(array))
     if finder is None:
-        adapter = "torch" if is_torch(array) else "cupy" if is_cupy(array) else "usm" if is_usm(array) else None
-        finder = importlib.import_module(f"{__name__}.{adapter}").place_of if adapter else _host_place
+        adapter = (
+            "torch"
+            if is_torch(array)
+            else "cupy"
+            if is_cupy(array)
+            else "usm"
+            if is_usm(array)
+            else None
+        )
+        finder = (
+            importlib.import_module(f"{__name__}.{adapter}").place_of if adapter else _host_place
+        )
         _finders[type(array)] = finder
     return finder(function, name, array)
 

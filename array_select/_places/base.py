@@ -71,4 +71,6 @@ def checked_dtype(function: str, name: str, dtype: Any) -> DType:
 def misplaced(function: str, name: str, array: Array, expected: str) -> TypeError:
     kind = f"{type(array).__module__.partition('.')[0]}.{type(array).__name__}"
     device = f" on {array.device}" if hasattr(array, "device") else ""
-    return TypeError(f"{function}: {name} must be {expected}, but is a {kind}{device}; convert it first")
+    return TypeError(
+        f"{function}: {name} must be {expected}, but is a {kind}{device}; convert it first"
+    )

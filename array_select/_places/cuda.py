@@ -31,4 +31,6 @@ class CudaPlace(Place):
 
     def check_ordinal(self, function: str, name: str, ordinal: int) -> None:
         if ordinal != self.ordinal:
-            raise ValueError(f"{function}: {name} must be on cuda:{self.ordinal}, but is on cuda:{ordinal}")
+            raise ValueError(
+                f"{function}: {name} must be on cuda:{self.ordinal}, but is on cuda:{ordinal}"
+            )

@@ -29,7 +29,9 @@ class CupyPlace(CudaPlace):
         self.check_ordinal(function, name, array.device.id)
         dtype = checked_dtype(function, name, array.dtype)
         if any(offset % dtype.size for offset in (array.data.ptr, *array.strides)):
-            raise ValueError(f"{function}: {name} must be aligned, but has byte strides {array.strides}")
+            raise ValueError(
+                f"{function}: {name} must be aligned, but has byte strides {array.strides}"
+            )
         strides = tuple([stride // dtype.size for stride in array.strides])
         return View(array.data.ptr, array.shape, strides, dtype, array)
 

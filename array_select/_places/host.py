@@ -24,7 +24,10 @@ def as_numpy(function: str, name: str, value: Any) -> NDArray[Any]:
             f"take, as x; pass {name}.filled(value) or {name}.compressed()"
         )
     if kinds.is_dask(value):
-        raise TypeError(f"{function}: {name} is a dask array, which has no lazy form here; pass {name}.compute()")
+        raise TypeError(
+            f"{function}: {name} is a dask array, which has no lazy form here; "
+            f"pass {name}.compute()"
+        )
     if kinds.is_lazy(value):
         raise TypeError(
             f"{function}: {name} is a {type(value).__name__} that wraps a lazy array, and would be "
@@ -64,7 +67,9 @@ class HostPlace(Place):
         ):
             array = array.astype(numpy_dtype(dtype))
         strides = tuple([stride // size for stride in array.strides])
-        view = View(self.native.address_of(array), array.shape, strides, dtype, array, given.flags.writeable)
+        view = View(
+            self.native.address_of(array), array.shape, strides, dtype, array, given.flags.writeable
+        )
         if array is not given:
             view.original = given
         return view

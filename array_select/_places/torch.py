@@ -19,7 +19,8 @@ _TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 def check_tensor(function: str, name: str, tensor: Array) -> None:
     if not (tensor.is_cuda or tensor.is_cpu):
         raise TypeError(
-            f"{function}: {name} is on the device {tensor.device}, which is not supported; pass {name}.cpu()"
+            f"{function}: {name} is on the device {tensor.device}, which is not supported; "
+            f"pass {name}.cpu()"
         )
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise TypeError(f"{function}: {name} is a sparse or nested tensor; pass a dense one")
@@ -27,7 +28,9 @@ def check_tensor(function: str, name: str, tensor: Array) -> None:
 
 def as_storage(tensor: Array) -> NDArray[Any]:
     tensor = tensor.detach()
-    array: NDArray[Any] = (tensor.view(torch.uint16) if tensor.dtype is torch.bfloat16 else tensor).numpy(force=True)
+    array: NDArray[Any] = (
+        tensor.view(torch.uint16) if tensor.dtype is torch.bfloat16 else tensor
+    ).numpy(force=True)
     return array
 
 
@@ -41,7 +44,9 @@ class _Tensors(Place):
         tensor = given.resolve_conj().resolve_neg() if pending else given
         view = View(tensor.data_ptr(), tuple(tensor.shape), tensor.stride(), dtype, tensor)
         if view.size and not view.address:
-            raise TypeError(f"{function}: {name} is a {type(given).__name__} without memory of its own")
+            raise TypeError(
+                f"{function}: {name} is a {type(given).__name__} without memory of its own"
+            )
         if pending:
             view.original = given
         return view

@@ -73,10 +73,17 @@ class _QueuePlace(Place):
 
     def empty(self, shape: Shape, dtype: DType) -> View:
         try:
-            array = dpt.usm_ndarray(shape, numpy_dtype(dtype), buffer=self.usm_type, buffer_ctor_kwargs={"queue": self.queue})
+            array = dpt.usm_ndarray(
+                shape,
+                numpy_dtype(dtype),
+                buffer=self.usm_type,
+                buffer_ctor_kwargs={"queue": self.queue},
+            )
         except dpctl.memory.USMAllocationError as error:
             raise MemoryError from error
-        view = View(array.__sycl_usm_array_interface__["data"][0], shape, dense_strides(shape), dtype, array)
+        view = View(
+            array.__sycl_usm_array_interface__["data"][0], shape, dense_strides(shape), dtype, array
+        )
         if self.facts.is_cpu:
             self.native.advise_huge_pages(view.address, view.nbytes)
         return view
@@ -87,7 +94,9 @@ class _QueuePlace(Place):
     def enqueue(self, plan: Any, buffers: Buffers, depends: Any) -> tuple[Any, Any] | None:
         """The keep-alive and compute events, unless the work is done already."""
         owners = [view.owner for view in buffers if view and view.owner is not None]
-        events: tuple[Any, Any] | None = self.native.submit(plan, addresses(buffers), self.queue, depends, owners)
+        events: tuple[Any, Any] | None = self.native.submit(
+            plan, addresses(buffers), self.queue, depends, owners
+        )
         return events
 
 
@@ -118,8 +127,12 @@ class EventPlace(_QueuePlace):
     def __init__(self, function: str, queue: Any, depends: Any) -> None:
         if not isinstance(queue, dpctl.SyclQueue):
             raise TypeError(f"{function}: sycl_queue must be a dpctl.SyclQueue, but is {queue!r}")
-        if not isinstance(depends, list | tuple) or not all(isinstance(e, dpctl.SyclEvent) for e in depends):
-            raise TypeError(f"{function}: depends must be a sequence of dpctl.SyclEvent, but is {depends!r}")
+        if not isinstance(depends, list | tuple) or not all(
+            isinstance(e, dpctl.SyclEvent) for e in depends
+        ):
+            raise TypeError(
+                f"{function}: depends must be a sequence of dpctl.SyclEvent, but is {depends!r}"
+            )
         super().__init__(function, queue, "device")
         self.depends = list(depends)
         self.events: tuple[Any, Any] | None = None

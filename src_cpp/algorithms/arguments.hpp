@@ -15,7 +15,8 @@ template <class K> Output<K> output_of(const Plan &plan, const Buffers &buffers)
 }
 
 template <class K, class Real> Answer<K, Real> answer_of(const Plan &plan, const Buffers &buffers) {
-  return {{plan.type, Codec<K>(plan.type, plan.ordering), buffers.values}, plan.query,
+  return {{plan.type, Codec<K>(plan.type, plan.ordering), buffers.values},
+          plan.query,
           Indices{buffers.indices, plan.wide_indices}};
 }
 

@@ -16,7 +16,10 @@ template <class B> void dispatch(B &backend, const Plan &plan, const Buffers &bu
     std::array<Runner, kTypeCount> by_type{};
     for (int id = 0; id < kTypeCount; ++id) {
       const int bytes = size_of(part_of(Type(id)));
-      by_type[id] = bytes == 1 ? run<u8, B> : bytes == 2 ? run<u16, B> : bytes == 4 ? run<u32, B> : run<u64, B>;
+      by_type[id] = bytes == 1   ? run<u8, B>
+                    : bytes == 2 ? run<u16, B>
+                    : bytes == 4 ? run<u32, B>
+                                 : run<u64, B>;
     }
     return by_type;
   }();

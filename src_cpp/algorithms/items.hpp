@@ -18,12 +18,14 @@ template <class K> struct Pair {
   K parts[2];
 };
 
-template <class T, class B> void run_move(B &backend, const Plan &plan, const Buffers &buffers, T constant) {
+template <class T, class B>
+void run_move(B &backend, const Plan &plan, const Buffers &buffers, T constant) {
   const T *input = static_cast<const T *>(buffers.input);
   T *output = static_cast<T *>(buffers.values);
   if (plan.operation == Operation::take) {
     const Indices indices{const_cast<void *>(buffers.other), plan.wide_indices};
-    return backend.items(Take<T>{input, plan.rows, indices, output, plan.count}, plan.rows.count * plan.count);
+    return backend.items(Take<T>{input, plan.rows, indices, output, plan.count},
+                         plan.rows.count * plan.count);
   }
   if (plan.dimensions.size() > Copy<T>::kMaxDimensions) {
     throw std::invalid_argument("at most 32 dimensions may have strides of their own");
@@ -34,31 +36,40 @@ template <class T, class B> void run_move(B &backend, const Plan &plan, const Bu
 }
 
 template <class Reader, class B>
-void run_on_sorted(B &backend, const Plan &plan, const Buffers &buffers, const Reader &sorted, const Reader &needles) {
+void run_on_sorted(B &backend, const Plan &plan, const Buffers &buffers, const Reader &sorted,
+                   const Reader &needles) {
   const i64 length = plan.rows.length;
   if (plan.operation == Operation::search) {
     constexpr int kNeedles = std::is_same_v<B, Host> ? 16 : 1;
-    return backend.items(SearchSorted<Reader, kNeedles>{sorted, length, needles, plan.count, plan.side, buffers.values}, ceil_div(plan.count, kNeedles));
+    return backend.items(SearchSorted<Reader, kNeedles>{sorted, length, needles, plan.count,
+                                                        plan.side, buffers.values},
+                         ceil_div(plan.count, kNeedles));
   }
   const RunSpace space(plan, buffers.workspace);
   const int top = int(space.levels.size()) - 1;
-  backend.items(WalkRuns<Reader>{sorted, length, space.levels[0], nullptr, nullptr, nullptr}, space.sizes[0]);
+  backend.items(WalkRuns<Reader>{sorted, length, space.levels[0], nullptr, nullptr, nullptr},
+                space.sizes[0]);
   for (int l = 0; l < top; ++l) {
-    backend.items(SumTree{space.levels[l], space.sizes[l], space.levels[l + 1], false}, space.sizes[l + 1]);
+    backend.items(SumTree{space.levels[l], space.sizes[l], space.levels[l + 1], false},
+                  space.sizes[l + 1]);
   }
   backend.items(SumTree{space.levels[top], 1, nullptr, true}, 1);
   for (int l = top - 1; l >= 0; --l) {
-    backend.items(SumTree{space.levels[l], space.sizes[l], space.levels[l + 1], true}, space.sizes[l + 1]);
+    backend.items(SumTree{space.levels[l], space.sizes[l], space.levels[l + 1], true},
+                  space.sizes[l + 1]);
   }
-  backend.items(WalkRuns<Reader>{sorted, length, space.levels[0], static_cast<i64 *>(buffers.values),
-                                 static_cast<const i64 *>(buffers.other), static_cast<i64 *>(buffers.indices)},
+  backend.items(WalkRuns<Reader>{sorted, length, space.levels[0],
+                                 static_cast<i64 *>(buffers.values),
+                                 static_cast<const i64 *>(buffers.other),
+                                 static_cast<i64 *>(buffers.indices)},
                 space.sizes[0]);
 }
 
 template <class K, class B> void run_complex(B &backend, const Plan &plan, const Buffers &buffers) {
   if (plan.operation != Operation::complex_keys) return run_move(backend, plan, buffers, Pair<K>{});
   backend.items(ComplexKeys<K>{static_cast<const K *>(buffers.input), plan.rows.stride,
-                               Codec<K>(part_of(plan.type), plan.ordering), static_cast<u64 *>(buffers.values),
+                               Codec<K>(part_of(plan.type), plan.ordering),
+                               static_cast<u64 *>(buffers.values),
                                static_cast<u64 *>(buffers.indices), plan.constant != 0},
                 plan.rows.length);
 }
@@ -89,7 +100,9 @@ template <class K, class B> void run_items(B &backend, const Plan &plan, const B
                                   static_cast<u8 *>(buffers.values)},
                          plan.rows.count * plan.rows.length);
   case Operation::differences:
-    return backend.items(Differences{static_cast<const i64 *>(buffers.input), static_cast<i64 *>(buffers.values)}, plan.count);
+    return backend.items(
+        Differences{static_cast<const i64 *>(buffers.input), static_cast<i64 *>(buffers.values)},
+        plan.count);
   default: return run_move(backend, plan, buffers, K(plan.constant));
   }
 }

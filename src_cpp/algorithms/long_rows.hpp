@@ -16,7 +16,8 @@ void select_wave(B &backend, const Plan &plan, const Buffers &buffers, const Wav
   const i64 searches = wave.searches();
   backend.zero(buffers.workspace, wave.space.zeroed_bytes);
   if (plan.strategy == Strategy::bracket) {
-    backend.groups(TakeSample<K>{wave}, wave.rows * ceil_div(plan.sampling.size, TakeSample<K>::kTile), kGroup);
+    backend.groups(TakeSample<K>{wave},
+                   wave.rows * ceil_div(plan.sampling.size, TakeSample<K>::kTile), kGroup);
     backend.groups(FindBounds<K>{wave, top_k}, wave.brackets() * (top_k ? 1 : 2), kGroup);
     backend.groups(Filter<K>{wave, plan.chunk}, wave.rows * plan.chunks(), kGroup);
   }
@@ -31,13 +32,16 @@ void select_wave(B &backend, const Plan &plan, const Buffers &buffers, const Wav
     backend.groups(CountTies<K>{wave, answer}, searches * plan.parts, kGroup);
     backend.groups(Locate<K>{wave, answer}, searches, kGroup);
   }
-  if (top_k) return backend.groups(Gather<K>{wave, output_of<K>(plan, buffers)}, searches * plan.parts, kGroup);
+  if (top_k)
+    return backend.groups(Gather<K>{wave, output_of<K>(plan, buffers)}, searches * plan.parts,
+                          kGroup);
   with_answer<K>(plan, buffers, [&]<class Real>(const Answer<K, Real> &answer) {
     backend.items(Reply<K, Real>{wave, answer}, wave.brackets());
   });
 }
 
-template <class K, class B> void run_long_select(B &backend, const Plan &plan, const Buffers &buffers) {
+template <class K, class B>
+void run_long_select(B &backend, const Plan &plan, const Buffers &buffers) {
   const SelectSpace space(plan, plan.wave, buffers.workspace);
   for (i64 first = 0; first < plan.rows.count; first += plan.wave) {
     select_wave(backend, plan, buffers,
@@ -46,12 +50,20 @@ template <class K, class B> void run_long_select(B &backend, const Plan &plan, c
   }
 }
 
-template <class K, class B> void run_radix_sort(B &backend, const Plan &plan, const Buffers &buffers) {
+template <class K, class B>
+void run_radix_sort(B &backend, const Plan &plan, const Buffers &buffers) {
   const SortSpace space(plan, buffers.workspace);
   const i64 groups = plan.rows.count * plan.chunks(), lines = plan.rows.count * kSortBins;
   const Output<K> output = output_of<K>(plan, buffers);
-  RadixPass<K> pass{input_of<K>(plan, buffers), nullptr, plan.indices, 0, int(plan.chunk / RadixPass<K>::kTile), plan.chunks(),
-                    space.counts, space.totals, space.leads};
+  RadixPass<K> pass{input_of<K>(plan, buffers),
+                    nullptr,
+                    plan.indices,
+                    0,
+                    int(plan.chunk / RadixPass<K>::kTile),
+                    plan.chunks(),
+                    space.counts,
+                    space.totals,
+                    space.leads};
   const i64 tiles = plan.rows.count * pass.tiles();
   const u32 *positions = nullptr;
   for (int p = 0; p < int(sizeof(K)); ++p, pass.shift += 8) {
@@ -63,9 +75,12 @@ template <class K, class B> void run_radix_sort(B &backend, const Plan &plan, co
                      whole_group ? lines : lines / kSubGroups, kGroup);
     }
     // The passes are even in number, or one, so the last does not read the result's memory.
-    K *keys = last || (p % 2 && !plan.indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
+    K *keys =
+        last || (p % 2 && !plan.indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
     if (plan.indices) {
-      backend.groups(Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices, last}, tiles, kGroup);
+      backend.groups(
+          Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices, last},
+          tiles, kGroup);
     } else {
       backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, tiles, kGroup);
     }
@@ -76,8 +91,14 @@ template <class K, class B> void run_radix_sort(B &backend, const Plan &plan, co
 
 template <class K, class B> void run_extreme(B &backend, const Plan &plan, const Buffers &buffers) {
   const ExtremeSpace space(plan, buffers.workspace);
-  Extreme<K> kernel{input_of<K>(plan, buffers), output_of<K>(plan, buffers), plan.chunk, plan.chunks(),
-                    static_cast<K *>(space.keys), space.indices, plan.team, false};
+  Extreme<K> kernel{input_of<K>(plan, buffers),
+                    output_of<K>(plan, buffers),
+                    plan.chunk,
+                    plan.chunks(),
+                    static_cast<K *>(space.keys),
+                    space.indices,
+                    plan.team,
+                    false};
   launch_teams(backend, kernel, plan.rows.count * plan.chunks(), plan.team);
   if (plan.chunks() == 1) return;
   kernel.second = true;

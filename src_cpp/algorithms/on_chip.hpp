@@ -13,15 +13,18 @@
 
 namespace sel {
 
-template <class B, class Kernel> void launch_teams(B &backend, const Kernel &kernel, i64 teams, int team) {
+template <class B, class Kernel>
+void launch_teams(B &backend, const Kernel &kernel, i64 teams, int team) {
   const int size = team_group_size(team);
   backend.groups(kernel, ceil_div(teams, size / team), size);
 }
 
-template <class K, int N, class B> void run_network_of(B &backend, const Plan &plan, const Buffers &buffers) {
+template <class K, int N, class B>
+void run_network_of(B &backend, const Plan &plan, const Buffers &buffers) {
   const Input<K> input = input_of<K>(plan, buffers);
   if (plan.operation != Operation::select) {
-    return backend.items(NetworkSort<K, N>{input, output_of<K>(plan, buffers), int(plan.count)}, plan.rows.count);
+    return backend.items(NetworkSort<K, N>{input, output_of<K>(plan, buffers), int(plan.count)},
+                         plan.rows.count);
   }
   with_answer<K>(plan, buffers, [&]<class Real>(const Answer<K, Real> &answer) {
     backend.items(NetworkSelect<K, Real, N>{input, answer}, plan.rows.count);
@@ -35,7 +38,8 @@ template <class K, class B> void run_network(B &backend, const Plan &plan, const
   run_network_of<K, kNetworkLength>(backend, plan, buffers);
 }
 
-template <class K, class B> void run_short_list(B &backend, const Plan &plan, const Buffers &buffers) {
+template <class K, class B>
+void run_short_list(B &backend, const Plan &plan, const Buffers &buffers) {
   const Input<K> input = input_of<K>(plan, buffers);
   const Output<K> output = output_of<K>(plan, buffers);
   const i64 rank = plan.query.targets[0].rank, from_end = plan.rows.length - 1 - rank;
@@ -55,7 +59,8 @@ template <class K, class B> void run_team(B &backend, const Plan &plan, const Bu
     return launch_teams(backend, kernel, plan.rows.count, plan.team);
   }
   with_answer<K>(plan, buffers, [&]<class Real>(const Answer<K, Real> &answer) {
-    launch_teams(backend, TeamSelect<K, Real>{input, answer, plan.team}, plan.rows.count, plan.team);
+    launch_teams(backend, TeamSelect<K, Real>{input, answer, plan.team}, plan.rows.count,
+                 plan.team);
   });
 }
 
@@ -63,8 +68,9 @@ template <class K, class B>
 void run_merge(B &backend, const Plan &plan, const Buffers &buffers, Resort resort = Resort::no) {
   const Input<K> source = input_of<K>(plan, buffers);
   const Output<K> output = output_of<K>(plan, buffers);
-  const Input<K> input =
-      resort == Resort::no ? source : Input<K>{output.values, plan.rows.results(plan.count), source.codec};
+  const Input<K> input = resort == Resort::no
+                             ? source
+                             : Input<K>{output.values, plan.rows.results(plan.count), source.codec};
   const int team = team_for(input.rows.length, MergeSort<K>::kItems);
   backend.groups(MergeSort<K>{input, output, int(plan.count), team, resort, source},
                  ceil_div(plan.rows.count, kGroup / team), kGroup);

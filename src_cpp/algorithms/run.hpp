@@ -27,7 +27,8 @@ template <class K, class B> void run(B &backend, const Plan &plan, const Buffers
     break;
   default: run_items<K>(backend, plan, buffers);
   }
-  if (plan.operation == Operation::top_k && plan.ordered && plan.count > 1 && (plan.by_index || !in_key_order)) {
+  if (plan.operation == Operation::top_k && plan.ordered && plan.count > 1 &&
+      (plan.by_index || !in_key_order)) {
     run_merge<K>(backend, plan, buffers, plan.by_index ? Resort::by_index : Resort::by_key);
   }
 }

@@ -12,9 +12,9 @@ const std::vector<std::string> kOperations = {SEL_OPERATIONS(SEL_NAME)};
 const std::vector<std::string> kStrategies = {SEL_STRATEGIES(SEL_NAME)};
 #undef SEL_NAME
 const std::vector<std::string> kSides = {"left", "right", "contains", "lacks"};
-const std::vector<std::string> kMethods = {"rank",    "inverted_cdf", "closest_observation", "lower",
-                                           "higher",  "nearest",      "linear",              "midpoint",
-                                           "averaged_inverted_cdf", "plotting"};
+const std::vector<std::string> kMethods = {
+    "rank",   "inverted_cdf", "closest_observation",   "lower",   "higher", "nearest",
+    "linear", "midpoint",     "averaged_inverted_cdf", "plotting"};
 
 template <class Enum> Enum named(const std::vector<std::string> &names, py::handle name) {
   const auto found = std::find(names.begin(), names.end(), name.cast<std::string>());
@@ -22,7 +22,9 @@ template <class Enum> Enum named(const std::vector<std::string> &names, py::hand
   return Enum(found - names.begin());
 }
 
-template <class T> void read(py::handle from, const char *name, T &field) { field = from.attr(name).cast<T>(); }
+template <class T> void read(py::handle from, const char *name, T &field) {
+  field = from.attr(name).cast<T>();
+}
 
 // `from` is an array_select._request.Request.
 Request read_request(py::handle from) {
@@ -45,7 +47,8 @@ Request read_request(py::handle from) {
   return request;
 }
 
-std::optional<Plan> plan(py::handle request, py::handle facts, py::handle forced, const py::dict &changes) {
+std::optional<Plan> plan(py::handle request, py::handle facts, py::handle forced,
+                         const py::dict &changes) {
   Device device;
   read(facts, "is_cpu", device.is_cpu);
   read(facts, "compute_units", device.compute_units);
@@ -62,7 +65,8 @@ std::optional<Plan> plan(py::handle request, py::handle facts, py::handle forced
   if (known != changes.size()) throw py::value_error("unknown name in the tuning table");
 
   return make_plan(read_request(request), device, tuning,
-                   forced.is_none() ? std::nullopt : std::optional(named<Strategy>(kStrategies, forced)));
+                   forced.is_none() ? std::nullopt
+                                    : std::optional(named<Strategy>(kStrategies, forced)));
 }
 
 // These two serve selections that the caller spreads over many arrays.
@@ -94,7 +98,10 @@ void bind_planner(py::module_ &module) {
   py::class_<Plan>(module, "Plan", py::module_local())
       .def_property_readonly("strategy", [](const Plan &p) { return kStrategies[int(p.strategy)]; })
       .def_property_readonly("workspace_bytes",
-                             [](const Plan &p) { return p.workspace_bytes ? p.workspace_bytes + kWorkspaceAlignment : 0; })
+                             [](const Plan &p) {
+                               return p.workspace_bytes ? p.workspace_bytes + kWorkspaceAlignment
+                                                        : 0;
+                             })
       .def_property_readonly("on_host", &Plan::on_host)
       .def_readonly("ordered", &Plan::ordered);
   module.def("plan", plan);

@@ -20,7 +20,8 @@ constexpr i64 kWorkspaceAlignment = 128;
 
 inline Buffers buffers_at(const Addresses &at) {
   const auto pointer = [](std::uintptr_t address) { return reinterpret_cast<void *>(address); };
-  return {pointer(at[0]), pointer(at[1]), pointer(at[2]), pointer(round_up(i64(at[3]), kWorkspaceAlignment)), pointer(at[4])};
+  return {pointer(at[0]), pointer(at[1]), pointer(at[2]),
+          pointer(round_up(i64(at[3]), kWorkspaceAlignment)), pointer(at[4])};
 }
 
 void bind_planner(pybind11::module_ &module);

@@ -28,7 +28,8 @@ template <class K, class Real> struct Blender {
   SEL_FN void interpolate_floating(i64 at, K low, K high, Real t) const {
     const K a = codec.decode_float(low), b = codec.decode_float(high);
     if constexpr (sizeof(K) == sizeof(Real)) {
-      static_cast<Real *>(values)[at] = interpolate_floats(from_bits<Real>(a), from_bits<Real>(b), t);
+      static_cast<Real *>(values)[at] =
+          interpolate_floats(from_bits<Real>(a), from_bits<Real>(b), t);
     } else if constexpr (sizeof(K) == 2 && sizeof(Real) == 4) {
       const bool half = type == Type::Float16;
       const float result = interpolate_floats(widen(a, half), widen(b, half), t);
@@ -41,7 +42,8 @@ template <class K, class Real> struct Blender {
     const Real result = interpolate_integers(codec.decode_integer(low), codec.decode_integer(high),
                                              is_signed_integer(type), t);
     const bool missing = codec.has_nodata & (low == kMaxKey<K>);
-    static_cast<Real *>(values)[at] = missing ? from_bits<Real>(quiet_nan_bits(kTypeOf<Real>)) : result;
+    static_cast<Real *>(values)[at] =
+        missing ? from_bits<Real>(quiet_nan_bits(kTypeOf<Real>)) : result;
   }
 
 private:

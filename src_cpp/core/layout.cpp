@@ -9,9 +9,8 @@ std::vector<Dimension> collapse(std::vector<Dimension> dimensions, bool any_orde
   std::erase_if(dimensions, [](const Dimension &d) { return d.size == 1; });
   std::reverse(dimensions.begin(), dimensions.end());
   if (any_order) {
-    std::stable_sort(dimensions.begin(), dimensions.end(), [](const auto &a, const auto &b) {
-      return std::abs(a.in) < std::abs(b.in);
-    });
+    std::stable_sort(dimensions.begin(), dimensions.end(),
+                     [](const auto &a, const auto &b) { return std::abs(a.in) < std::abs(b.in); });
   }
   std::vector<Dimension> joined;
   for (const Dimension &d : dimensions) {

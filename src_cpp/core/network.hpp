@@ -15,7 +15,8 @@ SEL_FN void merge_network(T *items, const Order &order) {
     merge_network<First, Count, 2 * Gap>(items, order);
     merge_network<First + Gap, Count, 2 * Gap>(items, order);
 #pragma unroll
-    for (int i = First + Gap; i + Gap < First + Count; i += 2 * Gap) order(items[i], items[i + Gap]);
+    for (int i = First + Gap; i + Gap < First + Count; i += 2 * Gap)
+      order(items[i], items[i + Gap]);
   } else {
     order(items[First], items[First + Gap]);
   }
@@ -60,7 +61,8 @@ template <> struct alignas(16) Entry<u64> {
   SEL_FN u64 key() const { return wide_key; }
   SEL_FN u32 index() const { return position; }
   SEL_FN bool operator<(Entry other) const {
-    return (wide_key < other.wide_key) | ((wide_key == other.wide_key) & (position < other.position));
+    return (wide_key < other.wide_key) |
+           ((wide_key == other.wide_key) & (position < other.position));
   }
 };
 

@@ -26,7 +26,8 @@ struct Part {
     const u64 sign = u64(1) << (bits - 1), magnitude = raw & (sign - 1);
     const bool negative = raw & sign;
     if (!is_float(type)) {
-      return negative && is_signed_integer(type) ? of(true, sign - magnitude, 0) : of(false, raw, 0);
+      return negative && is_signed_integer(type) ? of(true, sign - magnitude, 0)
+                                                 : of(false, raw, 0);
     }
     is_nan = magnitude > infinity_bits(type);
     if (is_nan) return {};
@@ -34,7 +35,8 @@ struct Part {
     const int fraction = fraction_bits(type), field = int(magnitude >> fraction);
     const int bias = int(infinity_bits(type) >> fraction) / 2;
     const u64 one = u64(1) << fraction;
-    return of(negative, (magnitude & (one - 1)) | (field ? one : 0), greatest(field, 1) - bias - fraction);
+    return of(negative, (magnitude & (one - 1)) | (field ? one : 0),
+              greatest(field, 1) - bias - fraction);
   }
 
   SEL_FN bool operator<(const Part &other) const {
@@ -52,7 +54,8 @@ struct Number {
     bool real_nan = false, imaginary_nan = false;
     const bool pair = is_complex(type);
     const Part real = Part::read(data, pair ? 2 * at : at, part_of(type), real_nan);
-    const Part imaginary = pair ? Part::read(data, 2 * at + 1, part_of(type), imaginary_nan) : Part{};
+    const Part imaginary =
+        pair ? Part::read(data, 2 * at + 1, part_of(type), imaginary_nan) : Part{};
     return {2 * real_nan + imaginary_nan, real, imaginary};
   }
 

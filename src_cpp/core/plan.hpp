@@ -99,11 +99,11 @@ struct Plan : Options {
   i64 workspace_bytes = 0;
   bool ordered = true; // false if top_k's k is too large to put in order on chip
 
-  int team = 1;   // items that share a row, or a chunk of it
-  i64 chunk = 0;  // elements that one team or group takes
-  i64 parts = 1;  // groups that share a row in radix select
-  i64 part = 0;   // the fewest elements worth such a group
-  i64 wave = 0;   // rows that share the workspace at a time
+  int team = 1;  // items that share a row, or a chunk of it
+  i64 chunk = 0; // elements that one team or group takes
+  i64 parts = 1; // groups that share a row in radix select
+  i64 part = 0;  // the fewest elements worth such a group
+  i64 wave = 0;  // rows that share the workspace at a time
   Sampling sampling;
 
   int threads = 1;

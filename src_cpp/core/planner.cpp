@@ -31,7 +31,8 @@ bool lay_out(const Request &request, Plan &plan) {
   for (size_t d = 0; d < request.shape.size(); ++d) {
     const bool is_reduced = std::ranges::count(request.axes, int(d)) != 0;
     (is_reduced ? reduced : batch)
-        .push_back({request.shape[d], request.strides.at(d), is_reduced ? 0 : request.out_strides.at(d)});
+        .push_back(
+            {request.shape[d], request.strides.at(d), is_reduced ? 0 : request.out_strides.at(d)});
   }
   if (plan.operation == Operation::copy) {
     plan.dimensions = collapse(batch, true);
@@ -64,7 +65,8 @@ Candidates device_candidates(const Plan &plan, const Tuning &tuning) {
   const bool one_rank = plan.query.method == Method::Rank && plan.query.count == 1 && n >> 31 == 0;
   const i64 depth = plan.operation == Operation::top_k ? rank : least(rank, n - 1 - rank);
   const Candidate short_list = {Strategy::short_list, one_rank && depth < kShortList,
-                                per_item && (tiny ? depth < 2 : plan.rows.count >= tuning.item_rows)};
+                                per_item &&
+                                    (tiny ? depth < 2 : plan.rows.count >= tuning.item_rows)};
   // A byte is settled by one histogram, which a sample cannot beat.
   const Candidate bracket = {Strategy::bracket, n >= kSubGroup,
                              n >= tuning.bracket_length && plan.key_bytes() > 1};
@@ -80,7 +82,8 @@ Candidates device_candidates(const Plan &plan, const Tuning &tuning) {
             {Strategy::network, tiny, per_item},
             {Strategy::merge, fits_merge, tiny || plan.count * 100 > n * tuning.top_k_sort_percent},
             {Strategy::team, fits_team},
-            {bracket.strategy, bracket.applies && plan.count >> 32 == 0, bracket.good && plan.count < n / 8},
+            {bracket.strategy, bracket.applies && plan.count >> 32 == 0,
+             bracket.good && plan.count < n / 8},
             {Strategy::radix_select, plan.count >> 32 == 0}};
   case Operation::select:
     return {{Strategy::copy, n == 1},    short_list, {Strategy::network, tiny},
@@ -94,7 +97,8 @@ Candidates host_candidates(const Plan &plan, const Tuning &tuning) {
   const i64 n = plan.rows.length;
   const bool packs = plan.key_bytes() <= 4;
   const bool few_of_many = plan.operation == Operation::top_k && plan.count * 16 < n;
-  const i64 longest = plan.indices || !packs ? tuning.host_lanes_index_length : tuning.host_lanes_length;
+  const i64 longest =
+      plan.indices || !packs ? tuning.host_lanes_index_length : tuning.host_lanes_length;
   const Candidate lanes = {
       Strategy::host_lanes,
       n <= kHostLanesLength && (packs || !plan.indices || plan.operation == Operation::select),

@@ -24,7 +24,8 @@ template <class K> struct Row {
   // in a stable order, they disturb no rank. Returns the number of real elements.
   template <int N> SEL_FN int load(K (&keys)[N], i64 first, int spacing) const {
     const bool full = first + i64(N - 1) * spacing < length;
-    const int real = full ? N : int((u32(greatest<i64>(length - first, 0)) + spacing - 1) / u32(spacing));
+    const int real =
+        full ? N : int((u32(greatest<i64>(length - first, 0)) + spacing - 1) / u32(spacing));
     const i64 distance = spacing * stride.step;
     if (full && stride.is_unit()) {
 #pragma unroll
@@ -56,7 +57,8 @@ template <class K> struct Row {
       for (int j = 0; j < N - kTurn; ++j) raws[j] = raws[j + kTurn];
 #pragma unroll
       for (int j = 0; j < kTurn; ++j) {
-        if (done + j < real) raws[N - kTurn + j] = data[stride.wrapped(first + (done + j) * spacing)];
+        if (done + j < real)
+          raws[N - kTurn + j] = data[stride.wrapped(first + (done + j) * spacing)];
       }
     }
   }

@@ -36,8 +36,9 @@ struct Sampling {
   SEL_FN Position bounds(const Query &query, int target, i64 valid, i64 length) const {
     const bool by_rank = query.method == Method::Rank;
     const i64 population = by_rank ? size : valid;
-    const i64 centre = by_rank ? i64(float(query.targets[target].rank) / float(length) * float(size))
-                               : query.position(target, valid, valid).low;
+    const i64 centre = by_rank
+                           ? i64(float(query.targets[target].rank) / float(length) * float(size))
+                           : query.position(target, valid, valid).low;
     const float share = least(float(centre) / float(greatest<i64>(population, 1)), 1.0f);
     const i64 reach = margin(share, population);
     return {centre - reach, centre + reach, 0};
@@ -53,7 +54,9 @@ struct KeyRange {
   SEL_FN bool is_settled() const { return low == high; }
 
   // Radix select splits the range into at most 2^digit_bits bins of 2^shift keys.
-  SEL_FN int shift(int digit_bits) const { return greatest(bit_length(high - low) - digit_bits, 0); }
+  SEL_FN int shift(int digit_bits) const {
+    return greatest(bit_length(high - low) - digit_bits, 0);
+  }
 
   SEL_FN KeyRange bin(int index, int shift, i64 before) const {
     const u64 first = low + (u64(index) << shift);

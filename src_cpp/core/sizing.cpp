@@ -9,7 +9,8 @@ namespace {
 
 i64 workspace_budget(const Plan &plan, const Tuning &tuning) {
   const i64 input = plan.rows.count * plan.rows.length * plan.key_bytes();
-  return tuning.workspace_floor + input / 100 * tuning.workspace_percent * (plan.query.count > 1 ? 2 : 1);
+  return tuning.workspace_floor +
+         input / 100 * tuning.workspace_percent * (plan.query.count > 1 ? 2 : 1);
 }
 
 Sampling plan_sampling(const Plan &plan, const Tuning &tuning) {
@@ -20,7 +21,8 @@ Sampling plan_sampling(const Plan &plan, const Tuning &tuning) {
 
   Sampling sampling;
   sampling.run = n > tuning.sample_run_length ? 1 : int(tuning.sample_run);
-  sampling.size = clamped<i64>(wanted, sampling.run, tuning.sample_limit) / sampling.run * sampling.run;
+  sampling.size =
+      clamped<i64>(wanted, sampling.run, tuning.sample_limit) / sampling.run * sampling.run;
   sampling.stratum = n / (sampling.size / sampling.run);
   sampling.sigmas = float(tuning.bracket_decisigmas) / 10;
 
@@ -30,7 +32,8 @@ Sampling plan_sampling(const Plan &plan, const Tuning &tuning) {
   const double span = top ? share * double(sampling.size) + double(margin) : 2.0 * double(margin);
   const double room = span + 4 * std::sqrt(span) + 2 * sampling.run + 8;
   const double capacity = room * double(n) / double(sampling.size);
-  sampling.capacity = least<i64>(least(i64(capacity), n) * tuning.capacity_percent / 100, 0x7fffffff);
+  sampling.capacity =
+      least<i64>(least(i64(capacity), n) * tuning.capacity_percent / 100, 0x7fffffff);
   return sampling;
 }
 
@@ -40,9 +43,13 @@ void size_long_select(Plan &plan, const Device &device, const Tuning &tuning) {
     plan.sampling = plan_sampling(plan, tuning);
     // A group takes as much of the row as will, on average, not overfill its staging slots.
     const i64 tile = kGroup * team_items(plan.key_bytes());
-    const i64 fitting = kFilterSlots / plan.query.count * n / greatest<i64>(plan.sampling.capacity, 1);
+    const i64 fitting =
+        kFilterSlots / plan.query.count * n / greatest<i64>(plan.sampling.capacity, 1);
     const i64 spread = plan.rows.count * n / (device.compute_units * tuning.groups_per_unit);
-    plan.chunk = greatest(least(least(fitting, spread), least<i64>(tuning.filter_chunk, 65536)) / tile, i64(1)) * tile;
+    plan.chunk =
+        greatest(least(least(fitting, spread), least<i64>(tuning.filter_chunk, 65536)) / tile,
+                 i64(1)) *
+        tile;
   }
   plan.part = tuning.select_part;
   const i64 searches = plan.rows.count * plan.searches_per_row();
@@ -58,7 +65,8 @@ void size_radix_sort(Plan &plan, const Device &device, const Tuning &tuning) {
   const i64 tile = kGroup * radix_items(plan.key_bytes());
   const i64 tiles = plan.rows.count * ceil_div(plan.rows.length, tile);
   const i64 spread = tiles / (device.compute_units * tuning.groups_per_unit);
-  plan.chunk = clamped<i64>(spread, 1, least(tuning.radix_chunk_tiles, 0xffff / tile + 1)) * tile; // 16-bit leads
+  plan.chunk = clamped<i64>(spread, 1, least(tuning.radix_chunk_tiles, 0xffff / tile + 1)) *
+               tile; // 16-bit leads
   plan.workspace_bytes = SortSpace(plan, nullptr).bytes;
 }
 
@@ -94,7 +102,8 @@ void size_for_device(Plan &plan, const Device &device, const Tuning &tuning) {
 void size_for_host(Plan &plan, const Device &device, const Tuning &tuning) {
   const i64 n = plan.rows.length, rows = plan.rows.count;
   const i64 work = plan.operation == Operation::search ? plan.count * 16
- : plan.operation == Operation::take ? rows * plan.count : rows * n;
+                   : plan.operation == Operation::take ? rows * plan.count
+                                                       : rows * n;
   plan.threads = int(clamped<i64>(work / tuning.host_grain, 1, device.compute_units));
   plan.brief = work < tuning.host_grain;
   if (plan.strategy == Strategy::host_items) {
@@ -106,7 +115,8 @@ void size_for_host(Plan &plan, const Device &device, const Tuning &tuning) {
     const bool columns = plan.rows.are_columns() && plan.rows.batch[0].size >= 4;
     plan.team = columns ? kHostBlock : n <= kHostLanes ? kHostLanes : 1;
     const i64 cuts = ceil_div(4 * plan.threads, ceil_div(rows, plan.team));
-    plan.chunk = greatest(ceil_div(n, cuts), least(n, tuning.host_grain / least<i64>(rows, plan.team) + 256));
+    plan.chunk = greatest(ceil_div(n, cuts),
+                          least(n, tuning.host_grain / least<i64>(rows, plan.team) + 256));
     plan.chunk = least<i64>(plan.chunk, 1 << 30); // columns count in 32 bits
     plan.workspace_bytes = ExtremeSpace(plan, nullptr).bytes;
     return;
@@ -119,9 +129,12 @@ void size_for_host(Plan &plan, const Device &device, const Tuning &tuning) {
     if (!plan.split) plan.threads = int(least<i64>(plan.threads, rows));
     if (plan.rows.are_columns() && !plan.split) {
       // Gather a cache line's worth of neighbouring rows, as far as the memory bound allows.
-      const i64 staged = plan.operation == Operation::select ? 0 : plan.count * (plan.key_bytes() + 8);
-      const i64 affordable = workspace_budget(plan, tuning) / plan.threads / (n * plan.key_bytes() + staged);
-      const i64 panel = least(least<i64>(64 / plan.key_bytes(), affordable), ceil_div(rows, plan.threads));
+      const i64 staged =
+          plan.operation == Operation::select ? 0 : plan.count * (plan.key_bytes() + 8);
+      const i64 affordable =
+          workspace_budget(plan, tuning) / plan.threads / (n * plan.key_bytes() + staged);
+      const i64 panel =
+          least(least<i64>(64 / plan.key_bytes(), affordable), ceil_div(rows, plan.threads));
       plan.panel = panel > 1 ? i64(std::bit_floor(u64(panel))) : 0;
     }
   }

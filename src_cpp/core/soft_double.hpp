@@ -45,7 +45,8 @@ struct SoftDouble {
     const u64 middle = a1 * b0 + a0 * b1 + (low >> 32);
     // The product has 105 or 106 bits: keep those from the 44th up.
     const u64 sticky = (u32(low) | (middle & 0xfff)) != 0;
-    return rounded(i64(((a1 * b1 << 20) + (middle >> 12)) | sticky), exponent + other.exponent + 44);
+    return rounded(i64(((a1 * b1 << 20) + (middle >> 12)) | sticky),
+                   exponent + other.exponent + 44);
   }
 
   SEL_FN SoftDouble plus(SoftDouble other) const {

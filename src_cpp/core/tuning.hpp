@@ -34,7 +34,7 @@ constexpr int kHostLanesLength = 2048;
 
 // X(name, default)
 #define SEL_TUNING(X)                                                                              \
-  /* Up to this length an item reads a contiguous row alone without wasting transactions. */      \
+  /* Up to this length an item reads a contiguous row alone without wasting transactions. */       \
   X(item_row_length, 8)                                                                            \
   /* Rows needed to fill a GPU with one item each. */                                              \
   X(item_rows, 32768)                                                                              \
@@ -52,7 +52,7 @@ constexpr int kHostLanesLength = 2048;
   /* Up to this length a sample of single elements would cost too many transactions. */            \
   X(sample_run_length, 1 << 22)                                                                    \
   X(sample_run, 8)                                                                                 \
-  /* A bracket's half-width in tenths of a standard deviation: 3.6 misses one row in 3000. */       \
+  /* A bracket's half-width in tenths of a standard deviation: 3.6 misses one row in 3000. */      \
   X(bracket_decisigmas, 36)                                                                        \
   X(capacity_percent, 100)                                                                         \
   /* Groups that keep a GPU busy, per compute unit. */                                             \
@@ -64,10 +64,10 @@ constexpr int kHostLanesLength = 2048;
   /* Long rows go in waves, to keep the workspace under a share of the input plus a constant. */   \
   X(workspace_percent, 9)                                                                          \
   X(workspace_floor, 4 << 20)                                                                      \
-  /* Above this many quantiles, one sort is cheaper than their passes. */ \
-  X(sort_quantiles, 32) \
-  /* Up to this length, partition sorts. */ \
-  X(partition_sort_length, 1024) \
+  /* Above this many quantiles, one sort is cheaper than their passes. */                          \
+  X(sort_quantiles, 32)                                                                            \
+  /* Up to this length, partition sorts. */                                                        \
+  X(partition_sort_length, 1024)                                                                   \
   /* The host: elements worth a thread, and the length from which threads share a row. */          \
   X(host_grain, 32768)                                                                             \
   X(host_split_length, 131072)                                                                     \

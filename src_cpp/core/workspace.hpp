@@ -102,7 +102,8 @@ struct SortSpace {
     const int buffers = least(plan.key_bytes() - 1, plan.indices ? 2 : 1);
     counts = arena.take<u32>(plan.rows.count * kSortBins * plan.chunks());
     totals = plan.chunks() > 1 ? arena.take<u32>(plan.rows.count * kSortBins) : counts;
-    leads = arena.take<u16>(plan.rows.count * kSortBins * ceil_div(plan.rows.length, kGroup * radix_items(plan.key_bytes())));
+    leads = arena.take<u16>(plan.rows.count * kSortBins *
+                            ceil_div(plan.rows.length, kGroup * radix_items(plan.key_bytes())));
     for (int b = 0; b < 2; ++b) {
       keys[b] = arena.take(b < buffers ? elements * plan.key_bytes() : 0);
       positions[b] = arena.take<u32>(b < buffers && plan.indices ? elements : 0);
@@ -177,8 +178,10 @@ struct HostSpace {
   HostSpace(const Plan &plan, void *base) {
     Arena arena(base);
     const i64 n = plan.rows.length, key = plan.key_bytes(), entry = packs_narrow(plan) ? 8 : 16;
-    const bool orders = plan.strategy == Strategy::host_sort || plan.strategy == Strategy::host_top_k;
-    const i64 staged = orders && plan.rows.out_step != 1 ? greatest<i64>(plan.panel, 1) * plan.count : 0;
+    const bool orders =
+        plan.strategy == Strategy::host_sort || plan.strategy == Strategy::host_top_k;
+    const i64 staged =
+        orders && plan.rows.out_step != 1 ? greatest<i64>(plan.panel, 1) * plan.count : 0;
     panel = arena.take(plan.panel * n * key);
     panel_values = arena.take(plan.values ? staged * key : 0);
     panel_indices = arena.take(plan.indices ? staged * (plan.wide_indices ? 8 : 4) : 0);
@@ -194,11 +197,13 @@ struct HostSpace {
     } else if (plan.strategy == Strategy::host_top_k) {
       entry_bytes = (plan.split ? plan.threads : 1) * top_k_buffer(plan) * entry;
     } else if (plan.strategy == Strategy::host_sort && plan.indices && key > 1) {
-      entry_bytes = entry == 8 && plan.wide_indices ? 0 : n * entry; // else the result is the buffer
+      entry_bytes =
+          entry == 8 && plan.wide_indices ? 0 : n * entry; // else the result is the buffer
     }
     work = arena.take(work_bytes);
     entries = arena.take(entry_bytes);
-    positions = arena.take<LanePosition>(plan.strategy == Strategy::host_lanes ? plan.query.count * (n + 1) : 0);
+    positions = arena.take<LanePosition>(
+        plan.strategy == Strategy::host_lanes ? plan.query.count * (n + 1) : 0);
     bytes = arena.bytes();
   }
 };

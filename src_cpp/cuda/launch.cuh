@@ -29,17 +29,25 @@ struct CudaGroup {
   SEL_DEVICE void fence() const { __threadfence(); }
 
   SEL_DEVICE u32 ballot(bool condition) const { return __ballot_sync(kAllLanes, condition); }
-  template <class T> SEL_DEVICE T shuffle(T value, int lane) const { return __shfl_sync(kAllLanes, value, lane); }
-  template <class T> SEL_DEVICE T shuffle_xor(T value, int mask) const { return __shfl_xor_sync(kAllLanes, value, mask); }
+  template <class T> SEL_DEVICE T shuffle(T value, int lane) const {
+    return __shfl_sync(kAllLanes, value, lane);
+  }
+  template <class T> SEL_DEVICE T shuffle_xor(T value, int mask) const {
+    return __shfl_xor_sync(kAllLanes, value, mask);
+  }
   SEL_DEVICE u32 sum(u32 value) const { return __reduce_add_sync(kAllLanes, value); }
   SEL_DEVICE u32 min(u32 value) const { return __reduce_min_sync(kAllLanes, value); }
 
   // Two instructions, of which the second can go to the otherwise idle multiplier.
   template <class K> static SEL_DEVICE u32 add_greater(u32 x, u32 y, K a, K b) {
     if constexpr (sizeof(K) == 8) {
-      asm("{.reg .u64 t; add.cc.u64 t, %2, %3; addc.u32 %0, %0, %1;}" : "+r"(x) : "r"(y), "l"(a), "l"(~b));
+      asm("{.reg .u64 t; add.cc.u64 t, %2, %3; addc.u32 %0, %0, %1;}"
+          : "+r"(x)
+          : "r"(y), "l"(a), "l"(~b));
     } else {
-      asm("{.reg .u32 t; add.cc.u32 t, %2, %3; addc.u32 %0, %0, %1;}" : "+r"(x) : "r"(y), "r"(u32(a)), "r"(~u32(b)));
+      asm("{.reg .u32 t; add.cc.u32 t, %2, %3; addc.u32 %0, %0, %1;}"
+          : "+r"(x)
+          : "r"(y), "r"(u32(a)), "r"(~u32(b)));
     }
     return x;
   }
@@ -58,20 +66,23 @@ template <class Kernel>
 constexpr int kResident<Kernel> = Kernel::kResident;
 
 template <class Kernel>
-__global__ void __launch_bounds__(kGroup) run_item_kernel(const __grid_constant__ Kernel kernel, i64 first, i64 count) {
+__global__ void __launch_bounds__(kGroup)
+    run_item_kernel(const __grid_constant__ Kernel kernel, i64 first, i64 count) {
   const i64 item = first + i64(blockIdx.x) * blockDim.x + threadIdx.x;
   if (item < count) kernel(item);
 }
 
 template <class Kernel>
-__global__ void __launch_bounds__(kGroup, kResident<Kernel>) run_group_kernel(const __grid_constant__ Kernel kernel, i64 first) {
+__global__ void __launch_bounds__(kGroup, kResident<Kernel>)
+    run_group_kernel(const __grid_constant__ Kernel kernel, i64 first) {
   __shared__ typename Kernel::Local local;
   CudaGroup group{first};
   kernel(group, local);
 }
 
 inline void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+  if (status != cudaSuccess)
+    throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
 struct Cuda {
@@ -84,7 +95,8 @@ struct Cuda {
   template <class Kernel> void items(const Kernel &kernel, i64 count) {
     constexpr i64 kSize = 128;
     for (i64 first = 0; first < count; first += kMaxGroups * kSize) {
-      run_item_kernel<<<least(ceil_div(count - first, kSize), kMaxGroups), kSize, 0, stream>>>(kernel, first, count);
+      run_item_kernel<<<least(ceil_div(count - first, kSize), kMaxGroups), kSize, 0, stream>>>(
+          kernel, first, count);
       check(cudaGetLastError());
     }
   }

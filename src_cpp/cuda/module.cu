@@ -52,5 +52,6 @@ PYBIND11_MODULE(_cuda, m) {
   bind_planner(m);
   m.def("submit", submit, pybind11::call_guard<pybind11::gil_scoped_release>());
   m.def("devices", devices);
-  m.attr("compiler") = "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);
+  m.attr("compiler") =
+      "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);
 }

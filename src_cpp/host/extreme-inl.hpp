@@ -52,34 +52,41 @@ template <class K> void run_reduce(const Plan &plan, const Buffers &buffers) {
         space.indices[row * chunks + part] = best.index;
       }
     };
-    if (plan.team == 1) return emit(first, rows.origin(first), best_in_row(input.row(first), begin, end));
+    if (plan.team == 1)
+      return emit(first, rows.origin(first), best_in_row(input.row(first), begin, end));
 
     const auto lanes = [&](i64 row, int count, Origin at, auto read) {
       best_in_lanes<K>(count, begin, end, read, [&](const K *best, const u32 *where) {
         const Dimension across = rows.batch[0];
         for (int w = 0; w < count; ++w) {
-          emit(row + w, {at.in + w * across.in, at.out + w * across.out}, {best[w], begin + where[w]});
+          emit(row + w, {at.in + w * across.in, at.out + w * across.out},
+               {best[w], begin + where[w]});
         }
       });
     };
-    for_each_stretch(rows, first, int(least<i64>(plan.team, rows.count - first)), [&](int done, int count, Origin at) {
-      if (plan.team == kHostLanes) { // short rows, turned on their side first
-        constexpr int kPitch = lane_pitch(sizeof(K));
-        K tile[kHostLanes * kPitch];
-        gather_rows(input, first + done, count, tile, {kPitch, 1});
-        return lanes(first + done, count, at, [&](i64 i, K *keys) { input.codec.encode(tile + i * kPitch, keys, count); });
-      }
-      lanes(first + done, count, at, [&](i64 i, K *keys) {
-        Row<K> across{input.data + at.in + rows.stride(i), count, {}, input.codec};
-        across.stride.step = rows.batch[0].in;
-        if (across.stride.step == 1) prefetch(across.data + rows.stride.step, count);
-        read_keys(across, 0, count, keys);
-      });
-    });
+    for_each_stretch(rows, first, int(least<i64>(plan.team, rows.count - first)),
+                     [&](int done, int count, Origin at) {
+                       if (plan.team == kHostLanes) { // short rows, turned on their side first
+                         constexpr int kPitch = lane_pitch(sizeof(K));
+                         K tile[kHostLanes * kPitch];
+                         gather_rows(input, first + done, count, tile, {kPitch, 1});
+                         return lanes(first + done, count, at, [&](i64 i, K *keys) {
+                           input.codec.encode(tile + i * kPitch, keys, count);
+                         });
+                       }
+                       lanes(first + done, count, at, [&](i64 i, K *keys) {
+                         Row<K> across{input.data + at.in + rows.stride(i), count, {}, input.codec};
+                         across.stride.step = rows.batch[0].in;
+                         if (across.stride.step == 1)
+                           prefetch(across.data + rows.stride.step, count);
+                         read_keys(across, 0, count, keys);
+                       });
+                     });
   });
 
   for (i64 row = 0; chunks > 1 && row < rows.count; ++row) {
-    const K *best = std::min_element(partial_keys + row * chunks, partial_keys + (row + 1) * chunks);
+    const K *best =
+        std::min_element(partial_keys + row * chunks, partial_keys + (row + 1) * chunks);
     output.store(rows.origin(row).out, input.row(row), *best, space.indices[best - partial_keys]);
   }
 }

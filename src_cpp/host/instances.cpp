@@ -54,7 +54,8 @@ namespace sel {
 HWY_EXPORT(run_simd);
 
 template <> void run<SEL_KEY, Host>(Host &host, const Plan &plan, const Buffers &buffers) {
-  const bool has_simd = plan.operation == Operation::digit_counts || plan.operation == Operation::label;
+  const bool has_simd =
+      plan.operation == Operation::digit_counts || plan.operation == Operation::label;
   if (plan.strategy == Strategy::host_items && !has_simd) {
     return run_items<SEL_KEY>(host, plan, buffers);
   }

@@ -10,17 +10,18 @@ template <class K> void run_label(const Plan &plan, const Buffers &buffers) {
     const Row<K> row = input.row(at);
     const i64 *pivots = static_cast<const i64 *>(buffers.other) + at.out / length * plan.count;
     const i64 begin = task % pieces * kPiece;
-    for_each_block(row, begin, least(begin + kPiece, length), [&](const K *keys, i64 first, int count) {
-      K labels[kHostBlock] = {};
-      for (i64 p = 0; p < plan.count; ++p) {
-        const K pivot = row.key(pivots[p]);
-        const int early = int(clamped<i64>(pivots[p] - first, 0, count));
-        for (int i = 0; i < early; ++i) labels[i] += 2 * (keys[i] > pivot);
-        for (int i = early; i < count; ++i) labels[i] += 2 * (keys[i] >= pivot);
-        if (first + early == pivots[p] && early < count) --labels[early];
-      }
-      std::copy_n(labels, count, static_cast<u8 *>(buffers.values) + at.out + first);
-      return true;
-    });
+    for_each_block(row, begin, least(begin + kPiece, length),
+                   [&](const K *keys, i64 first, int count) {
+                     K labels[kHostBlock] = {};
+                     for (i64 p = 0; p < plan.count; ++p) {
+                       const K pivot = row.key(pivots[p]);
+                       const int early = int(clamped<i64>(pivots[p] - first, 0, count));
+                       for (int i = 0; i < early; ++i) labels[i] += 2 * (keys[i] > pivot);
+                       for (int i = early; i < count; ++i) labels[i] += 2 * (keys[i] >= pivot);
+                       if (first + early == pivots[p] && early < count) --labels[early];
+                     }
+                     std::copy_n(labels, count, static_cast<u8 *>(buffers.values) + at.out + first);
+                     return true;
+                   });
   });
 }

@@ -55,10 +55,12 @@ template <class T> void sort_lanes(T *tile, int length, int count) {
 
 template <class K> class Lanes {
 public:
-  Lanes(const Plan &plan, const Buffers &buffers, const HostSpace &space, const LanePosition *positions, i64 first)
+  Lanes(const Plan &plan, const Buffers &buffers, const HostSpace &space,
+        const LanePosition *positions, i64 first)
       : plan_(plan), buffers_(buffers), input_(input_of<K>(plan, buffers)), first_(first),
-        count_(int(least<i64>(kHostLanes, plan.rows.count - first))), length_(int(plan.rows.length)),
-        keys_(static_cast<K *>(space.work)), entries_(static_cast<Packed *>(space.entries)), positions_(positions) {}
+        count_(int(least<i64>(kHostLanes, plan.rows.count - first))),
+        length_(int(plan.rows.length)), keys_(static_cast<K *>(space.work)),
+        entries_(static_cast<Packed *>(space.entries)), positions_(positions) {}
 
   void run() {
     load();
@@ -88,15 +90,27 @@ private:
   // Lanes past `count_` hold whatever was there; nothing reads their results.
   void load() {
     const Rows &rows = plan_.rows;
-    const bool adjacent = rows.batch[0].in == 1 && first_ % rows.batch[0].size + kHostLanes <= rows.batch[0].size;
+    const bool adjacent =
+        rows.batch[0].in == 1 && first_ % rows.batch[0].size + kHostLanes <= rows.batch[0].size;
     const bool needs_bits = !plan_.query.interpolates() && plan_.values;
     const K *origin = input_.data + rows.origin(first_).in;
     if (!adjacent) gather_rows(input_, first_, count_, keys_, {kPitch, 1});
     const bool dense = rows.stride.is_unit() && rows.batch[0].in == length_;
     for (int i = 0; i < length_; ++i) {
       const K *raw = adjacent ? origin + rows.stride(i) : keys_ + i * kPitch;
-      if (adjacent || dense) prefetch(adjacent ? raw + 2 * kHostLanes : origin + (length_ + i) * kHostLanes, kHostLanes);
-      if (needs_bits) lossy_ |= count_ == kHostLanes ? is_lossy(input_.codec, raw, kHostLanes) : is_lossy(input_.codec, raw, count_);
+      if (adjacent) {
+        // Lines a power of two apart evict each other from L1, so the far prefetch stops short of
+        // it, and a near one fetches only the next few lines.
+        const int near = i + 4;
+        prefetch<1>(raw + 2 * kHostLanes, kHostLanes);
+        prefetch(origin + (near < length_ ? rows.stride(near)
+                                          : rows.stride(near - length_) + kHostLanes),
+                 kHostLanes);
+      }
+      if (dense) prefetch(origin + (length_ + i) * kHostLanes, kHostLanes);
+      if (needs_bits)
+        lossy_ |= count_ == kHostLanes ? is_lossy(input_.codec, raw, kHostLanes)
+                                       : is_lossy(input_.codec, raw, count_);
       K keys[kHostLanes];
       input_.codec.encode(raw, keys, kAll);
       std::memcpy(keys_ + i * kPitch, keys, sizeof keys);
@@ -123,7 +137,8 @@ private:
     if (plan_.values) {
       const int shift = plan_.by_index ? 0 : 16;
       for (int i = 0; i < kept; ++i) {
-        for (int w = 0; w < kHostLanes; ++w) keys_[i * kPitch + w] = K(entries_[i * kEntryPitch + w] >> shift);
+        for (int w = 0; w < kHostLanes; ++w)
+          keys_[i * kPitch + w] = K(entries_[i * kEntryPitch + w] >> shift);
       }
     }
   }
@@ -137,16 +152,21 @@ private:
     sort_lanes(reinterpret_cast<Sorted *>(entries_), length, count_);
   }
 
-  i64 index_at(int i, int w) const { return u16(entries_[i * kEntryPitch + w] >> (plan_.by_index ? kKeyBits : 0)); }
+  i64 index_at(int i, int w) const {
+    return u16(entries_[i * kEntryPitch + w] >> (plan_.by_index ? kKeyBits : 0));
+  }
 
   void decode(int kept) {
-    for (int i = 0; i < kept; ++i) decode_keys(input_.codec, keys_ + i * kPitch, keys_ + i * kPitch, kHostLanes);
+    for (int i = 0; i < kept; ++i)
+      decode_keys(input_.codec, keys_ + i * kPitch, keys_ + i * kPitch, kHostLanes);
   }
 
   void store_values() {
     decode(length_);
-    for (int w = 0; lossy_ && w < count_; ++w) restore_shared(input_.row(first_ + w), keys_ + w, kPitch);
-    scatter_rows(plan_.rows, first_, count_, keys_, {kPitch, 1}, length_, static_cast<K *>(buffers_.values));
+    for (int w = 0; lossy_ && w < count_; ++w)
+      restore_shared(input_.row(first_ + w), keys_ + w, kPitch);
+    scatter_rows(plan_.rows, first_, count_, keys_, {kPitch, 1}, length_,
+                 static_cast<K *>(buffers_.values));
   }
 
   void store_entries() {
@@ -157,7 +177,8 @@ private:
         const Row<K> row = input_.row(first_ + w);
         for (int i = 0; i < kept; ++i) keys_[i * kPitch + w] = row.raw(index_at(i, w));
       }
-      scatter_rows(plan_.rows, first_, count_, keys_, {kPitch, 1}, kept, static_cast<K *>(buffers_.values));
+      scatter_rows(plan_.rows, first_, count_, keys_, {kPitch, 1}, kept,
+                   static_cast<K *>(buffers_.values));
     }
     if (plan_.wide_indices) {
       store_indices(static_cast<u64 *>(buffers_.indices), kept);
@@ -174,7 +195,8 @@ private:
       for (int i = 0; i < count; ++i) {
         for (int w = 0; w < kHostLanes; ++w) lines[i * kIndexPitch + w] = I(index_at(first + i, w));
       }
-      scatter_rows(plan_.rows, first_, count_, lines, {kIndexPitch, 1}, count, indices + first * plan_.rows.out_step);
+      scatter_rows(plan_.rows, first_, count_, lines, {kIndexPitch, 1}, count,
+                   indices + first * plan_.rows.out_step);
     }
   }
 
@@ -195,7 +217,8 @@ private:
           interpolate(answer, positions, valid + done, done, count, at.out);
         } else {
           for (int w = 0; w < count; ++w) {
-            const Origin own{at.in + w * plan_.rows.batch[0].in, at.out + w * plan_.rows.batch[0].out};
+            const Origin own{at.in + w * plan_.rows.batch[0].in,
+                             at.out + w * plan_.rows.batch[0].out};
             pick(answer, positions[valid[done + w]].low, done + w, own);
           }
         }
@@ -205,8 +228,8 @@ private:
 
   // First the keys are gathered, so that the arithmetic is a loop of its own, which vectorises.
   template <class Real, class Count>
-  HWY_INLINE void interpolate(const Answer<K, Real> &shared, const LanePosition *positions, const Count *valid,
-                              int lane, int count, i64 out) const {
+  HWY_INLINE void interpolate(const Answer<K, Real> &shared, const LanePosition *positions,
+                              const Count *valid, int lane, int count, i64 out) const {
     K low[kHostLanes], high[kHostLanes];
     Real weights[kHostLanes];
     for (int w = 0; w < count; ++w) {
@@ -218,15 +241,19 @@ private:
     const Blender<K, Real> blender = shared;
     const i64 step = plan_.rows.batch[0].out;
     if (step != 1) {
-      for (int w = 0; w < count; ++w) blender.interpolate(out + w * step, low[w], high[w], weights[w]);
+      for (int w = 0; w < count; ++w)
+        blender.interpolate(out + w * step, low[w], high[w], weights[w]);
     } else if (blender.codec.floating) {
-      for (int w = 0; w < count; ++w) blender.interpolate_floating(out + w, low[w], high[w], weights[w]);
+      for (int w = 0; w < count; ++w)
+        blender.interpolate_floating(out + w, low[w], high[w], weights[w]);
     } else {
-      for (int w = 0; w < count; ++w) blender.interpolate_integral(out + w, low[w], high[w], weights[w]);
+      for (int w = 0; w < count; ++w)
+        blender.interpolate_integral(out + w, low[w], high[w], weights[w]);
     }
   }
 
-  template <class Real> HWY_INLINE void pick(const Answer<K, Real> &answer, int rank, int w, Origin at) const {
+  template <class Real>
+  HWY_INLINE void pick(const Answer<K, Real> &answer, int rank, int w, Origin at) const {
     const K key = keys_[rank * kPitch + w];
     if (!plan_.indices && !lossy_) {
       static_cast<K *>(answer.values)[at.out] = answer.codec.decode(key);
@@ -262,7 +289,8 @@ template <class K> void run_lanes(const Plan &plan, const Buffers &buffers) {
   for (int target = 0; plan.operation == Operation::select && target < plan.query.count; ++target) {
     for (i64 valid = 0; valid <= length; ++valid) {
       const Position p = plan.query.position(target, valid, length);
-      positions[target * (length + 1) + valid] = {u16(p.low), u16(p.high), weight_from_bits<float>(p.weight),
+      positions[target * (length + 1) + valid] = {u16(p.low), u16(p.high),
+                                                  weight_from_bits<float>(p.weight),
                                                   weight_from_bits<double>(p.weight)};
     }
   }

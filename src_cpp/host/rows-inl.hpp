@@ -9,7 +9,8 @@ template <class K> struct RowTask {
   int threads; // that share this row
 };
 
-template <class K, class Work> void for_each_row(const Plan &plan, const Buffers &buffers, Work work) {
+template <class K, class Work>
+void for_each_row(const Plan &plan, const Buffers &buffers, Work work) {
   const Input<K> input = input_of<K>(plan, buffers);
   const Rows &rows = plan.rows;
   const HostSpaces spaces(plan, buffers.workspace);
@@ -28,25 +29,29 @@ template <class K, class Work> void for_each_row(const Plan &plan, const Buffers
     for (int r = 0; r < count; ++r) {
       const Origin at = rows.origin(first + r);
       const i64 out = staged ? r * plan.count : at.out;
-      work(RowTask<K>{plan.panel ? Row<K>{gathered + r * rows.length, rows.length, {}, input.codec} : input.row(at),
+      work(RowTask<K>{plan.panel ? Row<K>{gathered + r * rows.length, rows.length, {}, input.codec}
+                                 : input.row(at),
                       {plan.values ? values + out : nullptr,
                        {plan.indices ? indices + out * index_bytes : nullptr, plan.wide_indices}},
-                      at.out, space, plan.split ? plan.threads : 1});
+                      at.out,
+                      space,
+                      plan.split ? plan.threads : 1});
     }
 
     const auto scatter = [&]<class T>(const T *from, void *to) {
       scatter_rows(rows, first, count, from, {1, plan.count}, plan.count, static_cast<T *>(to));
     };
     if (staged && plan.values) scatter(values, buffers.values);
-    if (staged && plan.indices && plan.wide_indices) scatter(reinterpret_cast<u64 *>(indices), buffers.indices);
-    if (staged && plan.indices && !plan.wide_indices) scatter(reinterpret_cast<u32 *>(indices), buffers.indices);
+    if (staged && plan.indices && plan.wide_indices)
+      scatter(reinterpret_cast<u64 *>(indices), buffers.indices);
+    if (staged && plan.indices && !plan.wide_indices)
+      scatter(reinterpret_cast<u32 *>(indices), buffers.indices);
   });
 }
 
 // Calls work(piece, begin, end) for up to `pieces` stretches that make up the row.
 template <class Work> void share_row(int threads, i64 pieces, i64 length, const Work &work) {
   const i64 step = round_up(ceil_div(length, pieces), kHostBlock);
-  share(threads, ceil_div(length, step), [&](int, i64 piece) {
-    work(piece, piece * step, least((piece + 1) * step, length));
-  });
+  share(threads, ceil_div(length, step),
+        [&](int, i64 piece) { work(piece, piece * step, least((piece + 1) * step, length)); });
 }

@@ -21,7 +21,8 @@ public:
 
   KeyRange settle(i64 rank, bool with_tie) {
     const K key = at(rank);
-    return {key, key, with_tie ? rank - count_if(keys_, count_, [key](K other) { return other < key; }) : 0};
+    return {key, key,
+            with_tie ? rank - count_if(keys_, count_, [key](K other) { return other < key; }) : 0};
   }
 
 private:
@@ -41,7 +42,9 @@ template <class K> i64 locate(const RowTask<K> &task, K key, i64 tie) {
     i64 counts[kPieces] = {}, ends[kPieces];
     share_row(task.threads, kPieces, task.row.length, [&](i64 piece, i64 from, i64 to) {
       i64 sum = 0;
-      for_each_block(task.row, from, to, [&](const K *keys, i64, int count) { return sum += count_in(keys, count), true; });
+      for_each_block(task.row, from, to, [&](const K *keys, i64, int count) {
+        return sum += count_in(keys, count), true;
+      });
       counts[piece] = sum;
       ends[piece] = to;
     });
@@ -57,18 +60,23 @@ template <class K> i64 locate(const RowTask<K> &task, K key, i64 tie) {
 
 // `settle(target, rank, with_tie)` gives the key of a rank, and the ties before it if asked.
 template <class K, class Real, class Settle>
-void reply(const RowTask<K> &task, const Answer<K, Real> &answer, i64 out_step, i64 valid, Settle settle) {
+void reply(const RowTask<K> &task, const Answer<K, Real> &answer, i64 out_step, i64 valid,
+           Settle settle) {
   for (int target = 0; target < answer.query.count; ++target) {
     const Position position = answer.query.position(target, valid, task.row.length);
     const i64 out = task.out + target * out_step;
     const auto key_of = [&](i64 rank, bool with_tie) {
-      return rank >= valid ? KeyRange{kMaxKey<K>, kMaxKey<K>, rank - valid} : settle(target, rank, with_tie);
+      return rank >= valid ? KeyRange{kMaxKey<K>, kMaxKey<K>, rank - valid}
+                           : settle(target, rank, with_tie);
     };
     const K key = K(key_of(position.low, false).low);
     if (answer.interpolates()) {
-      answer.interpolate(out, key, position.high == position.low ? key : K(key_of(position.high, false).low), position);
+      answer.interpolate(out, key,
+                         position.high == position.low ? key : K(key_of(position.high, false).low),
+                         position);
     } else {
-      answer.pick(out, task.row, key, answer.needs_index(key) ? locate(task, key, key_of(position.low, true).rank) : 0);
+      answer.pick(out, task.row, key,
+                  answer.needs_index(key) ? locate(task, key, key_of(position.low, true).rank) : 0);
     }
   }
 }
@@ -81,7 +89,8 @@ template <class K> i64 count_valid(const K *keys, i64 count) {
   return count_if(keys, count, [](K key) { return key != kMaxKey<K>; });
 }
 
-template <class K, class Real> void select_row(const RowTask<K> &task, const Plan &plan, const Answer<K, Real> &answer) {
+template <class K, class Real>
+void select_row(const RowTask<K> &task, const Plan &plan, const Answer<K, Real> &answer) {
   const Row<K> &row = task.row;
   K *keys = static_cast<K *>(task.space.work);
   for (i64 first = 0; first < row.length; first += kHostBlock) {
@@ -91,7 +100,8 @@ template <class K, class Real> void select_row(const RowTask<K> &task, const Pla
   }
   const i64 valid = counts_valid(plan.query, row) ? count_valid(keys, row.length) : row.length;
   Selector<K> selector(keys, row.length);
-  reply(task, answer, plan.rows.out_step, valid, [&](int, i64 rank, bool with_tie) { return selector.settle(rank, with_tie); });
+  reply(task, answer, plan.rows.out_step, valid,
+        [&](int, i64 rank, bool with_tie) { return selector.settle(rank, with_tie); });
 }
 
 template <class K> KeyRange radix_select(const RowTask<K> &task, KeyRange range) {
@@ -102,7 +112,8 @@ template <class K> KeyRange radix_select(const RowTask<K> &task, KeyRange range)
     share_row(task.threads, 4 * task.threads, task.row.length, [&](i64, i64 begin, i64 end) {
       i64 own[kSelectBins + 1] = {};
       for_each_block(task.row, begin, end, [&](const K *keys, i64, int count) {
-        for (int i = 0; i < count; ++i) ++own[K(keys[i] - low) <= span ? K(keys[i] - low) >> shift : kSelectBins];
+        for (int i = 0; i < count; ++i)
+          ++own[K(keys[i] - low) <= span ? K(keys[i] - low) >> shift : kSelectBins];
         return true;
       });
       for (int b = 0; b < kSelectBins; ++b) bins[b].fetch_add(own[b], std::memory_order_relaxed);
@@ -123,15 +134,18 @@ template <class K> HWY_INLINE int filter_block(const K *keys, int count, Tally &
   const K low = K(tally.low), high = K(tally.high);
   // AVX2 compares only signed integers, so the sign bit is flipped once for both bounds.
   const auto sign = hn::Set(ds, Signed(kSignBit<K>));
-  const auto lows = hn::Xor(hn::Set(ds, Signed(low)), sign), highs = hn::Xor(hn::Set(ds, Signed(high)), sign);
+  const auto lows = hn::Xor(hn::Set(ds, Signed(low)), sign),
+             highs = hn::Xor(hn::Set(ds, Signed(high)), sign);
   const int padded = int(round_up(count, 64));
-  int below = 0, hits = 0;
+  i64 below = 0, hits = 0;
+#pragma unroll 4
   for (int i = 0; i < padded; i += hn::Lanes(d)) {
     const auto v = hn::Load(d, keys + i);
     const auto flipped = hn::Xor(hn::BitCast(ds, v), sign);
     const auto less = hn::Lt(flipped, lows);
     below += int(hn::CountTrue(ds, less));
-    hits += int(hn::CompressStore(v, hn::RebindMask(d, hn::ExclusiveNeither(less, hn::Gt(flipped, highs))), d, kept + hits));
+    hits += int(hn::CompressStore(
+        v, hn::RebindMask(d, hn::ExclusiveNeither(less, hn::Gt(flipped, highs))), d, kept + hits));
   }
   if (high == kMaxKey<K>) hits -= padded - count;
   tally.below += below;
@@ -159,18 +173,21 @@ template <class K> void find_brackets(const RowTask<K> &task, const Plan &plan, 
     }
   });
   row.codec.encode(sample, sample, int(sampling.size));
-  const i64 valid = counts_valid(plan.query, row) ? count_valid(sample, sampling.size) : sampling.size;
+  const i64 valid =
+      counts_valid(plan.query, row) ? count_valid(sample, sampling.size) : sampling.size;
   Selector<K> selector(sample, sampling.size);
   for (int target = 0; target < plan.query.count; ++target) {
     const Position ranks = sampling.bounds(plan.query, target, valid, row.length);
     // An upper bound among the missing elements would make hits of them all.
     const K top = counts_valid(plan.query, row) ? K(kMaxKey<K> - 1) : kMaxKey<K>;
     const K high = ranks.high < valid ? selector.at(ranks.high) : top;
-    tallies[target] = {ranks.low < 0 ? K(0) : selector.at(least(ranks.low, valid - 1)), high, 0, 0, 0, 0};
+    tallies[target] = {
+        ranks.low < 0 ? K(0) : selector.at(least(ranks.low, valid - 1)), high, 0, 0, 0, 0};
   }
 }
 
-template <class K, class Real> void bracket_row(const RowTask<K> &task, const Plan &plan, const Answer<K, Real> &answer) {
+template <class K, class Real>
+void bracket_row(const RowTask<K> &task, const Plan &plan, const Answer<K, Real> &answer) {
   const int targets = plan.query.count;
   const i64 capacity = plan.sampling.capacity;
   const bool counts = counts_valid(plan.query, task.row);
@@ -179,37 +196,44 @@ template <class K, class Real> void bracket_row(const RowTask<K> &task, const Pl
   find_brackets(task, plan, tallies);
 
   i64 valid = counts ? 0 : task.row.length;
-  const auto add = [](i64 &total, i64 amount) { return std::atomic_ref(total).fetch_add(amount, std::memory_order_relaxed); };
-  share_row(task.threads, task.threads == 1 ? 1 : 8 * task.threads, task.row.length, [&](i64, i64 begin, i64 end) {
-    K staged[kMaxTargets][2 * kHostBlock];
-    Tally own[kMaxTargets];
-    i64 own_valid = 0;
-    for (int t = 0; t < targets; ++t) own[t] = {tallies[t].low, tallies[t].high, 0, 0, 0, 0};
-    const auto flush = [&](int t) {
-      const i64 count = std::exchange(own[t].inside, 0), at = add(tallies[t].inside, count);
-      if (at + count <= capacity) std::copy_n(staged[t], count, candidates + t * capacity + at);
-    };
-    for_each_block(task.row, begin, end, [&](const K *keys, i64, int count) {
-      if (counts) own_valid += count_valid(keys, count);
-      for (int t = 0; t < targets; ++t) {
-        own[t].inside += filter_block(keys, count, own[t], staged[t] + own[t].inside);
-        if (own[t].inside > kHostBlock / 2) flush(t);
-      }
-      return true;
-    });
-    add(valid, own_valid);
-    for (int t = 0; t < targets; ++t) {
-      flush(t);
-      add(tallies[t].below, own[t].below);
-      add(tallies[t].at_low, own[t].at_low);
-      add(tallies[t].at_high, own[t].at_high);
-    }
-  });
+  const auto add = [](i64 &total, i64 amount) {
+    return std::atomic_ref(total).fetch_add(amount, std::memory_order_relaxed);
+  };
+  share_row(task.threads, task.threads == 1 ? 1 : 8 * task.threads, task.row.length,
+            [&](i64, i64 begin, i64 end) {
+              K staged[kMaxTargets][2 * kHostBlock];
+              Tally own[kMaxTargets];
+              i64 own_valid = 0;
+              for (int t = 0; t < targets; ++t)
+                own[t] = {tallies[t].low, tallies[t].high, 0, 0, 0, 0};
+              const auto flush = [&](int t) {
+                const i64 count = std::exchange(own[t].inside, 0),
+                          at = add(tallies[t].inside, count);
+                if (at + count <= capacity)
+                  std::copy_n(staged[t], count, candidates + t * capacity + at);
+              };
+              for_each_block(task.row, begin, end, [&](const K *keys, i64, int count) {
+                if (counts) own_valid += count_valid(keys, count);
+                for (int t = 0; t < targets; ++t) {
+                  own[t].inside += filter_block(keys, count, own[t], staged[t] + own[t].inside);
+                  if (own[t].inside > kHostBlock / 2) flush(t);
+                }
+                return true;
+              });
+              add(valid, own_valid);
+              for (int t = 0; t < targets; ++t) {
+                flush(t);
+                add(tallies[t].below, own[t].below);
+                add(tallies[t].at_low, own[t].at_low);
+                add(tallies[t].at_high, own[t].at_high);
+              }
+            });
 
   std::optional<Selector<K>> selectors[kMaxTargets];
   const auto settle = [&](int t, i64 rank, bool with_tie) {
     const KeyRange range = tallies[t].range_of(rank, kMaxKey<K>);
-    if (!tallies[t].is_inside(rank) || tallies[t].inside > capacity) return radix_select(task, range);
+    if (!tallies[t].is_inside(rank) || tallies[t].inside > capacity)
+      return radix_select(task, range);
     if (!selectors[t]) selectors[t].emplace(candidates + t * capacity, tallies[t].inside);
     return selectors[t]->settle(range.rank, with_tie);
   };

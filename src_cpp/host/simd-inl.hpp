@@ -3,8 +3,8 @@
 
 template <class K> using Tag = hn::ScalableTag<K>;
 
-template <class K> HWY_INLINE void prefetch(const K *first, i64 count) {
-  for (i64 i = 0; i < count; i += 64 / sizeof(K)) __builtin_prefetch(first + i);
+template <int kLocality = 3, class K> HWY_INLINE void prefetch(const K *first, i64 count) {
+  for (i64 i = 0; i < count; i += 64 / sizeof(K)) __builtin_prefetch(first + i, 0, kLocality);
 }
 
 template <class K> HWY_INLINE void read_keys(const Row<K> &row, i64 first, int count, K *keys) {
@@ -16,7 +16,8 @@ template <class K> HWY_INLINE void read_keys(const Row<K> &row, i64 first, int c
 
 // Calls visit(keys, first, count) for each block of [begin, end), until it returns false.
 // Past `count`, the block is padded with kMaxKey to a multiple of 64.
-template <class K, class Visit> HWY_INLINE void for_each_block(const Row<K> &row, i64 begin, i64 end, Visit visit) {
+template <class K, class Visit>
+HWY_INLINE void for_each_block(const Row<K> &row, i64 begin, i64 end, Visit visit) {
   constexpr int kPiece = 256 / sizeof(K);
   alignas(64) K keys[kHostBlock];
   for (i64 first = begin; first < end; first += kHostBlock) {
@@ -57,7 +58,8 @@ template <class K> HWY_INLINE K least_of(const K *keys, i64 count) {
 template <class K> HWY_INLINE int place_of(const K *keys, K key, i64 tie) {
   const Tag<K> d;
   for (int i = 0;; i += hn::Lanes(d)) {
-    for (u32 hits = u32(hn::BitsFromMask(d, hn::Eq(hn::Load(d, keys + i), hn::Set(d, key)))); hits; hits &= hits - 1) {
+    for (u32 hits = u32(hn::BitsFromMask(d, hn::Eq(hn::Load(d, keys + i), hn::Set(d, key)))); hits;
+         hits &= hits - 1) {
       if (tie-- == 0) return i + __builtin_ctz(hits);
     }
   }
@@ -76,7 +78,8 @@ template <class K> HWY_INLINE bool is_lossy(const Codec<K> &codec, const K *raw,
   return lossy != 0;
 }
 
-template <class K> HWY_INLINE void decode_keys(const Codec<K> &shared, const K *keys, K *raw, i64 count) {
+template <class K>
+HWY_INLINE void decode_keys(const Codec<K> &shared, const K *keys, K *raw, i64 count) {
   const Codec<K> codec = shared;
   if (codec.floating) {
     for (i64 i = 0; i < count; ++i) raw[i] = codec.decode_float(keys[i]);
@@ -93,7 +96,9 @@ template <class K> void restore_shared(const Row<K> &row, K *sorted, i64 step) {
   };
   i64 zero = start_of(codec.flip), nan = start_of(codec.nan_key);
   for_each_block(row, 0, row.length, [&](const K *keys, i64 first, int count) {
-    if (count_if(keys, count, [&](K key) { return (key == codec.flip) | (key == codec.nan_key); }) == 0) return true;
+    if (count_if(keys, count,
+                 [&](K key) { return (key == codec.flip) | (key == codec.nan_key); }) == 0)
+      return true;
     for (int i = 0; i < count; ++i) {
       if (keys[i] == codec.nan_key) {
         sorted[nan++ * step] = row.raw(first + i);
@@ -106,7 +111,8 @@ template <class K> void restore_shared(const Row<K> &row, K *sorted, i64 step) {
 }
 
 // to[c * to_pitch + r] = from[r * from_pitch + c], in squares of 16 bytes a side.
-template <class T> void transpose(const T *from, i64 from_pitch, T *to, i64 to_pitch, i64 rows, i64 columns) {
+template <class T>
+void transpose(const T *from, i64 from_pitch, T *to, i64 to_pitch, i64 rows, i64 columns) {
   constexpr int kSide = 16 / sizeof(T);
   const hn::Full128<T> d;
   const i64 whole_rows = rows / kSide * kSide, whole_columns = columns / kSide * kSide;
@@ -128,14 +134,16 @@ template <class T> void transpose(const T *from, i64 from_pitch, T *to, i64 to_p
     for (int i = 0; i < kSide; ++i) hn::StoreU(v[i], d, to + (c + i) * to_pitch + r);
   };
   // The inner loop runs along the side with the greater pitch, which is the one in main memory.
-  const bool along_from = std::abs(from_pitch) != lane_pitch(sizeof(T)) && (rows > columns || to_pitch == lane_pitch(sizeof(T)));
+  const bool along_from = std::abs(from_pitch) != lane_pitch(sizeof(T)) &&
+                          (rows > columns || to_pitch == lane_pitch(sizeof(T)));
   for (i64 outer = 0; outer < (along_from ? whole_rows : whole_columns); outer += kSide) {
     for (i64 inner = 0; inner < (along_from ? whole_columns : whole_rows); inner += kSide) {
       square(along_from ? outer : inner, along_from ? inner : outer);
     }
   }
   for (i64 r = whole_columns == columns ? whole_rows : 0; r < rows; ++r) {
-    for (i64 c = r < whole_rows ? whole_columns : 0; c < columns; ++c) to[c * to_pitch + r] = from[r * from_pitch + c];
+    for (i64 c = r < whole_rows ? whole_columns : 0; c < columns; ++c)
+      to[c * to_pitch + r] = from[r * from_pitch + c];
   }
 }
 
@@ -145,7 +153,8 @@ struct Steps {
   i64 b;
 };
 
-template <class T> HWY_INLINE void copy_grid(const T *from, Steps in, T *to, Steps out, i64 a, i64 b) {
+template <class T>
+HWY_INLINE void copy_grid(const T *from, Steps in, T *to, Steps out, i64 a, i64 b) {
   if (in.b == 1 && out.a == 1) return transpose(from, in.a, to, out.b, a, b);
   if (in.a == 1 && out.b == 1) return transpose(from, in.b, to, out.a, b, a);
   for (i64 i = 0; i < a; ++i) {
@@ -154,31 +163,38 @@ template <class T> HWY_INLINE void copy_grid(const T *from, Steps in, T *to, Ste
 }
 
 // Calls visit(offset, count, origin) for each stretch of these rows that lies along one dimension.
-template <class Visit> HWY_INLINE void for_each_stretch(const Rows &rows, i64 first, int count, Visit visit) {
+template <class Visit>
+HWY_INLINE void for_each_stretch(const Rows &rows, i64 first, int count, Visit visit) {
   for (int done = 0, length; done < count; done += length) {
-    length = int(least<i64>(count - done, rows.batch[0].size - (first + done) % rows.batch[0].size));
+    length =
+        int(least<i64>(count - done, rows.batch[0].size - (first + done) % rows.batch[0].size));
     visit(done, length, rows.origin(first + done));
   }
 }
 
 // Copies `count` rows' raw elements. In `to`, steps.a parts the elements and steps.b the rows.
-template <class K> HWY_INLINE void gather_rows(const Input<K> &input, i64 first, int count, K *to, Steps steps) {
+template <class K>
+HWY_INLINE void gather_rows(const Input<K> &input, i64 first, int count, K *to, Steps steps) {
   const Rows &rows = input.rows;
   for_each_stretch(rows, first, count, [&](int done, int length, Origin at) {
     K *target = to + done * steps.b;
     if (!rows.stride.wraps) {
-      return copy_grid(input.data + at.in, {rows.stride.step, rows.batch[0].in}, target, steps, rows.length, length);
+      return copy_grid(input.data + at.in, {rows.stride.step, rows.batch[0].in}, target, steps,
+                       rows.length, length);
     }
     for (i64 i = 0; i < rows.length; ++i) {
-      copy_grid(input.data + at.in + rows.stride(i), {0, rows.batch[0].in}, target + i * steps.a, steps, 1, length);
+      copy_grid(input.data + at.in + rows.stride(i), {0, rows.batch[0].in}, target + i * steps.a,
+                steps, 1, length);
     }
   });
 }
 
 // The reverse, for `kept` results of each row.
 template <class T>
-HWY_INLINE void scatter_rows(const Rows &rows, i64 first, int count, const T *from, Steps steps, i64 kept, T *to) {
+HWY_INLINE void scatter_rows(const Rows &rows, i64 first, int count, const T *from, Steps steps,
+                             i64 kept, T *to) {
   for_each_stretch(rows, first, count, [&](int done, int length, Origin at) {
-    copy_grid(from + done * steps.b, steps, to + at.out, {rows.out_step, rows.batch[0].out}, kept, length);
+    copy_grid(from + done * steps.b, steps, to + at.out, {rows.out_step, rows.batch[0].out}, kept,
+              length);
   });
 }

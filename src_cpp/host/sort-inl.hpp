@@ -4,7 +4,8 @@
 
 // Moves the items less than `splitter` to `low` and the rest to `high`; returns how many went low.
 // Either may be `items` itself. Both have room for a vector more than they get.
-template <class T> HWY_INLINE int split_items(const T *items, int count, T splitter, T *low, T *high) {
+template <class T>
+HWY_INLINE int split_items(const T *items, int count, T splitter, T *low, T *high) {
   int lows = 0, i = 0;
   if constexpr (sizeof(T) <= 8) {
     const Tag<T> d;
@@ -34,7 +35,8 @@ void deal(T *items, int count, const T *splitters, int first, int buckets, const
 }
 
 // How many of a block's items are less than the splitter, from the keys alone.
-template <class K, class T> HWY_INLINE i64 count_before(const K *keys, i64 first, int count, T splitter) {
+template <class K, class T>
+HWY_INLINE i64 count_before(const K *keys, i64 first, int count, T splitter) {
   K bound;
   i64 early = 0; // elements that come before the splitter's own, and so win a tie with it
   if constexpr (std::is_same_v<K, T>) {
@@ -56,7 +58,8 @@ bool sort_items(const RowTask<K> &task, T *items, Make make, Finish finish) {
   const auto read = [&](i64 begin, i64 end, T *to) {
     for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
       for (int i = 0; i < count; ++i) to[first - begin + i] = make(keys[i], first + i);
-      if (task.output.values && !lossy && is_lossy(row.codec, row.data + first, count)) lossy = true;
+      if (task.output.values && !lossy && is_lossy(row.codec, row.data + first, count))
+        lossy = true;
       return true;
     });
   };
@@ -68,54 +71,71 @@ bool sort_items(const RowTask<K> &task, T *items, Make make, Finish finish) {
   }
 
   constexpr int kMaxBuckets = 64, kSamples = 4096, kBatch = 4 * kHostBlock;
-  const int buckets = least(int(std::bit_ceil(unsigned(task.threads))) * 4, kMaxBuckets);
+  const int buckets =
+      task.threads == 2 ? 2 : least(int(std::bit_ceil(unsigned(task.threads))) * 4, kMaxBuckets);
   T sample[kSamples], splitters[kMaxBuckets];
-  const Sampling sampling{least<i64>(kSamples, row.length), 1, greatest<i64>(row.length / kSamples, 1)};
-  for (int s = 0; s < sampling.size; ++s) sample[s] = make(row.key(sampling.index(s)), sampling.index(s));
+  const Sampling sampling{least<i64>(kSamples, row.length), 1,
+                          greatest<i64>(row.length / kSamples, 1)};
+  for (int s = 0; s < sampling.size; ++s)
+    sample[s] = make(row.key(sampling.index(s)), sampling.index(s));
   sort_keys(sample, sampling.size);
   for (int b = 0; b < buckets; ++b) splitters[b] = sample[b * sampling.size / buckets];
 
-  // starts[b] counts the items less than splitter b.
+  // Two neighbouring buckets fill one stretch from its two ends, so only the bounds of the pairs
+  // have to be counted beforehand. With one pair there are none.
   std::atomic<i64> next[kMaxBuckets] = {};
-  share_row(task.threads, 8 * task.threads, row.length, [&](i64, i64 begin, i64 end) {
-    i64 own[kMaxBuckets] = {};
-    for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
-      for (int b = 1; b < buckets; ++b) own[b] += count_before(keys, first, count, splitters[b]);
-      return true;
+  next[buckets - 1] = row.length;
+  if (buckets > 2) {
+    share_row(task.threads, 8 * task.threads, row.length, [&](i64, i64 begin, i64 end) {
+      i64 own[kMaxBuckets] = {};
+      for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
+        for (int b = 2; b < buckets; b += 2)
+          own[b] += count_before(keys, first, count, splitters[b]);
+        return true;
+      });
+      for (int b = 2; b < buckets; b += 2) next[b] += own[b], next[b - 1] += own[b];
     });
-    for (int b = 1; b < buckets; ++b) next[b] += own[b];
-  });
-  i64 starts[kMaxBuckets + 1];
-  std::copy_n(next, buckets, starts);
-  starts[buckets] = row.length;
+  }
+  i64 outer[kMaxBuckets];
+  std::copy_n(next, buckets, outer);
 
+  // Fresh pages are faulted in by one thread each; while dealing, all would wait for the same one.
+  share_row(task.threads, task.threads, row.length, [&](i64, i64 begin, i64 end) {
+    for (i64 i = begin; i < end; i += 4096 / sizeof(T)) items[i] = T{};
+  });
   share(task.threads, ceil_div(row.length, kBatch), [&](int, i64 batch) {
     T block[kBatch + 64];
     const i64 begin = batch * kBatch, end = least(begin + kBatch, row.length);
     read(begin, end, block);
     deal(block, int(end - begin), splitters, 0, buckets, [&](int b, const T *dealt, int count) {
-      std::copy_n(dealt, count, items + next[b].fetch_add(count, std::memory_order_relaxed));
+      std::copy_n(dealt, count, items + (b % 2 ? next[b] -= count : next[b].fetch_add(count)));
     });
   });
   share(task.threads, buckets, [&](int, i64 b) {
-    sort_keys(items + starts[b], starts[b + 1] - starts[b]);
-    finish(starts[b], starts[b + 1]);
+    const i64 begin = least<i64>(outer[b], next[b]), end = greatest<i64>(outer[b], next[b]);
+    sort_keys(items + begin, end - begin);
+    finish(begin, end);
   });
   return lossy;
 }
 
 template <class K> void sort_values(const RowTask<K> &task) {
   K *values = task.output.values;
-  const auto decode = [&](i64 begin, i64 end) { decode_keys(task.row.codec, values + begin, values + begin, end - begin); };
-  if (sort_items(task, values, [](K key, i64) { return key; }, decode)) restore_shared(task.row, values, 1);
+  const auto decode = [&](i64 begin, i64 end) {
+    decode_keys(task.row.codec, values + begin, values + begin, end - begin);
+  };
+  if (sort_items(task, values, [](K key, i64) { return key; }, decode))
+    restore_shared(task.row, values, 1);
 }
 
 template <class K, class E> void sort_indices(const RowTask<K> &task) {
   const Indices indices = task.output.indices;
   E *entries = static_cast<E *>(sizeof(E) == 8 && indices.wide ? indices.data : task.space.entries);
-  sort_items(task, entries, [](K key, i64 index) { return Packing<E>::pack(key, index); }, [&](i64 begin, i64 end) {
-    for (i64 i = begin; i < end; ++i) indices.set(i, Packing<E>::index(entries[i]));
-  });
+  sort_items(
+      task, entries, [](K key, i64 index) { return Packing<E>::pack(key, index); },
+      [&](i64 begin, i64 end) {
+        for (i64 i = begin; i < end; ++i) indices.set(i, Packing<E>::index(entries[i]));
+      });
 }
 
 // Bytes are counted. Each piece of the row gets its own offsets, which keeps the sort stable.
@@ -135,13 +155,15 @@ inline void count_sort(const RowTask<u8> &task) {
       for (; i < count; ++i) ++tables[0][keys[i]];
       return true;
     });
-    for (int key = 0; key < 256; ++key) offsets[piece][key] = tables[0][key] + tables[1][key] + tables[2][key] + tables[3][key];
+    for (int key = 0; key < 256; ++key)
+      offsets[piece][key] = tables[0][key] + tables[1][key] + tables[2][key] + tables[3][key];
   });
   i64 total = 0;
   for (int key = 0; key < 256; ++key) {
     const i64 start = total;
     for (int piece = 0; piece < pieces; ++piece) total += std::exchange(offsets[piece][key], total);
-    if (task.output.values) std::memset(task.output.values + start, task.row.codec.decode(u8(key)), total - start);
+    if (task.output.values)
+      std::memset(task.output.values + start, task.row.codec.decode(u8(key)), total - start);
   }
   if (task.output.values) return;
   share_row(task.threads, pieces, task.row.length, [&](i64 piece, i64 begin, i64 end) {

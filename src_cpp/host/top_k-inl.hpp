@@ -2,7 +2,8 @@
 // fills, a selection keeps the best k and tightens the limit, so soon hardly a key passes.
 
 // Leaves in `entries` the k best of [begin, end), or all if there are fewer, and returns how many.
-template <class K, class E> i64 collect_best(const Row<K> &row, i64 begin, i64 end, i64 k, E *entries, i64 room) {
+template <class K, class E>
+i64 collect_best(const Row<K> &row, i64 begin, i64 end, i64 k, E *entries, i64 room) {
   using Pack = Packing<E>;
   const Tag<K> d;
   i64 held = 0;
@@ -21,12 +22,14 @@ template <class K, class E> i64 collect_best(const Row<K> &row, i64 begin, i64 e
     constexpr int kGlance = 64;
     for (int at = 0; at < count; at += kGlance) {
       auto lowest = hn::Load(d, keys + at);
-      for (int i = hn::Lanes(d); i < kGlance; i += hn::Lanes(d)) lowest = hn::Min(lowest, hn::Load(d, keys + at + i));
+      for (int i = hn::Lanes(d); i < kGlance; i += hn::Lanes(d))
+        lowest = hn::Min(lowest, hn::Load(d, keys + at + i));
       const auto limits = hn::Set(d, limit);
       if (hn::AllTrue(d, hn::Gt(lowest, limits))) continue;
 
       u64 hits = 0;
-      for (int i = 0; i < kGlance; i += hn::Lanes(d)) hits |= hn::BitsFromMask(d, hn::Le(hn::Load(d, keys + at + i), limits)) << i;
+      for (int i = 0; i < kGlance; i += hn::Lanes(d))
+        hits |= hn::BitsFromMask(d, hn::Le(hn::Load(d, keys + at + i), limits)) << i;
       if (count - at < kGlance) hits &= (u64(1) << (count - at)) - 1;
       for (; hits != 0; hits &= hits - 1) {
         const int i = at + __builtin_ctzll(hits);
@@ -55,9 +58,11 @@ template <class K, class E> void top_k_row(const RowTask<K> &task, const Plan &p
   } else {
     // The planner splits a row only if every thread's share has k elements.
     share(task.threads, task.threads, [&](int, i64 piece) {
-      collect_best(task.row, piece * length / task.threads, (piece + 1) * length / task.threads, k, entries + piece * room, room);
+      collect_best(task.row, piece * length / task.threads, (piece + 1) * length / task.threads, k,
+                   entries + piece * room, room);
     });
-    for (int piece = 1; piece < task.threads; ++piece) std::copy_n(entries + piece * room, k, entries + piece * k);
+    for (int piece = 1; piece < task.threads; ++piece)
+      std::copy_n(entries + piece * room, k, entries + piece * k);
     select_key(entries, task.threads * k, k - 1);
   }
   if (plan.by_index) {
@@ -66,7 +71,8 @@ template <class K, class E> void top_k_row(const RowTask<K> &task, const Plan &p
   sort_keys(entries, k);
   for (i64 j = 0; j < k; ++j) {
     const i64 index = Pack::index(entries[j]);
-    task.output.store(j, task.row, plan.by_index ? task.row.key(index) : K(Pack::key(entries[j])), index);
+    task.output.store(j, task.row, plan.by_index ? task.row.key(index) : K(Pack::key(entries[j])),
+                      index);
   }
 }
 

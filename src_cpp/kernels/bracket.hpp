@@ -19,10 +19,12 @@ template <class K> struct TakeSample {
     const int first = int(g.index() / wave.rows) * kTile + g.id(), size = int(wave.sampling.size);
     K keys[kItems];
 #pragma unroll
-    for (int j = 0; j < kItems; ++j) keys[j] = row.raw(wave.sampling.index(least(first + j * kGroup, size - 1)));
+    for (int j = 0; j < kItems; ++j)
+      keys[j] = row.raw(wave.sampling.index(least(first + j * kGroup, size - 1)));
 #pragma unroll
     for (int j = 0; j < kItems; ++j) {
-      if (first + j * kGroup < size) wave.sample(index)[first + j * kGroup] = row.codec.encode(keys[j]);
+      if (first + j * kGroup < size)
+        wave.sample(index)[first + j * kGroup] = row.codec.encode(keys[j]);
     }
   }
 };
@@ -38,11 +40,13 @@ template <class K> struct FindBounds {
   template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {
     const bool upper = open_below || g.index() % 2;
     const i64 bracket = open_below ? g.index() : g.index() / 2;
-    const Row<K> sample = Row<K>::of_keys(wave.sample(bracket / wave.query.count), wave.sampling.size);
+    const Row<K> sample =
+        Row<K>::of_keys(wave.sample(bracket / wave.query.count), wave.sampling.size);
 
     KeyRange range{0, kMaxKey<K>, 0};
     histogram.count(g, sample, range, 0, 1);
-    const i64 valid = wave.input.codec.can_be_missing() ? histogram.bins[kSelectBins] : sample.length;
+    const i64 valid =
+        wave.input.codec.can_be_missing() ? histogram.bins[kSelectBins] : sample.length;
     const Position ranks = wave.sampling.bounds(wave.query, int(bracket % wave.query.count), valid,
                                                 wave.input.rows.length);
     range.rank = upper ? ranks.high : ranks.low;
@@ -94,7 +98,8 @@ template <class K> struct Filter {
     for (int tile = 0; tile < length; tile += kGroup * kItems) {
       K keys[kItems];
       const u32 real = low_bits(row.load(keys, start + tile + g.id(), kGroup));
-      if (wave.query.method != Method::Rank) valid += kItems - count_bits(mask_from<G>(keys, kMaxKey<K>));
+      if (wave.query.method != Method::Rank)
+        valid += kItems - count_bits(mask_from<G>(keys, kMaxKey<K>));
       for (int target = 0; target < targets; ++target) {
         const u64 *bounds = wave.space.brackets[first_bracket + target].bounds;
         const K low = K(bounds[0]), high = K(bounds[1]);
@@ -127,7 +132,8 @@ template <class K> struct Filter {
           }
         }
         // Each count is at most 32 * 32, so the two of ties fit in one sum.
-        const u32 below = g.sum(kItems - count_bits(from_low)), tied = g.sum(at_low | at_high << 16);
+        const u32 below = g.sum(kItems - count_bits(from_low)),
+                  tied = g.sum(at_low | at_high << 16);
         if (g.lane() == 0) {
           g.local_add(&counts.below, below);
           if (tied != 0) {
@@ -165,8 +171,15 @@ private:
   SEL_DEVICE void flush_count(G &g, const Local &local, i64 row, int target, int which) const {
     const Counts &counts = local.counts[target];
     Bracket &bracket = wave.space.brackets[row * wave.query.count + target];
-    Counter &total = which == 0 ? bracket.below : which == 1 ? bracket.at_low : which == 2 ? bracket.at_high : wave.space.valid[row];
-    const u32 count = which == 0 ? counts.below : which == 1 ? counts.at_low : which == 2 ? counts.at_high : target == 0 ? local.valid : 0;
+    Counter &total = which == 0   ? bracket.below
+                     : which == 1 ? bracket.at_low
+                     : which == 2 ? bracket.at_high
+                                  : wave.space.valid[row];
+    const u32 count = which == 0    ? counts.below
+                      : which == 1  ? counts.at_low
+                      : which == 2  ? counts.at_high
+                      : target == 0 ? local.valid
+                                    : 0;
     if (count != 0) add(g, total, count);
   }
 

@@ -71,9 +71,10 @@ template <class K, class Real> struct SelectSorted {
   SEL_FN void operator()(i64 item) const {
     const Origin at = input.rows.origin(item);
     const Row<K> row = input.row(at);
-    const i64 valid = !row.codec.can_be_missing() ? row.length : partition_point(row.length, [&](i64 i) {
-      return row.key(i) != kMaxKey<K>;
-    });
+    const i64 valid =
+        !row.codec.can_be_missing()
+            ? row.length
+            : partition_point(row.length, [&](i64 i) { return row.key(i) != kMaxKey<K>; });
     for (int target = 0; target < answer.query.count; ++target) {
       const Position position = answer.query.position(target, valid, row.length);
       const i64 out = at.out + target * input.rows.out_step;
@@ -120,7 +121,8 @@ template <class K> struct ComplexKeys {
   u64 *minor;
 
   SEL_FN void operator()(i64 item) const {
-    const K real = codec.encode(parts[2 * stride(item)]), imaginary = codec.encode(parts[2 * stride(item) + 1]);
+    const K real = codec.encode(parts[2 * stride(item)]),
+            imaginary = codec.encode(parts[2 * stride(item) + 1]);
     const bool real_nan = real == codec.nan_key, imaginary_nan = imaginary == codec.nan_key;
     K first = real, second = imaginary;
     if (real_nan || imaginary_nan) {

@@ -48,7 +48,8 @@ template <class K> struct Extreme {
 
     if (team.member != 0 || team.index >= teams) return;
     if (second || chunks == 1) {
-      output.store(at.out, input.row(at), key, second ? partial_indices[index * chunks + where] : where);
+      output.store(at.out, input.row(at), key,
+                   second ? partial_indices[index * chunks + where] : where);
     } else {
       partial_keys[index * chunks + part] = key;
       partial_indices[index * chunks + part] = where;

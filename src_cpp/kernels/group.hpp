@@ -58,7 +58,8 @@ template <class G, class T> SEL_DEVICE T sub_group_scan(G &g, T value) {
 }
 
 // The sum over the items before this one. A barrier must come before `sums` is used again.
-template <class G, class T, class Sum> SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {
+template <class G, class T, class Sum>
+SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {
   const T inclusive = sub_group_scan(g, value);
   if (g.lane() == kSubGroup - 1) sums[g.sub_group()] = inclusive;
   g.barrier();
@@ -95,7 +96,8 @@ public:
     using Wide = std::conditional_t<sizeof(T) == 8, u64, u32>;
     const auto lesser = [](Wide a, Wide b) { return least(a, b); };
     const bool native = sizeof(T) < 8 && size >= kSubGroup;
-    return T(across_sub_groups(native ? Wide(g_.min(u32(value))) : across_lanes(Wide(value), lesser), lesser));
+    return T(across_sub_groups(
+        native ? Wide(g_.min(u32(value))) : across_lanes(Wide(value), lesser), lesser));
   }
 
   template <class T> SEL_DEVICE T max(T value) { return T(~min(T(~value))); }

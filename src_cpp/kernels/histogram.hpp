@@ -59,7 +59,8 @@ struct Histogram {
     if (Count(rank) - before < own) {
 #pragma unroll
       for (int j = 0; j < kShare; ++j) {
-        if (Count(rank) - before < counts[j]) found = {g.id() * kShare + j, i64(before), i64(counts[j])};
+        if (Count(rank) - before < counts[j])
+          found = {g.id() * kShare + j, i64(before), i64(counts[j])};
         before += counts[j];
       }
     }

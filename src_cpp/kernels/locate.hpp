@@ -60,7 +60,8 @@ template <class K> struct Locate {
       return;
     }
     const u32 *ties = wave.space.ties + g.index() * wave.space.stretches;
-    const Bin stretch = histogram.find(g, tie, [&](int b) { return u64(b < wave.space.stretches ? ties[b] : 0); });
+    const Bin stretch =
+        histogram.find(g, tie, [&](int b) { return u64(b < wave.space.stretches ? ties[b] : 0); });
     tie -= stretch.before;
 
     const Row<K> row = wave.row(g.index() / wave.query.count);
@@ -117,18 +118,22 @@ template <class K> struct Gather {
 
 private:
   template <class G>
-  SEL_DEVICE void scan(G &g, i64 index, i64 part, const Row<K> &source, const u32 *positions, K from) const {
+  SEL_DEVICE void scan(G &g, i64 index, i64 part, const Row<K> &source, const u32 *positions,
+                       K from) const {
     const Search &search = wave.space.searches[index];
     const K last = K(search.range.low);
     const Origin at = wave.origin(index);
     const Row<K> row = wave.input.row(at);
     for (i64 tile = part * kScanTile; tile < source.length; tile += wave.parts * kScanTile) {
       const i64 first = tile + g.id();
-      const auto position = [&](int j) { return positions ? i64(positions[first + j * kGroup]) : first + j * kGroup; };
+      const auto position = [&](int j) {
+        return positions ? i64(positions[first + j * kGroup]) : first + j * kGroup;
+      };
       K keys[kScanItems];
       const u32 real = low_bits(source.load(keys, first, kGroup));
       u32 chosen = mask_of(keys, [&](K key) { return key >= from && key <= last; }) & real;
-      for (u32 ties = mask_of(keys, [&](K key) { return key == last; }) & real; ties != 0; ties &= ties - 1) {
+      for (u32 ties = mask_of(keys, [&](K key) { return key == last; }) & real; ties != 0;
+           ties &= ties - 1) {
         if (position(lowest_bit(ties)) > search.index) chosen &= ~(ties & (0 - ties));
       }
       if (g.ballot(chosen != 0) == 0) continue;
@@ -138,7 +143,8 @@ private:
       i64 slot = g.shuffle(base, kSubGroup - 1) + inclusive - count_bits(chosen);
       for (; chosen != 0; chosen &= chosen - 1, ++slot) {
         const int j = lowest_bit(chosen);
-        output.store(at.out + slot * wave.input.rows.out_step, row, source.key(first + j * kGroup), position(j));
+        output.store(at.out + slot * wave.input.rows.out_step, row, source.key(first + j * kGroup),
+                     position(j));
       }
     }
   }

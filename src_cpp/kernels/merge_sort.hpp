@@ -43,7 +43,8 @@ template <class K> struct MergeSort {
     const int load_row = columns ? g.id() & (rows_here - 1) : g.id() >> shift;
     const int load_member = columns ? g.id() >> lowest_bit(rows_here) : g.id() & (team - 1);
     if (load_member < busy) {
-      load(entries, input.rows.origin(first_row + least(load_row, rows_left - 1)), load_member, busy);
+      load(entries, input.rows.origin(first_row + least(load_row, rows_left - 1)), load_member,
+           busy);
       sort_network<0, kItems>(entries, OrderByLess{});
       store(local, entries, ((load_row << shift) + load_member) * kItems);
     }
@@ -54,7 +55,8 @@ template <class K> struct MergeSort {
     for (int run = 1; run < busy; run *= 2) {
       if (member < busy) {
         const int pair = member & ~(2 * run - 1);
-        merge(local, entries, row_start + pair * kItems, row_start + least(pair + run, busy) * kItems,
+        merge(local, entries, row_start + pair * kItems,
+              row_start + least(pair + run, busy) * kItems,
               row_start + least(pair + 2 * run, busy) * kItems, (member - pair) * kItems);
       }
       g.barrier();
@@ -101,7 +103,8 @@ private:
 
   SEL_DEVICE void restore(i64 out, i64 row_index, Entry<K> entry) const {
     const bool decodes = resort == Resort::by_key && !source.codec.is_shared(entry.key());
-    output.values[out] = decodes ? source.codec.decode(entry.key()) : source.row(row_index).raw(entry.index());
+    output.values[out] =
+        decodes ? source.codec.decode(entry.key()) : source.row(row_index).raw(entry.index());
     output.indices.set(out, entry.index());
   }
 

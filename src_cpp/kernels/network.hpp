@@ -33,7 +33,8 @@ template <class K, int N> struct NetworkSort {
     sort_network<0, N>(entries, OrderByLess{});
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      if (i < kept) output.store(at.out + i * input.rows.out_step, row, entries[i].key(), entries[i].index());
+      if (i < kept)
+        output.store(at.out + i * input.rows.out_step, row, entries[i].key(), entries[i].index());
     }
   }
 };

@@ -28,8 +28,11 @@ template <class K> struct Narrow {
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const i64 index = g.index() % wave.searches(), part = g.index() / wave.searches();
     const i64 bracket = index / wave.sides();
-    State state = before ? State{before[index].range, before[index].valid, before[index].in_candidates != 0} : start(index);
-    const Row<K> source = state.in_candidates ? wave.candidates(bracket) : wave.row(bracket / wave.query.count);
+    State state =
+        before ? State{before[index].range, before[index].valid, before[index].in_candidates != 0}
+               : start(index);
+    const Row<K> source =
+        state.in_candidates ? wave.candidates(bracket) : wave.row(bracket / wave.query.count);
     const i64 parts = state.range.is_settled() ? 1 : wave.parts_for(source.length);
     if (part >= parts) return;
 
@@ -47,7 +50,8 @@ template <class K> struct Narrow {
         state.valid = wave.input.codec.can_be_missing() ? valid : source.length;
         state.range.rank = rank_of(index, state.valid);
       }
-      const Bin bin = parts == 1 ? histogram.find(g, state.range.rank) : histogram.find(g, state.range.rank, sum_of);
+      const Bin bin = parts == 1 ? histogram.find(g, state.range.rank)
+                                 : histogram.find(g, state.range.rank, sum_of);
       state.range = state.range.bin(bin.index, state.range.shift(kSelectDigit), bin.before);
       if (parts > 1) break;
     }
@@ -74,15 +78,18 @@ private:
     if (wave.sampling.size == 0) return {{0, kMaxKey<K>, 0}, -1, false};
     const i64 bracket = index / wave.sides();
     const bool counted = wave.query.method != Method::Rank && wave.input.codec.can_be_missing();
-    const i64 valid = counted ? wave.space.valid[bracket / wave.query.count].value() : wave.input.rows.length;
+    const i64 valid =
+        counted ? wave.space.valid[bracket / wave.query.count].value() : wave.input.rows.length;
     const i64 rank = rank_of(index, valid);
     if (rank >= valid) return {{kMaxKey<K>, kMaxKey<K>, rank - valid}, valid, false};
     const Tally tally = wave.space.brackets[bracket].tally();
-    return {tally.range_of(rank, kMaxKey<K>), valid, tally.is_inside(rank) && tally.inside <= wave.sampling.capacity};
+    return {tally.range_of(rank, kMaxKey<K>), valid,
+            tally.is_inside(rank) && tally.inside <= wave.sampling.capacity};
   }
 
   template <class G>
-  static SEL_DEVICE bool arrives_last(G &g, Local &local, Counter *sums, bool carries, Search &search, i64 parts) {
+  static SEL_DEVICE bool arrives_last(G &g, Local &local, Counter *sums, bool carries,
+                                      Search &search, i64 parts) {
     for (int b = g.id(); b <= kSelectBins; b += kGroup) {
       const u32 count = local.histogram.bins[b];
       if (count != 0 && carries) add(g, sums[b], count);

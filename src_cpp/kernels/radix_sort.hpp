@@ -31,7 +31,9 @@ template <class K> struct RadixPass {
     return row;
   }
   SEL_FN u32 digit(K key) const { return u32(key >> shift) & (kSortBins - 1); }
-  SEL_FN u16 &lead(i64 row, int digit, i64 tile) const { return leads[(row * tiles() + tile) * kSortBins + digit]; }
+  SEL_FN u16 &lead(i64 row, int digit, i64 tile) const {
+    return leads[(row * tiles() + tile) * kSortBins + digit];
+  }
   SEL_FN u32 &count(i64 row, int digit, i64 part) const {
     return counts[(row * kSortBins + digit) * chunks + part];
   }
@@ -99,7 +101,8 @@ struct ScanCounts {
 // join their partial lines. With a group for each chunk, a pass took much longer on an H100.
 template <class K, bool kIndices> struct Scatter {
   static constexpr int kItems = RadixPass<K>::kItems, kTile = RadixPass<K>::kTile;
-  static constexpr int kResident = 2; // more groups in flight only crowd the cache with partial lines
+  static constexpr int kResident =
+      2; // more groups in flight only crowd the cache with partial lines
 
   RadixPass<K> pass;
   const u32 *positions; // null in the first pass
@@ -139,11 +142,13 @@ template <class K, bool kIndices> struct Scatter {
     if constexpr (kIndices) {
 #pragma unroll
       for (int j = 0; j < kItems; ++j) moved[j] = u32(first) + j * kSubGroup;
-      if (positions) Row<u32>::of_keys(positions + dense_row, row.length).load(moved, first, kSubGroup);
+      if (positions)
+        Row<u32>::of_keys(positions + dense_row, row.length).load(moved, first, kSubGroup);
     }
     // Item d looks after digit d.
     const u32 in_row = pass.totals[index * kSortBins + g.id()];
-    const u32 earlier = pass.lead(index, g.id(), tile) + (pass.chunks > 1 ? pass.count(index, g.id(), tile / pass.chunk_tiles) : 0);
+    const u32 earlier = pass.lead(index, g.id(), tile) +
+                        (pass.chunks > 1 ? pass.count(index, g.id(), tile / pass.chunk_tiles) : 0);
     digits_of(codec, items, places);
     if (!kIndices && real < kItems) {
 #pragma unroll
@@ -174,13 +179,15 @@ template <class K, bool kIndices> struct Scatter {
       if (last && indices_out.wide) {
         write(g, static_cast<i64 *>(indices_out.data) + out_row, out_step, targets, moved, filled);
       } else {
-        write(g, (last ? static_cast<u32 *>(indices_out.data) : positions_out) + out_row, out_step, targets, moved, filled);
+        write(g, (last ? static_cast<u32 *>(indices_out.data) : positions_out) + out_row, out_step,
+              targets, moved, filled);
       }
     }
   }
 
 private:
-  SEL_DEVICE void digits_of(const Codec<K> &codec, const K (&items)[kItems], u32 (&digits)[kItems]) const {
+  SEL_DEVICE void digits_of(const Codec<K> &codec, const K (&items)[kItems],
+                            u32 (&digits)[kItems]) const {
     K keys[kItems];
     if (!kIndices) codec.encode(items, keys, std::integral_constant<int, kItems>{});
 #pragma unroll

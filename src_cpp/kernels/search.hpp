@@ -13,7 +13,9 @@ template <class K> struct KeyReader {
   i64 step;
   Codec<K> codec;
 
-  SEL_FN K operator[](i64 i) const { return codec.floating ? codec.encode_float(data[i * step]) : K(data[i * step] ^ codec.flip); }
+  SEL_FN K operator[](i64 i) const {
+    return codec.floating ? codec.encode_float(data[i * step]) : K(data[i * step] ^ codec.flip);
+  }
   SEL_FN bool is_nan(K key) const { return codec.floating && key == kMaxKey<K>; }
 };
 
@@ -51,7 +53,8 @@ template <class Reader, int N> struct SearchSorted {
       if (side == Side::left || side == Side::right) {
         static_cast<i64 *>(output)[item * N + j] = places[j];
       } else {
-        const bool found = places[j] < length && !needles.is_nan(own[j]) && !(own[j] < haystack[places[j]]);
+        const bool found =
+            places[j] < length && !needles.is_nan(own[j]) && !(own[j] < haystack[places[j]]);
         static_cast<u8 *>(output)[item * N + j] = found == (side == Side::contains);
       }
     }

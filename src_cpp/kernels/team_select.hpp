@@ -74,7 +74,8 @@ public:
 
   // This member's elements that come no later than the given one in the stable order.
   SEL_DEVICE u32 up_to(K last_key, u32 last_index) const {
-    const u32 later = mask_above<G>(keys_, last_key) | (mask_from<G>(keys_, last_key) & ~before(last_index + 1));
+    const u32 later =
+        mask_above<G>(keys_, last_key) | (mask_from<G>(keys_, last_key) & ~before(last_index + 1));
     return ~later & low_bits(kItems);
   }
 
@@ -88,7 +89,8 @@ private:
     for (int part = 0; part < kItems; part += 8) {
       if (u32(part * team_.size) >= length_) break; // only padding is left
 #pragma unroll
-      for (int j = part; j < part + 8; ++j) count = G::add_greater(count, 0, K(bound + 1), keys_[j]);
+      for (int j = part; j < part + 8; ++j)
+        count = G::add_greater(count, 0, K(bound + 1), keys_[j]);
     }
     return team_.sum(count);
   }
@@ -136,7 +138,9 @@ template <class K, class Real> struct TeamSelect {
       const auto found = keys.select(u32(position.low));
       if (answer.interpolates()) {
         const K next = keys.successor(found.key, u32(position.low));
-        if (writes) answer.interpolate(out, found.key, position.high > position.low ? next : found.key, position);
+        if (writes)
+          answer.interpolate(out, found.key, position.high > position.low ? next : found.key,
+                             position);
       } else {
         const u32 index = team.together(answer.needs_index(found.key)) ? keys.index_of(found) : 0;
         if (writes) answer.pick(out, row, found.key, index);

@@ -25,7 +25,9 @@ template <class K> struct Wave {
   SEL_FN Row<K> row(i64 row) const { return input.row(origin(row)); }
 
   SEL_FN K *sample(i64 row) const { return static_cast<K *>(space.keys) + row * sampling.size; }
-  SEL_FN K *slots(i64 bracket) const { return static_cast<K *>(space.keys) + bracket * sampling.capacity; }
+  SEL_FN K *slots(i64 bracket) const {
+    return static_cast<K *>(space.keys) + bracket * sampling.capacity;
+  }
   SEL_FN u32 *positions(i64 bracket) const { return space.positions + bracket * sampling.capacity; }
   SEL_FN Row<K> candidates(i64 bracket) const {
     return Row<K>::of_keys(slots(bracket), space.brackets[bracket].inside.value());

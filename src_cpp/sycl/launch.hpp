@@ -20,15 +20,21 @@ public:
 
   void barrier() const { sycl::group_barrier(item_.get_group()); }
   void sub_barrier() const { sycl::group_barrier(lanes()); }
-  void fence() const { sycl::atomic_fence(sycl::memory_order::acq_rel, sycl::memory_scope::device); }
+  void fence() const {
+    sycl::atomic_fence(sycl::memory_order::acq_rel, sycl::memory_scope::device);
+  }
 
   u32 ballot(bool condition) const {
     u32 bits;
     sycl::ext::oneapi::group_ballot(lanes(), condition).extract_bits(bits);
     return bits;
   }
-  template <class T> T shuffle(T value, int lane) const { return sycl::select_from_group(lanes(), value, lane); }
-  template <class T> T shuffle_xor(T value, int mask) const { return sycl::permute_group_by_xor(lanes(), value, mask); }
+  template <class T> T shuffle(T value, int lane) const {
+    return sycl::select_from_group(lanes(), value, lane);
+  }
+  template <class T> T shuffle_xor(T value, int mask) const {
+    return sycl::permute_group_by_xor(lanes(), value, mask);
+  }
   u32 sum(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::plus<u32>()); }
   u32 min(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::minimum<u32>()); }
 
@@ -96,7 +102,8 @@ struct Sycl {
     for (i64 first = 0; first < count; first += kMaxGroups * kSize) {
       const size_t items = round_up(least(count - first, kMaxGroups * kSize), kSize);
       submit([&](sycl::handler &handler) {
-        handler.parallel_for(sycl::nd_range<1>(items, kSize), ItemLaunch<Kernel>{kernel, first, count});
+        handler.parallel_for(sycl::nd_range<1>(items, kSize),
+                             ItemLaunch<Kernel>{kernel, first, count});
       });
     }
   }

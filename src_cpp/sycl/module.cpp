@@ -18,12 +18,13 @@ void run_on_host(const Plan &plan, const Buffers &buffers) {
 }
 
 bool is_complete(const sycl::event &event) {
-  return event.get_info<sycl::info::event::command_execution_status>() == sycl::info::event_command_status::complete;
+  return event.get_info<sycl::info::event::command_execution_status>() ==
+         sycl::info::event_command_status::complete;
 }
 
 // Returns no event if the work is done already.
 std::optional<sycl::event> enqueue(const Plan &plan, const Buffers &buffers, sycl::queue &queue,
-                                  std::vector<sycl::event> depends) {
+                                   std::vector<sycl::event> depends) {
   // Handing a small task to another thread takes longer than doing it.
   if (plan.on_host() && plan.brief && std::ranges::all_of(depends, is_complete) &&
       (!queue.is_in_order() || queue.ext_oneapi_empty())) {
@@ -32,7 +33,8 @@ std::optional<sycl::event> enqueue(const Plan &plan, const Buffers &buffers, syc
   }
   Sycl backend{queue, std::move(depends)};
   if (plan.on_host()) {
-    backend.submit([&](sycl::handler &handler) { handler.host_task([=] { run_on_host(plan, buffers); }); });
+    backend.submit(
+        [&](sycl::handler &handler) { handler.host_task([=] { run_on_host(plan, buffers); }); });
     return backend.events[0];
   }
   try {
@@ -46,8 +48,9 @@ std::optional<sycl::event> enqueue(const Plan &plan, const Buffers &buffers, syc
 
 // Queueing the work and holding on to its memory are one call, so that no KeyboardInterrupt can
 // come between them. Without `owners`, it waits instead.
-std::optional<std::pair<sycl::event, sycl::event>> submit(const Plan &plan, const Addresses &addresses, sycl::queue queue,
-    std::vector<sycl::event> depends, const std::vector<py::object> &owners) {
+std::optional<std::pair<sycl::event, sycl::event>>
+submit(const Plan &plan, const Addresses &addresses, sycl::queue queue,
+       std::vector<sycl::event> depends, const std::vector<py::object> &owners) {
   std::optional<sycl::event> done;
   {
     py::gil_scoped_release released;
@@ -78,8 +81,11 @@ PYBIND11_MODULE(_sycl, module) {
   module.def("advise_huge_pages", advise_huge_pages);
   module.def(
       "run_on_host",
-      [](const Plan &plan, const Addresses &addresses) { run_on_host(plan, buffers_at(addresses)); },
+      [](const Plan &plan, const Addresses &addresses) {
+        run_on_host(plan, buffers_at(addresses));
+      },
       py::call_guard<py::gil_scoped_release>());
-  module.def("use_baseline_simd", [](bool baseline) { hwy::DisableTargets(baseline ? HWY_SSE2 - 1 : 0); });
+  module.def("use_baseline_simd",
+             [](bool baseline) { hwy::DisableTargets(baseline ? HWY_SSE2 - 1 : 0); });
   module.attr("compiler") = "DPC++ " SEL_STRING(__INTEL_LLVM_COMPILER);
 }

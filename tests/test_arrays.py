@@ -1,0 +1,201 @@
+"""Arrays as people hold them."""
+
+import numpy as np
+import oracle
+import patterns
+import pytest
+from support import LIBRARIES, assert_same, needs_sycl
+
+import array_select as sel
+
+X = patterns.make("special", (6, 50))
+TORCH = [library for library in LIBRARIES if library.family == "torch"]
+CALLS = [
+    lambda x: sel.sort(x, axis=0),
+    lambda x: sel.argsort(x, axis=None),
+    lambda x: sel.top_k(x, 3).values,
+    lambda x: sel.nanmedian(x, 1),
+    lambda x: sel.nanquantile(x, [0.3], 0, method="lower"),
+    lambda x: sel.argmax(x, axis=1),
+    lambda x: sel.unique_values(x),
+    lambda x: sel.isin(x, x[0]),
+    lambda x: sel.partition(x, 4),
+]
+
+
+def field_of_records(x, _):
+    records = np.zeros(x.shape, [("flag", "u1"), ("value", x.dtype)])
+    records["value"] = x
+    return records["value"]
+
+
+def mapped(x, folder):
+    np.save(folder / "x.npy", x)
+    return np.load(folder / "x.npy", mmap_mode="r")
+
+
+FORMS = {
+    "big-endian": lambda x, _: x.astype(x.dtype.newbyteorder(">")),
+    "unaligned": lambda x, _: np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(
+        x.shape
+    ),
+    "field": field_of_records,
+    "fortran": lambda x, _: np.asfortranarray(x),
+    "memory map": mapped,
+}
+
+
+@needs_sycl
+@pytest.mark.parametrize("dtype", ["float32", "int16", "float64"])
+@pytest.mark.parametrize("form", FORMS)
+def test_numpy_forms(form, dtype, tmp_path):
+    x = patterns.make("special", X.shape, dtype)
+    held = FORMS[form](x, tmp_path)
+    for call in CALLS:
+        assert type(call(held)) is np.ndarray
+        assert_same(call(held), call(x))
+    assert_same(held.astype(dtype), x)
+
+
+@needs_sycl
+@pytest.mark.parametrize("form", ["big-endian", "field"])
+def test_out_in_such_forms(form):
+    out = FORMS[form](np.zeros_like(X), None)
+    assert sel.sort(X, out=out) is out
+    assert_same(out.astype(X.dtype), oracle.sort(X))
+    with pytest.raises(ValueError, match="overlaps the input"):
+        sel.sort(out, out=out)
+
+
+@needs_sycl
+def test_copies_count_in_explain():
+    assert sel.explain(sel.argmax, X).workspace_bytes == 0
+    assert sel.explain(sel.argmax, X.astype(">f4")).workspace_bytes == X.nbytes
+
+
+@needs_sycl
+def test_broadcast_and_overlapping_views():
+    for view in (
+        np.broadcast_to(X[0], X.shape),
+        np.broadcast_to(X[:, :1], X.shape),
+        np.lib.stride_tricks.sliding_window_view(X[0], 9),
+    ):
+        for call in CALLS:
+            assert_same(call(view), call(view.copy()))
+
+
+@needs_sycl
+def test_lists_series_and_scalars():
+    pandas = pytest.importorskip("pandas")
+    assert_same(sel.sort([3, 1, 2]), np.array([1, 2, 3]))
+    assert_same(
+        sel.argsort(pandas.Series([2.0, None, 1.0], index=list("abc"))), np.array([2, 0, 1])
+    )
+    assert type(sel.median([1, 2])) is np.float64
+    assert type(sel.argmax(np.float32(3))) is np.int64
+    assert type(sel.sort(np.array(3))) is np.ndarray and sel.sort(np.array(3)).shape == ()
+    with pytest.raises(TypeError, match="sort: x is no array"):
+        sel.sort([[1], [1, 2]])
+
+
+@needs_sycl
+@pytest.mark.parametrize(
+    "dtype", ["bool", "uint8", "int16", "int64", "uint64", "float32", ">f8", ">i2"]
+)
+@pytest.mark.parametrize("function", [sel.median, sel.nanmedian])
+def test_masked_entries_are_skipped(function, dtype):
+    data = patterns.make("special", (30, 12), np.dtype(dtype).newbyteorder("=")).astype(dtype)
+    mask = np.random.default_rng(0).random(data.shape) < np.linspace(0, 1.2, 30)[:, None]
+    x = np.ma.MaskedArray(data, mask)
+    linear = function(x, 1)
+    lower, indices = function(x, 1, method="lower", return_indices=True)
+    for row in range(30):
+        kept = np.flatnonzero(~mask[row])
+        nothing = kept.size == 0 or (function is sel.nanmedian and np.isnan(data[row, kept]).all())
+        assert linear.mask[row] == lower.mask[row] == nothing
+        if not nothing:
+            value, index = function(data[row, kept], method="lower", return_indices=True)
+            np.testing.assert_array_equal(
+                [linear[row], lower[row]], [function(data[row, kept]), value]
+            )
+            assert indices[row] == kept[index] and lower.dtype == value.dtype
+
+
+@needs_sycl
+def test_masked_quantiles_nodata_and_out():
+    x = np.ma.MaskedArray([[1, 9, 3, 5], [9, 9, 2, 2]], [[0, 0, 0, 1], [0, 0, 1, 1]])
+    assert sel.nanquantile(x, [0, 1], 1, nodata=9).tolist() == [[1, None], [3, None]]
+    assert sel.median(x) == 9 and sel.median(x[1, 2:]) is np.ma.masked
+    out = np.ma.zeros(4)
+    assert sel.median(x, 0, out=out) is out and out.tolist() == [5, 9, 3, None]
+    with pytest.raises(TypeError, match="out must hold a masked array"):
+        sel.median(x, 0, out=np.zeros(4))
+    for call in (sel.sort, sel.argmax, lambda a: sel.top_k(a, 1), lambda a: sel.isin(a.data, a)):
+        with pytest.raises(TypeError, match=r"masked array.*filled"):
+            call(x)
+
+
+def test_results_stay_in_the_input_s_library(library):
+    x = library.put(X)
+    for call in CALLS:
+        assert type(call(x)) is type(x)
+        assert call(x).device == x.device
+    assert_same(library.get(x), X)
+
+
+@pytest.mark.parametrize("usm_type", ["device", "shared", "host"])
+def test_usm_type_and_queue_are_kept(usm, usm_type):
+    import dpctl
+    import libraries
+
+    dpt, other = libraries.dpctl_tensor(), usm.put(X)
+    queue = dpctl.SyclQueue(other.sycl_device)
+    x = dpt.asarray(X, usm_type=usm_type, sycl_queue=queue)
+    result = sel.sort(x)
+    assert (result.usm_type, result.sycl_queue) == (usm_type, queue)
+    assert_same(usm.get(result), oracle.sort(X))
+    for call in (lambda: sel.sort(x, out=other), lambda: sel.isin(x, other)):
+        with pytest.raises(dpctl.utils.ExecutionPlacementError):
+            call()
+    with pytest.raises(TypeError, match="x2 must be"):
+        sel.isin(x, X)
+
+
+def test_a_dpctl_tensor_program_can_switch(usm):
+    import libraries
+
+    x = np.random.default_rng(0).permutation(60).reshape(5, 12).astype(np.float32)
+    dpt, array = libraries.dpctl_tensor(), usm.put(x)
+    for program in (
+        lambda m: m.sort(array, axis=0, descending=True, stable=True, kind="radixsort"),
+        lambda m: m.argsort(array, kind="mergesort"),
+        lambda m: m.top_k(array, 3, axis=-1, mode="smallest").indices,
+        lambda m: m.argmax(array, axis=1, keepdims=True),
+        lambda m: m.searchsorted(array[0], array, side="right", sorter=m.argsort(array[0])),
+    ):
+        assert_same(usm.get(program(sel)), usm.get(program(dpt)))
+
+
+@pytest.mark.parametrize("library", TORCH, ids=str)
+def test_torch_gradients_and_pending_signs(library):
+    import torch
+
+    x = library.put(np.float32([2, 3, 1])).requires_grad_()
+    for call in (
+        sel.sort,
+        sel.median,
+        sel.max_with_index,
+        sel.unique_values,
+        lambda a: sel.top_k(a, 1),
+    ):
+        with pytest.raises(TypeError, match=r"requires grad.*detach"):
+            call(x)
+    assert sel.argsort(x).tolist() == [2, 0, 1]
+    with torch.no_grad():
+        assert sel.median(x) == 2
+    z = library.put(np.complex64([1 + 1j, 1 + 2j])).conj()
+    assert sel.argsort(z).tolist() == sel.argsort(z.imag).tolist() == [1, 0]
+    with pytest.raises(TypeError, match=r"meta.*cpu\(\)"):
+        sel.sort(torch.empty(3, device="meta"))
+    with pytest.raises(TypeError, match="sparse"):
+        sel.sort(x.detach().to_sparse())

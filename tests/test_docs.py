@@ -1,0 +1,76 @@
+"""The examples in the docstrings, the manual and examples/."""
+
+import doctest
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import libraries
+import numpy as np
+import pytest
+from support import needs_sycl
+
+import array_select as sel
+
+ROOT = Path(__file__).parent.parent
+pytestmark = [needs_sycl, pytest.mark.unguarded]
+
+
+def run_examples(text, name, names):
+    test = doctest.DocTestParser().get_doctest(text.replace("```", "\n"), names, name, None, 0)
+    assert test.examples
+    assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(f for name in sel.__all__ if inspect.isfunction(f := getattr(sel, name))),
+        sel.lowlevel.sort_ascending,
+    ],
+)
+def test_docstring(function):
+    run_examples(
+        function.__doc__, function.__name__, {"np": np, "sel": sel, "dpt": libraries.dpctl_tensor()}
+    )
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        page
+        for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+        if ">>>" in page.read_text() and page.name != "api.md"
+    ],
+    ids=lambda page: page.name,
+)
+def test_page(page):
+    run_examples(page.read_text(), page.name, {})
+
+
+def output_of(script, *arguments):
+    return subprocess.run(
+        [sys.executable, ROOT / script, *arguments],
+        check=True,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    ).stdout
+
+
+def test_the_reference_is_up_to_date():
+    assert output_of("docs/reference.py") == (ROOT / "docs/api.md").read_text(), "run: make docs"
+
+
+def test_composite(tmp_path):
+    assert "equals NumPy's" in output_of("examples/composite.py", tmp_path / "demo.png")
+    assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_sampling():
+    assert "all allowed: True" in output_of("examples/sampling.py")
+
+
+def test_dask_quantile():
+    assert "values above it: 100000 of 10000000" in output_of("examples/dask_quantile.py")

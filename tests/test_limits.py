@@ -1,0 +1,205 @@
+"""Memory bounds, small devices, other instruction sets, and hostile arguments."""
+
+import contextlib
+import inspect
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import patterns
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import GPU, NATIVE, Check, assert_same, needs_sycl
+
+import array_select as sel
+from array_select._overrides import override
+from array_select._request import DeviceFacts
+
+H100, CPU = DeviceFacts(False, 132), DeviceFacts(True, 16)
+FIXED = 5 * 2**20
+
+
+@needs_sycl
+@pytest.mark.parametrize("facts", [H100, CPU], ids=["gpu", "cpu"])
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("length", [8, 140, 1024, 5000, 9000, 50_000, 2**17, 2**22, 2**28])
+def test_memory_bounds(facts, length, axis):
+    shape = (2**28 // length, length)
+    x = np.empty(shape if axis else shape[::-1], np.float32)  # never touched, so never resident
+    selection = 0.1 if length > 4096 else 0
+    for share, function, *args in (
+        (selection, sel.nanmedian),
+        (selection, sel.kthvalue, length // 2),
+        (selection, sel.top_k, 8),
+        (2 * selection, sel.quantile, [0.05, 0.25, 0.5, 0.75, 0.95]),
+        (1.1, sel.sort),
+        (4.1, sel.argsort),
+    ):
+        with override(device=facts):
+            plan = sel.explain(function, x, *args, axis=axis)
+        per_thread = facts.compute_units * 2**19 if facts.is_cpu else 0
+        assert plan.workspace_bytes <= share * x.nbytes + FIXED + per_thread, function.__name__
+
+
+@pytest.mark.unguarded
+def test_an_impossible_allocation_is_a_prompt_error(library):
+    one = library.put(np.ones(1, np.float32))
+    broadcast = (
+        one.__array_namespace__() if library.family == "usm" else __import__(library.family)
+    ).broadcast_to
+    for size in (2**44, 2**60):
+        with pytest.raises(MemoryError, match="sort: cannot allocate"):
+            sel.sort(broadcast(one, (size,)))
+    assert library.get(sel.median(one)) == 1
+
+
+@needs_sycl
+@pytest.mark.parametrize("local_bytes", [32768, 65536])
+@pytest.mark.parametrize("length", [7, 300, 9000, 70_000])
+def test_small_devices_without_float64(usm, local_bytes, length):
+    with override(device=DeviceFacts(False, 2, local_bytes, 256, has_float64=False)):
+        for dtype in ("uint16", "int64", "float32"):
+            check = Check(usm, patterns.make("random", (2, length), dtype))
+            check.quantile([0.3, 0.5], axis=1, method="median_unbiased")
+            check.argsort()
+            check.top_k(5)
+
+
+@pytest.mark.parametrize("facts", [GPU._replace(local_bytes=16384), GPU._replace(max_group=128)])
+def test_a_device_that_is_too_small_is_refused(device, facts):
+    with (
+        override(device=facts),
+        pytest.raises(ValueError, match="32 KB of local memory and groups of 256"),
+    ):
+        sel.sort(device.put(np.ones(100, np.float32)))
+
+
+def spirv_modules(binary):
+    """Yields the capabilities and the kernel names of each SPIR-V image in a file."""
+    for start in re.finditer(b"\x03\x02\x23\x07", binary):
+        words = np.frombuffer(binary, "<u4", 4096, start.start()).tolist()
+        capabilities, names, at = set(), [], 5
+        while words[at] >> 16 and words[at] & 0xFFFF in (10, 11, 14, 15, 17):  # the module's head
+            size, opcode = divmod(words[at], 0x10000)
+            if opcode == 17:
+                capabilities.add(words[at + 1])
+            elif opcode == 15:
+                names.append(
+                    np.array(words[at + 3 : at + size], "<u4").tobytes().split(b"\0")[0].decode()
+                )
+            at += size
+        yield capabilities, names
+
+
+@needs_sycl
+def test_only_kernels_that_interpolate_float64_need_it():
+    float64, atomics64 = 10, 12
+    images = [
+        image
+        for image in spirv_modules(Path(NATIVE.__file__).read_bytes())
+        if any("3sel" in name for name in image[1])
+    ]
+    assert len(images) > 100
+    for capabilities, names in images:
+        assert len({name.removeprefix("__sycl_kernel_") for name in names}) == 1
+        interpolates = re.search(r"(NetworkSelect|TeamSelect|Reply|SelectSorted)I[htjm]d", names[0])
+        assert (float64 in capabilities) == bool(interpolates), names
+        assert atomics64 not in capabilities
+
+
+@needs_sycl
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
+def test_a_cpu_without_avx2(library, dtype):
+    if library.name != "numpy":
+        pytest.skip("the host code is the same for all libraries")
+    NATIVE.use_baseline_simd(True)
+    try:
+        for shape, axis in (((70, 21), 1), ((21, 70), 0), ((3000, 20), 0), ((200_000,), 0)):
+            check = Check(library, patterns.make("bits", shape, dtype))
+            check.sort(axis=axis)
+            check.argsort(axis=axis)
+            check.top_k(7, axis=axis)
+            check.nanmedian(axis=axis, method="lower", return_indices=True)
+            check.extremes(axis)
+    finally:
+        NATIVE.use_baseline_simd(False)
+
+
+@pytest.mark.parametrize("shift", [-1, 12])
+def test_the_guard_zones_catch_a_planted_overrun(device, guarded, monkeypatch, shift):
+    if guarded is None:
+        pytest.skip("the guard zones are off")
+
+    def shifted(call, shape, dtype):
+        view = guarded(call, shape, dtype)
+        view.address += shift * dtype.size
+        return view
+
+    monkeypatch.setattr(sel._call.Call, "_allocate", shifted)
+    with pytest.raises(AssertionError, match="outside a buffer"):
+        sel.sort(device.put(np.ones(12, np.float32)))
+
+
+PUBLIC = [getattr(sel, name) for name in sel.__all__ if inspect.isfunction(getattr(sel, name))]
+LOW = [getattr(sel.lowlevel, name) for name in sel.lowlevel.__all__]
+ODD = [
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2,
+    3,
+    2**31,
+    2**63,
+    -(2**63) - 1,
+    10**400,
+    0.5,
+    math.nan,
+    1j,
+    "",
+    "lower",
+    "first",
+    "int32",
+    b"x",
+    (),
+    (0, 1),
+    [0, [1]],
+    {},
+    object(),
+    sel.sort,
+]
+
+
+@settings(max_examples=600)
+@given(data=st.data())
+def test_no_argument_crashes_the_interpreter(library, data):
+    arrays = [
+        library.put(patterns.make("special", shape, dtype))
+        for shape, dtype in (
+            ((), "int64"),
+            ((0,), "float32"),
+            ((3,), "int64"),
+            ((3,), "float32"),
+            ((3, 4), "float32"),
+            ((3, 4), "int32"),
+            ((2, 0), "bool"),
+            ((3,), "complex64"),
+        )
+    ]
+    arrays += [arrays[4][:, ::2], arrays[4].T, np.ones(3)]
+    anything = st.one_of(st.sampled_from(arrays), st.sampled_from(ODD), st.integers(-2, 3))
+    function = data.draw(st.sampled_from(PUBLIC + LOW * (library.family == "usm")))
+    args, options = [data.draw(st.one_of(st.sampled_from(arrays), anything))], {}
+    for parameter in list(inspect.signature(function).parameters.values())[1:]:
+        if parameter.name == "sycl_queue":
+            args.append(data.draw(st.one_of(st.just(arrays[0].sycl_queue), anything)))
+        elif parameter.default is parameter.empty:
+            args.append(data.draw(anything))
+        elif data.draw(st.integers(0, 3)) == 0:
+            options[parameter.name] = data.draw(st.one_of(anything, st.tuples(anything, anything)))
+    with contextlib.suppress(TypeError, ValueError):
+        function(*args, **options)
+    assert_same(library.get(sel.sort(library.put(np.int32([2, 1])))), np.int32([1, 2]))

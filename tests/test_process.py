@@ -1,0 +1,182 @@
+"""What takes a process of its own: importing, exiting, signals, forks and device errors."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from support import LIBRARIES, needs_sycl
+
+PRELUDE = "import os, sys, warnings, numpy as np, array_select as sel\n"
+USM = """
+with warnings.catch_warnings(action="ignore"):
+    import dpctl.tensor as dpt
+"""
+
+
+def run(*code, arguments=("-c",), **variables):
+    script = [PRELUDE + "".join(map(textwrap.dedent, code))] if code else []
+    inherited = {name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"}
+    done = subprocess.run(
+        [sys.executable, "-W", "error", *arguments, *script],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        env=inherited | variables,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+def test_importing_loads_no_array_library():
+    assert (
+        run("print([m for m in ('torch', 'cupy', 'dask', 'dpctl', 'dpnp') if m in sys.modules])")
+        == "[]"
+    )
+
+
+@needs_sycl
+def test_the_floating_point_mode_is_left_alone():
+    assert run("sel.median(np.ones(10**6)); print(np.float32(1e-45) * np.float32(2) > 0)") == "True"
+
+
+@needs_sycl
+def test_the_cpu_device_appears_without_hiding_others():
+    code = """
+    import dpctl
+    print(dpctl.has_cpu_devices(), os.environ["OCL_ICD_FILENAMES"].startswith("libother.so:"))
+    print(sel.explain(sel.sort, [1]).device.is_cpu)
+    """
+    assert run(code, OCL_ICD_FILENAMES="libother.so").split() == ["True"] * 3
+
+
+@needs_sycl
+def test_the_report_lists_devices_or_says_what_to_do():
+    assert "opencl:cpu:0" in run(arguments=("-m", "array_select"))
+    assert "intel-opencl-rt" in run(arguments=("-m", "array_select"), ONEAPI_DEVICE_SELECTOR="!*:*")
+
+
+@needs_sycl
+def test_threads_can_be_limited():
+    code = """
+    before = len(os.listdir("/proc/self/task"))
+    sel.sort(np.arange(10**6))
+    print(len(os.listdir("/proc/self/task")) - before)
+    """
+    assert run(code, ARRAY_SELECT_NUM_THREADS="1") == "0"
+    assert (run(code, ARRAY_SELECT_NUM_THREADS="") != "0") == (len(os.sched_getaffinity(0)) > 1)
+
+
+@needs_sycl
+def test_the_gil_is_released():
+    code = """
+    import threading
+    sys.setswitchinterval(1000)  # so that only a release lets the other thread run
+    x, go, ran = np.random.default_rng(0).random(2**22), threading.Event(), []
+    sel.sort(x)
+    threading.Thread(target=lambda: (go.wait(), ran.append(True))).start()
+    go.set()
+    sel.sort(x)
+    print(ran)
+    """
+    assert run(code) == "[True]"
+
+
+@needs_sycl
+def test_exit_with_work_pending():
+    code = """
+    x = dpt.asarray(np.random.default_rng(0).random(2**22, "f4"))
+    results = [sel.argsort(x) for _ in range(4)]
+    print("leaving")
+    """
+    assert run(USM, code) == "leaving"
+
+
+@needs_sycl
+@pytest.mark.parametrize("put", ["np.asarray", "dpt.asarray"])
+def test_interrupt(put):
+    code = f"""
+    import signal, threading
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    x = {put}(np.random.default_rng(0).random(2**22, "f4"))
+    try:
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        while True:
+            int(sel.argsort(x)[0])
+    except KeyboardInterrupt:
+        print(int(sel.argmax(sel.sort(x))))
+    """
+    assert run(USM, code) == str(2**22 - 1)
+
+
+@needs_sycl
+@pytest.mark.parametrize("method", ["spawn", "fork"])
+def test_multiprocessing(method):
+    code = f"""
+    import multiprocessing
+    x = np.arange(10**6 + 1)
+    sel.sort(dpt.asarray(x)), sel.sort(x)
+    context = multiprocessing.get_context("{method}")
+    with warnings.catch_warnings(action="ignore"), context.Pool(2) as pool:
+        print(*pool.map(sel.median, [x, -x]))
+    """
+    assert run(USM, code) == "500000.0 -500000.0"
+
+
+@needs_sycl
+def test_a_queue_after_a_fork_is_an_error():
+    code = """
+    x = sel.sort(dpt.arange(10**6))
+    with warnings.catch_warnings(action="ignore"):
+        child = os.fork()
+    if child == 0:
+        try:
+            sel.sort(x)
+        except RuntimeError as error:
+            print(error, flush=True)
+        os._exit(0)
+    os.waitpid(child, 0)
+    """
+    assert "spawn" in run(USM, code)
+
+
+@needs_sycl
+def test_a_refused_launch_is_an_exception():
+    code = """
+    import dpctl.utils
+    from array_select._overrides import override
+    x = dpt.asarray(np.float32([3, 1, 2]))
+    try:
+        with override("network"):
+            sel.sort(x)
+    except RuntimeError:
+        print("raised", dpt.asnumpy(sel.sort(x)))
+    """
+    if any(library.is_gpu for library in LIBRARIES):
+        pytest.skip("the second call needs a device that compiles nothing")
+    assert run(USM, code, SYCL_PROGRAM_COMPILE_OPTIONS="-no-such-option") == "raised [1. 2. 3.]"
+
+
+@needs_sycl
+def test_memory_is_flat_over_many_calls():
+    code = """
+    def resident():
+        return int(open("/proc/self/statm").read().split()[1]) * 4096
+    host = np.random.default_rng(0).random((4, 50), "f4")
+    device, large = dpt.asarray(host), dpt.asarray(np.ones(40_000, "f4"))
+    def calls(count):
+        for i in range(count // 5):
+            x = device if i % 4 == 0 else host
+            sel.sort(x), sel.quantile(x, i % 9973 / 9973, 1), sel.top_k(x, 1 + i % 50)
+            float(sel.median(large)) if i % 10 == 0 else sel.unique_counts(x)
+            try:
+                sel.kthvalue(x, 99)
+            except ValueError:
+                pass
+    calls(20_000)
+    before = resident()
+    calls(100_000)
+    print(resident() - before)
+    """
+    assert int(run(USM, code)) < 2**20
