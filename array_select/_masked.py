@@ -50,7 +50,7 @@ def filled_in(data: NDArray[Any], mask: NDArray[np.bool_], nodata: Any) -> tuple
     """`data` with something to skip in place of masked entries, and the nodata that skips it."""
     dtype = lookup(data.dtype)
     if dtype is not None and dtype.kind == "f":
-        return np.where(mask, data.dtype.type("nan"), data), nodata
+        return np.where(mask, data.dtype.type(np.nan), data), nodata
     if nodata is None:
         data, nodata = _with_spare_value(data, mask)
     return np.where(mask, data.dtype.type(nodata), data), nodata
@@ -76,7 +76,7 @@ def _spread_nans(
 ) -> None:
     """The kernels skipped the NaNs that were not masked, too."""
     spoilt = nans.any(axes, keepdims=statistic.keepdims)
-    np.copyto(values, values.dtype.type("nan"), where=spoilt)
+    np.copyto(values, values.dtype.type(np.nan), where=spoilt)
     if statistic.return_indices and spoilt.any():
         rows = np.moveaxis(nans, axes, range(-len(axes), 0)).reshape(*np.shape(spoilt), -1)
         np.copyto(indices, argmax(rows, axis=-1), where=spoilt)

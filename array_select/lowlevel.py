@@ -79,17 +79,13 @@ class _EventCall(Call):
 
 def _order(function: str, src: Array, dims: Any, dst: Array, queue: Any, depends: Any) -> Events:
     call = _EventCall(function, src, "trailing_dims_to_sort", dims, queue, depends)
-    if function.startswith("arg"):
-        step, target = (
-            _steps.argsort,
-            call.index_destination("dst", dst, call.x.shape, call.rows.length),
-        )
+    indices, shape, length = function.startswith("arg"), call.x.shape, call.rows.length
+    if indices:
+        target = call.index_destination("dst", dst, shape, length)
     else:
-        step, target = (
-            _steps.sort,
-            call.destination("dst", dst, call.x.shape, call.x.dtype, call.rows.length),
-        )  # type: ignore[assignment]
+        target = call.destination("dst", dst, shape, call.x.dtype, length)
     if call.x.size:
+        step = _steps.argsort if indices else _steps.sort
         step(call, call.rows, target, descending=function.endswith("descending"))
     return call.events.last_events()
 

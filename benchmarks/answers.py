@@ -1,5 +1,6 @@
 """Checks a benchmarked answer against a stable sort by NumPy or, on CUDA, by CuPy."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,13 +47,14 @@ def check(case: Case, xp: Any, x: Any, result: list[Any]) -> None:
         sides = [xp.sort(side) for side in xp.split(result[0], [case.k, case.k + 1], -1)]
         right = xp.array_equal(xp.concatenate(sides, -1), xp.sort(rows))
     else:
-        wanted = {
+        references: dict[str, Callable[[], Any]] = {
             "sort": lambda: [xp.sort(rows)],
             "argmax": lambda: [xp.argmax(rows, -1)],
             "searchsorted": lambda: [xp.searchsorted(x, x)],
             "isin": lambda: [xp.ones(x.shape, bool)],
             "unique_counts": lambda: xp.unique(x, return_counts=True),
-        }[name]()
+        }
+        wanted = references[name]()
         right = all(
             xp.array_equal(a, b, equal_nan=True) for a, b in zip(result, wanted, strict=True)
         )

@@ -68,7 +68,7 @@ def _torch(device: str) -> Library:
 
     def get(t: Any) -> NDArray[Any]:
         if t.dtype == torch.bfloat16:
-            return np.asarray(t.view(torch.int16).cpu().numpy()).view(ml_dtypes.bfloat16)
+            return np.asarray(t.view(torch.int16).cpu().numpy().view(ml_dtypes.bfloat16))
         return np.asarray(t.cpu().numpy())
 
     gpu = device == "cuda"
@@ -81,7 +81,7 @@ def _cupy() -> Library:
     import cupy
 
     def put(a: NDArray[Any]) -> Any:
-        return cupy.asarray(np.array(a, order="C"))
+        return cupy.asarray(np.ravel(a)).reshape(a.shape)  # a 0-d upload loses the sign of zero
 
     return Library("cupy", True, put, cupy.asnumpy, cupy.cuda.runtime.deviceSynchronize)
 

@@ -123,7 +123,8 @@ class Device:
         hardware = usm.put(np.zeros(1)).sycl_device.name.strip()
         if not self.is_gpu:
             features = Path("/proc/cpuinfo").read_text()
-            hardware += f", {_runtime.host_threads()} cores, {'AVX-512' if 'avx512f' in features else 'no AVX-512'}"
+            wide = "AVX-512" if "avx512f" in features else "no AVX-512"
+            hardware += f", {_runtime.host_threads()} cores, {wide}"
         packages = {
             name: importlib.metadata.version(name)
             for name in ("numpy", "bottleneck", "torch", "dpctl", "dpnp")

@@ -96,10 +96,11 @@ def run_case(device: Device, case: Case) -> dict[str, Any]:
     return row
 
 
-def ours_alone(device: Device, case: Case) -> float:
+def ours_alone(device: Device, case: Case, checked: bool = True) -> float:
     first = Device(device.name, device.libraries[:1])
     arrays = first.arrays(case)
-    first.check(case, arrays, first.libraries[0])
+    if checked:
+        first.check(case, arrays, first.libraries[0])
     return first.time_ours(case, arrays, first.libraries[0], BUDGET / 2)
 
 
@@ -133,7 +134,8 @@ def hard_data(device: Device, size: int) -> list[dict[str, Any]]:
 
 def growth(device: Device, size: int) -> list[dict[str, Any]]:
     small, large = (
-        [(case, ours_alone(device, case)) for case in stress_cases(n)] for n in (size, 10 * size)
+        [(case, ours_alone(device, case, checked=False)) for case in stress_cases(n)]
+        for n in (size, 10 * size)
     )
     return [
         {"title": case.title, "ratio": ten / one}

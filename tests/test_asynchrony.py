@@ -1,6 +1,7 @@
 """Calls that return before their work is done."""
 
 import gc
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import libraries
@@ -63,6 +64,8 @@ def test_an_input_may_be_dropped_or_overwritten_at_once(queue):
 def test_a_call_returns_before_its_work_is_done(queue):
     import dpctl.utils
 
+    if threading.active_count() > 1 and queue.sycl_device.is_cpu:
+        pytest.skip("with other threads about, calls on a CPU queue wait")
     x = libraries.dpctl_tensor().asarray(patterns.make("random", (2**23,)), sycl_queue=queue)
     manager = dpctl.utils.SequentialOrderManager[queue]
     manager.wait()

@@ -14,16 +14,15 @@ import array_select as sel
 from array_select._overrides import override
 
 SIDES = st.sampled_from([0, 1, 1, 2, 2, 3, 3, 4, 5, 9, 33])
+SHAPES = st.lists(SIDES, max_size=4).filter(lambda shape: np.prod(shape) < 700)
 INDEX = st.sampled_from(["int32", "int64"])
 NANS = st.sampled_from(["last", "first"])
 examples = settings(max_examples=50)
 
 
-def draw_array(data, library, dtypes, shapes=None):
+def draw_array(data, library, dtypes, shapes=SHAPES):
     """A view of a larger array: sliced, reversed where the library can, and transposed."""
-    shape = tuple(
-        data.draw(shapes or st.lists(SIDES, max_size=4).filter(lambda s: np.prod(s) < 700))
-    )
+    shape = tuple(data.draw(shapes))
     dtype = data.draw(st.sampled_from([d for d in dtypes if d not in library.lacks]))
     steps = [
         data.draw(st.sampled_from([1, 1, 2] if library.family == "torch" else [1, 1, 2, -1, -3]))

@@ -17,7 +17,7 @@ SHARED = {"host_grain": 16, "host_split_length": 64}
 SMALL = list(range(2, 41))
 TILES = [255, 256, 257, 1023, 1024, 1025, 2047, 2048]
 LONG = [32, 33, 100, 1000, 4095, 4096, 4097, 8193, 20011]
-MANY_GROUPS = {"select_part": 1000, "groups_per_unit": 64}
+MANY_GROUPS = {"select_part": 200, "groups_per_unit": 64}
 
 # name: strategy, device facts, tuning, lengths
 CASES = {
@@ -103,24 +103,28 @@ def cases(*strategies):
     return decorate
 
 
+def has_indices(name, width, length):
+    return (name, width) != ("host_lanes", 64) or length <= 64
+
+
 def pick(rng, *options):
     return options[rng.integers(len(options))]
 
 
 @cases(*SORTS)
 def test_sort(device, name, width):
-    for check, axis, _, rng in inputs(device, name, width):
+    for check, axis, length, rng in inputs(device, name, width):
         options = {"descending": pick(rng, False, True), "nan_position": pick(rng, "last", "first")}
         check.sort(axis=axis, **options)
-        if (name, width) != ("host_lanes", 64):  # no room in a lane for the index
+        if has_indices(name, width, length):
             check.argsort(axis=axis, index_dtype=pick(rng, "int32", "int64"), **options)
 
 
 @cases(*TOP_KS)
 def test_top_k(device, name, width):
-    if (name, width) == ("host_lanes", 64):
-        pytest.skip("no room in a lane for the index")
     for check, axis, length, rng in inputs(device, name, width):
+        if not has_indices(name, width, length):
+            continue
         most = min(length, 8) if name == "short_list" else length
         for k in {min(most, pick(rng, 1, 2, 5, 50)), pick(rng, most, int(rng.integers(most)) + 1)}:
             check.top_k(

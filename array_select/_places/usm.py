@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import threading
 import warnings
 from typing import Any
 
@@ -114,6 +115,10 @@ class UsmPlace(_QueuePlace):
         manager = dpctl.utils.SequentialOrderManager[self.queue]
         if events := self.enqueue(plan, buffers, manager.submitted_events):
             manager.add_event_pair(*events)
+            # When two threads wait for one queue, as dpctl does before every read, DPC++ lets one
+            # of them return while a host task still runs. So other threads must not find one.
+            if plan.on_host and threading.active_count() > 1:
+                events[1].wait()
 
     def wrap(self, view: View, scalar: bool) -> Array:
         return sys.modules["dpnp"].asarray(view.owner) if self.is_dpnp else view.owner
@@ -140,7 +145,7 @@ class EventPlace(_QueuePlace):
     def submit(self, plan: Any, buffers: Buffers) -> None:
         if events := self.enqueue(plan, buffers, self.depends):
             self.events = events
-            self.depends = [events[0]]  # so that the last keep-alive event stands for all
+            self.depends = [events[1]]
 
     def last_events(self) -> tuple[Any, Any]:
         return self.events or (dpctl.SyclEvent(), dpctl.SyclEvent())

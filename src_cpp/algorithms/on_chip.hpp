@@ -71,9 +71,15 @@ void run_merge(B &backend, const Plan &plan, const Buffers &buffers, Resort reso
   const Input<K> input = resort == Resort::no
                              ? source
                              : Input<K>{output.values, plan.rows.results(plan.count), source.codec};
-  const int team = team_for(input.rows.length, MergeSort<K>::kItems);
-  backend.groups(MergeSort<K>{input, output, int(plan.count), team, resort, source},
-                 ceil_div(plan.rows.count, kGroup / team), kGroup);
+  const int team = team_for(input.rows.length, merge_items(sizeof(K)));
+  const auto launch = [&]<class E>(E) {
+    backend.groups(MergeSort<K, E>{input, output, int(plan.count), team, resort, source},
+                   ceil_div(plan.rows.count, kGroup / team), kGroup);
+  };
+  if constexpr (sizeof(K) <= 2) {
+    if (plan.rows.length <= 0xffff) return launch(ShortEntry<K>{});
+  }
+  launch(Entry<K>{});
 }
 
 } // namespace sel

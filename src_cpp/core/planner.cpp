@@ -67,9 +67,11 @@ Candidates device_candidates(const Plan &plan, const Tuning &tuning) {
   const Candidate short_list = {Strategy::short_list, one_rank && depth < kShortList,
                                 per_item &&
                                     (tiny ? depth < 2 : plan.rows.count >= tuning.item_rows)};
+  const bool costly = plan.rows.are_columns() || plan.key_bytes() == 8;
   // A byte is settled by one histogram, which a sample cannot beat.
   const Candidate bracket = {Strategy::bracket, n >= kSubGroup,
-                             n >= tuning.bracket_length && plan.key_bytes() > 1};
+                             n >= (costly ? tuning.costly_bracket_length : tuning.bracket_length) &&
+                                 plan.key_bytes() > 1};
   switch (plan.operation) {
   case Operation::sort:
     return {{Strategy::copy, n == 1},
@@ -97,11 +99,14 @@ Candidates host_candidates(const Plan &plan, const Tuning &tuning) {
   const i64 n = plan.rows.length;
   const bool packs = plan.key_bytes() <= 4;
   const bool few_of_many = plan.operation == Operation::top_k && plan.count * 16 < n;
+  const bool selects = plan.operation == Operation::select;
+  // The network's cost goes with the bytes, and a selection is the cheaper rival.
   const i64 longest =
-      plan.indices || !packs ? tuning.host_lanes_index_length : tuning.host_lanes_length;
+      !plan.indices ? tuning.host_lanes_length * 4 / plan.key_bytes()
+                    : tuning.host_lanes_index_length / (selects && plan.key_bytes() >= 4 ? 2 : 1);
   const Candidate lanes = {
       Strategy::host_lanes,
-      n <= kHostLanesLength && (packs || !plan.indices || plan.operation == Operation::select),
+      n <= (packs || !plan.indices || selects ? kHostLanesLength : kHostRankedLength),
       n <= longest && plan.rows.count >= tuning.host_lanes_rows && !few_of_many};
   switch (plan.operation) {
   case Operation::sort: return {lanes, {Strategy::host_sort, true}};

@@ -54,7 +54,10 @@ void size_long_select(Plan &plan, const Device &device, const Tuning &tuning) {
   plan.part = tuning.select_part;
   const i64 searches = plan.rows.count * plan.searches_per_row();
   const i64 useful = least(device.compute_units * tuning.groups_per_unit / searches, n / plan.part);
-  plan.parts = greatest(useful, (n >> 31) + 1); // a group counts in 32 bits
+  // Each pass of several groups is a launch, which a few candidates do not repay.
+  const bool few = plan.strategy == Strategy::bracket && plan.sampling.capacity < plan.part &&
+                   n <= 16 * plan.part;
+  plan.parts = greatest(few ? 1 : useful, (n >> 31) + 1); // a group counts in 32 bits
 
   const i64 whole = SelectSpace(plan, plan.rows.count, nullptr).bytes;
   plan.wave = ceil_div(plan.rows.count, ceil_div(whole, workspace_budget(plan, tuning)));

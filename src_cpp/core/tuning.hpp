@@ -31,6 +31,7 @@ constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 13 : 26; } //
 constexpr int kHostLanes = 64;   // rows that the host sorts side by side
 constexpr int kHostBlock = 1024; // keys that the host encodes at a time; they stay in L1
 constexpr int kHostLanesLength = 2048;
+constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that get indices
 
 // X(name, default)
 #define SEL_TUNING(X)                                                                              \
@@ -45,6 +46,8 @@ constexpr int kHostLanesLength = 2048;
   X(merge_length, 4096)                                                                            \
   /* From this length a sample pays for itself. */                                                 \
   X(bracket_length, 49152)                                                                         \
+  /* The same for columns and 64-bit keys, on which each further pass costs more. */               \
+  X(costly_bracket_length, 8192)                                                                   \
   /* The sample is this fraction of the row, within limits. Ranks near an end need less. */        \
   X(sample_divisor, 16)                                                                            \
   X(tail_sample_divisor, 96)                                                                       \
@@ -71,9 +74,9 @@ constexpr int kHostLanesLength = 2048;
   /* The host: elements worth a thread, and the length from which threads share a row. */          \
   X(host_grain, 32768)                                                                             \
   X(host_split_length, 131072)                                                                     \
-  /* The longest rows that the host takes side by side: for keys alone, and with indices. */       \
+  /* The longest rows that the host takes side by side: 32-bit keys alone, and with indices. */    \
   X(host_lanes_length, 1024)                                                                       \
-  X(host_lanes_index_length, 256)                                                                  \
+  X(host_lanes_index_length, 512)                                                                  \
   X(host_lanes_rows, 4)                                                                            \
   X(host_bracket_length, 16384)
 

@@ -65,7 +65,7 @@ public:
   void run() {
     load();
     if (plan_.operation == Operation::select) {
-      sort(plan_.indices && kPacks, length_);
+      sort(has_entries(), length_);
       with_answer<K>(plan_, buffers_, [&](const auto &answer) { select(answer); });
     } else if (plan_.indices) {
       sort(true, int(plan_.count));
@@ -124,9 +124,15 @@ private:
       std::fill(keys_ + length_ * kPitch, keys_ + padded * kPitch, kMaxKey<K>);
       return sort_lanes(keys_, padded, count_);
     }
-    fill_entries(padded, [&](int i, int w) {
-      return Packed(i < length_ ? keys_[i * kPitch + w] : kMaxKey<K>) << 16 | Packed(i);
-    });
+    K unsorted[kPacks ? 1 : kHostRankedLength * kPitch];
+    if constexpr (kPacks) {
+      fill_entries(padded, [&](int i, int w) {
+        return Packed(i < length_ ? keys_[i * kPitch + w] : kMaxKey<K>) << 16 | Packed(i);
+      });
+    } else {
+      std::copy_n(keys_, length_ * kPitch, unsorted);
+      place_by_rank();
+    }
     if (plan_.by_index) {
       // Index over key, for the kept entries alone.
       fill_entries(int(round_up(kept, 8)), [&](int i, int w) {
@@ -137,8 +143,36 @@ private:
     if (plan_.values) {
       const int shift = plan_.by_index ? 0 : 16;
       for (int i = 0; i < kept; ++i) {
-        for (int w = 0; w < kHostLanes; ++w)
-          keys_[i * kPitch + w] = K(entries_[i * kEntryPitch + w] >> shift);
+        for (int w = 0; w < kHostLanes; ++w) {
+          keys_[i * kPitch + w] = kPacks ? K(entries_[i * kEntryPitch + w] >> shift)
+                                         : unsorted[index_at(i, w) * kPitch + w];
+        }
+      }
+    }
+  }
+
+  bool has_entries() const { return plan_.indices && (kPacks || length_ <= kHostRankedLength); }
+
+  // A 64-bit key leaves no room for an index, so its rank stands in for it.
+  void place_by_rank() {
+    using Signed = std::make_signed_t<K>; // AVX2 compares only these
+    const int length = length_;
+    for (int at = 0; at < length * kPitch; ++at) keys_[at] ^= kSignBit<K>;
+    const Signed *keys = reinterpret_cast<const Signed *>(keys_);
+    constexpr int kStrip = 16;
+    for (int strip = 0; strip < kHostLanes; strip += kStrip) {
+      for (int i = 0; i < length; ++i) {
+        const Signed *own = keys + i * kPitch + strip;
+        Signed ranks[kStrip];
+        std::fill_n(ranks, kStrip, i);
+        for (int j = 0; j < i; ++j) {
+          for (int w = 0; w < kStrip; ++w) ranks[w] -= keys[j * kPitch + strip + w] > own[w];
+        }
+        for (int j = i + 1; j < length; ++j) {
+          for (int w = 0; w < kStrip; ++w) ranks[w] += keys[j * kPitch + strip + w] < own[w];
+        }
+        for (int w = 0; w < kStrip; ++w)
+          entries_[ranks[w] * kEntryPitch + strip + w] = ranks[w] << 16 | i;
       }
     }
   }
@@ -211,6 +245,10 @@ private:
     }
     for (int target = 0; target < answer.query.count; ++target) {
       const LanePosition *positions = positions_ + target * (length_ + 1);
+      if (!answer.interpolates() && !lossy_ && has_entries() == plan_.indices) {
+        pick_all(positions, valid, target * plan_.rows.out_step);
+        continue;
+      }
       for_each_stretch(plan_.rows, first_, count_, [&](int done, int count, Origin at) {
         at.out += target * plan_.rows.out_step;
         if (answer.interpolates()) {
@@ -224,6 +262,24 @@ private:
         }
       });
     }
+  }
+
+  // For when the tile has all that the results need.
+  template <class Count>
+  void pick_all(const LanePosition *positions, const Count *valid, i64 out) const {
+    const auto store = [&]<class T>(void *results, const T *line) {
+      scatter_rows(plan_.rows, first_, count_, line, {0, 1}, 1, static_cast<T *>(results) + out);
+    };
+    K values[kHostLanes];
+    for (int w = 0; w < kHostLanes; ++w) values[w] = keys_[positions[valid[w]].low * kPitch + w];
+    decode_keys(input_.codec, values, values, kHostLanes);
+    store(buffers_.values, values);
+    if (!plan_.indices) return;
+    u32 narrow[kHostLanes];
+    u64 wide[kHostLanes];
+    for (int w = 0; w < kHostLanes; ++w)
+      wide[w] = narrow[w] = u16(entries_[positions[valid[w]].low * kEntryPitch + w]);
+    plan_.wide_indices ? store(buffers_.indices, wide) : store(buffers_.indices, narrow);
   }
 
   // First the keys are gathered, so that the arithmetic is a loop of its own, which vectorises.
@@ -255,13 +311,9 @@ private:
   template <class Real>
   HWY_INLINE void pick(const Answer<K, Real> &answer, int rank, int w, Origin at) const {
     const K key = keys_[rank * kPitch + w];
-    if (!plan_.indices && !lossy_) {
-      static_cast<K *>(answer.values)[at.out] = answer.codec.decode(key);
-      return;
-    }
     const Row<K> row = input_.row(at);
     i64 index = 0;
-    if (plan_.indices && kPacks) {
+    if (has_entries()) {
       index = index_at(rank, w);
     } else if (answer.needs_index(key)) {
       int tie = 0;

@@ -155,6 +155,7 @@ struct Steps {
 
 template <class T>
 HWY_INLINE void copy_grid(const T *from, Steps in, T *to, Steps out, i64 a, i64 b) {
+  if (a == 1 && in.b == 1 && out.b == 1) return void(std::copy_n(from, b, to));
   if (in.b == 1 && out.a == 1) return transpose(from, in.a, to, out.b, a, b);
   if (in.a == 1 && out.b == 1) return transpose(from, in.b, to, out.a, b, a);
   for (i64 i = 0; i < a; ++i) {

@@ -30,12 +30,13 @@ template <class K, int N, class Test> SEL_DEVICE u32 mask_of(const K (&keys)[N],
 template <class G, class K, int N> SEL_DEVICE u32 mask_above(const K (&keys)[N], K bound) {
   u32 bits = 0;
 #pragma unroll
-  for (int j = N - 1; j >= 0; --j) bits = G::add_greater(bits, bits, keys[j], bound);
+  for (int j = 0; j < N; ++j) bits = G::add_greater(bits, bits, keys[N - 1 - j], bound);
   return bits;
 }
 
+// Without a branch round the loop: the CPU runtime, when not optimising, miscompiles that.
 template <class G, class K, int N> SEL_DEVICE u32 mask_from(const K (&keys)[N], K bound) {
-  return bound == 0 ? ~u32(0) >> (32 - N) : mask_above<G>(keys, K(bound - 1));
+  return mask_above<G>(keys, K(bound - 1)) | (bound == 0 ? ~u32(0) >> (32 - N) : 0);
 }
 
 SEL_FN u32 low_bits(int count) { return u32((u64(1) << count) - 1); }

@@ -8,10 +8,21 @@
 
 namespace sel {
 
+// Keys of up to 16 bits, with their place in a row that fits on chip: half the work of an Entry.
+template <class K> struct ShortEntry {
+  u32 packed;
+
+  static SEL_FN ShortEntry of(K key, u32 index) { return {u32(key) << 16 | index}; }
+  static SEL_FN ShortEntry last() { return {~u32(0)}; }
+  SEL_FN K key() const { return K(packed >> 16); }
+  SEL_FN u32 index() const { return u16(packed); }
+  SEL_FN bool operator<(ShortEntry other) const { return packed < other.packed; }
+};
+
 // The second step of top_k sorts its k results in place, by key or by index.
 enum class Resort : u8 { no, by_key, by_index };
 
-template <class K> struct MergeSort {
+template <class K, class E> struct MergeSort {
   static constexpr int kItems = merge_items(sizeof(K));
   static constexpr int kResident = 4;
 
@@ -23,10 +34,10 @@ template <class K> struct MergeSort {
   Input<K> source; // with `resort`, `input` is the results, and this the array that they came from
 
   struct Local {
-    Entry<K> entries[kGroup * kItems];
+    E entries[kGroup * kItems];
 
     // Scrambles the banks, since items start their runs kItems apart and rows a power of two apart.
-    SEL_DEVICE Entry<K> &operator[](int slot) {
+    SEL_DEVICE E &operator[](int slot) {
       return entries[slot ^ ((slot / kItems ^ slot / (kItems * kItems)) & (kItems - 1))];
     }
   };
@@ -36,7 +47,7 @@ template <class K> struct MergeSort {
     const i64 first_row = g.index() * rows_here;
     const int rows_left = int(least<i64>(input.rows.count - first_row, rows_here));
     const int busy = int(ceil_div(input.rows.length, kItems)); // members that hold elements
-    Entry<K> entries[kItems];
+    E entries[kItems];
 
     // Load. Entries know their index, so any item may take any of them: neighbours take neighbours.
     const bool columns = input.rows.are_columns();
@@ -73,7 +84,7 @@ template <class K> struct MergeSort {
       const Origin at = input.rows.origin(first_row + r);
       const Row<K> row = input.row(at);
       for (int i = first; i < kept; i += width) {
-        const Entry<K> entry = local[(r << shift) * kItems + i];
+        const E entry = local[(r << shift) * kItems + i];
         const i64 out = at.out + i * input.rows.out_step;
         if (resort == Resort::no) {
           output.store(out, row, entry.key(), entry.index());
@@ -85,36 +96,36 @@ template <class K> struct MergeSort {
   }
 
 private:
-  SEL_DEVICE void load(Entry<K> (&entries)[kItems], Origin at, int member, int spacing) const {
+  SEL_DEVICE void load(E (&entries)[kItems], Origin at, int member, int spacing) const {
     K keys[kItems];
     input.row(at).load(keys, member, spacing);
 #pragma unroll
-    for (int j = 0; j < kItems; ++j) entries[j] = Entry<K>::of(keys[j], u32(member + j * spacing));
+    for (int j = 0; j < kItems; ++j) entries[j] = E::of(keys[j], u32(member + j * spacing));
     if (resort == Resort::no) return;
 #pragma unroll
     for (int j = 0; j < kItems; ++j) {
       const int i = member + j * spacing;
       entries[j] = i >= input.rows.length
-                       ? Entry<K>::last()
-                       : Entry<K>::of(resort == Resort::by_key ? keys[j] : K(0),
-                                      u32(output.indices.get(at.out + i * input.rows.out_step)));
+                       ? E::last()
+                       : E::of(resort == Resort::by_key ? keys[j] : K(0),
+                               u32(output.indices.get(at.out + i * input.rows.out_step)));
     }
   }
 
-  SEL_DEVICE void restore(i64 out, i64 row_index, Entry<K> entry) const {
+  SEL_DEVICE void restore(i64 out, i64 row_index, E entry) const {
     const bool decodes = resort == Resort::by_key && !source.codec.is_shared(entry.key());
     output.values[out] =
         decodes ? source.codec.decode(entry.key()) : source.row(row_index).raw(entry.index());
     output.indices.set(out, entry.index());
   }
 
-  static SEL_DEVICE void store(Local &local, const Entry<K> (&entries)[kItems], int first) {
+  static SEL_DEVICE void store(Local &local, const E (&entries)[kItems], int first) {
 #pragma unroll
     for (int j = 0; j < kItems; ++j) local[first + j] = entries[j];
   }
 
   // Produces kItems entries, after the first `skipped`, of the merge of [a, b) and [b, end).
-  static SEL_DEVICE void merge(Local &local, Entry<K> (&entries)[kItems], int a, int b, int end,
+  static SEL_DEVICE void merge(Local &local, E (&entries)[kItems], int a, int b, int end,
                                int skipped) {
     // The merge path: how many of the skipped entries come from the first run.
     int low = greatest(0, skipped - (end - b)), high = least(skipped, b - a);
@@ -127,7 +138,7 @@ private:
       }
     }
     int i = a + low, j = b + skipped - low;
-    Entry<K> x = i < b ? local[i] : Entry<K>::last(), y = j < end ? local[j] : Entry<K>::last();
+    E x = i < b ? local[i] : E::last(), y = j < end ? local[j] : E::last();
 #pragma unroll
     for (int out = 0; out < kItems; ++out) {
       const bool second = y < x;
@@ -135,7 +146,7 @@ private:
       i += !second;
       j += second;
       const int next = second ? j : i;
-      const Entry<K> fresh = next < (second ? end : b) ? local[next] : Entry<K>::last();
+      const E fresh = next < (second ? end : b) ? local[next] : E::last();
       x = second ? x : fresh;
       y = second ? fresh : y;
     }

@@ -10,7 +10,7 @@ from support import GPU, LIBRARIES, Check
 import array_select as sel
 from array_select._overrides import override
 
-MANY_GROUPS = {"select_part": 1000, "groups_per_unit": 64}
+MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
 CASES = [
     ("copy", 1, {}),
     ("network", 7, {}),
