@@ -63,7 +63,8 @@ def probabilities(function: str, q: Any, scale: int) -> NDArray[np.float64]:
     given = _places.to_host(function, "q", q)
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{function}: q must be real numbers, but is {q!r}")
-    values = given.astype(np.float64)
+    with np.errstate(invalid="ignore"):  # a signalling NaN gets the error below, not a warning
+        values = given.astype(np.float64)
     outside = ~((values >= 0) & (values <= scale))
     if outside.any():
         raise ValueError(f"{function}: q must be from 0 to {scale}, but has {values[outside][0]}")

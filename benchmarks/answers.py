@@ -16,7 +16,9 @@ def _quantiles(xp: Any, ordered: Any, q: list[float]) -> Any:
             xp.take_along_axis(ordered, f(place).astype("int64"), -1).astype("float64")
             for f in (xp.floor, xp.ceil)
         )
-        results.append((low + (high - low) * (place % 1))[..., 0])
+        with np.errstate(invalid="ignore"):
+            between = low + (high - low) * (place % 1)
+        results.append(xp.where(xp.isinf(low), low, between)[..., 0])
     return xp.stack(results)
 
 

@@ -162,7 +162,8 @@ def test_a_refused_launch_is_an_exception():
 def test_memory_is_flat_over_many_calls():
     code = """
     def resident():
-        return int(open("/proc/self/statm").read().split()[1]) * 4096
+        with open("/proc/self/statm") as pages:
+            return int(pages.read().split()[1]) * 4096
     host = np.random.default_rng(0).random((4, 50), "f4")
     device, large = dpt.asarray(host), dpt.asarray(np.ones(40_000, "f4"))
     def calls(count):

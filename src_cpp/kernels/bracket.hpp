@@ -106,7 +106,7 @@ template <class K> struct Filter {
         Counts &counts = local.counts[target];
         const u32 from_low = mask_from<G>(keys, low);
         const u32 to_high = ~mask_above<G>(keys, high);
-        u32 hits = from_low & to_high & real, at_low = 0, at_high = 0;
+        u32 hits = from_low & to_high & real, at_low = 0, at_high = 0, unstaged = 0;
         if (count_bits(hits) > kItems / 4) {
           // So many hits are most likely ties at a bound.
           const u32 lows = mask_of(keys, [&](K key) { return key == low; }) & real;
@@ -127,10 +127,10 @@ template <class K> struct Filter {
             local.keys[target * share + slot] = key;
             local.offsets[target * share + slot] = u16(offset);
           } else {
-            const i64 bracket = first_bracket + target;
-            keep(bracket, add(g, wave.space.brackets[bracket].inside, 1), key, start + offset);
+            unstaged |= hits & (0 - hits);
           }
         }
+        if (unstaged != 0) spill(g, row, first_bracket + target, start + tile + g.id(), unstaged);
         // Each count is at most 32 * 32, so the two of ties fit in one sum.
         const u32 below = g.sum(kItems - count_bits(from_low)),
                   tied = g.sum(at_low | at_high << 16);
@@ -166,6 +166,16 @@ template <class K> struct Filter {
   }
 
 private:
+  // In sorted input, whole chunks are candidates. An item then reserves room for all of its own.
+  template <class G>
+  SEL_DEVICE void spill(G &g, const Row<K> &row, i64 bracket, i64 first, u32 hits) const {
+    u32 slot = add(g, wave.space.brackets[bracket].inside, count_bits(hits));
+    for (; hits != 0; hits &= hits - 1) {
+      const i64 index = first + lowest_bit(hits) * kGroup;
+      keep(bracket, slot++, row.key(index), index);
+    }
+  }
+
   // One item for each count, so that the atomics' round trips overlap.
   template <class G>
   SEL_DEVICE void flush_count(G &g, const Local &local, i64 row, int target, int which) const {

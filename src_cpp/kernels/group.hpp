@@ -27,14 +27,15 @@ template <class K, int N, class Test> SEL_DEVICE u32 mask_of(const K (&keys)[N],
   return bits;
 }
 
+// N is a power of two, so the xor counts down. With a subtraction, the CPU runtime's unoptimised
+// code loads keys[-1] through an unsigned index, and crashes.
 template <class G, class K, int N> SEL_DEVICE u32 mask_above(const K (&keys)[N], K bound) {
   u32 bits = 0;
 #pragma unroll
-  for (int j = 0; j < N; ++j) bits = G::add_greater(bits, bits, keys[N - 1 - j], bound);
+  for (int j = 0; j < N; ++j) bits = G::add_greater(bits, bits, keys[j ^ (N - 1)], bound);
   return bits;
 }
 
-// Without a branch round the loop: the CPU runtime, when not optimising, miscompiles that.
 template <class G, class K, int N> SEL_DEVICE u32 mask_from(const K (&keys)[N], K bound) {
   return mask_above<G>(keys, K(bound - 1)) | (bound == 0 ? ~u32(0) >> (32 - N) : 0);
 }

@@ -37,7 +37,7 @@ template <class K, class E> struct MergeSort {
     E entries[kGroup * kItems];
 
     // Scrambles the banks, since items start their runs kItems apart and rows a power of two apart.
-    SEL_DEVICE E &operator[](int slot) {
+    SEL_DEVICE E &operator[](u32 slot) {
       return entries[slot ^ ((slot / kItems ^ slot / (kItems * kItems)) & (kItems - 1))];
     }
   };
@@ -59,7 +59,7 @@ template <class K, class E> struct MergeSort {
       sort_network<0, kItems>(entries, OrderByLess{});
       store(local, entries, ((load_row << shift) + load_member) * kItems);
     }
-    g.barrier();
+    barrier(g, columns || busy == 1 ? kGroup : 2);
 
     // Merge.
     const int member = g.id() & (team - 1), row_start = (g.id() - member) * kItems;
@@ -70,9 +70,9 @@ template <class K, class E> struct MergeSort {
               row_start + least(pair + run, busy) * kItems,
               row_start + least(pair + 2 * run, busy) * kItems, (member - pair) * kItems);
       }
-      g.barrier();
+      barrier(g, 2 * run);
       if (member < busy) store(local, entries, g.id() * kItems);
-      g.barrier();
+      barrier(g, 2 * run < busy ? 4 * run : kGroup);
     }
 
     // Store, with neighbouring items on neighbouring results.
@@ -96,6 +96,15 @@ template <class K, class E> struct MergeSort {
   }
 
 private:
+  // For what passes only among aligned sets of so many items.
+  template <class G> static SEL_DEVICE void barrier(G &g, int items) {
+    if (items <= kSubGroup) {
+      g.sub_barrier();
+    } else {
+      g.barrier();
+    }
+  }
+
   SEL_DEVICE void load(E (&entries)[kItems], Origin at, int member, int spacing) const {
     K keys[kItems];
     input.row(at).load(keys, member, spacing);
@@ -130,7 +139,7 @@ private:
     // The merge path: how many of the skipped entries come from the first run.
     int low = greatest(0, skipped - (end - b)), high = least(skipped, b - a);
     while (low < high) {
-      const int middle = (low + high) / 2;
+      const int middle = (low + high) >> 1;
       if (local[a + middle] < local[b + skipped - 1 - middle]) {
         low = middle + 1;
       } else {
