@@ -4,7 +4,7 @@ project(array_select LANGUAGES NONE)
 set(ARRAY_SELECT_BACKENDS sycl CACHE STRING "sycl, cuda, or sycl,cuda")
 option(ARRAY_SELECT_FETCH "Fetch a missing compiler or library from conda-forge" ON)
 set(ARRAY_SELECT_LIBRARIES "" CACHE PATH "A prefix with Highway 1.4 and oneTBB, instead of fetching them")
-set(ARRAY_SELECT_SANITIZER "" CACHE STRING "A sanitizer for the SYCL kernels: address or thread")
+set(ARRAY_SELECT_SANITIZER "" CACHE STRING "A sanitizer for the SYCL kernels, such as address")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR
    (ARRAY_SELECT_BACKENDS MATCHES sycl AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))

@@ -1,5 +1,4 @@
 import math
-import os
 
 import hypothesis
 import numpy as np
@@ -51,10 +50,7 @@ def _reinterpreted(block, shape, view):
 @pytest.fixture(autouse=True)
 def guarded(request, monkeypatch):
     """Results, temporaries and workspace start poisoned, between guard zones that must survive."""
-    # A sanitizer needs the real bounds, and memory that nothing has written.
-    if request.node.get_closest_marker("unguarded") or os.environ.get(
-        "ARRAY_SELECT_TEST_UNGUARDED"
-    ):
+    if request.node.get_closest_marker("unguarded"):
         yield None
         return
     allocate, finish = Call._allocate, Call.finish

@@ -129,9 +129,6 @@ def test_a_cpu_without_avx2(library, dtype):
 
 @pytest.mark.parametrize("shift", [-1, 12])
 def test_the_guard_zones_catch_a_planted_overrun(device, guarded, monkeypatch, shift):
-    if guarded is None:
-        pytest.skip("the guard zones are off")
-
     def shifted(call, shape, dtype):
         view = guarded(call, shape, dtype)
         view.address += shift * dtype.size
