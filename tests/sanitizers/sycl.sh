@@ -19,6 +19,8 @@ fi
 # dpctl starts the runtime before our module is loaded, so the layer has to be asked for.
 # A finding aborts the process.
 export UR_ENABLE_LAYERS=UR_LAYER_ASAN
+# dpctl's header keeps one byte for each module until exit. tests/test_process.py looks for leaks.
+export UR_LAYER_ASAN_OPTIONS=detect_leaks:0
 echo uint8 float16 float32 float64 |
   xargs -n 1 -P "$(nproc)" "$venv/bin/python" tests/sanitizers/workload.py
 echo "The sanitizer caught the planted overrun, and found nothing else."
