@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -23,13 +23,27 @@ class DryRun(BaseException):
     """Records a call instead of running it, and is raised where the call needs real data."""
 
     place: Place | None = None
-    steps: list[tuple[str, str]] = field(default_factory=list)  # operation, strategy
+    # Each is a plan, with its input, values and indices.
+    launches: list[tuple[Any, tuple[View | None, ...]]] = field(default_factory=list)
     results: list[View] = field(default_factory=list)
+    scalar: bool = False
     temporary_bytes: int = 0
-    workspace_bytes: int = 0
 
 
 dry_run: ContextVar[DryRun | None] = ContextVar("dry_run", default=None)
+
+
+def rehearse(function: Callable[..., Any], *args: Any, **kwargs: Any) -> DryRun:
+    """Check a call's arguments and plan it, up to the first step that needs data."""
+    record = DryRun()
+    token = dry_run.set(record)
+    try:
+        function(*args, **kwargs)
+    except DryRun:
+        return record.with_traceback(None)
+    finally:
+        dry_run.reset(token)
+    raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
 
 
 @functools.lru_cache(maxsize=1024)
@@ -152,11 +166,12 @@ class Call:
             if written is not given:
                 self.copy(written, given)
         if self.dry:
+            self.dry.scalar = scalar
             raise self.dry
         for out, given, _ in self._outs:
             self.place.written(out, given)
         return [out for out, _, _ in self._outs] or [
-            self.place.wrap(view, scalar) for view in results
+            self.place.wrap(view.owner, scalar) for view in results
         ]
 
     def download(self, view: View) -> NDArray[Any]:
@@ -201,13 +216,14 @@ class Call:
                 operation, self.rows_of(x, axes), axes, values, indices, other, layout, **options
             )
 
-        nbytes = plan.workspace_bytes
         if self.dry:
-            self.dry.steps.append((operation, plan.strategy))
-            self.dry.workspace_bytes = max(self.dry.workspace_bytes, nbytes)
+            self.dry.launches.append((plan, (x, values, indices)))
         else:
+            nbytes = plan.workspace_bytes
             workspace = self._allocate((nbytes,), UINT8) if nbytes else None
-            self.place.submit(plan, (x, values, indices, workspace, other))
+            buffers = x, values, indices, workspace, other
+            addresses = [view.address if view else 0 for view in buffers]
+            self.place.submit(plan, addresses, [view.owner for view in buffers if view])
         return plan
 
     def copy(self, source: View, target: View) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _places
-from ._call import DryRun, dry_run
+from ._call import rehearse
 from ._results import Array
 
 
@@ -31,19 +31,6 @@ class Explanation:
     steps: tuple[tuple[str, str], ...]
 
 
-def rehearse(function: Callable[..., Any], *args: Any, **kwargs: Any) -> DryRun:
-    """Check a call's arguments and plan it, up to the first step that needs data."""
-    record = DryRun()
-    token = dry_run.set(record)
-    try:
-        function(*args, **kwargs)
-    except DryRun:
-        return record.with_traceback(None)
-    finally:
-        dry_run.reset(token)
-    raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
-
-
 def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -> Explanation:
     """Return the plan of ``function(x, *args, **kwargs)``, without running it.
 
@@ -63,11 +50,12 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
         raise TypeError("explain: x is a dask array, whose blocks each have a plan; pass one block")
     record = rehearse(function, x, *args, **kwargs)
     assert record.place is not None
-    strategies = [strategy for _, strategy in record.steps]
+    plans = [plan for plan, _ in record.launches]
+    strategies = [plan.strategy for plan in plans]
     main = [strategy for strategy in strategies if not strategy.endswith("items")]
     return Explanation(
         (main or strategies or ["none"])[0],
         record.place.device,
-        record.temporary_bytes + record.workspace_bytes,
-        tuple(record.steps),
+        record.temporary_bytes + max((plan.workspace_bytes for plan in plans), default=0),
+        tuple((plan.operation, plan.strategy) for plan in plans),
     )

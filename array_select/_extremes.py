@@ -8,6 +8,7 @@ from . import _arguments, _places, _steps
 from ._arguments import Axes
 from ._call import Call
 from ._dtypes import INT64
+from ._replay import replayed
 from ._results import Array, ValuesIndices
 from ._view import View
 
@@ -63,6 +64,7 @@ def _skip_nans(call: Call, rows: Axes, indices: View, descending: bool) -> None:
     call.copy(found, indices)
 
 
+@replayed
 def argmax(
     x: Array,
     /,
@@ -95,6 +97,7 @@ def argmax(
     return _extreme("argmax", x, axis, keepdims, index_dtype, out)
 
 
+@replayed
 def argmin(
     x: Array,
     /,
@@ -159,6 +162,7 @@ def nanargmin(
     return _extreme("nanargmin", x, axis, keepdims, index_dtype, out)
 
 
+@replayed
 def max_with_index(
     x: Array,
     /,
@@ -181,6 +185,7 @@ def max_with_index(
     return pair
 
 
+@replayed
 def min_with_index(
     x: Array,
     /,

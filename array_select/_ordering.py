@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from . import _arguments, _steps
 from ._call import Call
+from ._replay import replayed
 from ._results import Array
 
 NanPosition = Literal["last", "first"]
@@ -22,6 +23,7 @@ def _ordering(
     }
 
 
+@replayed
 def sort(
     x: Array,
     /,
@@ -72,6 +74,7 @@ def sort(
     return call.finish(values)[0]
 
 
+@replayed
 def argsort(
     x: Array,
     /,

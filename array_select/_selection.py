@@ -7,6 +7,7 @@ from ._arguments import Axes
 from ._call import Call
 from ._dtypes import INT64, UINT8
 from ._ordering import NanPosition
+from ._replay import replayed
 from ._results import Array, ValuesIndices
 from ._view import View
 
@@ -22,6 +23,7 @@ def checked_k(function: str, k: Any, lowest: int, length: int) -> int:
     return number
 
 
+@replayed
 def kthvalue(
     x: Array,
     k: int,
@@ -77,6 +79,7 @@ def kthvalue(
     return ValuesIndices(*call.finish(values, indices, scalar=True))
 
 
+@replayed
 def top_k(
     x: Array,
     k: int,

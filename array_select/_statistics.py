@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from . import _arguments, _masked, _places, _quantiles
 from ._quantiles import Statistic
+from ._replay import replayed
 from ._results import Array
 
 Axis = int | Sequence[int] | None
@@ -58,6 +59,7 @@ def _quantile(
     return evaluate(statistic, x, out)
 
 
+@replayed
 def median(
     x: Array,
     /,
@@ -101,6 +103,7 @@ def median(
     return _median("median", x, axis, keepdims, method, return_indices, None, out)
 
 
+@replayed
 def nanmedian(
     x: Array,
     /,
@@ -136,6 +139,7 @@ def nanmedian(
     return _median("nanmedian", x, axis, keepdims, method, return_indices, nodata, out)
 
 
+@replayed
 def quantile(
     x: Array,
     q: Any,
@@ -173,6 +177,7 @@ def quantile(
     return _quantile("quantile", x, q, axis, keepdims, method, None, out)
 
 
+@replayed
 def nanquantile(
     x: Array,
     q: Any,
@@ -196,6 +201,7 @@ def nanquantile(
     return _quantile("nanquantile", x, q, axis, keepdims, method, nodata, out)
 
 
+@replayed
 def percentile(
     x: Array,
     q: Any,
@@ -216,6 +222,7 @@ def percentile(
     return _quantile("percentile", x, q, axis, keepdims, method, None, out)
 
 
+@replayed
 def nanpercentile(
     x: Array,
     q: Any,

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support import DEVICES, LIBRARIES, USM
 
+from array_select import _replay
 from array_select._call import Call
 from array_select._dtypes import UINT8
 from array_select._view import View
@@ -47,12 +48,21 @@ def _reinterpreted(block, shape, view):
     return middle.view(view.owner.dtype).reshape(shape)
 
 
+class _Forgetful(dict):
+    def setdefault(self, key, value):
+        return value
+
+
 @pytest.fixture(autouse=True)
 def guarded(request, monkeypatch):
-    """Results, temporaries and workspace start poisoned, between guard zones that must survive."""
+    """Results, temporaries and workspace start poisoned, between guard zones that must survive.
+
+    A replayed call would pass them by, so none is; test_replay.py compares the two ways.
+    """
     if request.node.get_closest_marker("unguarded"):
         yield None
         return
+    monkeypatch.setattr(_replay, "_recipes", _Forgetful())
     allocate, finish = Call._allocate, Call.finish
 
     def guarded_allocate(call, shape, dtype):

@@ -26,6 +26,8 @@ CASES = {
     "short_list": ("short_list", GPU, {}, [*SMALL, 300]),
     "team": ("team", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096, 8191, 8192]),
     "merge": ("merge", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096]),
+    "tournament": ("tournament", GPU, {}, [2, 15, 16, 17, *TILES, *LONG, 70001, 300_000]),
+    "tournament, many rounds": ("tournament", GPU, {"finals_keys": 9, "groups_per_unit": 0}, [*LONG, 70001]),
     "radix_select": ("radix_select", GPU, {"select_part": 10**9}, [2, 3, *LONG]),
     "radix_select, many groups": ("radix_select", GPU, MANY_GROUPS, LONG),
     "bracket": ("bracket", GPU, {"groups_per_unit": 1, "sample_divisor": 4}, [*LONG, 70001]),
@@ -54,6 +56,7 @@ TOP_KS = (
     "short_list",
     "merge",
     "team",
+    "tournament",
     "radix_select",
     "bracket",
     "host_lanes",
@@ -125,7 +128,7 @@ def test_top_k(device, name, width):
     for check, axis, length, rng in inputs(device, name, width):
         if not has_indices(name, width, length):
             continue
-        most = min(length, 8) if name == "short_list" else length
+        most = min(length, {"short_list": 8, "tournament": 256}.get(CASES[name][0], length))
         for k in {min(most, pick(rng, 1, 2, 5, 50)), pick(rng, most, int(rng.integers(most)) + 1)}:
             check.top_k(
                 k,

@@ -13,7 +13,7 @@ from dask.highlevelgraph import HighLevelGraph
 from .. import _arguments
 from .._call import Call
 from .._dtypes import numpy_dtype
-from .._explain import rehearse
+from .._call import rehearse
 from .._results import Array
 from .._view import Shape
 

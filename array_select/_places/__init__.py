@@ -1,7 +1,7 @@
 """One small adapter for each array library."""
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 
 from .._dtypes import lookup, numbers
 from .._results import Array
+from . import host
 from .base import Place, checked_dtype
-from .host import HostPlace, as_numpy
+from .host import as_numpy
 from .kinds import is_cupy, is_dask, is_masked, is_torch, is_usm
 
-__all__ = ["is_dask", "is_masked", "place_of", "to_host"]
-
-
-def _host_place(function: str, name: str, array: Array) -> Place:
-    return HostPlace()
+__all__ = ["is_dask", "is_masked", "place_of", "signers", "to_host"]
 
 
 # By type of array. An adapter is imported only when one of its library's arrays turns up.
 _finders: dict[type, Callable[[str, str, Array], Place]] = {}
+
+# A signature is all that a call's checks and plans can tell about an array of that type.
+signers: dict[type, Callable[[Array], Hashable]] = {np.ndarray: host.signature}
 
 
 def place_of(function: str, name: str, array: Array) -> Place:
@@ -36,10 +36,10 @@ def place_of(function: str, name: str, array: Array) -> Place:
             if is_usm(array)
             else None
         )
-        finder = (
-            importlib.import_module(f"{__name__}.{adapter}").place_of if adapter else _host_place
-        )
-        _finders[type(array)] = finder
+        module = importlib.import_module(f"{__name__}.{adapter or 'host'}")
+        finder = _finders[type(array)] = module.place_of
+        if adapter:
+            signers[type(array)] = module.signature
     return finder(function, name, array)
 
 

@@ -1,7 +1,7 @@
 """What a call needs from the library that owns its arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from .._dtypes import DType, lookup
 from .._request import DeviceFacts
 from .._results import Array
-from .._view import Shape, View
-
-Buffers = Sequence[View | None]  # as in src_cpp/core/plan.hpp
+from .._view import Shape, View, dense_strides
 
 
 class Place(ABC):
@@ -30,19 +28,29 @@ class Place(ABC):
         """Describe an argument, or refuse one that lives elsewhere."""
 
     @abstractmethod
-    def empty(self, shape: Shape, dtype: DType) -> View:
-        """Allocate a dense array, or raise MemoryError."""
+    def allocator(self, shape: Shape, dtype: DType) -> Callable[[], Array]:
+        """A function that allocates a dense array each time."""
 
     @abstractmethod
-    def submit(self, plan: Any, buffers: Buffers) -> None: ...
+    def address(self, array: Array) -> int:
+        """That of the first element."""
+
+    def empty(self, shape: Shape, dtype: DType) -> View:
+        """Allocate a dense array, or raise MemoryError."""
+        array = self.allocator(shape, dtype)()
+        return View(self.address(array), shape, dense_strides(shape), dtype, array)
+
+    @abstractmethod
+    def submit(self, plan: Any, addresses: list[int], owners: Sequence[Array]) -> None:
+        """`addresses` are the Buffers of src_cpp/core/plan.hpp. `owners` hold them, or are None."""
 
     @abstractmethod
     def download(self, view: View) -> NDArray[Any]:
         """Wait for the view's owner, and return it as `view.dtype.storage`."""
 
-    def wrap(self, view: View, scalar: bool) -> Array:
-        """The user's form of an array from `empty`."""
-        return view.owner
+    def wrap(self, array: Array, scalar: bool) -> Array:
+        """The user's form of an allocated array."""
+        return array
 
     def check_out(self, function: str, name: str, out: Array) -> None:  # noqa: B027
         """Refuse what `view` takes as an input, but which cannot be written to."""
@@ -52,10 +60,6 @@ class Place(ABC):
 
     def refuse_gradient(self, function: str, name: str, array: Array) -> None:  # noqa: B027
         """Raise if values taken from `array` would silently lose its gradient."""
-
-
-def addresses(buffers: Buffers) -> list[int]:
-    return [view.address if view else 0 for view in buffers]
 
 
 def checked_dtype(function: str, name: str, dtype: Any) -> DType:

@@ -2,11 +2,13 @@
 
 import functools
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 from .. import _runtime
 from .._request import DeviceFacts
-from .base import Buffers, Place, addresses
+from .._results import Array
+from .base import Place
 
 
 @functools.cache
@@ -26,8 +28,8 @@ class CudaPlace(Place):
     @abstractmethod
     def stream(self) -> int: ...
 
-    def submit(self, plan: Any, buffers: Buffers) -> None:
-        self.native.submit(plan, addresses(buffers), self.ordinal, self.stream())
+    def submit(self, plan: Any, addresses: list[int], owners: Sequence[Array]) -> None:
+        self.native.submit(plan, addresses, self.ordinal, self.stream())
 
     def check_ordinal(self, function: str, name: str, ordinal: int) -> None:
         if ordinal != self.ordinal:

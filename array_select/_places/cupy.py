@@ -1,5 +1,6 @@
 """CuPy arrays."""
 
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import cupy
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
-from .._view import Shape, View, dense_strides
+from .._view import Shape, View
 from .base import Place, checked_dtype, misplaced
 from .cuda import CudaPlace
 
@@ -35,10 +36,15 @@ class CupyPlace(CudaPlace):
         strides = tuple([stride // dtype.size for stride in array.strides])
         return View(array.data.ptr, array.shape, strides, dtype, array)
 
-    def empty(self, shape: Shape, dtype: DType) -> View:
-        with self.device:
-            array = cupy.empty(shape, numpy_dtype(dtype))
-        return View(array.data.ptr, shape, dense_strides(shape), dtype, array)
+    def allocator(self, shape: Shape, dtype: DType) -> Callable[[], Array]:
+        def allocate() -> Array:
+            with self.device:
+                return cupy.empty(shape, numpy_dtype(dtype))
+
+        return allocate
+
+    def address(self, array: Array) -> int:
+        return int(array.data.ptr)
 
     def download(self, view: View) -> NDArray[Any]:
         array: NDArray[Any] = view.owner.get().view(view.dtype.storage)
@@ -47,3 +53,7 @@ class CupyPlace(CudaPlace):
 
 def place_of(function: str, name: str, array: Array) -> Place:
     return CupyPlace(array)
+
+
+def signature(array: Array) -> Hashable:
+    return array.device.id, array.shape, array.strides, array.dtype, array.data.ptr % array.itemsize

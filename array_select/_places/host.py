@@ -1,6 +1,7 @@
 """NumPy arrays, and whatever else `np.asarray` takes. Calls return when the result is ready."""
 
 import functools
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from .. import _runtime
 from .._dtypes import DType, numpy_dtype
 from .._request import DeviceFacts
 from .._results import Array
-from .._view import Shape, View, dense_strides
+from .._view import Shape, View
 from . import kinds
-from .base import Buffers, Place, addresses, checked_dtype, misplaced
+from .base import Place, checked_dtype, misplaced
 
 
 def as_numpy(function: str, name: str, value: Any) -> NDArray[Any]:
@@ -74,24 +75,26 @@ class HostPlace(Place):
             view.original = given
         return view
 
-    def empty(self, shape: Shape, dtype: DType) -> View:
-        array = np.empty(shape, numpy_dtype(dtype))
-        return View(self.native.address_of(array), shape, dense_strides(shape), dtype, array)
+    def allocator(self, shape: Shape, dtype: DType) -> Callable[[], Array]:
+        return functools.partial(np.empty, shape, numpy_dtype(dtype))
 
-    def submit(self, plan: Any, buffers: Buffers) -> None:
+    def address(self, array: Array) -> int:
+        return int(self.native.address_of(array))
+
+    def submit(self, plan: Any, addresses: list[int], owners: Sequence[Array]) -> None:
         if plan.on_host:
-            self.native.run_on_host(plan, addresses(buffers))
+            self.native.run_on_host(plan, addresses)
         else:
             from . import usm  # noqa: F401  (loads dpctl.tensor quietly, before the module does)
 
-            self.native.submit(plan, addresses(buffers), _cpu_queue(), [], [])
+            self.native.submit(plan, addresses, _cpu_queue(), [], [])
 
     def download(self, view: View) -> NDArray[Any]:
         array: NDArray[Any] = view.owner.view(view.dtype.storage)
         return array
 
-    def wrap(self, view: View, scalar: bool) -> Array:
-        return view.owner[()] if scalar and not view.shape else view.owner
+    def wrap(self, array: Array, scalar: bool) -> Array:
+        return array[()] if scalar and not array.ndim else array
 
     def check_out(self, function: str, name: str, out: Array) -> None:
         if not isinstance(out, np.ndarray):
@@ -100,3 +103,11 @@ class HostPlace(Place):
     def written(self, out: Array, view: View) -> None:
         if view.original is not None:
             np.copyto(view.original, view.owner)
+
+
+def place_of(function: str, name: str, array: Array) -> Place:
+    return HostPlace()
+
+
+def signature(array: NDArray[Any]) -> Hashable:
+    return array.shape, array.strides, array.dtype, array.flags.aligned

@@ -1,6 +1,7 @@
 """torch tensors, on the CPU and on CUDA."""
 
 import functools
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._dtypes import BY_NAME, DType
 from .._results import Array
-from .._view import Shape, View
+from .._view import Shape, View, dense_strides
 from .base import Place, checked_dtype, misplaced
 from .cuda import CudaPlace
 from .host import HostPlace
@@ -51,20 +52,27 @@ class _Tensors(Place):
             view.original = given
         return view
 
+    def allocator(self, shape: Shape, dtype: DType) -> Callable[[], Array]:
+        # torch.empty takes half as long again to parse its arguments.
+        options = {"dtype": _TORCH_DTYPES[dtype], "device": self.torch_device}
+        strides = dense_strides(tuple([size or 1 for size in shape]))
+        return functools.partial(torch.empty_strided, shape, strides, **options)
+
+    address = staticmethod(torch.Tensor.data_ptr)
+
     def empty(self, shape: Shape, dtype: DType) -> View:
         try:
-            tensor = torch.empty(shape, dtype=_TORCH_DTYPES[dtype], device=self.torch_device)
+            return super().empty(shape, dtype)
         except RuntimeError as error:
             if self.torch_device.type == "cpu" or isinstance(error, torch.OutOfMemoryError):
                 raise MemoryError from error
             raise
-        return View(tensor.data_ptr(), shape, tensor.stride(), dtype, tensor)
 
     def download(self, view: View) -> NDArray[Any]:
         return as_storage(view.owner)
 
-    def wrap(self, view: View, scalar: bool) -> Array:
-        return view.owner
+    def wrap(self, array: Array, scalar: bool) -> Array:
+        return array
 
     def check_out(self, function: str, name: str, out: Array) -> None:
         if not isinstance(out, torch.Tensor):
@@ -92,10 +100,15 @@ class TorchCpuPlace(_Tensors, HostPlace):
             return self.tensor_view(function, name, array)
         return HostPlace.view(self, function, name, array)
 
-    def empty(self, shape: Shape, dtype: DType) -> View:
-        view = super().empty(shape, dtype)
-        self.native.advise_huge_pages(view.address, view.nbytes)
-        return view
+    def allocator(self, shape: Shape, dtype: DType) -> Callable[[], Array]:
+        plain = super().allocator(shape, dtype)
+
+        def allocate() -> Array:
+            tensor = plain()
+            self.native.advise_huge_pages(tensor.data_ptr(), tensor.nbytes)
+            return tensor
+
+        return allocate
 
 
 class TorchCudaPlace(_Tensors, CudaPlace):
@@ -126,3 +139,12 @@ def place_of(function: str, name: str, tensor: Array) -> Place:
         return _cuda_place(tensor.device)
     check_tensor(function, name, tensor)
     return TorchCpuPlace()
+
+
+def signature(tensor: Array) -> Hashable:
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        return None  # no call succeeds
+    return (
+        tensor.device, tensor.shape, tensor.stride(), tensor.dtype,
+        tensor.is_neg(), tensor.requires_grad and torch.is_grad_enabled(),
+    )  # fmt: skip

@@ -4,6 +4,7 @@ import functools
 import sys
 import threading
 import warnings
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import dpctl
@@ -16,7 +17,7 @@ from .._dtypes import DType, numpy_dtype
 from .._request import DeviceFacts
 from .._results import Array
 from .._view import Shape, View, dense_strides
-from .base import Buffers, Place, addresses, checked_dtype, misplaced
+from .base import Place, checked_dtype, misplaced
 from .kinds import is_dpnp
 
 with warnings.catch_warnings():
@@ -67,36 +68,38 @@ class _QueuePlace(Place):
         if array.sycl_queue != self.queue:
             raise self.mismatch(f"{function}: {name} is on {array.sycl_queue}, not on {self.queue}")
         dtype = checked_dtype(function, name, array.dtype)
-        interface = array.__sycl_usm_array_interface__
-        address = interface["data"][0] + interface["offset"] * dtype.size
-        strides = interface["strides"] or dense_strides(array.shape)
-        return View(address, array.shape, strides, dtype, array, array.flags.writable)
+        strides = array.__sycl_usm_array_interface__["strides"] or dense_strides(array.shape)
+        return View(self.address(array), array.shape, strides, dtype, array, array.flags.writable)
 
-    def empty(self, shape: Shape, dtype: DType) -> View:
-        try:
-            array = dpt.usm_ndarray(
-                shape,
-                numpy_dtype(dtype),
-                buffer=self.usm_type,
-                buffer_ctor_kwargs={"queue": self.queue},
-            )
-        except dpctl.memory.USMAllocationError as error:
-            raise MemoryError from error
-        view = View(
-            array.__sycl_usm_array_interface__["data"][0], shape, dense_strides(shape), dtype, array
-        )
-        if self.facts.is_cpu:
-            self.native.advise_huge_pages(view.address, view.nbytes)
-        return view
+    def allocator(self, shape: Shape, dtype: DType) -> Callable[[], Array]:
+        def allocate() -> Array:
+            try:
+                array = dpt.usm_ndarray(
+                    shape,
+                    numpy_dtype(dtype),
+                    buffer=self.usm_type,
+                    buffer_ctor_kwargs={"queue": self.queue},
+                )
+            except dpctl.memory.USMAllocationError as error:
+                raise MemoryError from error
+            if self.facts.is_cpu:
+                self.native.advise_huge_pages(self.address(array), array.nbytes)
+            return array
+
+        return allocate
+
+    def address(self, array: Array) -> int:
+        interface = array.__sycl_usm_array_interface__
+        return int(interface["data"][0] + interface["offset"] * array.itemsize)
 
     def download(self, view: View) -> NDArray[Any]:
         return to_numpy(view.owner)
 
-    def enqueue(self, plan: Any, buffers: Buffers, depends: Any) -> tuple[Any, Any] | None:
+    def enqueue(self, plan: Any, addresses: list[int], owners: Sequence[Array], depends: Any) -> tuple[Any, Any] | None:
         """The keep-alive and compute events, unless the work is done already."""
-        owners = [view.owner for view in buffers if view and view.owner is not None]
+        owners = [owner for owner in owners if owner is not None]
         events: tuple[Any, Any] | None = self.native.submit(
-            plan, addresses(buffers), self.queue, depends, owners
+            plan, addresses, self.queue, depends, owners
         )
         return events
 
@@ -111,17 +114,17 @@ class UsmPlace(_QueuePlace):
         super().__init__(function, inner.sycl_queue, inner.usm_type)
         self.is_dpnp = inner is not array
 
-    def submit(self, plan: Any, buffers: Buffers) -> None:
+    def submit(self, plan: Any, addresses: list[int], owners: Sequence[Array]) -> None:
         manager = dpctl.utils.SequentialOrderManager[self.queue]
-        if events := self.enqueue(plan, buffers, manager.submitted_events):
+        if events := self.enqueue(plan, addresses, owners, manager.submitted_events):
             manager.add_event_pair(*events)
             # When two threads wait for one queue, as dpctl does before every read, DPC++ lets one
             # of them return while a host task still runs. So other threads must not find one.
             if plan.on_host and threading.active_count() > 1:
                 events[1].wait()
 
-    def wrap(self, view: View, scalar: bool) -> Array:
-        return sys.modules["dpnp"].asarray(view.owner) if self.is_dpnp else view.owner
+    def wrap(self, array: Array, scalar: bool) -> Array:
+        return sys.modules["dpnp"].asarray(array) if self.is_dpnp else array
 
 
 class EventPlace(_QueuePlace):
@@ -142,8 +145,8 @@ class EventPlace(_QueuePlace):
         self.depends = list(depends)
         self.events: tuple[Any, Any] | None = None
 
-    def submit(self, plan: Any, buffers: Buffers) -> None:
-        if events := self.enqueue(plan, buffers, self.depends):
+    def submit(self, plan: Any, addresses: list[int], owners: Sequence[Array]) -> None:
+        if events := self.enqueue(plan, addresses, owners, self.depends):
             self.events = events
             self.depends = [events[1]]
 
@@ -152,3 +155,10 @@ class EventPlace(_QueuePlace):
 
 
 place_of = UsmPlace
+
+
+def signature(array: Array) -> Hashable:
+    inner = array.get_array() if is_dpnp(array) else array
+    if not isinstance(inner, dpt.usm_ndarray):
+        return None  # no call succeeds
+    return inner.sycl_queue, inner.usm_type, inner.shape, inner.strides, inner.dtype

@@ -7,6 +7,7 @@
 #include "kernels/locate.hpp"
 #include "kernels/radix_select.hpp"
 #include "kernels/radix_sort.hpp"
+#include "kernels/tournament.hpp"
 
 namespace sel {
 
@@ -48,6 +49,23 @@ void run_long_select(B &backend, const Plan &plan, const Buffers &buffers) {
                 Wave<K>{input_of<K>(plan, buffers), plan.query, plan.sampling, space, first,
                         least(plan.wave, plan.rows.count - first), plan.parts, plan.part});
   }
+}
+
+template <class K, class B>
+void run_tournament(B &backend, const Plan &plan, const Buffers &buffers) {
+  const Tournament<K> tournament{input_of<K>(plan, buffers), plan.rounds,
+                                 static_cast<K *>(buffers.workspace)};
+  const i64 rows = plan.rows.count;
+  for (int round = 0; round < plan.rounds.last; ++round) {
+    if (round == 0 && plan.rows.are_columns()) {
+      backend.items(ColumnHeats<K>{tournament}, rows * plan.rounds.length(1));
+    } else {
+      const i64 spans = ceil_div(plan.rounds.length(round), Heats<K>::kSpan);
+      backend.groups(Heats<K>{tournament, round, spans}, ceil_div(rows * spans, kSubGroups), kGroup);
+    }
+  }
+  const Finals<K> finals{tournament, output_of<K>(plan, buffers), u32(plan.count), plan.team};
+  launch_teams(backend, finals, rows, plan.team);
 }
 
 template <class K, class B>

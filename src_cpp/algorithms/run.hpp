@@ -16,6 +16,7 @@ template <class K, class B> void run(B &backend, const Plan &plan, const Buffers
   case Strategy::merge: run_merge<K>(backend, plan, buffers); break;
   case Strategy::radix_sort: run_radix_sort<K>(backend, plan, buffers); break;
   case Strategy::reduce: run_extreme<K>(backend, plan, buffers); break;
+  case Strategy::tournament: run_tournament<K>(backend, plan, buffers); break;
   case Strategy::team:
     run_team<K>(backend, plan, buffers);
     in_key_order = false;

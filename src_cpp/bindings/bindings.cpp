@@ -96,6 +96,8 @@ u64 decode(int type_id, std::optional<u64> nodata, u64 key) {
 
 void bind_planner(py::module_ &module) {
   py::class_<Plan>(module, "Plan", py::module_local())
+      .def_property_readonly("operation",
+                             [](const Plan &p) { return kOperations[int(p.operation)]; })
       .def_property_readonly("strategy", [](const Plan &p) { return kStrategies[int(p.strategy)]; })
       .def_property_readonly("workspace_bytes",
                              [](const Plan &p) {

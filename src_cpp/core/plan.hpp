@@ -34,6 +34,7 @@ namespace sel {
   X(short_list)                                                                                    \
   X(team)                                                                                          \
   X(merge)                                                                                         \
+  X(tournament)                                                                                    \
   X(radix_select)                                                                                  \
   X(bracket)                                                                                       \
   X(radix_sort)                                                                                    \
@@ -91,6 +92,21 @@ struct Device {
   bool has_float64 = true;
 };
 
+// A tournament's rounds: each has a key for every heat of the one before. Round 0 is the row.
+struct Rounds {
+  i64 elements = 0;
+  int heat_bits = 0;
+  int last = 0;
+  i64 pitch = 0; // the keys of all later rounds of one row
+
+  SEL_FN i64 length(int round) const { return ((elements - 1) >> round * heat_bits) + 1; }
+  SEL_FN i64 offset(int round) const {
+    i64 sum = 0;
+    for (int r = 1; r < round; ++r) sum += round_up(length(r), kLeastHeat); // keeps packs aligned
+    return sum;
+  }
+};
+
 struct Plan : Options {
   Strategy strategy = Strategy::items;
   Rows rows;
@@ -105,6 +121,7 @@ struct Plan : Options {
   i64 part = 0;  // the fewest elements worth such a group
   i64 wave = 0;  // rows that share the workspace at a time
   Sampling sampling;
+  Rounds rounds;
 
   int threads = 1;
   bool brief = false; // too little work to hand to another thread

@@ -83,6 +83,11 @@ Candidates device_candidates(const Plan &plan, const Tuning &tuning) {
             short_list,
             {Strategy::network, tiny, per_item},
             {Strategy::merge, fits_merge, tiny || plan.count * 100 > n * tuning.top_k_sort_percent},
+            {Strategy::tournament,
+             plan.count <= kGroup && n >> 32 == 0 &&
+                 !plan.rows.stride.wraps,
+             n >= tuning.tournament_length &&
+                 plan.count * kLeastHeat * 100 <= n * tuning.tournament_percent},
             {Strategy::team, fits_team},
             {bracket.strategy, bracket.applies && plan.count >> 32 == 0,
              bracket.good && plan.count < n / 8},

@@ -6,6 +6,9 @@
 
 namespace sel {
 
+// Neighbouring elements that one instruction loads.
+template <class K> constexpr int kPack = 16 / sizeof(K);
+
 template <class K> struct Row {
   const K *data;
   i64 length;
@@ -43,6 +46,37 @@ template <class K> struct Row {
       for (int j = 0; j < N; ++j) keys[j] = j < real ? keys[j] : kMaxKey<K>;
     }
     return real;
+  }
+
+  // The same for whole packs, which start at first, first + spacing, ..., all multiples of kPack.
+  // The stride must not wrap.
+  template <int N> SEL_FN void load_packs(K (&keys)[N], i64 first, int spacing) const {
+    struct alignas(16) Pack {
+      K raws[kPack<K>];
+    };
+    const auto offset = [&](int j) { return j / kPack<K> * spacing + j % kPack<K>; };
+    const int left = int(clamped<i64>(length - first, 0, offset(N - 1) + 1));
+    const bool full = offset(N - 1) < left;
+    const K *start = data + first * stride.step;
+    if (full && stride.step == 1 && reinterpret_cast<std::uintptr_t>(start) % alignof(Pack) == 0) {
+#pragma unroll
+      for (int j = 0; j < N; j += kPack<K>) {
+        const Pack pack = *reinterpret_cast<const Pack *>(start + offset(j));
+#pragma unroll
+        for (int i = 0; i < kPack<K>; ++i) keys[j + i] = pack.raws[i];
+      }
+    } else if (stride.step == 1) {
+#pragma unroll
+      for (int j = 0; j < N; ++j) keys[j] = offset(j) < left ? start[offset(j)] : K(0);
+    } else {
+#pragma unroll
+      for (int j = 0; j < N; ++j) keys[j] = offset(j) < left ? start[offset(j) * stride.step] : K(0);
+    }
+    codec.encode(keys, keys, std::integral_constant<int, N>{});
+    if (!full) {
+#pragma unroll
+      for (int j = 0; j < N; ++j) keys[j] = offset(j) < left ? keys[j] : kMaxKey<K>;
+    }
   }
 
   // Unrolled, this would be most of a kernel's code and registers. Registers cannot be indexed,

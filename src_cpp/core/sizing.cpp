@@ -64,6 +64,21 @@ void size_long_select(Plan &plan, const Device &device, const Tuning &tuning) {
   plan.workspace_bytes = SelectSpace(plan, plan.wave, nullptr).bytes;
 }
 
+void size_tournament(Plan &plan, const Device &device, const Tuning &tuning) {
+  const i64 n = plan.rows.length;
+  // The last team reads n / heat keys and then k heats, which balance at the square root.
+  i64 heat = kLeastHeat;
+  while (heat < kGreatestHeat && 2 * heat * plan.count <= n / heat) heat *= 2;
+  Rounds &rounds = plan.rounds;
+  rounds = {n, lowest_bit(u32(heat)), 1};
+  while (rounds.length(rounds.last) > tuning.finals_keys) ++rounds.last;
+  rounds.pitch = rounds.offset(rounds.last + 1);
+  // With two members for each result, few lists overflow. Few rows can afford a whole group each.
+  const bool few = plan.rows.count < device.compute_units * tuning.groups_per_unit / 2;
+  plan.team = few ? kGroup : greatest(team_for(2 * plan.count, 1), kSubGroup);
+  plan.workspace_bytes = plan.rows.count * rounds.pitch * plan.key_bytes();
+}
+
 void size_radix_sort(Plan &plan, const Device &device, const Tuning &tuning) {
   const i64 tile = kGroup * radix_items(plan.key_bytes());
   const i64 tiles = plan.rows.count * ceil_div(plan.rows.length, tile);
@@ -90,6 +105,7 @@ void size_reduce(Plan &plan, const Device &device, const Tuning &tuning) {
 void size_for_device(Plan &plan, const Device &device, const Tuning &tuning) {
   switch (plan.strategy) {
   case Strategy::team: plan.team = team_for(plan.rows.length, team_items(plan.key_bytes())); break;
+  case Strategy::tournament: size_tournament(plan, device, tuning); break;
   case Strategy::radix_select:
   case Strategy::bracket: size_long_select(plan, device, tuning); break;
   case Strategy::radix_sort: size_radix_sort(plan, device, tuning); break;

@@ -21,6 +21,8 @@ constexpr int kSortBins = 256;
 constexpr int kScanItems = 16; // keys that an item loads at once when it streams over a row
 constexpr int kScanTile = kScanItems * kGroup;
 constexpr int kFilterSlots = 3072; // candidates that a group stages in local memory
+constexpr int kLeastHeat = 16;     // a tournament's workspace is at most a fifteenth of the input
+constexpr int kGreatestHeat = 64;  // a sub-group's packs of 64-bit keys
 constexpr int kRunChunk = 64;      // elements or counts that one item walks in `unique`
 
 // Keys per item, by the key's size in bytes.
@@ -44,6 +46,11 @@ constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that g
   /* Upper limits for the on-chip strategies; the tile shapes set lower ones. */                   \
   X(team_length, 8192)                                                                             \
   X(merge_length, 4096)                                                                            \
+  /* From this length, top_k holds a tournament, if it reads at most this percentage again. */    \
+  X(tournament_length, 512) \
+  X(tournament_percent, 100) \
+  /* The most keys in its last round, which one team reads. */ \
+  X(finals_keys, 8192) \
   /* From this length a sample pays for itself. */                                                 \
   X(bracket_length, 49152)                                                                         \
   /* The same for columns and 64-bit keys, on which each further pass costs more. */               \
