@@ -84,7 +84,7 @@ def replayed(function: Function) -> Function:
         arguments = _frozen((*args, *kwargs.values()))
         if signer is None or arguments is None or dry_run.get():
             return function(x, *args, **kwargs)
-        key = (function, type(x), signer(x), arguments, _overrides.current.get(), *kwargs)
+        key: Any = (function, type(x), signer(x), arguments, _overrides.current.get(), *kwargs)
         recipe = _recipes.get(key)
         if recipe is True:
             recipe = _recipes[key] = _recipe(rehearse(function, x, *args, **kwargs))

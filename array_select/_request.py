@@ -40,3 +40,4 @@ class DeviceFacts(NamedTuple):
     local_bytes: int = 32768
     max_group: int = 256
     has_float64: bool = True
+    groups_progress: bool = False

@@ -43,7 +43,7 @@ def warm(function, *args, **options):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int16"])
-@pytest.mark.parametrize(("function", "args", "options"), CALLS, ids=str)
+@pytest.mark.parametrize(("function", "args", "options"), CALLS)
 def test_a_replay_gives_new_arrays_with_a_first_calls_answer(
     library, monkeypatch, function, args, options, dtype
 ):

@@ -13,6 +13,7 @@ from array_select._overrides import override
 from array_select._request import DeviceFacts
 
 THREADS = DeviceFacts(is_cpu=True, compute_units=3)
+PROGRESS = GPU._replace(groups_progress=True)
 SHARED = {"host_grain": 16, "host_split_length": 64}
 SMALL = list(range(2, 41))
 TILES = [255, 256, 257, 1023, 1024, 1025, 2047, 2048]
@@ -27,7 +28,12 @@ CASES = {
     "team": ("team", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096, 8191, 8192]),
     "merge": ("merge", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096]),
     "tournament": ("tournament", GPU, {}, [2, 15, 16, 17, *TILES, *LONG, 70001, 300_000]),
-    "tournament, many rounds": ("tournament", GPU, {"finals_keys": 9, "groups_per_unit": 0}, [*LONG, 70001]),
+    "tournament, many rounds": (
+        "tournament",
+        GPU,
+        {"finals_keys": 9, "groups_per_unit": 0},
+        [*LONG, 70001],
+    ),
     "radix_select": ("radix_select", GPU, {"select_part": 10**9}, [2, 3, *LONG]),
     "radix_select, many groups": ("radix_select", GPU, MANY_GROUPS, LONG),
     "bracket": ("bracket", GPU, {"groups_per_unit": 1, "sample_divisor": 4}, [*LONG, 70001]),
@@ -36,6 +42,12 @@ CASES = {
     "bracket, full": ("bracket", GPU, {"capacity_percent": 5}, LONG),
     "bracket, waves": ("bracket", GPU, {"workspace_floor": 1, "merge_length": 4}, LONG[:6]),
     "radix_sort": ("radix_sort", GPU, {"groups_per_unit": 1}, [2, 3, *TILES, *LONG, 65536]),
+    "radix_sort, looking back": (
+        "radix_sort",
+        PROGRESS,
+        {"look_back_tiles": 1},
+        [*LONG[7:], 70001],
+    ),
     "reduce": ("reduce", GPU, {"extreme_chunk": 512}, [1, *SMALL[:20], *TILES, *LONG]),
     "host_lanes": ("host_lanes", THREADS, SHARED, [1, *SMALL, 63, 64, 65, 140, *TILES]),
     "host_select": ("host_select", THREADS, SHARED, [1, *SMALL, *LONG]),
@@ -72,7 +84,6 @@ SELECTS = (
     "host_select",
     "host_bracket",
 )
-CAPACITY = {"team": 8192, "merge": 4096}  # half as much for 64-bit keys
 
 
 def inputs(device, name, width):
@@ -80,8 +91,10 @@ def inputs(device, name, width):
     strategy, facts, tuning, lengths = CASES[name]
     if strategy.startswith("host") and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
-    if width == 64 and strategy in CAPACITY:
-        lengths = [n for n in lengths if n <= CAPACITY[strategy] // 2]
+    if facts.groups_progress and device.is_gpu and device.family == "usm":
+        pytest.skip("this device's groups may not wait for each other")
+    if width == 64 and strategy == "team":
+        lengths = [n for n in lengths if n <= 4096]
     dtypes = [dtype for dtype in WIDTHS[width] if dtype not in device.lacks]
     rng = np.random.default_rng(width)
     kinds = itertools.cycle((*patterns.PATTERNS, "special"))

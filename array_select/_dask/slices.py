@@ -11,9 +11,8 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
 from .. import _arguments
-from .._call import Call
+from .._call import Call, rehearse
 from .._dtypes import numpy_dtype
-from .._call import rehearse
 from .._results import Array
 from .._view import Shape
 

@@ -14,7 +14,7 @@ from .base import Place
 @functools.cache
 def _facts(ordinal: int) -> DeviceFacts:
     _, multiprocessors = _runtime.cuda().devices()[ordinal]
-    return DeviceFacts(False, multiprocessors)
+    return DeviceFacts(False, multiprocessors, groups_progress=True)
 
 
 class CudaPlace(Place):

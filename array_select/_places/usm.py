@@ -95,7 +95,9 @@ class _QueuePlace(Place):
     def download(self, view: View) -> NDArray[Any]:
         return to_numpy(view.owner)
 
-    def enqueue(self, plan: Any, addresses: list[int], owners: Sequence[Array], depends: Any) -> tuple[Any, Any] | None:
+    def enqueue(
+        self, plan: Any, addresses: list[int], owners: Sequence[Array], depends: Any
+    ) -> tuple[Any, Any] | None:
         """The keep-alive and compute events, unless the work is done already."""
         owners = [owner for owner in owners if owner is not None]
         events: tuple[Any, Any] | None = self.native.submit(

@@ -41,9 +41,16 @@ void run_on_sorted(B &backend, const Plan &plan, const Buffers &buffers, const R
   const i64 length = plan.rows.length;
   if (plan.operation == Operation::search) {
     constexpr int kNeedles = std::is_same_v<B, Host> ? 16 : 1;
-    return backend.items(SearchSorted<Reader, kNeedles>{sorted, length, needles, plan.count,
-                                                        plan.side, buffers.values},
-                         ceil_div(plan.count, kNeedles));
+    const auto search = [&]<class Index>(Index size) {
+      backend.items(SearchSorted<Reader, kNeedles, Index>{sorted, size, needles, plan.count,
+                                                          plan.side, buffers.values},
+                    ceil_div(plan.count, kNeedles));
+    };
+    // On a GPU, 64-bit arithmetic would be most of the search.
+    if constexpr (!std::is_same_v<B, Host> && !std::is_same_v<Reader, NumberReader>) {
+      if (length * greatest<i64>(std::abs(sorted.step), 1) >> 31 == 0) return search(i32(length));
+    }
+    return search(length);
   }
   const RunSpace space(plan, buffers.workspace);
   const int top = int(space.levels.size()) - 1;

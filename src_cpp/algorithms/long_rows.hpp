@@ -5,8 +5,9 @@
 #include "kernels/bracket.hpp"
 #include "kernels/extreme.hpp"
 #include "kernels/locate.hpp"
+#include "kernels/radix_count.hpp"
+#include "kernels/radix_scatter.hpp"
 #include "kernels/radix_select.hpp"
-#include "kernels/radix_sort.hpp"
 #include "kernels/tournament.hpp"
 
 namespace sel {
@@ -30,8 +31,9 @@ void select_wave(B &backend, const Plan &plan, const Buffers &buffers, const Wav
   }
   if (!plan.query.interpolates() && (plan.indices || is_float(plan.type))) {
     const Answer<K, float> answer = answer_of<K, float>(plan, buffers);
-    backend.groups(CountTies<K>{wave, answer}, searches * plan.parts, kGroup);
-    backend.groups(Locate<K>{wave, answer}, searches, kGroup);
+    const bool counts = plan.parts > 1 || plan.strategy == Strategy::bracket;
+    if (counts) backend.groups(CountTies<K>{wave, answer}, searches * plan.parts, kGroup);
+    backend.groups(Locate<K>{wave, answer, counts}, searches, kGroup);
   }
   if (top_k)
     return backend.groups(Gather<K>{wave, output_of<K>(plan, buffers)}, searches * plan.parts,
@@ -61,50 +63,59 @@ void run_tournament(B &backend, const Plan &plan, const Buffers &buffers) {
       backend.items(ColumnHeats<K>{tournament}, rows * plan.rounds.length(1));
     } else {
       const i64 spans = ceil_div(plan.rounds.length(round), Heats<K>::kSpan);
-      backend.groups(Heats<K>{tournament, round, spans}, ceil_div(rows * spans, kSubGroups), kGroup);
+      backend.groups(Heats<K>{tournament, round, spans}, ceil_div(rows * spans, kSubGroups),
+                     kGroup);
     }
   }
   const Finals<K> finals{tournament, output_of<K>(plan, buffers), u32(plan.count), plan.team};
   launch_teams(backend, finals, rows, plan.team);
 }
 
+template <class K, class B> void prepare_offsets(B &backend, const RadixPass<K> &pass) {
+  const SortSpace &space = pass.space;
+  const i64 groups = pass.input.rows.count * pass.chunks, lines = pass.input.rows.count * kSortBins;
+  if (pass.offsets == Offsets::looked_back) {
+    backend.zero(space.tickets, pass.number == 0 ? space.zeroed_bytes : space.pass_bytes);
+    if (pass.number == 0) backend.groups(CountTotals<K>{pass}, groups, kGroup);
+  } else if (pass.offsets == Offsets::counted) {
+    backend.groups(CountDigits<K>{pass}, groups, kGroup);
+    if (pass.chunks == 1) return;
+    const bool whole_group = pass.chunks > kGroup;
+    backend.groups(ScanCounts{space.counts, space.totals, pass.chunks, whole_group},
+                   whole_group ? lines : lines / kSubGroups, kGroup);
+  }
+}
+
 template <class K, class B>
 void run_radix_sort(B &backend, const Plan &plan, const Buffers &buffers) {
   const SortSpace space(plan, buffers.workspace);
-  const i64 groups = plan.rows.count * plan.chunks(), lines = plan.rows.count * kSortBins;
   const Output<K> output = output_of<K>(plan, buffers);
   RadixPass<K> pass{input_of<K>(plan, buffers),
-                    nullptr,
-                    plan.indices,
-                    0,
+                    space,
+                    plan.offsets,
                     int(plan.chunk / RadixPass<K>::kTile),
                     plan.chunks(),
-                    space.counts,
-                    space.totals,
-                    space.leads};
+                    plan.indices};
   const i64 tiles = plan.rows.count * pass.tiles();
   const u32 *positions = nullptr;
-  for (int p = 0; p < int(sizeof(K)); ++p, pass.shift += 8) {
+  for (int p = 0; p < int(sizeof(K)); pass.number = ++p) {
     const bool last = p + 1 == sizeof(K);
-    backend.groups(CountDigits<K>{pass}, groups, kGroup);
-    if (pass.chunks > 1) {
-      const bool whole_group = pass.chunks > kGroup;
-      backend.groups(ScanCounts{space.counts, space.totals, pass.chunks, whole_group},
-                     whole_group ? lines : lines / kSubGroups, kGroup);
-    }
+    prepare_offsets(backend, pass);
     // The passes are even in number, or one, so the last does not read the result's memory.
     K *keys =
         last || (p % 2 && !plan.indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
     if (plan.indices) {
-      backend.groups(
-          Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices, last},
-          tiles, kGroup);
+      backend.groups(Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices,
+                                      last && !plan.spreads()},
+                     tiles, kGroup);
     } else {
       backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, tiles, kGroup);
     }
     pass.dense = keys;
     positions = space.positions[p % 2];
   }
+  if (plan.spreads())
+    backend.items(Spread{positions, plan.rows, output.indices}, plan.rows.count * plan.rows.length);
 }
 
 template <class K, class B> void run_extreme(B &backend, const Plan &plan, const Buffers &buffers) {

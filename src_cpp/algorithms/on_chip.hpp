@@ -71,13 +71,15 @@ void run_merge(B &backend, const Plan &plan, const Buffers &buffers, Resort reso
   const Input<K> input = resort == Resort::no
                              ? source
                              : Input<K>{output.values, plan.rows.results(plan.count), source.codec};
-  const int team = team_for(input.rows.length, merge_items(sizeof(K)));
   const auto launch = [&]<class E>(E) {
+    const int team = team_for(input.rows.length, merge_items(sizeof(E)));
     backend.groups(MergeSort<K, E>{input, output, int(plan.count), team, resort, source},
                    ceil_div(plan.rows.count, kGroup / team), kGroup);
   };
   if constexpr (sizeof(K) <= 2) {
-    if (plan.rows.length <= 0xffff) return launch(ShortEntry<K>{});
+    if (plan.rows.length <= 0xffff) return launch(PackedEntry<K, u32>{});
+  } else if constexpr (sizeof(K) == 8) {
+    if (resort == Resort::no) return launch(CoarseEntry{});
   }
   launch(Entry<K>{});
 }

@@ -55,6 +55,7 @@ std::optional<Plan> plan(py::handle request, py::handle facts, py::handle forced
   read(facts, "local_bytes", device.local_bytes);
   read(facts, "max_group", device.max_group);
   read(facts, "has_float64", device.has_float64);
+  read(facts, "groups_progress", device.groups_progress);
 
   Tuning tuning;
   size_t known = 0;

@@ -40,4 +40,11 @@ SEL_FN int bit_length(u64 x) { return x == 0 ? 0 : 64 - __builtin_clzll(x); }
 SEL_FN int count_bits(u32 x) { return __builtin_popcount(x); }
 SEL_FN int lowest_bit(u32 x) { return count_bits((x - 1) & ~x); }
 
+// The first index in [0, count) that is not `before`, which holds for a prefix.
+template <class Before> SEL_FN i64 partition_point(i64 count, Before before) {
+  i64 first = 0;
+  for (; count > 1; count -= count / 2) first += before(first + count / 2 - 1) ? count / 2 : 0;
+  return first + (count == 1 && before(first));
+}
+
 } // namespace sel

@@ -41,29 +41,4 @@ struct OrderByLess {
   }
 };
 
-// A key with its index. No two are equal, so any sort of them is a stable sort of the keys.
-template <class K> struct Entry {
-  u64 packed;
-
-  static SEL_FN Entry of(K key, u32 index) { return {u64(key) << 32 | index}; }
-  static SEL_FN Entry last() { return {~u64(0)}; }
-  SEL_FN K key() const { return K(packed >> 32); }
-  SEL_FN u32 index() const { return u32(packed); }
-  SEL_FN bool operator<(Entry other) const { return packed < other.packed; }
-};
-
-template <> struct alignas(16) Entry<u64> {
-  u64 wide_key;
-  u32 position;
-
-  static SEL_FN Entry of(u64 key, u32 index) { return {key, index}; }
-  static SEL_FN Entry last() { return {~u64(0), ~u32(0)}; }
-  SEL_FN u64 key() const { return wide_key; }
-  SEL_FN u32 index() const { return position; }
-  SEL_FN bool operator<(Entry other) const {
-    return (wide_key < other.wide_key) |
-           ((wide_key == other.wide_key) & (position < other.position));
-  }
-};
-
 } // namespace sel

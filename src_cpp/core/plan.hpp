@@ -90,7 +90,11 @@ struct Device {
   i64 local_bytes = kLocalBytes;
   i64 max_group = kGroup;
   bool has_float64 = true;
+  bool groups_progress = false; // a group that has started goes on while others wait for it
 };
+
+// How the radix sort places a tile in its row. A row of one tile needs none.
+enum class Offsets : u8 { none, counted, looked_back };
 
 // A tournament's rounds: each has a key for every heat of the one before. Round 0 is the row.
 struct Rounds {
@@ -122,6 +126,7 @@ struct Plan : Options {
   i64 wave = 0;  // rows that share the workspace at a time
   Sampling sampling;
   Rounds rounds;
+  Offsets offsets = Offsets::none;
 
   int threads = 1;
   bool brief = false; // too little work to hand to another thread
@@ -132,6 +137,8 @@ struct Plan : Options {
   int key_bytes() const { return size_of(type); }
   i64 chunks() const { return ceil_div(rows.length, chunk); }
   int searches_per_row() const { return query.count * (query.interpolates() ? 2 : 1); }
+  // The radix sort leaves indices in dense rows, and spreads them over the columns afterwards.
+  bool spreads() const { return indices && rows.out_step > 2; }
   // Candidates carry 32-bit indices where the call needs any.
   bool keeps_positions() const { return indices && rows.length >> 32 == 0; }
 };

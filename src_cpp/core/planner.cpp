@@ -60,41 +60,46 @@ Candidates device_candidates(const Plan &plan, const Tuning &tuning) {
   const bool tiny = n <= kNetworkLength;
   const bool per_item = plan.rows.are_columns() || n <= tuning.item_row_length;
   const bool fits_team = n <= least<i64>(tuning.team_length, kGroup * team_items(plan.key_bytes()));
-  const bool fits_merge = n <= merge_capacity(plan, tuning);
+  const bool fits_merge = n <= merge_capacity(tuning, plan.key_bytes());
   const i64 rank = plan.query.targets[0].rank;
   const bool one_rank = plan.query.method == Method::Rank && plan.query.count == 1 && n >> 31 == 0;
   const i64 depth = plan.operation == Operation::top_k ? rank : least(rank, n - 1 - rank);
   const Candidate short_list = {Strategy::short_list, one_rank && depth < kShortList,
                                 per_item &&
                                     (tiny ? depth < 2 : plan.rows.count >= tuning.item_rows)};
-  const bool costly = plan.rows.are_columns() || plan.key_bytes() == 8;
-  // A byte is settled by one histogram, which a sample cannot beat.
+  const i64 sampled = plan.rows.are_columns()
+                          ? tuning.column_bracket_length
+                          : tuning.bracket_length / (plan.key_bytes() == 8 ? 2 : 1);
+  // A byte is settled by one histogram, which neither a sample nor comparisons can beat for long.
+  const bool long_bytes =
+      plan.key_bytes() == 1 && n > tuning.byte_length && !plan.rows.are_columns();
   const Candidate bracket = {Strategy::bracket, n >= kSubGroup,
-                             n >= (costly ? tuning.costly_bracket_length : tuning.bracket_length) &&
-                                 plan.key_bytes() > 1};
+                             n >= sampled && plan.key_bytes() > 1};
   switch (plan.operation) {
   case Operation::sort:
     return {{Strategy::copy, n == 1},
             {Strategy::network, tiny, per_item},
-            {Strategy::merge, fits_merge},
+            {Strategy::merge, fits_merge, !long_bytes},
             {Strategy::radix_sort, n >> 32 == 0}};
   case Operation::top_k:
     return {{Strategy::copy, n == 1},
             short_list,
             {Strategy::network, tiny, per_item},
             {Strategy::merge, fits_merge, tiny || plan.count * 100 > n * tuning.top_k_sort_percent},
-            {Strategy::tournament,
-             plan.count <= kGroup && n >> 32 == 0 &&
-                 !plan.rows.stride.wraps,
+            {Strategy::tournament, plan.count <= kGroup && n >> 32 == 0 && !plan.rows.stride.wraps,
              n >= tuning.tournament_length &&
-                 plan.count * kLeastHeat * 100 <= n * tuning.tournament_percent},
+                 plan.count <= least(n / tuning.tournament_ratio, tuning.tournament_count)},
             {Strategy::team, fits_team},
             {bracket.strategy, bracket.applies && plan.count >> 32 == 0,
              bracket.good && plan.count < n / 8},
             {Strategy::radix_select, plan.count >> 32 == 0}};
   case Operation::select:
-    return {{Strategy::copy, n == 1},    short_list, {Strategy::network, tiny},
-            {Strategy::team, fits_team}, bracket,    {Strategy::radix_select, true}};
+    return {{Strategy::copy, n == 1},
+            short_list,
+            {Strategy::network, tiny},
+            {Strategy::team, fits_team, !long_bytes || n <= 2 * tuning.byte_length},
+            bracket,
+            {Strategy::radix_select, true}};
   case Operation::extreme: return {{Strategy::reduce, true}};
   default: return {{Strategy::items, plan.operation != Operation::digit_counts}};
   }

@@ -70,7 +70,8 @@ template <class K> struct Row {
       for (int j = 0; j < N; ++j) keys[j] = offset(j) < left ? start[offset(j)] : K(0);
     } else {
 #pragma unroll
-      for (int j = 0; j < N; ++j) keys[j] = offset(j) < left ? start[offset(j) * stride.step] : K(0);
+      for (int j = 0; j < N; ++j)
+        keys[j] = offset(j) < left ? start[offset(j) * stride.step] : K(0);
     }
     codec.encode(keys, keys, std::integral_constant<int, N>{});
     if (!full) {

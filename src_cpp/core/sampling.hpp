@@ -52,6 +52,9 @@ struct KeyRange {
   i64 rank;
 
   SEL_FN bool is_settled() const { return low == high; }
+  SEL_FN bool has_keys_of(const KeyRange &other) const {
+    return low == other.low && high == other.high;
+  }
 
   // Radix select splits the range into at most 2^digit_bits bins of 2^shift keys.
   SEL_FN int shift(int digit_bits) const {

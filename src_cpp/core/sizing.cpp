@@ -21,8 +21,9 @@ Sampling plan_sampling(const Plan &plan, const Tuning &tuning) {
 
   Sampling sampling;
   sampling.run = n > tuning.sample_run_length ? 1 : int(tuning.sample_run);
-  sampling.size =
-      clamped<i64>(wanted, sampling.run, tuning.sample_limit) / sampling.run * sampling.run;
+  // Each target's candidates cost their own time, while all share the sample.
+  const i64 limit = tuning.sample_limit * (plan.on_host() ? 1 : least(plan.query.count, 4));
+  sampling.size = clamped<i64>(wanted, sampling.run, limit) / sampling.run * sampling.run;
   sampling.stratum = n / (sampling.size / sampling.run);
   sampling.sigmas = float(tuning.bracket_decisigmas) / 10;
 
@@ -52,8 +53,10 @@ void size_long_select(Plan &plan, const Device &device, const Tuning &tuning) {
         tile;
   }
   plan.part = tuning.select_part;
-  const i64 searches = plan.rows.count * plan.searches_per_row();
-  const i64 useful = least(device.compute_units * tuning.groups_per_unit / searches, n / plan.part);
+  const i64 targets = plan.rows.count * plan.query.count;
+  // One wave of groups, and Narrow fits half as many on a unit as a plain read does.
+  const i64 useful =
+      least(device.compute_units * tuning.groups_per_unit / 2 / targets, n / plan.part);
   // Each pass of several groups is a launch, which a few candidates do not repay.
   const bool few = plan.strategy == Strategy::bracket && plan.sampling.capacity < plan.part &&
                    n <= 16 * plan.part;
@@ -85,6 +88,10 @@ void size_radix_sort(Plan &plan, const Device &device, const Tuning &tuning) {
   const i64 spread = tiles / (device.compute_units * tuning.groups_per_unit);
   plan.chunk = clamped<i64>(spread, 1, least(tuning.radix_chunk_tiles, 0xffff / tile + 1)) *
                tile; // 16-bit leads
+  const i64 n = plan.rows.length;
+  const bool looks_back = device.groups_progress && plan.key_bytes() > 1 &&
+                          n >= tuning.look_back_tiles * tile && n + tile < kLookBackLength;
+  plan.offsets = n <= tile ? Offsets::none : looks_back ? Offsets::looked_back : Offsets::counted;
   plan.workspace_bytes = SortSpace(plan, nullptr).bytes;
 }
 
@@ -114,7 +121,8 @@ void size_for_device(Plan &plan, const Device &device, const Tuning &tuning) {
   }
   if (plan.operation == Operation::runs) plan.workspace_bytes = RunSpace(plan, nullptr).bytes;
   if (plan.operation == Operation::top_k) {
-    plan.ordered = plan.count <= merge_capacity(plan, tuning) && plan.rows.length >> 32 == 0;
+    plan.ordered =
+        plan.count <= merge_capacity(tuning, 2 * plan.key_bytes()) && plan.rows.length >> 32 == 0;
   }
 }
 

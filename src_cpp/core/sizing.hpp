@@ -8,8 +8,8 @@ namespace sel {
 void size_for_device(Plan &plan, const Device &device, const Tuning &tuning);
 void size_for_host(Plan &plan, const Device &device, const Tuning &tuning);
 
-inline i64 merge_capacity(const Plan &plan, const Tuning &tuning) {
-  return least<i64>(tuning.merge_length, kGroup * merge_items(plan.key_bytes()));
+inline i64 merge_capacity(const Tuning &tuning, int entry_bytes) {
+  return least<i64>(tuning.merge_length, kGroup * merge_items(entry_bytes));
 }
 
 // The smallest team, a power of two, that holds `length` keys.

@@ -18,6 +18,7 @@ constexpr int kShortList = 8;      // the longest list of candidates that one it
 constexpr int kSelectDigit = 11;   // three passes settle 32 bits
 constexpr int kSelectBins = 1 << kSelectDigit;
 constexpr int kSortBins = 256;
+constexpr u32 kLookBackLength = 1 << 30; // a count shares its word with two flags
 constexpr int kScanItems = 16; // keys that an item loads at once when it streams over a row
 constexpr int kScanTile = kScanItems * kGroup;
 constexpr int kFilterSlots = 3072; // candidates that a group stages in local memory
@@ -25,10 +26,10 @@ constexpr int kLeastHeat = 16;     // a tournament's workspace is at most a fift
 constexpr int kGreatestHeat = 64;  // a sub-group's packs of 64-bit keys
 constexpr int kRunChunk = 64;      // elements or counts that one item walks in `unique`
 
-// Keys per item, by the key's size in bytes.
+// Keys per item, by their size in bytes.
 constexpr int team_items(int key_bytes) { return key_bytes == 8 ? 16 : 32; }
-constexpr int merge_items(int key_bytes) { return key_bytes == 8 ? 8 : 16; }
-constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 13 : 26; } // fills kLocalBytes
+constexpr int merge_items(int entry_bytes) { return entry_bytes == 16 ? 8 : 16; }
+constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 15 : 30; } // fills kLocalBytes
 
 constexpr int kHostLanes = 64;   // rows that the host sorts side by side
 constexpr int kHostBlock = 1024; // keys that the host encodes at a time; they stay in L1
@@ -46,15 +47,18 @@ constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that g
   /* Upper limits for the on-chip strategies; the tile shapes set lower ones. */                   \
   X(team_length, 8192)                                                                             \
   X(merge_length, 4096)                                                                            \
-  /* From this length, top_k holds a tournament, if it reads at most this percentage again. */    \
-  X(tournament_length, 512) \
-  X(tournament_percent, 100) \
-  /* The most keys in its last round, which one team reads. */ \
-  X(finals_keys, 8192) \
-  /* From this length a sample pays for itself. */                                                 \
+  /* Longer rows of bytes are sorted by radix, and from twice the length selected so too. */       \
+  X(byte_length, 2048)                                                                             \
+  /* top_k holds a tournament from this length, and from so many times k, for k up to a limit. */  \
+  X(tournament_length, 2048)                                                                       \
+  X(tournament_ratio, 32)                                                                          \
+  X(tournament_count, 160)                                                                         \
+  /* The most keys in its last round, which one team reads. */                                     \
+  X(finals_keys, 8192)                                                                             \
+  /* From this length a sample pays for itself; for 64-bit keys, from half of it. */               \
   X(bracket_length, 49152)                                                                         \
-  /* The same for columns and 64-bit keys, on which each further pass costs more. */               \
-  X(costly_bracket_length, 8192)                                                                   \
+  /* The same for columns, on which each further pass costs more. */                               \
+  X(column_bracket_length, 8192)                                                                   \
   /* The sample is this fraction of the row, within limits. Ranks near an end need less. */        \
   X(sample_divisor, 16)                                                                            \
   X(tail_sample_divisor, 96)                                                                       \
@@ -70,6 +74,8 @@ constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that g
   X(filter_chunk, 32768)                                                                           \
   X(select_part, 16384)                                                                            \
   X(extreme_chunk, 32768)                                                                          \
+  /* In shorter rows, the totals for looking back would pass the memory bound. */                  \
+  X(look_back_tiles, 8)                                                                            \
   X(radix_chunk_tiles, 16)                                                                         \
   /* Long rows go in waves, to keep the workspace under a share of the input plus a constant. */   \
   X(workspace_percent, 9)                                                                          \

@@ -89,24 +89,34 @@ struct SelectSpace {
 
 // Passes alternate between two buffers. In `sort` the result is one of them.
 struct SortSpace {
-  u32 *counts; // [row][digit][chunk]
-  u32 *totals; // [row][digit]
-  u16 *leads;  // [row][tile][digit]
+  u32 *tickets;
+  u32 *notices;     // [row][tile][digit]
+  i64 pass_bytes;   // each pass that looks back starts with these as zero
+  u32 *totals;      // [row][digit], or with look-back [row][pass][digit]
+  i64 zeroed_bytes; // and the first with these
+  u32 *counts;      // [row][digit][chunk]
+  u16 *leads;       // [row][tile][digit]
   void *keys[2];
   u32 *positions[2];
   i64 bytes;
 
   SortSpace(const Plan &plan, void *base) {
     Arena arena(base);
-    const i64 elements = plan.rows.count * plan.rows.length;
-    const int buffers = least(plan.key_bytes() - 1, plan.indices ? 2 : 1);
-    counts = arena.take<u32>(plan.rows.count * kSortBins * plan.chunks());
-    totals = plan.chunks() > 1 ? arena.take<u32>(plan.rows.count * kSortBins) : counts;
-    leads = arena.take<u16>(plan.rows.count * kSortBins *
-                            ceil_div(plan.rows.length, kGroup * radix_items(plan.key_bytes())));
+    const bool looks_back = plan.offsets == Offsets::looked_back;
+    const bool counted = plan.offsets == Offsets::counted;
+    const int passes = plan.key_bytes();
+    const i64 lines = plan.rows.count * kSortBins, elements = plan.rows.count * plan.rows.length;
+    const i64 tiles = ceil_div(plan.rows.length, kGroup * radix_items(passes));
+    tickets = arena.take<u32>(looks_back);
+    notices = arena.take<u32>(looks_back ? lines * tiles : 0);
+    pass_bytes = arena.bytes();
+    totals = arena.take<u32>(looks_back ? lines * passes : counted ? lines : 0);
+    zeroed_bytes = arena.bytes();
+    counts = counted && plan.chunks() > 1 ? arena.take<u32>(lines * plan.chunks()) : totals;
+    leads = arena.take<u16>(counted ? lines * tiles : 0);
     for (int b = 0; b < 2; ++b) {
-      keys[b] = arena.take(b < buffers ? elements * plan.key_bytes() : 0);
-      positions[b] = arena.take<u32>(b < buffers && plan.indices ? elements : 0);
+      keys[b] = arena.take(b < least(passes - 1, 1 + plan.indices) ? elements * passes : 0);
+      positions[b] = arena.take<u32>(plan.indices && b < passes - !plan.spreads() ? elements : 0);
     }
     bytes = arena.bytes();
   }

@@ -53,10 +53,12 @@ struct CudaGroup {
   }
 
   SEL_DEVICE u32 local_add(u32 *at, u32 value) const { return atomicAdd(at, value); }
-  SEL_DEVICE void local_or(u32 *at, u32 value) const { atomicOr(at, value); }
   SEL_DEVICE u32 global_add(u32 *at, u32 value) const { return atomicAdd(at, value); }
   SEL_DEVICE void global_max(u32 *at, u32 value) const { atomicMax(at, value); }
-  SEL_DEVICE u32 global_load(u32 *at) const { return __ldcg(at); }
+  SEL_DEVICE u32 global_load(u32 *at) const { return *static_cast<volatile u32 *>(at); }
+  SEL_DEVICE void global_store(u32 *at, u32 value) const {
+    *static_cast<volatile u32 *>(at) = value;
+  }
 };
 
 // Groups that should be resident on a multiprocessor, which caps a kernel's registers.

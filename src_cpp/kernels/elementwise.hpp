@@ -56,13 +56,6 @@ template <class T> struct Take {
   }
 };
 
-// The first index in [0, count) that is not `before`, which holds for a prefix.
-template <class Before> SEL_FN i64 partition_point(i64 count, Before before) {
-  i64 first = 0;
-  for (; count > 1; count -= count / 2) first += before(first + count / 2 - 1) ? count / 2 : 0;
-  return first + (count == 1 && before(first));
-}
-
 // Answers a query from rows that are sorted already.
 template <class K, class Real> struct SelectSorted {
   Input<K> input;

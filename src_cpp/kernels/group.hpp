@@ -6,11 +6,12 @@
 //   index()  size()  id()  sub_group()  lane()    which group; its items; this item's place
 //   barrier()  sub_barrier()  fence()             the group's; the sub-group's; device-wide order
 //   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over 32 lanes
-//   local_add  local_or  global_add  global_max  global_load                    relaxed, on u32
+//   local_add  global_add  global_max  global_load  global_store                relaxed, on u32
 //   add_greater(x, y, a, b)                       x + y + (a > b), the inner step of selection
 //
 // A kernel may state `kResident`, the groups that should fit on a compute unit at once.
-// Every lane of a sub-group reaches each collective, and no group ever waits for another.
+// Every lane of a sub-group reaches each collective. No group waits for another, unless the plan's
+// device has `groups_progress`.
 #pragma once
 
 #include "core/workspace.hpp"

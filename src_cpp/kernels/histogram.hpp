@@ -19,6 +19,7 @@ struct Histogram {
   alignas(16) u32 bins[kSelectBins + 1]; // the last counts the keys that are not kMaxKey
   u64 sums[kSubGroups];
   Bin found;
+  u64 few[kSubGroup]; // see `list`
 
   template <class G> SEL_DEVICE void clear(G &g) {
     g.barrier();
@@ -46,6 +47,33 @@ struct Histogram {
     valid = g.sum(valid);
     if (g.lane() == 0) g.local_add(&bins[kSelectBins], valid);
     g.barrier();
+  }
+
+  // For a range that holds no more keys than a sub-group has lanes, padding included.
+  template <class G, class K> SEL_DEVICE void list(G &g, const Row<K> &row, const KeyRange &range) {
+    g.barrier();
+    if (g.id() == 0) bins[0] = 0;
+    g.barrier();
+    const K low = K(range.low), span = K(range.high - range.low);
+    for (i64 tile = 0; tile < row.length; tile += kScanTile) {
+      K keys[kScanItems];
+      row.load(keys, tile + g.id(), kGroup);
+#pragma unroll
+      for (int j = 0; j < kScanItems; ++j) {
+        if (K(keys[j] - low) <= span) few[g.local_add(&bins[0], 1)] = keys[j];
+      }
+    }
+    g.barrier();
+  }
+
+  // The listed key of this rank, with the ties before it.
+  template <class G> SEL_DEVICE KeyRange settle(G &g, i64 rank) const {
+    const u32 count = bins[0];
+    const u64 own = few[least<u32>(g.lane(), count - 1)];
+    u32 less = 0, equal = 0;
+    for (u32 i = 0; i < count; ++i) less += few[i] < own, equal += few[i] == own;
+    const int lane = lowest_bit(g.ballot(u32(rank) - less < equal));
+    return {few[lane], few[lane], rank - g.shuffle(less, lane)};
   }
 
   // `count_of(b)` gives bin b of kSelectBins, whose sum exceeds `rank` and fits in their type.

@@ -44,10 +44,13 @@ template <class K> struct CountTies {
 };
 
 // A group for each search finds the stretch with its tie, and reads that stretch in order.
+// If the ties were not counted, it reads from the start of the row.
 template <class K> struct Locate {
   Wave<K> wave;
   Answer<K, float> answer;
+  bool counted;
 
+  static constexpr int kResident = 5;
   using Local = Histogram;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {
@@ -59,35 +62,38 @@ template <class K> struct Locate {
       if (g.id() == 0) search.index = search.last_tie;
       return;
     }
-    const u32 *ties = wave.space.ties + g.index() * wave.space.stretches;
-    const Bin stretch =
-        histogram.find(g, tie, [&](int b) { return u64(b < wave.space.stretches ? ties[b] : 0); });
-    tie -= stretch.before;
+    i64 tile = 0;
+    if (counted) {
+      const u32 *ties = wave.space.ties + g.index() * wave.space.stretches;
+      const Bin stretch = histogram.find(
+          g, tie, [&](int b) { return u64(b < wave.space.stretches ? ties[b] : 0); });
+      tie -= stretch.before;
+      tile = stretch.index * wave.space.stretch;
+    }
 
+    // A sub-group reads neighbouring elements, so a sum over those before it places its ties.
     const Row<K> row = wave.row(g.index() / wave.query.count);
-    constexpr int kPieces = kScanItems * kSubGroups; // of 32 neighbouring elements, in a tile
-    for (i64 tile = stretch.index * wave.space.stretch; tile < row.length; tile += kScanTile) {
+    for (; tie >= 0 && tile < row.length; tile += kScanTile) {
+      const i64 first = tile + g.sub_group() * (kSubGroup * kScanItems);
       K keys[kScanItems];
-      row.load(keys, tile + g.id(), kGroup);
+      row.load(keys, first + g.lane(), kSubGroup);
       const u32 hits = mask_of(keys, [&](K key) { return key == wanted; });
+      const u32 own = g.sum(count_bits(hits));
       g.barrier();
-      for (int j = 0; j < kScanItems; ++j) {
+      if (g.lane() == 0) histogram.bins[g.sub_group()] = own;
+      g.barrier();
+      i64 left = tie;
+      for (int s = 0; s < kSubGroups; ++s) {
+        left -= s < g.sub_group() ? histogram.bins[s] : 0;
+        tie -= histogram.bins[s];
+      }
+      if (left < 0 || left >= own) continue;
+      for (int j = 0; left >= 0; ++j) {
         const u32 lanes = g.ballot(hits >> j & 1);
-        if (g.lane() == 0) histogram.bins[j * kSubGroups + g.sub_group()] = lanes;
+        if ((hits >> j & 1) && count_bits(lanes & low_bits(g.lane())) == left)
+          search.index = first + j * kSubGroup + g.lane();
+        left -= count_bits(lanes);
       }
-      g.barrier();
-      // One more bin, without end, catches a tie that lies beyond this tile.
-      const Bin piece = histogram.find(g, tie, [&](int b) {
-        return b < kPieces ? u64(count_bits(histogram.bins[b])) : u64(b == kPieces) << 62;
-      });
-      tie -= piece.before;
-      if (piece.index == kPieces) continue;
-      if (g.id() == 0) {
-        u32 lanes = histogram.bins[piece.index];
-        for (; tie > 0; --tie) lanes &= lanes - 1;
-        search.index = tile + piece.index * kSubGroup + lowest_bit(lanes);
-      }
-      return;
     }
   }
 };

@@ -4,26 +4,17 @@
 
 #include "core/network.hpp"
 #include "core/row.hpp"
+#include "kernels/entry.hpp"
 #include "kernels/group.hpp"
 
 namespace sel {
-
-// Keys of up to 16 bits, with their place in a row that fits on chip: half the work of an Entry.
-template <class K> struct ShortEntry {
-  u32 packed;
-
-  static SEL_FN ShortEntry of(K key, u32 index) { return {u32(key) << 16 | index}; }
-  static SEL_FN ShortEntry last() { return {~u32(0)}; }
-  SEL_FN K key() const { return K(packed >> 16); }
-  SEL_FN u32 index() const { return u16(packed); }
-  SEL_FN bool operator<(ShortEntry other) const { return packed < other.packed; }
-};
 
 // The second step of top_k sorts its k results in place, by key or by index.
 enum class Resort : u8 { no, by_key, by_index };
 
 template <class K, class E> struct MergeSort {
-  static constexpr int kItems = merge_items(sizeof(K));
+  static constexpr int kItems = merge_items(sizeof(E));
+  static constexpr bool kCoarse = std::is_same_v<E, CoarseEntry>;
   static constexpr int kResident = 4;
 
   Input<K> input;
@@ -34,7 +25,10 @@ template <class K, class E> struct MergeSort {
   Input<K> source; // with `resort`, `input` is the results, and this the array that they came from
 
   struct Local {
-    E entries[kGroup * kItems];
+    union {
+      E entries[kGroup * kItems];
+      u32 votes; // see `any`
+    };
 
     // Scrambles the banks, since items start their runs kItems apart and rows a power of two apart.
     SEL_DEVICE E &operator[](u32 slot) {
@@ -53,26 +47,40 @@ template <class K, class E> struct MergeSort {
     const bool columns = input.rows.are_columns();
     const int load_row = columns ? g.id() & (rows_here - 1) : g.id() >> shift;
     const int load_member = columns ? g.id() >> lowest_bit(rows_here) : g.id() & (team - 1);
-    if (load_member < busy) {
+    int slot = load_member < busy ? ((load_row << shift) + load_member) * kItems : -1;
+    if (slot >= 0) {
       load(entries, input.rows.origin(first_row + least(load_row, rows_left - 1)), load_member,
            busy);
-      sort_network<0, kItems>(entries, OrderByLess{});
-      store(local, entries, ((load_row << shift) + load_member) * kItems);
     }
-    barrier(g, columns || busy == 1 ? kGroup : 2);
 
-    // Merge.
+    // Sort. Coarse entries may need it twice.
     const int member = g.id() & (team - 1), row_start = (g.id() - member) * kItems;
-    for (int run = 1; run < busy; run *= 2) {
-      if (member < busy) {
-        const int pair = member & ~(2 * run - 1);
-        merge(local, entries, row_start + pair * kItems,
-              row_start + least(pair + run, busy) * kItems,
-              row_start + least(pair + 2 * run, busy) * kItems, (member - pair) * kItems);
+    for (bool refined = false;; refined = true) {
+      if (slot >= 0) {
+        sort_network<0, kItems>(entries, OrderByLess{});
+        store(local, entries, slot);
       }
-      barrier(g, 2 * run);
-      if (member < busy) store(local, entries, g.id() * kItems);
-      barrier(g, 2 * run < busy ? 4 * run : kGroup);
+      barrier(g, columns || busy == 1 ? kGroup : 2);
+      for (int run = 1; run < busy; run *= 2) {
+        if (member < busy) {
+          const int pair = member & ~(2 * run - 1);
+          merge(local, entries, row_start + pair * kItems,
+                row_start + least(pair + run, busy) * kItems,
+                row_start + least(pair + 2 * run, busy) * kItems, (member - pair) * kItems);
+        }
+        barrier(g, 2 * run);
+        if (member < busy) store(local, entries, g.id() * kItems);
+        barrier(g, 2 * run < busy ? 4 * run : kGroup);
+      }
+      if constexpr (kCoarse) {
+        const Row<K> row = input.row(first_row + least(g.id() >> shift, rows_left - 1));
+        if (refined || !any(g, local, is_misordered(local, row, row_start, member))) break;
+        slot = member < busy ? g.id() * kItems : -1;
+        if (slot >= 0) refine(local, entries, row, row_start, member);
+        g.barrier();
+      } else {
+        break;
+      }
     }
 
     // Store, with neighbouring items on neighbouring results.
@@ -86,7 +94,10 @@ template <class K, class E> struct MergeSort {
       for (int i = first; i < kept; i += width) {
         const E entry = local[(r << shift) * kItems + i];
         const i64 out = at.out + i * input.rows.out_step;
-        if (resort == Resort::no) {
+        if constexpr (kCoarse) {
+          if (output.values) output.values[out] = row.raw(entry.index());
+          if (output.indices) output.indices.set(out, entry.index());
+        } else if (resort == Resort::no) {
           output.store(out, row, entry.key(), entry.index());
         } else {
           restore(out, first_row + r, entry);
@@ -118,6 +129,46 @@ private:
                        ? E::last()
                        : E::of(resort == Resort::by_key ? keys[j] : K(0),
                                u32(output.indices.get(at.out + i * input.rows.out_step)));
+    }
+  }
+
+  // Over the group. The entries fill local memory, so the first one's bits are borrowed.
+  template <class G> static SEL_DEVICE bool any(G &g, Local &local, bool condition) {
+    const u32 borrowed = local.votes;
+    g.barrier();
+    if (condition) g.local_add(&local.votes, 1);
+    g.barrier();
+    if (local.votes == borrowed) return false;
+    g.barrier();
+    if (g.id() == 0) local.votes = borrowed;
+    g.barrier();
+    return true;
+  }
+
+  // Whether any of a member's sorted entries has a lesser whole key than the one before it.
+  // Padding has the greatest key and the greatest indices, so it is in order already.
+  SEL_DEVICE bool is_misordered(Local &local, const Row<K> &row, int row_start, int member) const {
+    bool found = false;
+    for (int i = member + 1; i < int(row.length); i += team) {
+      const E before = local[row_start + i - 1], entry = local[row_start + i];
+      if (before.key() == entry.key()) found |= row.key(entry.index()) < row.key(before.index());
+    }
+    return found;
+  }
+
+  static SEL_DEVICE void refine(Local &local, E (&entries)[kItems], const Row<K> &row,
+                                int row_start, int member) {
+    const int first = member * kItems;
+    u64 coarse = local[row_start + first].key();
+    u32 lesser =
+        u32(partition_point(first, [&](i64 i) { return local[row_start + i].key() < coarse; }));
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) {
+      const E entry = local[row_start + first + j];
+      if (entry.key() != coarse) lesser = first + j;
+      coarse = entry.key();
+      entries[j] =
+          entry.refined(first + j < row.length ? row.key(entry.index()) : kMaxKey<K>, lesser);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "core/answer.hpp"
 #include "core/network.hpp"
+#include "kernels/entry.hpp"
 
 namespace sel {
 

@@ -11,6 +11,7 @@ namespace sel {
 
 // With one group to a search, one launch makes every pass. With several, a launch makes one pass:
 // the groups add up their histograms, and whichever arrives last narrows the range.
+// The two searches of an interpolated target mostly have one range, and then share their passes.
 template <class K> struct Narrow {
   Wave<K> wave;
   // A group may start after the last one with work has finished, so a launch never writes what it
@@ -18,73 +19,133 @@ template <class K> struct Narrow {
   const Search *before;
   Search *after;
 
-  static constexpr int kResident = 5;
+  static constexpr int kResident = 4;
 
+  struct State {
+    KeyRange range;
+    bool in_candidates;
+    bool few; // the range's keys can be listed
+  };
   struct Local {
     Histogram histogram;
+    State states[2]; // of the lower and the upper search
+    i64 valid;
     u32 arrival;
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const i64 index = g.index() % wave.searches(), part = g.index() / wave.searches();
-    const i64 bracket = index / wave.sides();
-    State state =
-        before ? State{before[index].range, before[index].valid, before[index].in_candidates != 0}
-               : start(index);
+    // The upper searches come last: with every other group idle, so would be half the device.
+    const bool is_upper = g.index() >= wave.brackets() * wave.parts;
+    const i64 bracket = g.index() % wave.brackets(), index = bracket * wave.sides() + is_upper;
+    const i64 part = g.index() / wave.brackets() - (is_upper ? wave.parts : 0);
+    State *states = local.states + is_upper;
+    if (g.id() == 0) local.valid = start(bracket, local.states[0], local.states[1]);
+    g.barrier();
+    const bool shared = wave.sides() == 2 &&
+                        local.states[0].in_candidates == local.states[1].in_candidates &&
+                        local.states[0].range.has_keys_of(local.states[1].range);
+    if (shared && is_upper) return;
     const Row<K> source =
-        state.in_candidates ? wave.candidates(bracket) : wave.row(bracket / wave.query.count);
-    const i64 parts = state.range.is_settled() ? 1 : wave.parts_for(source.length);
+        states->in_candidates ? wave.candidates(bracket) : wave.row(bracket / wave.query.count);
+    const i64 parts = states->range.is_settled() ? 1 : wave.parts_for(source.length);
     if (part >= parts) return;
 
     Histogram &histogram = local.histogram;
     Counter *sums = wave.space.histograms + index * (kSelectBins + 1);
-    const bool carries = source.length >> 31 != 0;
-    const auto sum_of = [&](int b) {
-      return (carries ? u64(g.global_load(&sums[b].high)) << 32 : 0) | g.global_load(&sums[b].low);
-    };
-    while (!state.range.is_settled()) {
-      histogram.count(g, source, state.range, part, parts);
-      if (parts > 1 && !arrives_last(g, local, sums, carries, after[index], parts)) return;
-      if (state.valid < 0) {
-        const i64 valid = parts == 1 ? histogram.bins[kSelectBins] : sum_of(kSelectBins);
-        state.valid = wave.input.codec.can_be_missing() ? valid : source.length;
-        state.range.rank = rank_of(index, state.valid);
+    const bool carries = source.length >> 31 != 0; // then the counts do not fit on chip
+    for (int first = 0; first <= shared;) {
+      const State next = states[first];
+      if (next.range.is_settled()) {
+        ++first;
+        continue;
       }
-      const Bin bin = parts == 1 ? histogram.find(g, state.range.rank)
-                                 : histogram.find(g, state.range.rank, sum_of);
-      state.range = state.range.bin(bin.index, state.range.shift(kSelectDigit), bin.before);
+      if (sizeof(K) >= 4 && next.few) {
+        histogram.list(g, source, next.range);
+      } else {
+        histogram.count(g, source, next.range, part, parts);
+      }
+      if (parts > 1 && !arrives_last(g, local, sums, carries, after[index], parts)) return;
+      if (parts > 1 && !carries) {
+#pragma unroll
+        for (int b = 0; b <= kSelectBins; b += kGroup) {
+          if (b + g.id() <= kSelectBins)
+            histogram.bins[b + g.id()] = g.global_load(&sums[b + g.id()].low);
+        }
+        g.barrier();
+      }
+      if (g.id() == 0 && local.valid < 0) {
+        const i64 counted = carries ? load(g, sums[kSelectBins]) : histogram.bins[kSelectBins];
+        local.valid = wave.input.codec.can_be_missing() ? counted : source.length;
+        const Position position = position_of(bracket, local.valid);
+        local.states[0].range.rank = position.low;
+        local.states[1].range.rank = position.high;
+      }
+      g.barrier();
+      for (int side = first; side <= shared; ++side) {
+        const State state = narrowed(g, histogram, states[side], next, carries ? sums : nullptr);
+        g.barrier();
+        if (g.id() == 0) states[side] = state;
+      }
+      g.barrier();
       if (parts > 1) break;
     }
     if (parts > 1) {
       for (int b = g.id(); b <= kSelectBins; b += kGroup) sums[b] = {};
     }
-    if (g.id() == 0) after[index] = {state.range, state.valid, 0, state.in_candidates, 0, 0, 0};
+    if (g.id() <= shared)
+      after[index + g.id()] = {
+          states[g.id()].range, local.valid, 0, states->in_candidates, 0, 0, 0};
   }
 
 private:
-  struct State {
-    KeyRange range;
-    i64 valid; // negative until counted
-    bool in_candidates;
-  };
-
-  SEL_DEVICE i64 rank_of(i64 index, i64 valid) const {
-    const int target = int(index / wave.sides() % wave.query.count);
-    const Position position = wave.query.position(target, valid, wave.input.rows.length);
-    return index % wave.sides() ? position.high : position.low;
+  template <class G> static SEL_DEVICE i64 load(G &g, Counter &counter) {
+    return Counter{g.global_load(&counter.low), g.global_load(&counter.high)}.value();
   }
 
-  SEL_DEVICE State start(i64 index) const {
-    if (wave.sampling.size == 0) return {{0, kMaxKey<K>, 0}, -1, false};
-    const i64 bracket = index / wave.sides();
+  // `state` after a pass over the range of `passed`, whose counts are in `sums` if there are any.
+  template <class G>
+  static SEL_DEVICE State narrowed(G &g, Histogram &histogram, State state, const State &passed,
+                                   Counter *sums) {
+    const KeyRange &range = state.range;
+    if (!range.has_keys_of(passed.range)) return state;
+    if (passed.few) return {histogram.settle(g, range.rank), state.in_candidates, false};
+    const Bin bin =
+        sums ? histogram.find(g, range.rank, [&](int b) { return u64(load(g, sums[b])); })
+             : histogram.find(g, range.rank);
+    return {range.bin(bin.index, range.shift(kSelectDigit), bin.before), state.in_candidates,
+            sizeof(K) >= 4 && bin.count <= kSubGroup};
+  }
+
+  SEL_DEVICE Position position_of(i64 bracket, i64 valid) const {
+    return wave.query.position(int(bracket % wave.query.count), valid, wave.input.rows.length);
+  }
+
+  // Returns the row's count of valid elements, or -1 if that is still to be counted.
+  SEL_DEVICE i64 start(i64 bracket, State &lower, State &upper) const {
+    if (before) {
+      const Search *first = before + bracket * wave.sides(), *last = first + wave.sides() - 1;
+      lower = {first->range, first->in_candidates != 0, false};
+      upper = {last->range, last->in_candidates != 0, false};
+      return first->valid;
+    }
+    if (wave.sampling.size == 0) {
+      lower = upper = {{0, kMaxKey<K>, 0}, false, false};
+      return -1;
+    }
     const bool counted = wave.query.method != Method::Rank && wave.input.codec.can_be_missing();
     const i64 valid =
         counted ? wave.space.valid[bracket / wave.query.count].value() : wave.input.rows.length;
-    const i64 rank = rank_of(index, valid);
-    if (rank >= valid) return {{kMaxKey<K>, kMaxKey<K>, rank - valid}, valid, false};
     const Tally tally = wave.space.brackets[bracket].tally();
-    return {tally.range_of(rank, kMaxKey<K>), valid,
-            tally.is_inside(rank) && tally.inside <= wave.sampling.capacity};
+    const auto state_of = [&](i64 rank) {
+      return rank >= valid
+                 ? State{{kMaxKey<K>, kMaxKey<K>, rank - valid}, false, false}
+                 : State{tally.range_of(rank, kMaxKey<K>),
+                         tally.is_inside(rank) && tally.inside <= wave.sampling.capacity, false};
+    };
+    const Position position = position_of(bracket, valid);
+    lower = state_of(position.low);
+    upper = state_of(position.high);
+    return valid;
   }
 
   template <class G>

@@ -18,7 +18,9 @@ template <class Reader> struct WalkRuns {
     const i64 first = chunk * kRunChunk, end = least(first + kRunChunk, length);
     i64 runs = starts ? counts[chunk] : 0;
     auto previous = sorted[greatest<i64>(first - 1, 0)];
-    for (i64 i = first; i < end; ++i) {
+    const auto last = sorted[end - 1];
+    const bool within_run = first > 0 && !(previous < last) && !sorted.is_nan(last);
+    for (i64 i = within_run && !inverse ? end : first; i < end; ++i) {
       const auto current = sorted[i];
       if (i == 0 || previous < current || sorted.is_nan(current)) {
         ++runs;

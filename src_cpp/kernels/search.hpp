@@ -13,8 +13,9 @@ template <class K> struct KeyReader {
   i64 step;
   Codec<K> codec;
 
-  SEL_FN K operator[](i64 i) const {
-    return codec.floating ? codec.encode_float(data[i * step]) : K(data[i * step] ^ codec.flip);
+  template <class Index> SEL_FN K operator[](Index i) const {
+    const K raw = data[i * Index(step)];
+    return codec.floating ? codec.encode_float(raw) : K(raw ^ codec.flip);
   }
   SEL_FN bool is_nan(K key) const { return codec.floating && key == kMaxKey<K>; }
 };
@@ -30,9 +31,10 @@ struct NumberReader {
 };
 
 // An item takes N needles in step, so that a CPU overlaps their cache misses.
-template <class Reader, int N> struct SearchSorted {
+// Index holds every offset into the haystack.
+template <class Reader, int N, class Index> struct SearchSorted {
   Reader haystack;
-  i64 length;
+  Index length;
   Reader needles;
   i64 count;
   Side side;
@@ -40,13 +42,13 @@ template <class Reader, int N> struct SearchSorted {
 
   SEL_FN void operator()(i64 item) const {
     decltype(needles[0]) own[N];
-    i64 places[N] = {};
+    Index places[N] = {};
     for (int j = 0; j < N; ++j) own[j] = needles[least(item * N + j, count - 1)];
-    for (i64 left = length; left > 0; left = left > 1 ? left - left / 2 : 0) {
-      const i64 step = greatest<i64>(left / 2, 1);
+    for (Index left = length; left > 0; left = left > 1 ? left - left / 2 : 0) {
+      const Index step = greatest<Index>(left / 2, 1);
       for (int j = 0; j < N; ++j) {
         const auto probe = haystack[places[j] + step - 1];
-        places[j] += step & -i64(side == Side::right ? !(own[j] < probe) : probe < own[j]);
+        places[j] += step & -Index(side == Side::right ? !(own[j] < probe) : probe < own[j]);
       }
     }
     for (int j = 0; j < N && item * N + j < count; ++j) {

@@ -4,6 +4,7 @@
 
 #include "core/network.hpp"
 #include "core/row.hpp"
+#include "kernels/entry.hpp"
 
 namespace sel {
 

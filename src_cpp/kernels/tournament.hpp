@@ -84,7 +84,7 @@ template <class K> struct ColumnHeats {
 // A team of at least a sub-group, and at least k members, goes back from the last round of a row
 // to its elements. The k-th entry of one round is a limit that few more than k of the next pass.
 template <class K> struct Finals {
-  static constexpr int kResident = 5;
+  static constexpr int kResident = 4;
 
   Tournament<K> tournament;
   Output<K> output;
@@ -112,20 +112,26 @@ template <class K> struct Finals {
     Entry<K> limit = first_limit(g, team, local);
 
     u32 kept = u32(tournament.rounds.length(last + 1)); // at first, every heat
-    for (int round = last; round >= 0;) {
+    u32 wanted = kept;                                  // the heats to read, best first
+    bool overflowed = false;
+    for (int round = last; round >= 0; team.barrier()) {
       const Row<K> row = tournament.field(team.index, round);
-      for (u32 place = team.member * kLeastHeat; place < kept << bits;
+      for (u32 place = team.member * kLeastHeat; place < wanted << bits;
            place += team.size * kLeastHeat) {
         const u32 heat = round == last ? place >> bits : heats[place >> bits];
         list(g, row, heat << bits | (place & low_bits(bits)), limit, listed, room, counter);
       }
       team.barrier();
-      const u32 passed = counter, count = least(passed, room), winners = least(count, k);
+      // Ties and sorted input overflow the list. Then the round is repeated, with the k-th of the
+      // listed entries as a closer limit. The best few heats are the likeliest to give a good one.
+      const u32 passed = counter;
+      const bool complete = passed <= room && wanted == kept, probes = passed > room && !overflowed;
+      const u32 count = probes ? 0 : least(passed, room), winners = least(count, k);
       for (u32 i = team.member; i < count; i += team.size) {
         const Entry<K> entry = listed[i];
         const u32 rank = rank_of(entry, listed, count);
-        if (rank + 1 == winners) local.limits[team.slot] = entry;
-        if (rank >= winners || passed > room) continue;
+        if (rank + 1 == k) local.limits[team.slot] = entry;
+        if (rank >= k || !complete) continue;
         heats[rank] = entry.index();
         if (round == 0)
           output.store(rows.origin(team.index).out + rank * rows.out_step, row, entry.key(),
@@ -133,15 +139,14 @@ template <class K> struct Finals {
       }
       team.barrier();
       if (team.member == 0) counter = 0;
-      // With fewer than k entries in all, the limit is still the last possible one.
       if (winners == k) limit = local.limits[team.slot];
-      // If the list overflowed, the round is repeated: the k-th that fitted is a closer limit.
-      if (passed <= room) {
+      if (complete) {
         limit = Entry<K>::of(limit.key(), limit.index() << bits | low_bits(bits));
         kept = winners;
         --round;
       }
-      team.barrier();
+      overflowed = !complete;
+      wanted = probes ? least(kept * (k + k / 2) / passed + 1, kept) : kept;
     }
   }
 

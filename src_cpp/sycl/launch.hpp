@@ -41,10 +41,10 @@ public:
   template <class K> static u32 add_greater(u32 x, u32 y, K a, K b) { return x + y + (a > b); }
 
   u32 local_add(u32 *at, u32 value) const { return Local(*at).fetch_add(value); }
-  void local_or(u32 *at, u32 value) const { Local(*at).fetch_or(value); }
   u32 global_add(u32 *at, u32 value) const { return Global(*at).fetch_add(value); }
   void global_max(u32 *at, u32 value) const { Global(*at).fetch_max(value); }
   u32 global_load(u32 *at) const { return Global(*at).load(); }
+  void global_store(u32 *at, u32 value) const { Global(*at).store(value); }
 
 private:
   using Local = sycl::atomic_ref<u32, sycl::memory_order::relaxed, sycl::memory_scope::work_group,

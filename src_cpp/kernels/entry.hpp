@@ -1,0 +1,57 @@
+// A key with its index. No two are equal, so any sort of them is a stable sort of the keys.
+#pragma once
+
+#include "core/common.hpp"
+
+namespace sel {
+
+// The key in the upper half of a word.
+template <class K, class Word> struct PackedEntry {
+  static constexpr int kHalf = kBits<Word> / 2;
+
+  Word packed;
+
+  static SEL_FN PackedEntry of(K key, u32 index) { return {Word(key) << kHalf | index}; }
+  static SEL_FN PackedEntry last() { return {kMaxKey<Word>}; }
+  SEL_FN K key() const { return K(packed >> kHalf); }
+  SEL_FN u32 index() const { return u32(packed & kMaxKey<Word> >> kHalf); }
+  SEL_FN bool operator<(PackedEntry other) const { return packed < other.packed; }
+};
+
+struct alignas(16) WideEntry {
+  u64 wide_key;
+  u32 position;
+
+  static SEL_FN WideEntry of(u64 key, u32 index) { return {key, index}; }
+  static SEL_FN WideEntry last() { return {~u64(0), ~u32(0)}; }
+  SEL_FN u64 key() const { return wide_key; }
+  SEL_FN u32 index() const { return position; }
+  SEL_FN bool operator<(WideEntry other) const {
+    return (wide_key < other.wide_key) |
+           ((wide_key == other.wide_key) & (position < other.position));
+  }
+};
+
+template <class K> using Entry = std::conditional_t<sizeof(K) == 8, WideEntry, PackedEntry<K, u64>>;
+
+// A 64-bit key whose last bits give way to its place in a row that fits on chip. It halves the
+// work of a WideEntry, but keys that differ only in those bits need a second sort.
+struct CoarseEntry {
+  static constexpr int kIndexBits = 12;
+  static constexpr u64 kIndexMask = (1 << kIndexBits) - 1;
+
+  u64 packed;
+
+  static SEL_FN CoarseEntry of(u64 key, u32 index) { return {(key & ~kIndexMask) | index}; }
+  static SEL_FN CoarseEntry last() { return {~u64(0)}; }
+  SEL_FN u64 key() const { return packed & ~kIndexMask; }
+  SEL_FN u32 index() const { return u32(packed & kIndexMask); }
+  SEL_FN bool operator<(CoarseEntry other) const { return packed < other.packed; }
+
+  // For the second sort, given the whole key and the number of lesser coarse keys.
+  SEL_FN CoarseEntry refined(u64 whole, u32 lesser) const {
+    return {(u64(lesser) << kIndexBits | (whole & kIndexMask)) << kIndexBits | index()};
+  }
+};
+
+} // namespace sel
