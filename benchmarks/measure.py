@@ -25,6 +25,8 @@ from libraries import Library
 from array_select import _runtime
 
 RESULTS = Path(__file__).parent / "results"
+RIVAL = 1.5  # a peer within this factor of the fastest could be the fastest
+Timer = Callable[[float], float]  # from seconds of repeats to milliseconds a call
 
 
 def milliseconds(run: Callable[[], Any], wait: Callable[[], Any], budget: float) -> float:
@@ -44,6 +46,12 @@ def milliseconds(run: Callable[[], Any], wait: Callable[[], Any], budget: float)
         times.append(time.perf_counter() - start)
         del result
     return 1e3 * statistics.median(times[1:])
+
+
+def take_turns(timers: dict[str, Timer], rounds: int, budget: float) -> dict[str, float]:
+    """Each one's best round. Taking turns gives them the same share of a machine's quiet spells."""
+    times = [{name: timer(budget) for name, timer in timers.items()} for _ in range(rounds)]
+    return {name: min(turn[name] for turn in times) for name in timers}
 
 
 @dataclasses.dataclass
@@ -68,32 +76,39 @@ class Device:
             if case.dtype not in library.lacks and library.family not in self.peerless
         }
 
-    def time_ours(
-        self, case: Case, arrays: dict[str, Any], library: Library, budget: float
-    ) -> float:
-        return milliseconds(
-            functools.partial(cases.ours(case), arrays[library.name]), library.wait, budget
-        )
+    def ours(self, case: Case, arrays: dict[str, Any], library: Library) -> Timer:
+        run = functools.partial(cases.ours(case), arrays[library.name])
+        return functools.partial(milliseconds, run, library.wait)
 
-    def time_peers(
-        self, case: Case, arrays: dict[str, Any], budget: float, skip: tuple[str, ...] = ()
-    ) -> dict[str, float]:
-        """A peer that refuses the case, as torch's quantile does large ones, is left out."""
-        times = {}
-        for library in self.libraries:
-            for name, run in (
-                cases.peers(case, library.family).items() if library.name in arrays else ()
-            ):
-                if name in skip:
-                    continue
+    def contest(
+        self,
+        case: Case,
+        arrays: dict[str, Any],
+        rounds: int,
+        budget: float,
+        skip: tuple[str, ...] = (),
+    ) -> tuple[float, dict[str, float]]:
+        """Our time and the peers'. Only those that could be the fastest take turns with us."""
+        timers = {
+            name: functools.partial(
+                milliseconds, functools.partial(run, arrays[library.name]), library.wait
+            )
+            for library in self.libraries
+            if library.name in arrays
+            for name, run in cases.peers(case, library.family).items()
+            if name not in skip
+        }
+        peers = {}
+        with warnings.catch_warnings(action="ignore"):
+            for name, timer in timers.items():
                 try:
-                    with warnings.catch_warnings(action="ignore"):
-                        times[name] = milliseconds(
-                            functools.partial(run, arrays[library.name]), library.wait, budget
-                        )
+                    peers[name] = timer(budget)
                 except (RuntimeError, TypeError, ValueError, KeyError, MemoryError) as error:
                     print(f"  {name} refuses {case.title}: {str(error).splitlines()[0][:80]}")
-        return times
+            rivals = {n: timers[n] for n, t in peers.items() if t <= RIVAL * min(peers.values())}
+            own = self.ours(case, arrays, self.libraries[0])
+            times = take_turns({"ours": own, **rivals}, rounds, budget)
+        return times.pop("ours"), peers | {name: min(t, peers[name]) for name, t in times.items()}
 
     def check(self, case: Case, arrays: dict[str, Any], library: Library) -> None:
         x = arrays[library.name]

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import functools
 import math
 import subprocess
 import sys
@@ -13,13 +14,14 @@ import cases
 import measure
 import numpy as np
 from cases import Case
-from measure import Device
+from measure import Device, Timer
 
 import array_select as sel
 from array_select._overrides import override
 from array_select._request import DeviceFacts
 
-BUDGET = 0.2  # seconds of repeats for each figure
+BUDGET = 0.03  # seconds of repeats in each round
+CPU_ROUNDS, GPU_ROUNDS = 10, 3  # a CPU is often shared
 HARD_PATTERNS = [
     "sorted",
     "reversed",
@@ -32,6 +34,14 @@ HARD_PATTERNS = [
 SLOWEST_PEERS = ("dpctl", "dpnp")  # measured on the main shapes only, to keep the run short
 
 
+def rounds(device: Device) -> int:
+    return GPU_ROUNDS if device.is_gpu else CPU_ROUNDS
+
+
+def best(device: Device, timer: Timer) -> float:
+    return min(timer(BUDGET) for _ in range(rounds(device)))
+
+
 def workspace_share(case: Case, x: Any) -> float:
     arguments: list[Any] = [case.k] if case.k else [cases.Q] if "quantile" in case.function else []
     plan = sel.explain(getattr(sel, case.function), x, *arguments, axis=case.axis)
@@ -42,7 +52,7 @@ def bandwidth(device: Device, size: int) -> float:
     """Bytes a millisecond, of the fastest plain read that the device's libraries offer."""
     arrays = device.arrays(Case("", "argmax", (size,)))
     reads = [
-        measure.milliseconds(read, library.wait, BUDGET)
+        best(device, functools.partial(measure.milliseconds, read, library.wait))
         for library in device.libraries
         if library.family != "dpnp"
         for x in [arrays[library.name]]
@@ -54,8 +64,8 @@ def bandwidth(device: Device, size: int) -> float:
 def beside_peers(device: Device, case: Case, skip: tuple[str, ...] = ()) -> dict[str, Any]:
     arrays, first = device.arrays(case), device.libraries[0]
     device.check(case, arrays, first)
-    peers = device.time_peers(case, arrays, BUDGET, skip)
-    return {"ours": device.time_ours(case, arrays, first, BUDGET), "peers": peers}
+    ours, peers = device.contest(case, arrays, rounds(device), BUDGET, skip)
+    return {"ours": ours, "peers": peers}
 
 
 def run_case(device: Device, case: Case) -> dict[str, Any]:
@@ -73,13 +83,13 @@ def run_case(device: Device, case: Case) -> dict[str, Any]:
     )
     del result
     if second.name in arrays:
-        row["second"] = device.time_ours(case, arrays, second, BUDGET)
+        row["second"] = best(device, device.ours(case, arrays, second))
     if not device.is_gpu:
         with override(device=DeviceFacts(is_cpu=True, compute_units=1)):
-            row["one_thread"] = device.time_ours(case, arrays, first, BUDGET)
+            row["one_thread"] = best(device, device.ours(case, arrays, first))
         if case.name in ("C1", "C12"):
             with override("network"):
-                row["sycl_kernel"] = device.time_ours(case, arrays, first, BUDGET)
+                row["sycl_kernel"] = best(device, device.ours(case, arrays, first))
     if case.target is not None:
         row["workspace"] = workspace_share(case, x)
         del arrays, x
@@ -96,12 +106,12 @@ def run_case(device: Device, case: Case) -> dict[str, Any]:
     return row
 
 
-def ours_alone(device: Device, case: Case, checked: bool = True) -> float:
+def ours_alone(device: Device, case: Case, checked: bool = True) -> Timer:
     first = Device(device.name, device.libraries[:1])
     arrays = first.arrays(case)
     if checked:
         first.check(case, arrays, first.libraries[0])
-    return first.time_ours(case, arrays, first.libraries[0], BUDGET / 2)
+    return first.ours(case, arrays, first.libraries[0])
 
 
 def stress_cases(size: int) -> list[Case]:
@@ -120,7 +130,7 @@ def stress_cases(size: int) -> list[Case]:
 def hard_data(device: Device, size: int) -> list[dict[str, Any]]:
     chosen = stress_cases(size)
     times = {
-        p: [ours_alone(device, dataclasses.replace(case, pattern=p)) for case in chosen]
+        p: [best(device, ours_alone(device, dataclasses.replace(case, pattern=p))) for case in chosen]
         for p in ["random", *HARD_PATTERNS]
     }
     return [
@@ -133,14 +143,12 @@ def hard_data(device: Device, size: int) -> list[dict[str, Any]]:
 
 
 def growth(device: Device, size: int) -> list[dict[str, Any]]:
-    small, large = (
-        [(case, ours_alone(device, case, checked=False)) for case in stress_cases(n)]
-        for n in (size, 10 * size)
-    )
-    return [
-        {"title": case.title, "ratio": ten / one}
-        for (case, one), (_, ten) in zip(small, large, strict=True)
-    ]
+    rows = []
+    for small, large in zip(stress_cases(size), stress_cases(10 * size), strict=True):
+        timers = {"one": ours_alone(device, small, False), "ten": ours_alone(device, large, False)}
+        times = measure.take_turns(timers, rounds(device) // 2, BUDGET)
+        rows.append({"title": small.title, "ratio": times["ten"] / times["one"]})
+    return rows
 
 
 def start_up() -> float:
@@ -174,7 +182,7 @@ def main() -> None:
         size = math.prod(chosen[0].shape)
         content: dict[str, Any] = {"cases": rows, "bandwidth": bandwidth(device, size)}
         content["hard_data"] = hard_data(device, size // 4 if device.name == "cuda" else size)
-        content["growth"] = growth(device, 2**25 if device.name == "cuda" else 2**23)
+        content["growth"] = growth(device, 2**25 if device.name in ("cpu", "cuda") else 2**23)
         if device.name == "cpu":
             content["start_up"] = start_up()
         device.save("cases", arguments.results, content)

@@ -18,7 +18,7 @@ DTYPES = ("uint8", "int16", "float32", "float64")
 def lengths(device: Device, size: int) -> list[int]:
     """Odd lengths throughout, and both sides of the thresholds that this device's planner has."""
     tuning = (_runtime.cuda() if device.name == "cuda" else _runtime.sycl()).tuning
-    limits = {8, 32, 2048} if device.is_gpu else set()
+    limits = {8, 32} if device.is_gpu else set()
     limits |= {
         value
         for name, value in tuning.items()
@@ -35,14 +35,14 @@ def lengths(device: Device, size: int) -> list[int]:
 def point(device: Device, case: Case, budget: float) -> dict[str, Any]:
     arrays, first = device.arrays(case), device.libraries[0]
     device.check(case, arrays, first)
-    peers = device.time_peers(case, arrays, budget)
+    ours, peers = device.contest(case, arrays, 1 if device.is_gpu else 3, budget)
     best = min(peers, key=peers.__getitem__)
     return {
         "function": case.function,
         "dtype": case.dtype,
         "axis": case.axis,
         "length": case.shape[case.axis],
-        "ours": round(device.time_ours(case, arrays, first, budget), 4),
+        "ours": round(ours, 4),
         "peer": best,
         "theirs": round(peers[best], 4),
     }

@@ -27,6 +27,10 @@ void run_network_of(B &backend, const Plan &plan, const Buffers &buffers) {
                          plan.rows.count);
   }
   with_answer<K>(plan, buffers, [&]<class Real>(const Answer<K, Real> &answer) {
+    if constexpr (N == kNetworkLength) {
+      if (plan.query.last_rank(plan.rows.length) <= N / 2)
+        return backend.items(NetworkSelect<K, Real, N, N / 2>{input, answer}, plan.rows.count);
+    }
     backend.items(NetworkSelect<K, Real, N>{input, answer}, plan.rows.count);
   });
 }

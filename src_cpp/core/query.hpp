@@ -66,6 +66,14 @@ struct Query {
     return settle(index.whole(), index.fraction().double_bits(), valid);
   }
 
+  // The greatest rank of a valid element that any target needs. Ranks rise with the count.
+  i64 last_rank(i64 length) const {
+    i64 last = 0;
+    for (int target = 0; target < count; ++target)
+      last = greatest(last, position(target, length, length).high);
+    return last;
+  }
+
 private:
   static constexpr u64 kHalf = 0x3fe0000000000000;
 

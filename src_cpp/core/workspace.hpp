@@ -169,11 +169,21 @@ constexpr int lane_pitch(int element_bytes) {
 }
 
 struct LanePosition {
-  u16 low;
-  u16 high;
+  u32 rank;
+  u32 low; // offsets into a tile of keys
+  u32 high;
   float weight;
   double wide_weight;
 };
+
+// A step of the host's network. A reach is the first block in which any of its elements can end.
+struct BlockMerge {
+  u8 low;
+  u8 high;
+  u8 reach;
+  u8 high_reach;
+};
+constexpr int kMergesPerBlock = 16; // enough for up to kHostLanesLength / 8 blocks
 
 // The scratch of one host thread, or of all of them if they share each row.
 struct HostSpace {
@@ -183,6 +193,7 @@ struct HostSpace {
   void *work;
   void *entries;
   LanePosition *positions; // [target][count of valid elements]
+  BlockMerge *merges;
   i64 bytes;
 
   HostSpace(const Plan &plan, void *base) {
@@ -214,6 +225,8 @@ struct HostSpace {
     entries = arena.take(entry_bytes);
     positions = arena.take<LanePosition>(
         plan.strategy == Strategy::host_lanes ? plan.query.count * (n + 1) : 0);
+    merges = arena.take<BlockMerge>(
+        plan.strategy == Strategy::host_lanes ? ceil_div(n, 8) * kMergesPerBlock : 0);
     bytes = arena.bytes();
   }
 };

@@ -5,6 +5,9 @@
 #include "host/host.hpp"
 #include "host/keys.hpp"
 
+#include <numeric>
+#include <span>
+
 #undef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
 #undef HWY_TARGET_INCLUDE
@@ -20,6 +23,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // clang-format off
 #include "host/simd-inl.hpp"
+#include "host/network-inl.hpp"
 #include "host/lanes-inl.hpp"
 #include "host/rows-inl.hpp"
 #include "host/select-inl.hpp"

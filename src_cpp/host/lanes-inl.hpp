@@ -1,77 +1,26 @@
 // host_lanes: many short rows side by side, one in each SIMD lane, through a sorting network.
-// A tile holds element i of row w at [i * pitch + w]: a leading axis has that layout already.
-
-// Sorts `count` lanes of `length` elements, a multiple of 8. Blocks of 8 are sorted in registers;
-// then Batcher's network runs over the blocks, with a merge of two blocks as its comparator.
-template <class T> void sort_lanes(T *tile, int length, int count) {
-  constexpr int kPitch = lane_pitch(sizeof(T)), kStrip = 64 / sizeof(T);
-  const Tag<T> d;
-  using Vector = hn::Vec<Tag<T>>;
-  const auto order = [](Vector &a, Vector &b) {
-    const Vector lesser = hn::Min(a, b);
-    b = hn::Max(a, b);
-    a = lesser;
-  };
-  const auto load = [&](Vector *v, const T *block) {
-#pragma unroll
-    for (int i = 0; i < 8; ++i) v[i] = hn::Load(d, block + i * kPitch);
-  };
-  const auto store = [&](const Vector *v, T *block) {
-#pragma unroll
-    for (int i = 0; i < 8; ++i) hn::Store(v[i], d, block + i * kPitch);
-  };
-  const int blocks = length / 8;
-  // A strip is one cache line wide, so that it stays in L1 through the whole network.
-  for (int strip = 0; strip < count; strip += kStrip) {
-    const int end = least(strip + kStrip, count);
-    for (int b = 0; b < blocks; ++b) {
-      for (int w = strip; w < end; w += hn::Lanes(d)) {
-        Vector v[8];
-        load(v, tile + b * 8 * kPitch + w);
-        sort_network<0, 8>(v, order);
-        store(v, tile + b * 8 * kPitch + w);
-      }
-    }
-    for (int run = 1; run < blocks; run *= 2) {
-      for (int gap = run; gap > 0; gap /= 2) {
-        for (int first = gap & (run - 1); first + gap < blocks; first += 2 * gap) {
-          if ((first ^ (first + gap)) >= 2 * run) continue; // the two lie in different merges
-          for (int b = first; b < least(first + gap, blocks - gap); ++b) {
-            for (int w = strip; w < end; w += hn::Lanes(d)) {
-              Vector v[16];
-              T *low = tile + b * 8 * kPitch + w, *high = low + gap * 8 * kPitch;
-              load(v, low);
-              load(v + 8, high);
-              merge_network<0, 16>(v, order);
-              store(v, low);
-              store(v + 8, high);
-            }
-          }
-        }
-      }
-    }
-  }
-}
+// A leading axis has a tile's layout already.
 
 template <class K> class Lanes {
 public:
   Lanes(const Plan &plan, const Buffers &buffers, const HostSpace &space,
-        const LanePosition *positions, i64 first)
+        const LanePosition *positions, std::span<const BlockMerge> merges, i64 first)
       : plan_(plan), buffers_(buffers), input_(input_of<K>(plan, buffers)), first_(first),
         count_(int(least<i64>(kHostLanes, plan.rows.count - first))),
         length_(int(plan.rows.length)), keys_(static_cast<K *>(space.work)),
-        entries_(static_cast<Packed *>(space.entries)), positions_(positions) {}
+        entries_(static_cast<Packed *>(space.entries)), positions_(positions), merges_(merges) {}
 
   void run() {
-    load();
-    if (plan_.operation == Operation::select) {
-      sort(has_entries(), length_);
+    const bool selects = plan_.operation == Operation::select;
+    const LaneTile<K> tile{keys_, padded(), count_};
+    has_entries() ? read_all() : tile.sort_blocks(reader());
+    const int kept = selects ? count_valid() : int(plan_.count);
+    has_entries() ? sort_entries(kept) : tile.merge_blocks(merges_, kept);
+    if (selects) {
       with_answer<K>(plan_, buffers_, [&](const auto &answer) { select(answer); });
     } else if (plan_.indices) {
-      sort(true, int(plan_.count));
       store_entries();
     } else {
-      sort(false, length_);
       store_values();
     }
   }
@@ -80,54 +29,93 @@ private:
   // A key over a 16-bit index. A 32-bit key goes in the mantissa of a double, which orders like
   // the integer and, unlike it, has a minimum instruction before AVX-512.
   using Packed = std::conditional_t<sizeof(K) <= 2, u32, u64>;
+  using Count = std::conditional_t<sizeof(K) == 1, u16, K>;
   using Sorted = std::conditional_t<sizeof(K) <= 2, u32, double>;
   static constexpr int kKeyBits = sizeof(K) <= 2 ? 16 : 32;
   static constexpr bool kPacks = sizeof(K) <= 4;
   static constexpr Packed kExponent = sizeof(K) <= 2 ? 0 : Packed(u64(1) << 62);
   static constexpr int kPitch = lane_pitch(sizeof(K)), kEntryPitch = lane_pitch(sizeof(Packed));
-  static constexpr std::integral_constant<int, kHostLanes> kAll{};
 
-  // Lanes past `count_` hold whatever was there; nothing reads their results.
-  void load() {
+  // Returns a function that gives eight elements of a vector of lanes as keys, as `sort_blocks`
+  // asks. Lanes past `count_` hold whatever was there; nothing reads their results.
+  auto reader() {
     const Rows &rows = plan_.rows;
-    const bool adjacent =
-        rows.batch[0].in == 1 && first_ % rows.batch[0].size + kHostLanes <= rows.batch[0].size;
-    const bool needs_bits = !plan_.query.interpolates() && plan_.values;
+    const bool adjacent = rows.batch[0].in == 1 && !rows.stride.wraps &&
+                          first_ % rows.batch[0].size + kHostLanes <= rows.batch[0].size;
     const K *origin = input_.data + rows.origin(first_).in;
     if (!adjacent) gather_rows(input_, first_, count_, keys_, {kPitch, 1});
-    const bool dense = rows.stride.is_unit() && rows.batch[0].in == length_;
-    for (int i = 0; i < length_; ++i) {
-      const K *raw = adjacent ? origin + rows.stride(i) : keys_ + i * kPitch;
-      if (adjacent) {
-        // Lines a power of two apart evict each other from L1, so the far prefetch stops short of
-        // it, and a near one fetches only the next few lines.
-        const int near = i + 4;
-        prefetch<1>(raw + 2 * kHostLanes, kHostLanes);
-        prefetch(origin + (near < length_ ? rows.stride(near)
-                                          : rows.stride(near - length_) + kHostLanes),
-                 kHostLanes);
+    const K *raw = adjacent ? origin : keys_;
+    const i64 step = adjacent ? rows.stride.step : kPitch;
+    if (!plan_.query.interpolates() && plan_.values) may_lose_ = input_.codec.floating;
+
+    // A later tile is fetched a line at a time between the sorts, which so hide the wait for it.
+    const bool dense = !adjacent && rows.stride.is_unit() && rows.batch[0].in == length_;
+    const K *ahead = origin + (dense ? length_ * kHostLanes : kHostLanes);
+    const i64 ahead_step = dense ? kHostLanes : adjacent ? step : 0;
+    return [=, this, codec = input_.codec, length = length_](auto *v, int first, int w) {
+      const Tag<K> d;
+      const int real = length - first;
+      const K *at = raw + first * step + w;
+      if (real >= 8) {
+#pragma unroll
+        for (int i = 0; i < 8; ++i) v[i] = hn::LoadU(d, at + i * step);
+      } else {
+#pragma unroll
+        for (int i = 0; i < 8; ++i) v[i] = i < real ? hn::LoadU(d, at + i * step) : hn::Zero(d);
       }
-      if (dense) prefetch(origin + (length_ + i) * kHostLanes, kHostLanes);
-      if (needs_bits)
-        lossy_ |= count_ == kHostLanes ? is_lossy(input_.codec, raw, kHostLanes)
-                                       : is_lossy(input_.codec, raw, count_);
-      K keys[kHostLanes];
-      input_.codec.encode(raw, keys, kAll);
-      std::memcpy(keys_ + i * kPitch, keys, sizeof keys);
+      if (w * sizeof(K) % 64 == 0) {
+        for (int i = 0; i < least(real, 8); ++i) __builtin_prefetch(ahead + (first + i) * ahead_step + w, 0, 2);
+      }
+      if (may_lose_) lossy_ |= loses_bits<K, 8>(codec, v, count_ - w);
+      encode_vectors<K, 8>(codec, v);
+      if (real >= 8) return;
+#pragma unroll
+      for (int i = 1; i < 8; ++i) v[i] = i < real ? v[i] : hn::Set(d, kMaxKey<K>);
+    };
+  }
+
+  int padded() const { return int(round_up(length_, 8)); }
+
+  void read_all() {
+    const auto read = reader();
+    for (int first = 0; first < length_; first += 8) {
+      for (int w = 0; w < kHostLanes; w += hn::Lanes(Tag<K>())) {
+        hn::Vec<Tag<K>> v[8];
+        read(v, first, w);
+        LaneTile<K>::store(v, keys_ + first * kPitch + w);
+      }
     }
   }
 
-  // Leaves the first `kept` keys of each lane in order.
-  void sort(bool with_indices, int kept) {
-    const int padded = int(round_up(length_, 8));
-    if (!with_indices) {
-      std::fill(keys_ + length_ * kPitch, keys_ + padded * kPitch, kMaxKey<K>);
-      return sort_lanes(keys_, padded, count_);
+  // Sets `valid_`, and returns how many of the first ranks the query can need.
+  int count_valid() {
+    const Query &query = plan_.query;
+    const bool counts = query.method != Method::Rank && input_.codec.can_be_missing();
+    Count valid[kHostLanes];
+    std::fill_n(valid, kHostLanes, Count(counts ? padded() : length_));
+    for (int i = 0; counts && i < padded(); ++i) {
+      for (int w = 0; w < kHostLanes; ++w) valid[w] -= keys_[i * kPitch + w] == kMaxKey<K>;
     }
+    // Lanes past `count_` must still have a count that indexes `positions_`.
+    Count fewest = length_, most = 0;
+    for (int w = 0; w < kHostLanes; ++w) {
+      valid_[w] = least(valid[w], Count(length_));
+      fewest = least(fewest, valid_[w]);
+      most = greatest(most, valid_[w]);
+    }
+    if (fewest < length_ && !query.skip_missing) return length_;
+    u32 last = 0; // ranks rise with the count
+    for (int target = 0; target < query.count; ++target)
+      last = greatest(last, positions_[target * (length_ + 1) + most].high / kPitch);
+    return int(last) + 1;
+  }
+
+  // Leaves the first `kept` entries of each lane in order, and their keys if any are wanted.
+  void sort_entries(int kept) {
     K unsorted[kPacks ? 1 : kHostRankedLength * kPitch];
     if constexpr (kPacks) {
-      fill_entries(padded, [&](int i, int w) {
-        return Packed(i < length_ ? keys_[i * kPitch + w] : kMaxKey<K>) << 16 | Packed(i);
+      fill_entries(padded(), kept, [&](int i, int w) {
+        return Packed(keys_[i * kPitch + w]) << 16 | Packed(i);
       });
     } else {
       std::copy_n(keys_, length_ * kPitch, unsorted);
@@ -135,7 +123,7 @@ private:
     }
     if (plan_.by_index) {
       // Index over key, for the kept entries alone.
-      fill_entries(int(round_up(kept, 8)), [&](int i, int w) {
+      fill_entries(int(round_up(kept, 8)), kept, [&](int i, int w) {
         const Packed entry = entries_[i * kEntryPitch + w];
         return Packed(i < kept ? u16(entry) : 0xffff) << kKeyBits | K(entry >> 16);
       });
@@ -177,13 +165,15 @@ private:
     }
   }
 
-  template <class Make> HWY_INLINE void fill_entries(int length, Make make) {
+  template <class Make> HWY_INLINE void fill_entries(int length, int kept, Make make) {
     for (int i = 0; i < length; ++i) {
       Packed line[kHostLanes];
       for (int w = 0; w < kHostLanes; ++w) line[w] = kExponent | make(i, w);
       std::memcpy(entries_ + i * kEntryPitch, line, sizeof line);
     }
-    sort_lanes(reinterpret_cast<Sorted *>(entries_), length, count_);
+    const LaneTile<Sorted> tile{reinterpret_cast<Sorted *>(entries_), length, count_};
+    tile.sort_blocks();
+    tile.merge_blocks(merges_, kept);
   }
 
   i64 index_at(int i, int w) const {
@@ -235,14 +225,7 @@ private:
   }
 
   template <class Real> void select(const Answer<K, Real> &answer) const {
-    using Count = std::conditional_t<sizeof(K) == 1, u16, K>;
-    Count valid[kHostLanes];
-    std::fill_n(valid, kHostLanes, Count(length_));
-    if (answer.query.method != Method::Rank && answer.codec.can_be_missing()) {
-      for (int i = 0; i < length_; ++i) {
-        for (int w = 0; w < kHostLanes; ++w) valid[w] -= keys_[i * kPitch + w] == kMaxKey<K>;
-      }
-    }
+    const Count *valid = valid_;
     for (int target = 0; target < answer.query.count; ++target) {
       const LanePosition *positions = positions_ + target * (length_ + 1);
       if (!answer.interpolates() && !lossy_ && has_entries() == plan_.indices) {
@@ -257,7 +240,7 @@ private:
           for (int w = 0; w < count; ++w) {
             const Origin own{at.in + w * plan_.rows.batch[0].in,
                              at.out + w * plan_.rows.batch[0].out};
-            pick(answer, positions[valid[done + w]].low, done + w, own);
+            pick(answer, positions[valid[done + w]].rank, done + w, own);
           }
         }
       });
@@ -265,33 +248,34 @@ private:
   }
 
   // For when the tile has all that the results need.
-  template <class Count>
   void pick_all(const LanePosition *positions, const Count *valid, i64 out) const {
     const auto store = [&]<class T>(void *results, const T *line) {
       scatter_rows(plan_.rows, first_, count_, line, {0, 1}, 1, static_cast<T *>(results) + out);
     };
     K values[kHostLanes];
-    for (int w = 0; w < kHostLanes; ++w) values[w] = keys_[positions[valid[w]].low * kPitch + w];
+    for (int w = 0; w < kHostLanes; ++w) values[w] = keys_[positions[valid[w]].low + w];
     decode_keys(input_.codec, values, values, kHostLanes);
     store(buffers_.values, values);
     if (!plan_.indices) return;
     u32 narrow[kHostLanes];
     u64 wide[kHostLanes];
     for (int w = 0; w < kHostLanes; ++w)
-      wide[w] = narrow[w] = u16(entries_[positions[valid[w]].low * kEntryPitch + w]);
+      wide[w] = narrow[w] = u16(entries_[positions[valid[w]].rank * kEntryPitch + w]);
     plan_.wide_indices ? store(buffers_.indices, wide) : store(buffers_.indices, narrow);
   }
 
   // First the keys are gathered, so that the arithmetic is a loop of its own, which vectorises.
-  template <class Real, class Count>
+  template <class Real>
   HWY_INLINE void interpolate(const Answer<K, Real> &shared, const LanePosition *positions,
                               const Count *valid, int lane, int count, i64 out) const {
     K low[kHostLanes], high[kHostLanes];
     Real weights[kHostLanes];
+    const K *keys = keys_ + lane;
+#pragma clang loop vectorize(disable) unroll_count(4)
     for (int w = 0; w < count; ++w) {
       const LanePosition &position = positions[valid[w]];
-      low[w] = keys_[position.low * kPitch + lane + w];
-      high[w] = keys_[position.high * kPitch + lane + w];
+      low[w] = keys[i64(position.low) + w];
+      high[w] = keys[i64(position.high) + w];
       weights[w] = sizeof(Real) == 8 ? Real(position.wide_weight) : Real(position.weight);
     }
     const Blender<K, Real> blender = shared;
@@ -331,23 +315,28 @@ private:
   K *const keys_;
   Packed *const entries_;
   const LanePosition *const positions_;
-  bool lossy_ = false;
+  const std::span<const BlockMerge> merges_;
+  Count valid_[kHostLanes];
+  bool may_lose_ = false, lossy_ = false;
 };
 
 template <class K> void run_lanes(const Plan &plan, const Buffers &buffers) {
   // The ranks depend only on a row's count of valid elements, so each count is worked out once.
+  constexpr int kPitch = lane_pitch(sizeof(K));
   const i64 length = plan.rows.length;
-  LanePosition *positions = HostSpace(plan, buffers.workspace).positions;
+  const HostSpace common(plan, buffers.workspace);
+  LanePosition *positions = common.positions;
   for (int target = 0; plan.operation == Operation::select && target < plan.query.count; ++target) {
     for (i64 valid = 0; valid <= length; ++valid) {
       const Position p = plan.query.position(target, valid, length);
-      positions[target * (length + 1) + valid] = {u16(p.low), u16(p.high),
+      positions[target * (length + 1) + valid] = {u32(p.low), u32(p.low * kPitch), u32(p.high * kPitch),
                                                   weight_from_bits<float>(p.weight),
                                                   weight_from_bits<double>(p.weight)};
     }
   }
+  const auto merges = list_merges(int(ceil_div(length, 8)), common.merges);
   const HostSpaces spaces(plan, buffers.workspace);
   share(plan.threads, ceil_div(plan.rows.count, kHostLanes), [&](int worker, i64 tile) {
-    Lanes<K>(plan, buffers, spaces[worker], positions, tile * kHostLanes).run();
+    Lanes<K>(plan, buffers, spaces[worker], positions, merges, tile * kHostLanes).run();
   });
 }

@@ -14,6 +14,35 @@ template <class K> HWY_INLINE void read_keys(const Row<K> &row, i64 first, int c
   row.codec.encode(keys, keys, count);
 }
 
+// Codec::encode, for vectors that are to stay in registers.
+template <class K, int N>
+HWY_INLINE void encode_vectors(const Codec<K> &codec, hn::Vec<Tag<K>> *v) {
+  using Signed = std::make_signed_t<K>;
+  const Tag<K> d;
+  const Tag<Signed> ds;
+  const auto flip = hn::Set(d, codec.flip);
+  if (codec.floating) {
+    const auto infinity = hn::Set(ds, Signed(codec.infinity));
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      const auto magnitude = hn::BitCast(ds, hn::AndNot(hn::Set(d, kSignBit<K>), v[i]));
+      const auto value = hn::IfNegativeThenNegOrUndefIfZero(hn::BitCast(ds, v[i]), magnitude);
+      v[i] = hn::IfThenElse(hn::RebindMask(d, hn::Gt(magnitude, infinity)),
+                            hn::Set(d, codec.nan_key), hn::Xor(hn::BitCast(d, value), flip));
+    }
+  } else {
+#pragma unroll
+    for (int i = 0; i < N; ++i) v[i] = hn::Xor(v[i], flip);
+  }
+  if (!codec.has_nodata) return;
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    const auto moves = hn::VecFromMask(d, hn::Gt(v[i], hn::Set(d, codec.last_unmoved)));
+    const auto is_nodata = hn::VecFromMask(d, hn::Eq(v[i], hn::Set(d, codec.nodata_key)));
+    v[i] = hn::Or(hn::Add(v[i], moves), is_nodata);
+  }
+}
+
 // Calls visit(keys, first, count) for each block of [begin, end), until it returns false.
 // Past `count`, the block is padded with kMaxKey to a multiple of 64.
 template <class K, class Visit>
@@ -76,6 +105,22 @@ template <class K> HWY_INLINE bool is_lossy(const Codec<K> &codec, const K *raw,
     lossy |= K(raw[i] == kSignBit<K>) | K(nan & (raw[i] != quiet_nan));
   }
   return lossy != 0;
+}
+
+// The same for the first `lanes` lanes of vectors.
+template <class K, int N>
+HWY_INLINE bool loses_bits(const Codec<K> &codec, const hn::Vec<Tag<K>> *v, int lanes) {
+  const Tag<K> d;
+  const Tag<std::make_signed_t<K>> ds;
+  const auto sign = hn::Set(d, kSignBit<K>);
+  auto lossy = hn::MaskFalse(d);
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    const auto nan = hn::Gt(hn::BitCast(ds, hn::AndNot(sign, v[i])), hn::BitCast(ds, hn::Set(d, codec.infinity)));
+    const auto odd_nan = hn::AndNot(hn::Eq(v[i], hn::Set(d, codec.quiet_nan)), hn::RebindMask(d, nan));
+    lossy = hn::Or(lossy, hn::Or(hn::Eq(v[i], sign), odd_nan));
+  }
+  return !hn::AllFalse(d, lossy) && hn::FindKnownFirstTrue(d, lossy) < size_t(greatest(lanes, 0));
 }
 
 template <class K>

@@ -40,7 +40,8 @@ template <class K, int N> struct NetworkSort {
   }
 };
 
-template <class K, class Real, int N> struct NetworkSelect {
+// Only the ranks up to Last can be asked for, so the compiler drops the steps that the rest need.
+template <class K, class Real, int N, int Last = N - 1> struct NetworkSelect {
   Input<K> input;
   Answer<K, Real> answer;
 
@@ -49,26 +50,34 @@ template <class K, class Real, int N> struct NetworkSelect {
     const Row<K> row = input.row(at);
     K keys[N];
     row.load(keys, 0, 1);
+    const int valid = row.codec.can_be_missing() ? count_below<N>(keys, kMaxKey<K>) : int(row.length);
     sort_network<0, N>(keys, OrderByLess{});
-    const int valid = row.codec.can_be_missing() ? count_below(keys, kMaxKey<K>) : int(row.length);
+    const auto key_at = [&](int rank) {
+      if constexpr (Last == N - 1) return item_at<N>(keys, rank);
+      else return rank >= valid ? kMaxKey<K> : rank == Last ? keys[Last] : item_at<Last>(keys, rank);
+    };
 
     for (int target = 0; target < answer.query.count; ++target) {
       const Position position = answer.query.position(target, valid, row.length);
       const i64 out = at.out + target * input.rows.out_step;
-      const K low = item_at<N>(keys, int(position.low));
+      const K low = key_at(int(position.low));
       if (answer.interpolates()) {
-        answer.interpolate(out, low, item_at<N>(keys, int(position.high)), position);
+        answer.interpolate(out, low, key_at(int(position.high)), position);
       } else {
-        const bool find = answer.needs_index(low);
-        answer.pick(out, row, low, find ? row.find(low, position.low - count_below(keys, low)) : 0);
+        i64 index = 0;
+        if (answer.needs_index(low)) {
+          const bool missing = position.low >= valid;
+          index = row.find(low, position.low - (missing ? valid : count_below<Last + 1>(keys, low)));
+        }
+        answer.pick(out, row, low, index);
       }
     }
   }
 
-  static SEL_FN int count_below(const K (&keys)[N], K bound) {
+  template <int Count> static SEL_FN int count_below(const K *keys, K bound) {
     int count = 0;
 #pragma unroll
-    for (int i = 0; i < N; ++i) count += keys[i] < bound;
+    for (int i = 0; i < Count; ++i) count += keys[i] < bound;
     return count;
   }
 };
