@@ -6,7 +6,7 @@ the other arguments, so a later call with the same ones can go straight to it.
 
 import functools
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
 from . import _overrides
@@ -14,11 +14,12 @@ from ._call import DryRun, dry_run, rehearse
 from ._dtypes import UINT8
 from ._places import signers
 from ._results import Array, ValuesIndices
+from ._steps import MAX_TARGETS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CAPACITY = 1024  # calls that are remembered
-_IMMUTABLE = frozenset([bool, int, float, str, type(None), type])
+_PLAIN = frozenset([bool, int, float, str, type(None), type])
 
 
 class Recipe:
@@ -64,15 +65,21 @@ _recipes: dict[Hashable, Recipe | bool] = {}
 os.register_at_fork(after_in_child=_recipes.clear)  # threads and queues do not survive
 
 
-def _frozen(values: Iterable[Any]) -> tuple[Any, ...] | None:
-    """Equal only for the same values of the same types, since k=1 is valid and k=True is not."""
+def _frozen(values: tuple[Any, ...]) -> Hashable:
+    """Equal only for the same values of the same types, since k=1 is valid and k=True is not.
+
+    None unless they are plain values, or short sequences of such.
+    """
     kinds = tuple(map(type, values))
-    if _IMMUTABLE.issuperset(kinds):
-        return kinds, tuple(values)
-    if not _IMMUTABLE.issuperset(set(kinds) - {tuple, list}):
-        return None
-    parts = [_frozen(value if type(value) in (tuple, list) else [value]) for value in values]
-    return None if None in parts else (kinds, tuple(parts))
+    if _PLAIN.issuperset(kinds):
+        return kinds, values
+    parts = []
+    for kind, value in zip(kinds, values, strict=True):
+        items = value if kind in (tuple, list) and len(value) <= MAX_TARGETS else [value]
+        if not _PLAIN.issuperset(map(type, items)):
+            return None
+        parts.append(_frozen(tuple(items)))
+    return kinds, tuple(parts)
 
 
 def replayed(function: Function) -> Function:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from . import _arguments, _places, _steps
 from ._arguments import Axes
 from ._call import Call
-from ._dtypes import INT64, UINT8
+from ._dtypes import INT32, INT64, UINT8
 from ._ordering import NanPosition
 from ._replay import replayed
 from ._results import Array, ValuesIndices
@@ -170,7 +170,7 @@ def partition(x: Array, kth: Any, /, axis: int | None = -1) -> Array:
     if values.size and _sorts(call, rows, ranks):
         _steps.sort(call, rows, values)
     elif values.size:
-        order = call.temporary(values.shape, INT64)
+        order = call.temporary(values.shape, INT32 if rows.length <= 2**31 else INT64)
         _partition_order(call, rows, ranks, order)
         _steps.take(call, rows, order, values)
     return call.finish(result)[0]

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks/results"
 HEADLINES = ("C1", "C4", "C8", "C10", "C11", "G1", "G2", "G7", "G12", "G13")
 SMALL_CALL_TARGET = 0.040  # ms
+KEPT = 0.7  # of a target's lead, by odd shapes and skewed data
 Row = dict[str, Any]
 
 
@@ -44,6 +45,12 @@ def target(row: Row, device: str) -> str:
     else:
         goal, met = f"{row['target']} ms", row["ours"] <= row["target"]
     return goal if met else f"**missed**: {goal}"
+
+
+def variant(row: Row, key: str, device: str) -> str:
+    goal = row["target"] if device == "cpu" else best_peer(row)[1] / row["target"]
+    text = f"{number(lead(row[key]))}x ({lead(row[key]) / lead(row):.2f})"
+    return text if lead(row[key]) >= KEPT * goal else f"**missed**: {text}"
 
 
 def machine(results: Row) -> str:
@@ -93,8 +100,8 @@ def cases_section(device: str, results: Row) -> list[str]:
             ),
         ),
         "sycl_kernel": ("SYCL kernel, ms", lambda row: number(row["sycl_kernel"])),
-        "neighbour": ("lead, odd shape", lambda row: f"{number(lead(row['neighbour']))}x"),
-        "skewed": ("lead, skewed data", lambda row: f"{number(lead(row['skewed']))}x"),
+        "neighbour": ("lead, odd shape", lambda row: variant(row, "neighbour", device)),
+        "skewed": ("lead, skewed data", lambda row: variant(row, "skewed", device)),
         "workspace": ("workspace / input", lambda row: f"{row['workspace']:.1%}"),
     }
     columns = {key: column for key, column in columns.items() if any(key in row for row in rows)}
@@ -170,8 +177,14 @@ def sweep_section(device: str, results: Row) -> list[str]:
     plot(results, ROOT / f"docs/sweep-{device}.png")
     points = results["points"]
     losses = series([p for p in points if p["theirs"] < p["ours"]])
+    heading = f"### Sweep\n\n![Our lead over row length](sweep-{device}.png)"
+    if not losses:
+        return [
+            heading,
+            f"With {results['size']} elements, no peer is faster at any of {len(points)} points.",
+        ]
     return [
-        f"### Sweep\n\n![Our lead over row length](sweep-{device}.png)",
+        heading,
         f"With {results['size']} elements, a peer is faster at "
         f"{sum(map(len, losses.values()))} of {len(points)} points:",
         table(

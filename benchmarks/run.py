@@ -130,7 +130,10 @@ def stress_cases(size: int) -> list[Case]:
 def hard_data(device: Device, size: int) -> list[dict[str, Any]]:
     chosen = stress_cases(size)
     times = {
-        p: [best(device, ours_alone(device, dataclasses.replace(case, pattern=p))) for case in chosen]
+        p: [
+            best(device, ours_alone(device, dataclasses.replace(case, pattern=p)))
+            for case in chosen
+        ]
         for p in ["random", *HARD_PATTERNS]
     }
     return [

@@ -24,7 +24,7 @@ CALLS = [
     (sel.nanmedian, ((0, 1),), {"method": "lower", "return_indices": True}),
     (sel.nanmedian, (0,), {"nodata": 0}),
     (sel.quantile, ([0.25, 0.5],), {"axis": 1}),
-    (sel.nanpercentile, ([[10], [90.0]],), {}),
+    (sel.nanpercentile, ((10, 90.0),), {}),
 ]
 
 
@@ -94,9 +94,11 @@ def test_a_changed_list_is_read_again(library):
 
 def test_calls_that_are_more_or_less_than_one_launch_repeat(library):
     x = np.arange(40, dtype=np.float32)[::-1].copy()
-    array, empty, q = library.put(x), library.put(x[:0]), np.linspace(0, 1, 14).tolist()
+    array, empty, q = library.put(x), library.put(x[:0]), np.linspace(0, 1, 14)
+    pairs = library.put(np.array([1 + 1j, 1 - 1j], np.complex64))
     for _ in range(3):
         assert library.get(sel.quantile(array, q, method="nearest")).tolist() == [*range(0, 40, 3)]
+        assert library.get(sel.sort(pairs)).tolist() == [1 - 1j, 1 + 1j]
         assert np.isnan(library.get(sel.median(empty)))
         assert library.get(sel.top_k(array, 0).values).shape == (0,)
 

@@ -182,8 +182,37 @@ def test_extremes(device, name, width):
         check.extremes(axis)
 
 
+@pytest.mark.parametrize("shape", [(1, 4096), (9, 700), (300, 13)], ids=str)
+@pytest.mark.parametrize("strategy", ["merge", "host_sort"])
+def test_wide_keys_that_differ_only_in_their_last_bits(device, shape, strategy):
+    if strategy == "host_sort" and device.is_gpu:
+        pytest.skip("a strategy for CPU queues")
+    rng = np.random.default_rng(0)
+    x = rng.integers(-2, 2, shape) * 4096 + rng.integers(-3, 3, shape)
+    x[-1] = np.iinfo(np.int64).max - rng.integers(0, 3, shape[1])  # next to the padding
+    with override(strategy, GPU if strategy == "merge" else THREADS):
+        for array, axis in ((x, 1), (x.T.copy(), 0)):
+            check = Check(device, array, strategy=strategy)
+            check.sort(axis=axis)
+            check.argsort(axis=axis, descending=not axis)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "int64"])
+def test_tournament_with_full_lists_and_unaligned_or_strided_rows(device, dtype):
+    # Each heat has one winner, and the worse that is, the better are its other elements.
+    heats = np.repeat(np.arange(100, 220)[:, None], 64, axis=1)
+    heats[:, 7] = 255 - np.arange(120) // 4
+    heats[:, 9] = 225
+    x = np.tile(heats.ravel(), (3, 1)).astype(dtype)
+    array = device.put(x)
+    with override("tournament", GPU, groups_per_unit=0):
+        for index in (np.s_[:, 1:], np.s_[:, ::2], np.s_[:, 3:-5]):
+            for k in (16, 128):
+                Check(device, x[index], array[index], "tournament").top_k(k)
+
+
 def test_radix_sort_scans_many_chunks_with_a_whole_group(device):
-    x = patterns.make("random", (257 * 4096 + 5,), "uint8")
+    x = patterns.make("random", (257 * 7680 + 5,), "uint8")
     with override("radix_sort", GPU, radix_chunk_tiles=1):
         Check(device, x, strategy="radix_sort").argsort()
 

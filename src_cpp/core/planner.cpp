@@ -67,9 +67,8 @@ Candidates device_candidates(const Plan &plan, const Tuning &tuning) {
   const Candidate short_list = {Strategy::short_list, one_rank && depth < kShortList,
                                 per_item &&
                                     (tiny ? depth < 2 : plan.rows.count >= tuning.item_rows)};
-  const i64 sampled = plan.rows.are_columns()
-                          ? tuning.column_bracket_length
-                          : tuning.bracket_length / (plan.key_bytes() == 8 ? 2 : 1);
+  const i64 sampled = plan.rows.are_columns() ? tuning.column_bracket_length
+                                              : tuning.bracket_length * 4 / plan.key_bytes();
   // A byte is settled by one histogram, which neither a sample nor comparisons can beat for long.
   const bool long_bytes =
       plan.key_bytes() == 1 && n > tuning.byte_length && !plan.rows.are_columns();

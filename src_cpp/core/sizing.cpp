@@ -150,7 +150,8 @@ void size_for_host(Plan &plan, const Device &device, const Tuning &tuning) {
   }
   if (plan.strategy == Strategy::host_bracket) plan.sampling = plan_sampling(plan, tuning);
   if (plan.strategy != Strategy::host_lanes) {
-    plan.split = plan.threads > 1 && n >= tuning.host_split_length && rows < 4 * plan.threads &&
+    const i64 idle = round_up(rows, plan.threads) - rows; // if each thread took whole rows
+    plan.split = plan.threads > 1 && n >= tuning.host_split_length && idle * 4 > rows &&
                  plan.strategy != Strategy::host_select &&
                  !(plan.strategy == Strategy::host_top_k && plan.count * plan.threads * 2 > n);
     if (!plan.split) plan.threads = int(least<i64>(plan.threads, rows));

@@ -55,10 +55,10 @@ constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that g
   X(tournament_count, 160)                                                                         \
   /* The most keys in its last round, which one team reads. */                                     \
   X(finals_keys, 8192)                                                                             \
-  /* From this length a sample pays for itself; for 64-bit keys, from half of it. */               \
+  /* From this length a sample pays for itself on 32-bit keys; on others, from as many bytes. */   \
   X(bracket_length, 49152)                                                                         \
   /* The same for columns, on which each further pass costs more. */                               \
-  X(column_bracket_length, 8192)                                                                   \
+  X(column_bracket_length, 12288)                                                                  \
   /* The sample is this fraction of the row, within limits. Ranks near an end need less. */        \
   X(sample_divisor, 16)                                                                            \
   X(tail_sample_divisor, 96)                                                                       \

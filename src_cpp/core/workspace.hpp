@@ -160,6 +160,11 @@ inline bool packs_narrow(const Plan &plan) {
   return plan.key_bytes() <= 4 && plan.rows.length >> 32 == 0;
 }
 
+// Threads cannot share the second sort of host/coarse-inl.hpp, which may be as long as the first.
+inline bool sorts_coarsely(const Plan &plan) {
+  return plan.key_bytes() == 8 && plan.rows.length >> 32 == 0 && !plan.split;
+}
+
 // The entries that one thread of host_top_k holds: after a purge, half as many may come in.
 inline i64 top_k_buffer(const Plan &plan) { return 2 * plan.count + 96; }
 
@@ -218,8 +223,8 @@ struct HostSpace {
     } else if (plan.strategy == Strategy::host_top_k) {
       entry_bytes = (plan.split ? plan.threads : 1) * top_k_buffer(plan) * entry;
     } else if (plan.strategy == Strategy::host_sort && plan.indices && key > 1) {
-      entry_bytes =
-          entry == 8 && plan.wide_indices ? 0 : n * entry; // else the result is the buffer
+      const bool narrow = entry == 8 || sorts_coarsely(plan); // then wide results are the buffer
+      entry_bytes = !narrow ? n * 16 : plan.wide_indices ? 0 : n * 8;
     }
     work = arena.take(work_bytes);
     entries = arena.take(entry_bytes);

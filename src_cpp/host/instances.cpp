@@ -26,6 +26,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "host/network-inl.hpp"
 #include "host/lanes-inl.hpp"
 #include "host/rows-inl.hpp"
+#include "host/coarse-inl.hpp"
 #include "host/select-inl.hpp"
 #include "host/top_k-inl.hpp"
 #include "host/sort-inl.hpp"

@@ -64,7 +64,8 @@ private:
         for (int i = 0; i < 8; ++i) v[i] = i < real ? hn::LoadU(d, at + i * step) : hn::Zero(d);
       }
       if (w * sizeof(K) % 64 == 0) {
-        for (int i = 0; i < least(real, 8); ++i) __builtin_prefetch(ahead + (first + i) * ahead_step + w, 0, 2);
+        for (int i = 0; i < least(real, 8); ++i)
+          __builtin_prefetch(ahead + (first + i) * ahead_step + w, 0, 2);
       }
       if (may_lose_) lossy_ |= loses_bits<K, 8>(codec, v, count_ - w);
       encode_vectors<K, 8>(codec, v);
@@ -114,9 +115,8 @@ private:
   void sort_entries(int kept) {
     K unsorted[kPacks ? 1 : kHostRankedLength * kPitch];
     if constexpr (kPacks) {
-      fill_entries(padded(), kept, [&](int i, int w) {
-        return Packed(keys_[i * kPitch + w]) << 16 | Packed(i);
-      });
+      fill_entries(padded(), kept,
+                   [&](int i, int w) { return Packed(keys_[i * kPitch + w]) << 16 | Packed(i); });
     } else {
       std::copy_n(keys_, length_ * kPitch, unsorted);
       place_by_rank();
@@ -131,10 +131,12 @@ private:
     if (plan_.values) {
       const int shift = plan_.by_index ? 0 : 16;
       for (int i = 0; i < kept; ++i) {
+        K line[kHostLanes];
         for (int w = 0; w < kHostLanes; ++w) {
-          keys_[i * kPitch + w] = kPacks ? K(entries_[i * kEntryPitch + w] >> shift)
-                                         : unsorted[index_at(i, w) * kPitch + w];
+          line[w] = kPacks ? K(entries_[i * kEntryPitch + w] >> shift)
+                           : unsorted[index_at(i, w) * kPitch + w];
         }
+        std::memcpy(keys_ + i * kPitch, line, sizeof line);
       }
     }
   }
@@ -145,8 +147,9 @@ private:
   void place_by_rank() {
     using Signed = std::make_signed_t<K>; // AVX2 compares only these
     const int length = length_;
-    for (int at = 0; at < length * kPitch; ++at) keys_[at] ^= kSignBit<K>;
-    const Signed *keys = reinterpret_cast<const Signed *>(keys_);
+    Signed *const keys = reinterpret_cast<Signed *>(keys_);
+    Packed *const entries = entries_;
+    for (int at = 0; at < length * kPitch; ++at) keys[at] ^= kSignBit<K>;
     constexpr int kStrip = 16;
     for (int strip = 0; strip < kHostLanes; strip += kStrip) {
       for (int i = 0; i < length; ++i) {
@@ -160,7 +163,7 @@ private:
           for (int w = 0; w < kStrip; ++w) ranks[w] += keys[j * kPitch + strip + w] < own[w];
         }
         for (int w = 0; w < kStrip; ++w)
-          entries_[ranks[w] * kEntryPitch + strip + w] = ranks[w] << 16 | i;
+          entries[ranks[w] * kEntryPitch + strip + w] = ranks[w] << 16 | i;
       }
     }
   }
@@ -329,9 +332,9 @@ template <class K> void run_lanes(const Plan &plan, const Buffers &buffers) {
   for (int target = 0; plan.operation == Operation::select && target < plan.query.count; ++target) {
     for (i64 valid = 0; valid <= length; ++valid) {
       const Position p = plan.query.position(target, valid, length);
-      positions[target * (length + 1) + valid] = {u32(p.low), u32(p.low * kPitch), u32(p.high * kPitch),
-                                                  weight_from_bits<float>(p.weight),
-                                                  weight_from_bits<double>(p.weight)};
+      positions[target * (length + 1) + valid] = {
+          u32(p.low), u32(p.low * kPitch), u32(p.high * kPitch), weight_from_bits<float>(p.weight),
+          weight_from_bits<double>(p.weight)};
     }
   }
   const auto merges = list_merges(int(ceil_div(length, 8)), common.merges);

@@ -116,8 +116,10 @@ HWY_INLINE bool loses_bits(const Codec<K> &codec, const hn::Vec<Tag<K>> *v, int 
   auto lossy = hn::MaskFalse(d);
 #pragma unroll
   for (int i = 0; i < N; ++i) {
-    const auto nan = hn::Gt(hn::BitCast(ds, hn::AndNot(sign, v[i])), hn::BitCast(ds, hn::Set(d, codec.infinity)));
-    const auto odd_nan = hn::AndNot(hn::Eq(v[i], hn::Set(d, codec.quiet_nan)), hn::RebindMask(d, nan));
+    const auto nan = hn::Gt(hn::BitCast(ds, hn::AndNot(sign, v[i])),
+                            hn::BitCast(ds, hn::Set(d, codec.infinity)));
+    const auto odd_nan =
+        hn::AndNot(hn::Eq(v[i], hn::Set(d, codec.quiet_nan)), hn::RebindMask(d, nan));
     lossy = hn::Or(lossy, hn::Or(hn::Eq(v[i], sign), odd_nan));
   }
   return !hn::AllFalse(d, lossy) && hn::FindKnownFirstTrue(d, lossy) < size_t(greatest(lanes, 0));
@@ -160,7 +162,21 @@ template <class T>
 void transpose(const T *from, i64 from_pitch, T *to, i64 to_pitch, i64 rows, i64 columns) {
   constexpr int kSide = 16 / sizeof(T);
   const hn::Full128<T> d;
-  const i64 whole_rows = rows / kSide * kSide, whole_columns = columns / kSide * kSide;
+  if (rows < kSide || columns < kSide) {
+    // The inner loop runs along the longer side, in stretches that stay in L1.
+    const bool down = rows > columns;
+    const i64 along = down ? rows : columns, in = down ? from_pitch : 1, out = down ? 1 : to_pitch;
+    for (i64 first = 0; first < along; first += 256) {
+      for (i64 line = 0; line < (down ? columns : rows); ++line) {
+        const T *source = from + line * (down ? 1 : from_pitch);
+        T *target = to + line * (down ? to_pitch : 1);
+        const i64 end = least(first + 256, along);
+#pragma clang loop vectorize(disable) unroll_count(8)
+        for (i64 i = first; i < end; ++i) target[i * out] = source[i * in];
+      }
+    }
+    return;
+  }
   const auto square = [&](i64 r, i64 c) {
     hn::Vec<decltype(d)> v[kSide], w[kSide];
 #pragma unroll
@@ -181,14 +197,12 @@ void transpose(const T *from, i64 from_pitch, T *to, i64 to_pitch, i64 rows, i64
   // The inner loop runs along the side with the greater pitch, which is the one in main memory.
   const bool along_from = std::abs(from_pitch) != lane_pitch(sizeof(T)) &&
                           (rows > columns || to_pitch == lane_pitch(sizeof(T)));
-  for (i64 outer = 0; outer < (along_from ? whole_rows : whole_columns); outer += kSide) {
-    for (i64 inner = 0; inner < (along_from ? whole_columns : whole_rows); inner += kSide) {
-      square(along_from ? outer : inner, along_from ? inner : outer);
+  for (i64 outer = 0; outer < (along_from ? rows : columns); outer += kSide) {
+    for (i64 inner = 0; inner < (along_from ? columns : rows); inner += kSide) {
+      // The last square of a line overlaps the one before it.
+      square(least(along_from ? outer : inner, rows - kSide),
+             least(along_from ? inner : outer, columns - kSide));
     }
-  }
-  for (i64 r = whole_columns == columns ? whole_rows : 0; r < rows; ++r) {
-    for (i64 c = r < whole_rows ? whole_columns : 0; c < columns; ++c)
-      to[c * to_pitch + r] = from[r * from_pitch + c];
   }
 }
 
@@ -229,6 +243,7 @@ HWY_INLINE void gather_rows(const Input<K> &input, i64 first, int count, K *to, 
                        rows.length, length);
     }
     for (i64 i = 0; i < rows.length; ++i) {
+      if (rows.batch[0].in == 1) prefetch<2>(input.data + at.in + rows.stride(i) + length, length);
       copy_grid(input.data + at.in + rows.stride(i), {0, rows.batch[0].in}, target + i * steps.a,
                 steps, 1, length);
     }

@@ -183,6 +183,11 @@ template <class K> void run_sort(const Plan &plan, const Buffers &buffers) {
       sort_values(task);
     } else if (packs_narrow(plan)) {
       if constexpr (sizeof(K) <= 4) sort_indices<K, u64>(task);
+    } else if (sorts_coarsely(plan)) {
+      const Indices indices = task.output.indices;
+      u64 *order = static_cast<u64 *>(indices.wide ? indices.data : task.space.entries);
+      if constexpr (sizeof(K) == 8) order_coarsely(task.row, order);
+      if (!indices.wide) std::copy_n(order, task.row.length, static_cast<i32 *>(indices.data));
     } else {
       sort_indices<K, hwy::uint128_t>(task);
     }

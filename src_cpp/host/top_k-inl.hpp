@@ -76,10 +76,21 @@ template <class K, class E> void top_k_row(const RowTask<K> &task, const Plan &p
   }
 }
 
+// For a row that fits in the buffer, sorting it is quicker than selecting among wide entries.
+template <class K> void top_k_by_sorting(const RowTask<K> &task, const Plan &plan) {
+  u64 *order = static_cast<u64 *>(task.space.entries);
+  order_coarsely(task.row, order);
+  if (plan.by_index) sort_keys(order, plan.count);
+  for (i64 j = 0; j < plan.count; ++j)
+    task.output.store(j, task.row, task.row.key(order[j]), order[j]);
+}
+
 template <class K> void run_top_k(const Plan &plan, const Buffers &buffers) {
   for_each_row<K>(plan, buffers, [&](const RowTask<K> &task) {
     if (packs_narrow(plan)) {
       top_k_row<K, u64>(task, plan);
+    } else if (sorts_coarsely(plan) && task.row.length <= top_k_buffer(plan) + plan.count) {
+      if constexpr (sizeof(K) == 8) top_k_by_sorting(task, plan);
     } else {
       top_k_row<K, hwy::uint128_t>(task, plan);
     }

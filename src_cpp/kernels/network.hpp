@@ -50,11 +50,14 @@ template <class K, class Real, int N, int Last = N - 1> struct NetworkSelect {
     const Row<K> row = input.row(at);
     K keys[N];
     row.load(keys, 0, 1);
-    const int valid = row.codec.can_be_missing() ? count_below<N>(keys, kMaxKey<K>) : int(row.length);
+    const int valid =
+        row.codec.can_be_missing() ? count_below<N>(keys, kMaxKey<K>) : int(row.length);
     sort_network<0, N>(keys, OrderByLess{});
     const auto key_at = [&](int rank) {
-      if constexpr (Last == N - 1) return item_at<N>(keys, rank);
-      else return rank >= valid ? kMaxKey<K> : rank == Last ? keys[Last] : item_at<Last>(keys, rank);
+      if constexpr (Last == N - 1)
+        return item_at<N>(keys, rank);
+      else
+        return rank >= valid ? kMaxKey<K> : rank == Last ? keys[Last] : item_at<Last>(keys, rank);
     };
 
     for (int target = 0; target < answer.query.count; ++target) {
@@ -67,7 +70,8 @@ template <class K, class Real, int N, int Last = N - 1> struct NetworkSelect {
         i64 index = 0;
         if (answer.needs_index(low)) {
           const bool missing = position.low >= valid;
-          index = row.find(low, position.low - (missing ? valid : count_below<Last + 1>(keys, low)));
+          index =
+              row.find(low, position.low - (missing ? valid : count_below<Last + 1>(keys, low)));
         }
         answer.pick(out, row, low, index);
       }

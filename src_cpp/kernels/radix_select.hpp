@@ -53,6 +53,7 @@ template <class K> struct Narrow {
     Histogram &histogram = local.histogram;
     Counter *sums = wave.space.histograms + index * (kSelectBins + 1);
     const bool carries = source.length >> 31 != 0; // then the counts do not fit on chip
+    bool has_ranks = local.valid >= 0;
     for (int first = 0; first <= shared;) {
       const State next = states[first];
       if (next.range.is_settled()) {
@@ -73,13 +74,14 @@ template <class K> struct Narrow {
         }
         g.barrier();
       }
-      if (g.id() == 0 && local.valid < 0) {
+      if (g.id() == 0 && !has_ranks) {
         const i64 counted = carries ? load(g, sums[kSelectBins]) : histogram.bins[kSelectBins];
         local.valid = wave.input.codec.can_be_missing() ? counted : source.length;
         const Position position = position_of(bracket, local.valid);
         local.states[0].range.rank = position.low;
         local.states[1].range.rank = position.high;
       }
+      has_ranks = true;
       g.barrier();
       for (int side = first; side <= shared; ++side) {
         const State state = narrowed(g, histogram, states[side], next, carries ? sums : nullptr);

@@ -21,12 +21,16 @@ CASES = [
     ("team", 3000, {}),
     ("merge", 100, {}),
     ("merge", 2000, {}),
+    ("tournament", 9000, {}),
+    ("tournament", 9001, {"finals_keys": 40, "groups_per_unit": 0}),
     ("radix_select", 9000, {"select_part": 10**9}),
     ("radix_select", 9000, MANY_GROUPS),
     ("bracket", 9000, MANY_GROUPS),
     ("bracket", 9000, {"bracket_decisigmas": 0}),
     ("bracket", 9000, {"capacity_percent": 5}),
-    ("radix_sort", 14000, {}),
+    ("radix_sort", 3000, {}),
+    ("radix_sort", 16000, {}),
+    ("radix_sort", 16000, {"look_back_tiles": 1}),
     ("reduce", 9000, {"extreme_chunk": 512}),
 ]
 
@@ -39,9 +43,9 @@ def exercise(check, strategy, axis, length):
         check.extremes(axis)
     elif strategy != "radix_sort":
         check.top_k(min(length, 5), axis=axis, sorted=bool(axis))
-    if strategy not in ("merge", "radix_sort", "reduce"):
+    if strategy not in ("merge", "radix_sort", "reduce", "tournament"):
         check.kthvalue(length if strategy == "short_list" else (length + 1) // 2, axis=axis)
-    if strategy not in ("merge", "radix_sort", "reduce", "short_list"):
+    if strategy not in ("merge", "radix_sort", "reduce", "tournament", "short_list"):
         check.nanquantile([0.1, 0.5], axis=axis)
 
 
@@ -50,11 +54,12 @@ def main():
     library = next(
         found for found in LIBRARIES if found.family == "usm" or found.name == "torch:cuda"
     )
+    facts = GPU._replace(groups_progress=library.family != "usm" or not library.is_gpu)
     for dtype in sys.argv[1:]:
         for strategy, length, tuning in CASES:
             for axis, pattern in ((1, "random"), (0, "special")):
                 x = patterns.make(pattern, (3, length) if axis else (length, 3), dtype)
-                with override(strategy, GPU, **tuning):
+                with override(strategy, facts, **tuning):
                     exercise(Check(library, x, strategy=strategy), strategy, axis, length)
         with override(device=GPU):
             check = Check(library, patterns.make("special", (5000,), dtype))
