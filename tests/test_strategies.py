@@ -176,6 +176,23 @@ def test_statistics(device, name, width):
         )
 
 
+@pytest.mark.parametrize("method", oracle.METHODS)
+@pytest.mark.parametrize(("strategy", "length"), [("network", 32), ("host_lanes", 70)])
+def test_a_pruned_network_keeps_every_rank_that_is_needed(device, strategy, length, method):
+    if strategy == "host_lanes" and device.is_gpu:
+        pytest.skip("a strategy for CPU queues")
+    rng = np.random.default_rng(length)
+    x = patterns.make("random", (length, 64 * 3))
+    # Three tiles of lanes: with every count of NaNs, with many, and with none.
+    missing = np.concatenate([np.arange(64), rng.integers(length // 2, length, 64), np.zeros(64)])
+    x[rng.permuted(np.arange(length)[:, None] < missing, axis=0)] = np.nan
+    with override(strategy, GPU if strategy == "network" else THREADS):
+        check = Check(device, x, strategy=strategy)
+        for q in ([0.11], [0.5, 0.23], [0.53]):
+            check.nanquantile(q, axis=0, method=method)
+            check.quantile(q, axis=0, method=method)
+
+
 @cases("reduce", "host_reduce")
 def test_extremes(device, name, width):
     for check, axis, _, _ in inputs(device, name, width):
