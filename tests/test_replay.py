@@ -1,5 +1,7 @@
 """A repeated call skips its checks and plan, and must not be told from a first one."""
 
+import weakref
+
 import numpy as np
 import patterns
 import pytest
@@ -141,6 +143,16 @@ def test_a_failed_allocation_is_named(library, monkeypatch):
     monkeypatch.setattr(type(recipe.place), "empty", refuse)
     with pytest.raises(MemoryError, match="sort: cannot allocate 20 bytes"):
         sel.sort(x)
+
+
+def test_a_recipe_keeps_no_array_alive(library):
+    if library.family not in ("numpy", "torch"):
+        pytest.skip("the others have no weak references")
+    x = library.put(np.ones(5, np.float32))
+    results = [sel.sort(x) for _ in range(3)]
+    references = [weakref.ref(array) for array in (x, *results)]
+    del x, results
+    assert [reference() for reference in references] == [None] * 4
 
 
 def test_only_so_many_calls_are_remembered(library, monkeypatch):
