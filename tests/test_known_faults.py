@@ -1,4 +1,4 @@
-"""Faults that other libraries have shipped, with the right answers written out."""
+"""Faults that this or another library has shipped, with the right answers written out."""
 
 import numpy as np
 import pytest
@@ -55,6 +55,32 @@ def test_strides_are_not_ignored(device):
     assert device.get(sel.kthvalue(device.put(np.array([5, 0, 9, 0, 7]))[::2], 2).values) == 7
 
 
+@pytest.mark.parametrize("dtype", ["int16", "int32", "int64"])
+def test_a_long_row_over_two_strides(device, dtype):
+    x = device.put(np.arange(4098, dtype=dtype).reshape(2, 2049)).T
+    with override("radix_sort", GPU):
+        same(device.get(sel.sort(x, axis=None)), np.arange(4098))
+
+
+def test_a_cropped_image(device):
+    image = np.random.default_rng(0).integers(0, 999, (200, 200)).astype(f32)
+    x, flat = device.put(image)[:, :150], image[:, :150].ravel()
+    with override(device=GPU):
+        same(device.get(sel.sort(x, axis=None)), np.sort(flat))
+        same(device.get(sel.argsort(x, axis=None)), np.argsort(flat, kind="stable"))
+        same(device.get(sel.unique_values(x)), np.arange(999))
+        same(device.get(sel.unique_counts(x).counts), np.bincount(flat.astype(int)))
+        same(device.get(sel.unique_inverse(x).inverse_indices), image[:, :150])
+        same(device.get(sel.isin(device.put(np.arange(1100, dtype=f32)), x)), np.arange(1100) < 999)
+
+
+def test_many_quantiles_over_axes_that_are_apart(device):
+    x, q = np.arange(2 * 3 * 2049, dtype=f32).reshape(2, 3, 2049), np.linspace(0, 1, 33)
+    with override(device=GPU):
+        got = sel.quantile(device.put(x), q, axis=(0, 2), method="lower")
+    same(device.get(got), np.quantile(x, q, axis=(0, 2), method="lower"))
+
+
 def test_negative_stride_and_scalar_needle(library):
     if library.family == "torch":
         pytest.skip("torch has no negative strides")
@@ -103,14 +129,17 @@ def test_k_zero(call):
 
 
 @pytest.mark.unguarded
-def test_no_races(device):
+@pytest.mark.parametrize("facts", [None, GPU], ids=["native", "gpu-shaped"])
+def test_no_races(device, facts):
     x = np.random.default_rng(0).integers(0, 50, 140_000).astype(f32)
     array, order = device.put(x), np.argsort(-x, kind="stable")[:3000]
-    first = device.get(sel.argpartition(array, 70_000))
-    same(np.sort(first), np.arange(x.size))
-    for _ in range(1000):
-        assert np.array_equal(device.get(sel.top_k(array, 3000).indices), order)
-        assert np.array_equal(device.get(sel.argpartition(array, 70_000)), first)
+    emulated = facts and not device.is_gpu  # kernels are slow on a CPU
+    with override(device=facts):
+        first = device.get(sel.argpartition(array, 70_000))
+        same(np.sort(first), np.arange(x.size))
+        for _ in range(10 if emulated else 1000):
+            assert np.array_equal(device.get(sel.top_k(array, 3000).indices), order)
+            assert np.array_equal(device.get(sel.argpartition(array, 70_000)), first)
 
 
 def test_nans_are_counted(call, padded):

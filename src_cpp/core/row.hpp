@@ -81,18 +81,20 @@ template <class K> struct Row {
   }
 
   // Unrolled, this would be most of a kernel's code and registers. Registers cannot be indexed,
-  // so each turn of the loop shifts them along.
+  // so each turn of the loop shifts them along. The last turn must end at element N - 1, so unless
+  // N is a whole number of turns, the first starts before element 0, and those places drop out.
   template <int N> SEL_FN void load_anywhere(K (&raws)[N], i64 first, int spacing, int real) const {
     constexpr int kTurn = least(N, 4);
+    constexpr int kEarly = (kTurn - N % kTurn) % kTurn;
 #pragma unroll
     for (int j = 0; j < N; ++j) raws[j] = 0;
 #pragma unroll 1
-    for (int done = 0; done < N; done += kTurn) {
+    for (int done = -kEarly; done < N; done += kTurn) {
 #pragma unroll
       for (int j = 0; j < N - kTurn; ++j) raws[j] = raws[j + kTurn];
 #pragma unroll
       for (int j = 0; j < kTurn; ++j) {
-        if (done + j < real)
+        if ((j >= kEarly || done >= 0) && done + j < real)
           raws[N - kTurn + j] = data[stride.wrapped(first + (done + j) * spacing)];
       }
     }
