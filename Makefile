@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -type f -not -name '*.pyc')
 CXX_FILES := $(shell find src_cpp benchmarks tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-huge lint format bench sweep bench-cluster docs dist check-dist sanitize sanitize-cuda
+.PHONY: demo test test-huge fuzz lint format bench sweep bench-cluster docs dist check-dist sanitize sanitize-cuda
 
 demo: $(VENV)/installed $(VENV)/group-demo
 	$(BIN)/python examples/composite.py demo.png
@@ -17,6 +17,11 @@ test: $(VENV)/installed $(VENV)/group-test
 
 test-huge: $(VENV)/installed $(VENV)/group-test
 	$(BIN)/pytest --quiet -m huge
+
+# `make test` runs seed 0.
+FUZZ_SEEDS ?= 1-20
+fuzz: $(VENV)/installed $(VENV)/group-test
+	FUZZ_SEEDS=$(FUZZ_SEEDS) $(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal tests/test_fuzz.py
 
 lint: $(VENV)/group-lint
 	$(BIN)/ruff check .

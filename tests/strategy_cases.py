@@ -1,0 +1,78 @@
+"""Every strategy and its variants: how to force each, and which operations it serves."""
+
+from support import GPU
+
+from array_select._request import DeviceFacts
+
+THREADS = DeviceFacts(is_cpu=True, compute_units=3)
+PROGRESS = GPU._replace(groups_progress=True)
+SHARED = {"host_grain": 16, "host_split_length": 64}
+SMALL = list(range(2, 41))
+TILES = [255, 256, 257, 1023, 1024, 1025, 2047, 2048]
+LONG = [32, 33, 100, 1000, 4095, 4096, 4097, 8193, 20011]
+MANY_GROUPS = {"select_part": 200, "groups_per_unit": 64}
+
+# name: strategy, device facts, tuning, lengths
+CASES = {
+    "copy": ("copy", GPU, {}, [1] * 8),
+    "network": ("network", GPU, {}, list(range(2, 33))),
+    "short_list": ("short_list", GPU, {}, [*SMALL, 300]),
+    "team": ("team", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096, 8191, 8192]),
+    "merge": ("merge", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096]),
+    "tournament": ("tournament", GPU, {}, [2, 15, 16, 17, *TILES, *LONG, 70001, 300_000]),
+    "tournament, many rounds": (
+        "tournament",
+        GPU,
+        {"finals_keys": 9, "groups_per_unit": 0},
+        [*LONG, 70001],
+    ),
+    "radix_select": ("radix_select", GPU, {"select_part": 10**9}, [2, 3, *LONG]),
+    "radix_select, many groups": ("radix_select", GPU, MANY_GROUPS, LONG),
+    "bracket": ("bracket", GPU, {"groups_per_unit": 1, "sample_divisor": 4}, [*LONG, 70001]),
+    "bracket, many groups": ("bracket", GPU, {**MANY_GROUPS, "sample_run_length": 0}, LONG),
+    "bracket, missed": ("bracket", GPU, {**MANY_GROUPS, "bracket_decisigmas": 0}, LONG),
+    "bracket, full": ("bracket", GPU, {"capacity_percent": 5}, LONG),
+    "bracket, waves": ("bracket", GPU, {"workspace_floor": 1, "merge_length": 4}, LONG[:6]),
+    "radix_sort": ("radix_sort", GPU, {"groups_per_unit": 1}, [2, 3, *TILES, *LONG, 65536]),
+    "radix_sort, looking back": (
+        "radix_sort",
+        PROGRESS,
+        {"look_back_tiles": 1},
+        [*LONG[7:], 70001],
+    ),
+    "reduce": ("reduce", GPU, {"extreme_chunk": 512}, [1, *SMALL[:20], *TILES, *LONG]),
+    "host_lanes": ("host_lanes", THREADS, SHARED, [1, *SMALL, 63, 64, 65, 140, *TILES]),
+    "host_select": ("host_select", THREADS, SHARED, [1, *SMALL, *LONG]),
+    "host_bracket": ("host_bracket", THREADS, {"sample_divisor": 4}, [*LONG, 70001]),
+    "host_bracket, shared": ("host_bracket", THREADS, SHARED, LONG),
+    "host_bracket, missed": ("host_bracket", THREADS, {**SHARED, "bracket_decisigmas": 0}, LONG),
+    "host_bracket, full": ("host_bracket", THREADS, {"capacity_percent": 5}, LONG),
+    "host_top_k": ("host_top_k", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
+    "host_top_k, shared": ("host_top_k", THREADS, SHARED, LONG),
+    "host_sort": ("host_sort", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
+    "host_sort, shared": ("host_sort", THREADS, SHARED, [*LONG, 65536]),
+    "host_reduce": ("host_reduce", THREADS, SHARED, [1, *SMALL[:20], 63, 64, 65, *TILES, *LONG]),
+}
+SORTS = ("copy", "network", "merge", "radix_sort", "host_lanes", "host_sort")
+TOP_KS = (
+    "copy",
+    "network",
+    "short_list",
+    "merge",
+    "team",
+    "tournament",
+    "radix_select",
+    "bracket",
+    "host_lanes",
+    "host_top_k",
+)
+SELECTS = (
+    "copy",
+    "network",
+    "team",
+    "radix_select",
+    "bracket",
+    "host_lanes",
+    "host_select",
+    "host_bracket",
+)

@@ -1,0 +1,343 @@
+"""Every strategy, at every key width, on every kind of layout, against the oracle.
+
+Each seed draws the sizes, strides, dtype, data and options anew for every such cell. Two variables
+of the environment widen the run:
+
+    FUZZ_SEEDS=1-20 pytest tests/test_fuzz.py                # one seed, or a range; 0 by default
+    FUZZ_LIBRARIES=torch:cpu,usm pytest tests/test_fuzz.py   # in place of one for each device
+"""
+
+import contextlib
+import os
+import shlex
+import traceback
+import zlib
+
+import layouts
+import numpy as np
+import oracle
+import patterns
+import pytest
+import strided
+from layouts import between, pick
+from strategy_cases import CASES, SELECTS, SHARED, SORTS, THREADS, TOP_KS
+from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same
+
+import array_select as sel
+from array_select._overrides import override
+
+_first, _, _last = os.environ.get("FUZZ_SEEDS", "0").partition("-")
+SEEDS = range(int(_first), int(_last or _first) + 1)
+assert SEEDS, "FUZZ_SEEDS is an empty range"
+
+if _names := os.environ.get("FUZZ_LIBRARIES"):
+    FUZZED = [one for one in LIBRARIES if {one.name, one.family} & set(_names.split(","))]
+    assert FUZZED, f"FUZZ_LIBRARIES names none of {[one.name for one in LIBRARIES]}"
+else:  # on CUDA, only CuPy has negative strides
+    FUZZED = [one for one in LIBRARIES if one in DEVICES or one.family == "cupy"]
+
+# Ranges of row lengths. The first reaches the strategy's main path, with several full tiles and a
+# partial one. Seed 0 keeps to it; the others take it for half of their trials.
+LENGTHS = {
+    "copy": [(1, 1)],
+    "network": [(17, 32), (2, 8), (9, 16)],
+    "short_list": [(33, 100), (2, 32), (101, 300)],
+    "team": [(2049, 4096), (2, 64), (65, 600), (601, 2048)],
+    "merge": [(2049, 4096), (2, 64), (65, 600), (601, 2048)],
+    "tournament": [(12289, 16383), (2, 600), (601, 12288)],
+    "radix_select": [(12289, 16383), (2, 600), (601, 12288)],
+    "bracket": [(24577, 27000), (32, 600), (601, 24576)],
+    "radix_sort": [(23041, 26000), (2, 600), (601, 23040)],
+    "reduce": [(12289, 16383), (2, 64), (65, 600), (601, 12288)],
+    "host_lanes": [(33, 64), (2, 32), (65, 600), (601, 2048)],
+    "host_select": [(4097, 9000), (2, 600), (601, 4096)],
+    "host_bracket": [(16385, 20000), (32, 600), (601, 16384)],
+    "host_top_k": [(4097, 9000), (2, 600), (601, 4096)],
+    "host_sort": [(4097, 9000), (2, 600), (9001, 30000)],
+    "host_reduce": [(4097, 9000), (2, 64), (65, 600), (601, 4096)],
+}
+# For the calls of several steps: too long to sort on chip.
+COMPOSITE_LENGTHS = [(7681, 9000), (1025, 4096)]
+
+fuzzed = pytest.mark.parametrize("library", FUZZED, ids=str)
+widths = pytest.mark.parametrize("width", WIDTHS)
+kinds = pytest.mark.parametrize("kind", layouts.NEAR + layouts.FAR, ids=lambda kind: kind.__name__)
+
+
+class Trial:
+    """One array, drawn at random. `x` is its twin in NumPy."""
+
+    def __init__(self, library, kind, far, rng, dtype, lengths, pattern):
+        self.library, self.rng = library, rng
+        # More short rows than a group or a tile of lanes takes, and more than one long row.
+        longest = lengths[1]
+        rows = between(
+            rng, *(130, 170) if longest <= 100 else (3, 40) if longest <= 600 else (2, 3)
+        )
+        self.layout = layouts.draw(kind, rng, rows, lengths, strided.room(library, far, dtype))
+        self.length = self.layout.length
+        x = patterns.make(pattern, self.layout.shape, dtype, between(rng, 0, 2**31))
+        if far:
+            far.write(self.layout, x)
+            self.memory, self.x = far, x
+        else:
+            self.memory, self.x = strided.near(library, self.layout, x, rng)
+        self.array = self.memory.view(self.layout, dtype)
+
+    def whole(self, strategy):
+        """A Check and its axis, for the functions that take several axes."""
+        return Check(self.library, self.x, self.array, strategy), self.layout.axes
+
+    def last_row(self, strategy):
+        axes, row = self.layout.axes, self.memory.view(self.layout.last_row(), self.x.dtype)
+        index = tuple(slice(None) if a in axes else -1 for a in range(self.x.ndim))
+        return Check(self.library, self.x[index], row, strategy)
+
+    def rows(self, strategy):
+        """The same for the other functions, which reach a row of several axes by flattening it."""
+        check, axes = self.whole(strategy)
+        return (check, axes[0]) if len(axes) == 1 else (self.last_row(strategy), None)
+
+    def pick(self, *options):
+        return pick(self.rng, *options)
+
+    def ordering(self):
+        return {"descending": self.pick(False, True), "nan_position": self.pick("last", "first")}
+
+    def index_dtype(self):
+        return {"index_dtype": self.pick("int32", "int64")}
+
+    def some_values(self, count):
+        """Half of them are in `x`."""
+        absent = patterns.make("special", (count // 2,), self.x.dtype, between(self.rng, 0, 2**31))
+        return np.concatenate([self.rng.choice(self.x.ravel(), count - count // 2), absent])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _release_the_sparse_mapping():
+    yield
+    strided.sparse_mapping.cache_clear()
+
+
+@pytest.fixture
+def fuzz(request, library, kind):
+    """Runs `test` on a Trial for each seed. The first that fails is reported with its seed."""
+    if kind is layouts.negative and library.family == "torch":
+        pytest.skip("torch has no negative strides")
+
+    def attempt(test, seed, far, dtypes, ranges, pattern):
+        rng = np.random.default_rng([seed, zlib.crc32(request.node.name.encode())])
+        dtype = np.dtype(pick(rng, *dtypes))
+        lengths = pick(rng, *ranges) if seed and pick(rng, False, True) else ranges[0]
+        # Where few values differ, few misplaced reads would show.
+        pattern = pattern or pick(rng, "random", "bits", pick(rng, *patterns.PATTERNS))
+        trial = Trial(library, kind, far, rng, dtype, lengths, pattern)
+        command = f"FUZZ_SEEDS={seed} FUZZ_LIBRARIES={library} pytest "
+        story = f"{pattern} {dtype}, {trial.layout}\n{command}{shlex.quote(request.node.nodeid)}"
+        print(story, flush=True)  # with -s, this is the last word before a crash
+        try:
+            test(trial)
+        except (Exception, pytest.fail.Exception):
+            return f"{traceback.format_exc()}\n{story}"
+        return None
+
+    def run(test, dtypes, ranges, pattern=None):
+        lacks = library.lacks + (("bfloat16",) if library.family == "cupy" else ())
+        dtypes = [dtype for dtype in dtypes if dtype not in lacks]
+        if not dtypes:
+            pytest.skip("the device lacks this dtype")
+        is_far, itemsize = kind in layouts.FAR, np.dtype(dtypes[0]).itemsize
+        with strided.far(library, itemsize) if is_far else contextlib.nullcontext() as far:
+            for seed in SEEDS:
+                # As text, since a traceback would have pytest print arrays whose memory is gone.
+                if failure := attempt(test, seed, far, dtypes, ranges, pattern):
+                    pytest.fail(failure, pytrace=False)
+
+    return run
+
+
+def planned_for(library, facts, strategy=None, **tuning):
+    if facts.is_cpu and library.is_gpu:
+        pytest.skip("a plan for CPU queues")
+    if facts.groups_progress and library.is_gpu and library.family in ("usm", "dpnp"):
+        pytest.skip("this device's groups may not wait for each other")
+    return override(strategy, facts._replace(has_float64="float64" not in library.lacks), **tuning)
+
+
+# The operations that have strategies of their own. Each asserts that `strategy` is taken.
+
+
+def has_indices(trial, strategy):
+    return strategy != "host_lanes" or trial.x.itemsize < 8 or trial.length <= 64
+
+
+def sort(trial, strategy):
+    check, axis = trial.rows(strategy)
+    check.sort(axis=axis, **trial.ordering())
+    if has_indices(trial, strategy):
+        check.argsort(axis=axis, **trial.ordering(), **trial.index_dtype())
+
+
+def top_k(trial, strategy):
+    if not has_indices(trial, strategy):
+        return
+    # A tournament gives way to another strategy on a row of several strides.
+    gives_way = strategy == "tournament" and len(trial.layout.axes) > 1
+    check, axis = trial.rows(None if gives_way else strategy)
+    most = {"short_list": 8, "tournament": 256}.get(strategy, trial.length)
+    check.top_k(
+        between(trial.rng, 1, min(trial.pick(8, 200, 200, most), most, trial.length)),
+        axis=axis,
+        mode=trial.pick("largest", "smallest"),
+        sorted=trial.pick(True, True, False),
+        nan_position=trial.pick("last", "first"),
+        **trial.index_dtype(),
+    )
+
+
+def kthvalue(trial, strategy):
+    check, axis = trial.rows(strategy)
+    k = between(trial.rng, 1, min(trial.length, 8) if strategy == "short_list" else trial.length)
+    check.kthvalue(trial.pick(k, trial.length + 1 - k), axis=axis, **trial.index_dtype())
+
+
+def statistics(trial, strategy):
+    check, axes = trial.whole(strategy)
+    sample = oracle.plain(trial.x).flat[0].item()
+    nodata = trial.pick(None, sample if sample == sample else None)
+    if trial.pick(False, True):
+        method = trial.pick("lower", "higher")
+        check.nanmedian(axis=axes, method=method, return_indices=True, nodata=nodata)
+    else:
+        q, method = trial.rng.random(trial.pick(1, 2)).tolist(), trial.pick(*oracle.METHODS)
+        trial.pick(check.quantile, check.nanquantile)(q, axis=axes, method=method)
+
+
+def extremes(trial, strategy):
+    check, axis = trial.rows(strategy)
+    check.extremes(axis)
+
+
+SERVED_BY = {
+    sort: SORTS,
+    top_k: TOP_KS,
+    kthvalue: (*SELECTS, "short_list"),
+    statistics: SELECTS,
+    extremes: ("reduce", "host_reduce"),
+}
+
+
+@kinds
+@widths
+@pytest.mark.parametrize("name", CASES)
+@fuzzed
+def test_strategy(fuzz, library, name, width):
+    strategy, facts, tuning, _ = CASES[name]
+    operations = [operation for operation, served in SERVED_BY.items() if strategy in served]
+    assert operations, f"no operation is known to use {strategy}"
+
+    def test(trial):
+        for operation in operations:
+            operation(trial, strategy)
+
+    with planned_for(library, facts, strategy, **tuning):
+        fuzz(test, WIDTHS[width], LENGTHS[strategy])
+
+
+@kinds
+def test_the_plans_that_a_library_gets_unforced(fuzz):
+    def test(trial):
+        for operation in SERVED_BY:
+            operation(trial, None)
+
+    fuzz(test, WIDTHS[32], [*COMPOSITE_LENGTHS, (2, 100)])
+
+
+# Calls of several steps. Some of these take one item for each result: the strategy `items`.
+
+
+def unique(trial, items):
+    check = trial.last_row(items)
+    values, indices, inverse, counts = oracle.unique_all(check.x)
+    check.compare(sel.unique_all, (), {}, (values, indices, inverse, counts))
+    check.compare(sel.unique_counts, (), {}, (values, counts))
+
+
+def isin(trial, items):
+    library, row, few = trial.library, trial.last_row(items), trial.some_values(8)
+    row.compare(sel.isin, (library.put(few),), {}, oracle.isin(row.x, few))
+    lacking = ~oracle.isin(few, row.x)
+    Check(library, few, strategy=items).compare(sel.isin, (row.array,), {"invert": True}, lacking)
+
+
+def searchsorted(trial, items):
+    """Its data are sorted, so that a row of one axis can be searched too."""
+    library, row, side = trial.library, trial.last_row(items), trial.pick("left", "right")
+    few = oracle.sort(trial.some_values(8))
+    places = oracle.searchsorted(few, row.x, side)
+    check = Check(library, few, strategy=items)
+    check.compare(sel.searchsorted, (row.array,), {"side": side}, places)
+    if row.x.ndim == 1:
+        places = oracle.searchsorted(row.x, few, side)
+        for sorter in (None, library.put(oracle.argsort(row.x))):
+            row.compare(sel.searchsorted, (check.array,), {"side": side, "sorter": sorter}, places)
+
+
+def partition(trial, items):
+    check, axis = trial.rows(items)
+    kth = trial.rng.integers(trial.length, size=trial.pick(1, 3)).tolist()
+    assert items in dict(sel.explain(sel.argpartition, check.array, kth, axis=axis).steps).values()
+    check.partition(kth, axis)
+
+
+def many_quantiles(trial, items):
+    check, axes = trial.whole(items)
+    q = trial.rng.random(between(trial.rng, 33, 40)).tolist()
+    check.nanquantile(q, axis=axes, method=trial.pick(*oracle.METHODS))
+
+
+def out(trial, items):
+    """The trial's array is written, not read."""
+    layout, dtype = trial.layout, trial.x.dtype
+    source = patterns.make("bits", layout.shape, dtype, between(trial.rng, 0, 2**31))
+    array, options = trial.library.put(source), {"axis": layout.axes[-1], "out": trial.array}
+    offsets = layout.offsets().ravel()
+    if np.unique(offsets).size < offsets.size:
+        with pytest.raises(ValueError, match="overlaps itself"):
+            sel.sort(array, **options)
+        return
+    if np.any(np.diff(offsets) != 1):
+        assert items in dict(sel.explain(sel.sort, array, **options).steps).values()
+    assert sel.sort(array, **options) is trial.array
+    assert_same(trial.memory.read(layout, dtype), oracle.sort(source, layout.axes[-1]), "out")
+
+
+ITEMS = {"items": (GPU, {}), "host_items": (THREADS, SHARED)}
+
+
+@kinds
+@widths
+@pytest.mark.parametrize("operation", [unique, isin, searchsorted, partition, many_quantiles, out])
+@pytest.mark.parametrize("items", ITEMS)
+@fuzzed
+def test_composite(fuzz, library, items, operation, width):
+    facts, tuning = ITEMS[items]
+    searches = operation is searchsorted  # it sorts nothing, and its oracle is slow
+    lengths, pattern = ([(600, 1200)], "sorted") if searches else (COMPOSITE_LENGTHS, None)
+    with planned_for(library, facts, **tuning):
+        fuzz(lambda trial: operation(trial, items), WIDTHS[width], lengths, pattern)
+
+
+@kinds
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("items", ITEMS)
+@fuzzed
+def test_complex(fuzz, library, items, dtype):
+    def test(trial):
+        check, axis = trial.rows(items)
+        trial.pick(check.sort, check.argsort)(axis=axis, **trial.ordering())
+        trial.pick(top_k, unique)(trial, items)
+
+    facts, tuning = ITEMS[items]
+    with planned_for(library, facts, **tuning):
+        fuzz(test, [dtype], COMPOSITE_LENGTHS)
