@@ -1,76 +1,186 @@
-"""Calls that return before their work is done."""
+"""Calls return before their work is done, and that work keeps its place in the order."""
 
 import gc
+import importlib
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
+import gate
 import libraries
 import numpy as np
 import oracle
 import patterns
 import pytest
-from support import GPU, LIBRARIES, assert_same
+from gate import Gate, copy_after, on_queue
+from support import LIBRARIES, assert_same
 
 import array_select as sel
-from array_select._overrides import override
 
 pytestmark = pytest.mark.unguarded
+queue, x = gate.queue, gate.x  # fixtures
 X = patterns.make("random", (50, 2000))
 CUDA = {library.family: library for library in LIBRARIES if library.name in ("torch:cuda", "cupy")}
 
 
-@pytest.fixture(params=["in order", "out of order"])
-def queue(request, usm):
+def order_manager(queue):
+    import dpctl.utils
+
+    return dpctl.utils.SequentialOrderManager[queue]
+
+
+def fill_behind(shut, target, source):
+    """As one of dpctl's own operations would, if it took very long."""
+    manager = order_manager(shut.queue)
+    event = copy_after([shut.event], target, source)
+    manager.add_event_pair(event, event)
+
+
+def in_family(usm, array):
+    return importlib.import_module("dpnp").asarray(array) if usm.family == "dpnp" else array
+
+
+def unwrapped(array):
+    return array.get_array() if hasattr(array, "get_array") else array
+
+
+def download(array):
+    return libraries.dpctl_tensor().asnumpy(unwrapped(array))
+
+
+def sort_into(x, step):
+    out = x.__array_namespace__().empty_like(x)
+    sel.sort(x, out=out[:, ::step])
+    return out
+
+
+Q = np.linspace(0, 1, 11).tolist()  # more than one launch takes
+# name: our call, and NumPy's. Those from "strided out" on have several steps.
+CALLS = {
+    "sort": (sel.sort, np.sort),
+    "argmax": (lambda x: sel.argmax(x, axis=1), lambda x: x.argmax(1)),
+    "top_k": (lambda x: sel.top_k(x, 9).values, lambda x: -np.sort(-x)[:, :9]),
+    "out": (lambda x: sort_into(x, 1), np.sort),
+    "strided out": (lambda x: sort_into(x, -1), lambda x: -np.sort(-x)),
+    "quantile": (
+        lambda x: sel.quantile(x, Q, axis=1, method="lower"),
+        lambda x: np.quantile(x, Q, axis=1, method="lower"),
+    ),
+    "partition": (lambda x: sel.partition(x, 700)[:, 700], lambda x: np.sort(x)[:, 700]),
+    "isin": (lambda x: sel.isin(x, x[0]), lambda x: np.isin(x, x[0])),
+    "searchsorted": (
+        lambda x: sel.searchsorted(sel.sort(x[0]), 0.5),
+        lambda x: (x[0] < 0.5).sum(),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_call_follows_pending_work_and_does_not_wait_for_it(usm, queue, x, name):
+    call, reference = CALLS[name]
+    for data in (x, -x, 2 * x):  # a first call and repeated ones take different ways
+        source, array = on_queue(queue, data), on_queue(queue, np.zeros_like(x))
+        with Gate(queue) as shut:
+            fill_behind(shut, array, source)
+            result = call(in_family(usm, array))
+        assert_same(download(result), reference(data))
+
+
+@pytest.mark.parametrize("name", ["sort", "strided out"])
+def test_later_work_follows_a_call(usm, queue, x, name):
+    call, reference = CALLS[name]
+    for data in (x, -x, 2 * x):
+        source, array, copy = (on_queue(queue, a) for a in (data, 0 * x, 0 * x))
+        with Gate(queue) as shut:
+            fill_behind(shut, array, source)
+            earlier = order_manager(queue).num_submitted_events
+            result = call(in_family(usm, array))
+            # Without the earlier events, which would delay the copy just as well.
+            copy_after(order_manager(queue).submitted_events[earlier:], copy, unwrapped(result))
+        assert_same(download(copy), reference(data))
+
+
+def test_a_call_takes_its_turn_on_an_in_order_queue(usm, x):
+    """Also behind work that dpctl's order manager has not been told of."""
     import dpctl
 
-    queue = dpctl.SyclQueue(
-        usm.put(X[0]).sycl_device, property="in_order" if request.param == "in order" else "default"
-    )
-    yield queue
-    queue.wait()
+    queue = dpctl.SyclQueue(usm.put(x).sycl_device, property="in_order")
+    source, array = on_queue(queue, x), on_queue(queue, 0 * x)
+    with Gate(queue):
+        copy_after([], array, source)
+        result = sel.sort(in_family(usm, array))
+    assert_same(download(result), np.sort(x))
 
 
-@pytest.mark.parametrize("facts", [None, GPU], ids=["native", "gpu-shaped"])
-def test_a_long_chain_with_dpctl_and_no_waits(queue, facts):
+def test_explain_does_not_wait(usm, queue):
+    array = in_family(usm, on_queue(queue, X))
+    with Gate(queue):
+        assert sel.explain(sel.argsort, array).steps[0][0] == "sort"
+
+
+def test_an_idle_thread_makes_no_call_wait(usm, queue, x):
+    """Every notebook has such threads."""
+    source, array = on_queue(queue, x), on_queue(queue, 0 * x)
+    with Gate(queue) as shut:
+        thread = threading.Thread(target=shut.opened.wait)
+        thread.start()
+        fill_behind(shut, array, source)
+        result = sel.sort(in_family(usm, array))
+    thread.join()
+    assert_same(download(result), np.sort(x))
+
+
+def test_a_long_chain_with_dpctl(queue, x):
     dpt = libraries.dpctl_tensor()
 
     def chain(module, xp, x):
-        for step in range(20):
+        for step in range(6):
             x = module.sort(-x, axis=step % 2)
-            small = module.sort(x[:2, :50])  # little enough to run at once, if nothing is pending
-            x = xp.roll(x, 7 * step) + small[1, 3]
+            x = xp.roll(x, 7 * step) + module.sort(x[:2, :50])[1, 3]
         return x
 
-    with override(device=facts):
-        assert_same(
-            dpt.asnumpy(chain(sel, dpt, dpt.asarray(X, sycl_queue=queue))), chain(np, np, X)
-        )
+    source, array = on_queue(queue, x), on_queue(queue, 0 * x)
+    with Gate(queue) as shut:
+        fill_behind(shut, array, source)
+        result = chain(sel, dpt, array)
+    assert_same(download(result), chain(np, np, x))
 
 
-def test_an_input_may_be_dropped_or_overwritten_at_once(queue):
-    dpt, results = libraries.dpctl_tensor(), []
-    for step in range(20):
-        x = dpt.asarray(X, sycl_queue=queue)
-        results.append(sel.argsort(x))
-        if step % 2:
-            x[...] = 0
-        del x
+def test_an_input_may_be_overwritten_at_once(queue, x):
+    source, array, zeros = (on_queue(queue, a) for a in (x, 0 * x, 0 * x))
+    with Gate(queue) as shut:
+        fill_behind(shut, array, source)
+        result = sel.argsort(array)
+        array[...] = zeros
+    assert_same(download(result), np.argsort(x, kind="stable"))
+
+
+def test_an_input_may_be_dropped_at_once(queue, x):
+    dpt, source, array = libraries.dpctl_tensor(), on_queue(queue, x), on_queue(queue, x)
+    address = array._pointer
+    with Gate(queue) as shut:
+        order_manager(queue).add_event_pair(shut.event, shut.event)
+        result = sel.argsort(array)
+        del array
         gc.collect(0)
-        dpt.ones(X.shape, dtype="f4", sycl_queue=queue)  # takes the memory, if it was freed
-    for result in results:
-        assert_same(dpt.asnumpy(result), np.argsort(X, kind="stable"))
+        fresh = [dpt.empty_like(source) for _ in range(20)]
+        assert address not in [other._pointer for other in fresh]
+    assert_same(download(result), np.argsort(x, kind="stable"))
 
 
-def test_a_call_returns_before_its_work_is_done(queue):
-    import dpctl.utils
+@pytest.mark.parametrize("then", [lambda a: a, lambda a: -a], ids=["ours", "then dpctl's"])
+def test_threads_that_wait_for_one_queue_both_get_the_result(queue, then):
+    """DPC++'s wait takes the queue's list of host tasks with it, and the next wait finds none."""
+    import dpctl
 
-    if threading.active_count() > 1 and queue.sycl_device.is_cpu:
-        pytest.skip("with other threads about, calls on a CPU queue wait")
-    x = libraries.dpctl_tensor().asarray(patterns.make("random", (2**23,)), sycl_queue=queue)
-    manager = dpctl.utils.SequentialOrderManager[queue]
-    manager.wait()
-    sel.argsort(x)
-    assert manager.num_submitted_events > 0
+    x = patterns.make("random", (2**21,))
+    array = on_queue(queue, x)
+    download(then(sel.argsort(array[:9])))  # compiles
+    with ThreadPoolExecutor(2) as pool, Gate(dpctl.SyclQueue(queue.sycl_device)):
+        result = then(sel.argsort(array))  # as a host task, it has to stand in line
+        reads = [pool.submit(download, result) for _ in range(2)]
+        wait(reads, 0.2, FIRST_COMPLETED)  # for a read that comes too early to finish
+    for read in reads:
+        assert_same(read.result(), then(np.argsort(x, kind="stable")))
 
 
 def test_eight_threads(library):

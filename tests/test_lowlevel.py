@@ -1,13 +1,16 @@
+import gate
 import libraries
 import numpy as np
 import oracle
 import patterns
 import pytest
+from gate import Gate, copy_after, on_queue
 from support import GPU, assert_same
 
 from array_select import lowlevel
 from array_select._overrides import override
 
+queue, x = gate.queue, gate.x  # fixtures
 X = patterns.make("special", (3, 5, 40))
 
 
@@ -15,6 +18,12 @@ def wait(events):
     keep_alive, computed = events
     computed.wait()
     keep_alive.wait()
+
+
+def is_complete(event):
+    import dpctl
+
+    return event.execution_status == dpctl.event_status_type.complete
 
 
 @pytest.mark.parametrize("facts", [None, GPU], ids=["native", "gpu-shaped"])
@@ -48,17 +57,88 @@ def test_results(usm, dims, facts):
             assert_same(usm.get(indices), expected[1].astype(np.int32))
 
 
-def test_depends_orders_the_work(usm):
-    x = patterns.make("random", (500_000,))
-    src, middle, dst = (usm.put(a) for a in (x, np.zeros_like(x), np.zeros_like(x)))
-    _, first = lowlevel.sort_descending(src, 1, middle, src.sycl_queue)
-    wait(lowlevel.sort_ascending(middle, 1, dst, src.sycl_queue, depends=[first]))
-    assert_same(usm.get(dst), np.sort(x))
+def nanmedian(src, values, depends):
+    indices = libraries.dpctl_tensor().empty(values.shape, dtype="i8", sycl_queue=src.sycl_queue)
+    return lowlevel.nanmedian(src, 1, values, indices, src.sycl_queue, depends)
+
+
+def kthvalue(src, values, depends):
+    indices = libraries.dpctl_tensor().empty(values.shape, dtype="i8", sycl_queue=src.sycl_queue)
+    return lowlevel.kthvalue(src, 1, 7, values, indices, src.sycl_queue, depends)
+
+
+def sort(src, dst, depends):
+    return lowlevel.sort_descending(src, 1, dst, src.sycl_queue, depends)
+
+
+def argsort(src, dst, depends):
+    return lowlevel.argsort_ascending(src, 1, dst, src.sycl_queue, depends=depends)
+
+
+def as_complex(x):
+    """Its sort takes several launches."""
+    return x + 1j * x[::-1]
+
+
+# name: a call that writes to one destination, its input, and what it must write
+ORDERED = {
+    "sort": (sort, np.asarray, lambda x: oracle.sort(x, descending=True)),
+    "complex sort": (sort, as_complex, lambda x: oracle.sort(x, descending=True)),
+    "argsort": (argsort, np.asarray, oracle.argsort),
+    "kthvalue": (kthvalue, np.asarray, lambda x: oracle.kthvalue(x, 7)[0]),
+    "nanmedian": (nanmedian, np.asarray, lambda x: oracle.quantile(x, 0.5, -1, "lower")[0]),
+}
+
+
+@pytest.mark.unguarded
+@pytest.mark.parametrize("name", ORDERED)
+def test_work_follows_depends_and_ends_with_its_event_and_no_call_waits(queue, x, name):
+    call, prepare, reference = ORDERED[name]
+    for data in (prepare(x), prepare(-x)):
+        expected = reference(data)
+        source, src, dst, copy = (
+            on_queue(queue, a) for a in (data, 0 * data, 0 * expected, 0 * expected)
+        )
+        with Gate(queue) as shut:
+            events = call(src, dst, [copy_after([shut.event], src, source)])
+            assert not any(map(is_complete, events))
+            copy_after([events[1]], copy, dst)
+        assert_same(libraries.dpctl_tensor().asnumpy(copy), expected)
+
+
+@pytest.mark.unguarded
+def test_the_order_manager_is_neither_asked_nor_told(usm):
+    import dpctl
+    import dpctl.utils
+
+    queue = dpctl.SyclQueue(usm.put(X).sycl_device)
+    manager, src, dst = (
+        dpctl.utils.SequentialOrderManager[queue],
+        *(on_queue(queue, X) for _ in "12"),
+    )
+    with Gate(queue) as shut:
+        manager.add_event_pair(shut.event, shut.event)
+        sort(src, dst, [])[1].wait()
+        assert manager.num_submitted_events == 1
+    assert_same(libraries.dpctl_tensor().asnumpy(dst), oracle.sort(X, descending=True))
+
+
+@pytest.mark.parametrize("facts", [None, GPU], ids=["native", "gpu-shaped"])
+@pytest.mark.parametrize("name", ORDERED)
+def test_nothing_is_written_beside_a_destination(usm, name, facts):
+    call, prepare, reference = ORDERED[name]
+    data = prepare(patterns.make("random", (3, 4099)))
+    expected = reference(data)
+    zones = np.full(expected.size + 2 * 64, 77, expected.dtype)
+    block = usm.put(zones)
+    with override(device=facts):
+        dst = block.__array_namespace__().reshape(block[64:-64], expected.shape)
+        wait(call(usm.put(data), dst, []))
+    zones[64:-64] = expected.ravel()
+    assert_same(usm.get(block), zones)
 
 
 def test_empty_input_returns_finished_events(usm):
-    import dpctl
-
     src, values, indices = (
         usm.put(np.zeros((2, 0), "f4")),
         usm.put(np.zeros(2, "f4")),
@@ -70,9 +150,7 @@ def test_empty_input_returns_finished_events(usm):
         lowlevel.kthvalue(src, 1, 1, values, indices, queue),
         lowlevel.nanmedian(src, 1, values, indices, queue),
     ):
-        assert [event.execution_status for event in events] == [
-            dpctl.event_status_type.complete
-        ] * 2
+        assert list(map(is_complete, events)) == [True, True]
 
 
 def test_errors(usm):
