@@ -1,20 +1,28 @@
 cmake_minimum_required(VERSION 3.26)
 project(array_select LANGUAGES NONE)
 
-set(ARRAY_SELECT_BACKENDS sycl CACHE STRING "sycl, cuda, or sycl,cuda")
+set(ARRAY_SELECT_BACKENDS sycl CACHE STRING "host, sycl or cuda, or several with commas between")
+set(ARRAY_SELECT_DPCTL 0.21 CACHE STRING "0.21 or 0.22: the dpctl that the package depends on")
 option(ARRAY_SELECT_FETCH "Fetch a missing compiler or library from conda-forge" ON)
 set(ARRAY_SELECT_LIBRARIES "" CACHE PATH "A prefix with Highway 1.4 and oneTBB, instead of fetching them")
+set(ARRAY_SELECT_SYCL_2026 "" CACHE PATH "A prefix with the 2026 SYCL runtime, instead of pip's")
 set(ARRAY_SELECT_SANITIZER "" CACHE STRING "A sanitizer for the SYCL kernels, such as address")
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR
-   (ARRAY_SELECT_BACKENDS MATCHES sycl AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
-  message(FATAL_ERROR "array_select needs Linux on x86-64, the only platform that its SYCL toolchain runs on.")
+if(NOT ARRAY_SELECT_BACKENDS MATCHES "^(host|sycl|cuda)(,(host|sycl|cuda))*$")
+  message(FATAL_ERROR "ARRAY_SELECT_BACKENDS must be host, sycl, cuda, host,cuda or sycl,cuda, not '${ARRAY_SELECT_BACKENDS}'.")
 endif()
-if(NOT ARRAY_SELECT_BACKENDS MATCHES "^(sycl|cuda|sycl,cuda|cuda,sycl)$")
-  message(FATAL_ERROR "ARRAY_SELECT_BACKENDS must be sycl, cuda or sycl,cuda, not '${ARRAY_SELECT_BACKENDS}'.")
+if(NOT ARRAY_SELECT_DPCTL MATCHES "^0\\.2[12]$")
+  message(FATAL_ERROR "ARRAY_SELECT_DPCTL must be 0.21 or 0.22, not '${ARRAY_SELECT_DPCTL}'.")
+endif()
+# The SYCL back end plans with the host module, and runs its code on CPU queues.
+string(REGEX MATCH "host|sycl" with_host "${ARRAY_SELECT_BACKENDS}")
+string(REGEX MATCH "sycl" with_sycl "${ARRAY_SELECT_BACKENDS}")
+string(REGEX MATCH "cuda" with_cuda "${ARRAY_SELECT_BACKENDS}")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR (with_host AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
+  message(FATAL_ERROR "array_select needs Linux on x86-64.")
 endif()
 
-if(ARRAY_SELECT_BACKENDS MATCHES sycl)
+if(with_host)
   include(cmake/find_toolchain.cmake)
 endif()
 enable_language(CXX)
@@ -30,14 +38,18 @@ include_directories(src_cpp)
 add_compile_options(
   "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-Wno-overriding-option;-Wno-deprecated-declarations>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wno-unknown-pragmas>")
+# Intel's support libraries are linked in, so that no module needs one release of them.
+add_link_options("$<$<LINK_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-static-intel>")
 
 add_library(planner OBJECT
   src_cpp/core/layout.cpp src_cpp/core/planner.cpp src_cpp/core/sizing.cpp src_cpp/bindings/bindings.cpp)
 target_link_libraries(planner PRIVATE pybind11::module)
 
+set(keys u64 u32 u16 u8)
+
 # Compiles `source` into `module` once for each key width, with the settings of `settings`.
 function(add_instances module name source settings)
-  foreach(key u64 u32 u16 u8)
+  foreach(key ${keys})
     add_library(${name}_${key} OBJECT ${source})
     target_compile_definitions(${name}_${key} PRIVATE SEL_KEY=${key})
     target_link_libraries(${name}_${key} PRIVATE ${settings})
@@ -45,9 +57,12 @@ function(add_instances module name source settings)
   endforeach()
 endfunction()
 
-if(ARRAY_SELECT_BACKENDS MATCHES sycl)
+if(with_host)
+  include(cmake/host.cmake)
+endif()
+if(with_sycl)
   include(cmake/sycl.cmake)
 endif()
-if(ARRAY_SELECT_BACKENDS MATCHES cuda)
+if(with_cuda)
   include(cmake/cuda.cmake)
 endif()

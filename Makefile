@@ -1,21 +1,45 @@
-# Every target sets up what it needs, in $(VENV). It takes only Python 3.11 or 3.12, and make.
+# Every target sets up what it needs, in $(VENV). It takes only Python 3.11 to 3.14, and make.
 PYTHON ?= python3
-VENV ?= .venv
+export ARRAY_SELECT_BACKENDS ?= sycl
+export ARRAY_SELECT_DPCTL ?= 0.21
+
+# The settings decide what is installed, so each choice has an environment of its own.
+comma := ,
+WITH_SYCL := $(findstring sycl,$(ARRAY_SELECT_BACKENDS))
+CHOICE := $(subst $(comma),-,$(ARRAY_SELECT_BACKENDS))$(if $(WITH_SYCL),-$(ARRAY_SELECT_DPCTL))
+VENV ?= $(patsubst .venv-sycl-0.21,.venv,.venv-$(CHOICE))
+INSTALLED := $(VENV)/installed-$(CHOICE)
+DPNP := $(if $(WITH_SYCL),$(VENV)/group-dpctl-$(ARRAY_SELECT_DPCTL))
+# For the same wheel under the other generation of dpctl.
+OTHER_DPCTL := $(filter-out $(ARRAY_SELECT_DPCTL),0.21 0.22)
+OTHER := $(VENV)/with-dpctl-$(OTHER_DPCTL)
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip install --quiet
+OTHER_PIP := $(BIN)/python -m pip --python $(OTHER) install --quiet
+PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -type f -not -name '*.pyc')
 CXX_FILES := $(shell find src_cpp benchmarks tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-huge lint format bench sweep bench-cluster docs dist check-dist sanitize sanitize-cuda
+.PHONY: demo test test-host test-huge lint format bench sweep bench-cluster docs dist check-dist sanitize sanitize-cuda
 
-demo: $(VENV)/installed $(VENV)/group-demo
+# From dpctl 0.22 on, the arrays are dpnp's.
+demo: $(INSTALLED) $(VENV)/group-demo $(filter %0.22,$(DPNP))
 	$(BIN)/python examples/composite.py demo.png
+ifdef WITH_SYCL
+	ARRAY_SELECT_CPU=kernels $(BIN)/python examples/composite.py --check
+endif
 
-test: $(VENV)/installed $(VENV)/group-test
-	$(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal
+test: $(INSTALLED) $(VENV)/group-test $(DPNP) $(if $(WITH_SYCL),$(OTHER)/installed)
+	$(BIN)/$(PYTEST)
+ifdef WITH_SYCL
+	$(OTHER)/bin/$(PYTEST) -m "sycl and not huge"
+endif
 
-test-huge: $(VENV)/installed $(VENV)/group-test
+test-host:
+	$(MAKE) test ARRAY_SELECT_BACKENDS=host
+
+test-huge: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	$(BIN)/pytest --quiet -m huge
 
 lint: $(VENV)/group-lint
@@ -28,19 +52,19 @@ format: $(VENV)/group-lint
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(CXX_FILES)
 
-bench: $(VENV)/installed $(VENV)/group-bench
+bench: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/report.py
 
-sweep: $(VENV)/installed $(VENV)/group-bench
+sweep: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/sweep.py
 	$(BIN)/python benchmarks/report.py
 
-bench-cluster: $(VENV)/installed $(VENV)/group-bench
+bench-cluster: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/report.py
 
-docs: $(VENV)/installed $(VENV)/group-bench
+docs: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python docs/reference.py > docs/api.md
 	$(BIN)/python benchmarks/report.py
 
@@ -52,7 +76,7 @@ dist: $(VENV)/group-dist
 check-dist: dist
 	PYTHON=$(PYTHON) tests/check_wheel.sh dist/*.whl
 
-sanitize: $(VENV)/installed $(VENV)/group-test
+sanitize: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	tests/sanitizers/sycl.sh $(abspath $(VENV))
 
 # In an environment that has the CUDA back end, torch and compute-sanitizer already.
@@ -68,7 +92,20 @@ $(VENV)/group-%: pyproject.toml $(VENV)/created
 	$(PIP) --group $*
 	touch $@
 
-# Verbose, so that the build can say what it fetches.
-$(VENV)/installed: $(SOURCES) $(VENV)/created
-	$(BIN)/python -m pip install --verbose .
+# Verbose, so that the build can say what it fetches. pip would keep an installed copy of the same
+# version, so that goes first.
+$(INSTALLED): $(SOURCES) $(VENV)/created
+	rm -rf $(VENV)/wheel $(VENV)/installed*
+	$(BIN)/python -m pip wheel --verbose --no-deps --wheel-dir $(VENV)/wheel .
+	$(BIN)/python -m pip uninstall --quiet --quiet --yes array_select
+	$(BIN)/python -m pip install $(VENV)/wheel/*.whl
+	touch $@
+
+$(OTHER)/created: pyproject.toml $(VENV)/created
+	$(BIN)/python -m venv --without-pip $(OTHER)
+	$(OTHER_PIP) --group test-tools --group dpctl-$(OTHER_DPCTL)
+	touch $@
+
+$(OTHER)/installed: $(INSTALLED) $(OTHER)/created
+	$(OTHER_PIP) --no-deps --force-reinstall $(VENV)/wheel/*.whl
 	touch $@

@@ -5,7 +5,8 @@ import pkgutil
 # Inside a checkout this folder hides the installed one, which has the compiled modules.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-from . import _runtime, lowlevel
+from . import lowlevel
+from ._devices import runtime as _runtime
 from ._explain import Explanation, explain
 from ._extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
 from ._ordering import argsort, sort

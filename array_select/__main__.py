@@ -4,29 +4,42 @@ import platform
 
 import numpy as np
 
-from . import __version__, _runtime
+from . import __version__
+from ._devices import runtime
 
 NO_SYCL_DEVICE = """\
-  No SYCL device was found. For the CPU, run: pip install "intel-opencl-rt==2025.3.*"
+  No SYCL device was found. For the CPU, install intel-opencl-rt, of the same release as
+  intel-sycl-rt: 2025.3 for dpctl 0.21, and 2026 for dpctl 0.22.
   For an Intel GPU, install its driver (Level Zero or OpenCL), and join the group "render".
   If ONEAPI_DEVICE_SELECTOR is set, it may hide devices."""
 
 
-def report_sycl() -> None:
-    import dpctl
+def report_host() -> None:
+    print(f"Host back end: built with {runtime.host().compiler}")
+    print(f"  threads on the CPU: {runtime.host_threads()}")
 
-    print(f"SYCL back end: built with {_runtime.sycl().compiler}, on dpctl {dpctl.__version__}")
+
+def report_sycl() -> None:
+    built = f"SYCL back end: built with {runtime.sycl().compiler}"
+    try:
+        import dpctl
+
+        runtime.launcher()
+    except (ImportError, RuntimeError) as error:
+        print(f"{built}, but not usable\n  {error}")
+        return
+    print(f"{built}, on dpctl {dpctl.__version__}")
     devices = dpctl.get_devices()
     for device in devices:
         print(f"  {device.filter_string}: {device.name}, {device.max_compute_units} compute units")
     if not devices:
         print(NO_SYCL_DEVICE)
-    print(f"  threads on the CPU: {_runtime.host_threads()}")
+    print(f"  CPU queues run the {'kernels' if runtime.cpu_runs_kernels() else 'host code'}")
 
 
 def report_cuda() -> None:
-    print(f"CUDA back end: built with {_runtime.cuda().compiler}")
-    devices = _runtime.cuda().devices()
+    print(f"CUDA back end: built with {runtime.cuda().compiler}")
+    devices = runtime.cuda().devices()
     for ordinal, (name, units) in enumerate(devices):
         print(f"  cuda:{ordinal}: {name}, {units} multiprocessors")
     if not devices:
@@ -35,11 +48,11 @@ def report_cuda() -> None:
 
 def main() -> None:
     print(f"array_select {__version__}, Python {platform.python_version()}, NumPy {np.__version__}")
-    for backend, report in (("sycl", report_sycl), ("cuda", report_cuda)):
-        if _runtime.is_built(backend):
+    for name, report in (("Host", report_host), ("SYCL", report_sycl), ("CUDA", report_cuda)):
+        if runtime.is_built(name.lower()):
             report()
         else:
-            print(f"{backend.upper()} back end: not built")
+            print(f"{name} back end: not built")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ class Explanation:
     strategy : str
         That of the main step. The names are no promise.
     device : object
-        A `dpctl.SyclDevice`, `torch.device` or `cupy.cuda.Device`.
+        A `dpctl.SyclDevice`, `torch.device` or `cupy.cuda.Device`. Without dpctl's CPU device, host
+        arrays give "cpu".
     workspace_bytes : int
         The memory that it takes beyond its input and results, copies included.
     steps : tuple of (str, str)

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+from ._devices.base import DeviceFacts
 from ._view import Shape
+
+__all__ = ["DeviceFacts", "Request"]
 
 
 class Request(NamedTuple):
@@ -32,12 +35,3 @@ class Request(NamedTuple):
     needle_type: int = 0
     side: str = "left"
     constant: int = 0
-
-
-class DeviceFacts(NamedTuple):
-    is_cpu: bool
-    compute_units: int
-    local_bytes: int = 32768
-    max_group: int = 256
-    has_float64: bool = True
-    groups_progress: bool = False

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import _arguments, _steps
 from ._arguments import Axes
 from ._call import Call
+from ._devices import runtime
 from ._dtypes import INT32, INT64, DType
 from ._results import Array
 from ._selection import checked_k
@@ -36,6 +37,7 @@ class _EventCall(Call):
     def __init__(
         self, function: str, src: Array, dims_name: str, dims: Any, queue: Any, depends: Any
     ) -> None:
+        runtime.sycl()  # a build without it may have no dpctl to import
         from ._places.usm import EventPlace
 
         self.events = EventPlace(function, queue, depends)

@@ -1,7 +1,6 @@
 """Every array library and device on this machine, shared by the benchmarks and the tests."""
 
 import importlib.util
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from array_select import _runtime
+from array_select._devices import runtime
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,8 @@ def _has(module: str) -> bool:
 
 
 def dpctl_tensor() -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        return importlib.import_module("dpctl.tensor")
+    """dpctl.tensor, or dpnp.tensor from dpctl 0.22 on."""
+    return importlib.import_module("array_select._devices.sycl").tensor
 
 
 def _usm(device: Any, family: str) -> Library:
@@ -88,15 +86,16 @@ def _cupy() -> Library:
 
 def find() -> list[Library]:
     found = []
-    if _runtime.is_built("sycl"):
+    if runtime.is_built("host"):
+        found.append(Library("numpy", False, lambda a: np.array(a, order="C"), np.asarray))
+    if runtime.is_built("sycl"):
         import dpctl
 
-        found.append(Library("numpy", False, lambda a: np.array(a, order="C"), np.asarray))
         families = ["usm", "dpnp"] if _has("dpnp") else ["usm"]
         found += [_usm(device, family) for device in dpctl.get_devices() for family in families]
-        if _has("torch"):
-            found.append(_torch("cpu"))
-    if _runtime.is_built("cuda") and _runtime.cuda().devices():
+    if runtime.is_built("host") and _has("torch"):
+        found.append(_torch("cpu"))
+    if runtime.is_built("cuda") and runtime.cuda().devices():
         if _has("torch") and importlib.import_module("torch").cuda.is_available():
             found.append(_torch("cuda"))
         if _has("cupy"):

@@ -22,7 +22,7 @@ import patterns
 from cases import Case
 from libraries import Library
 
-from array_select import _runtime
+from array_select._devices import runtime
 
 RESULTS = Path(__file__).parent / "results"
 RIVAL = 1.5  # a peer within this factor of the fastest could be the fastest
@@ -126,20 +126,20 @@ class Device:
 
     def describe(self) -> dict[str, Any]:
         if self.name == "cuda":
-            hardware = _runtime.cuda().devices()[0][0]
+            hardware = runtime.cuda().devices()[0][0]
             packages = {
                 name: importlib.import_module(name).__version__ for name in ("torch", "cupy")
             }
             return {
                 "hardware": hardware,
-                "versions": {**packages, "nvcc": _runtime.cuda().compiler.split()[-1]},
+                "versions": {**packages, "nvcc": runtime.cuda().compiler.split()[-1]},
             }
         usm = next(library for library in self.libraries if library.family == "usm")
         hardware = usm.put(np.zeros(1)).sycl_device.name.strip()
         if not self.is_gpu:
             features = Path("/proc/cpuinfo").read_text()
             wide = "AVX-512" if "avx512f" in features else "no AVX-512"
-            hardware += f", {_runtime.host_threads()} cores, {wide}"
+            hardware += f", {runtime.host_threads()} cores, {wide}"
         packages = {
             name: importlib.metadata.version(name)
             for name in ("numpy", "bottleneck", "torch", "dpctl", "dpnp")

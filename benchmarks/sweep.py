@@ -9,7 +9,7 @@ import measure
 from cases import Case
 from measure import Device
 
-from array_select import _runtime
+from array_select._devices import runtime
 
 FUNCTIONS = ("sort", "argsort", "kthvalue", "nanmedian", "top_k")
 DTYPES = ("uint8", "int16", "float32", "float64")
@@ -17,7 +17,7 @@ DTYPES = ("uint8", "int16", "float32", "float64")
 
 def lengths(device: Device, size: int) -> list[int]:
     """Odd lengths throughout, and both sides of the thresholds that this device's planner has."""
-    tuning = (_runtime.cuda() if device.name == "cuda" else _runtime.sycl()).tuning
+    tuning = (runtime.cuda() if device.name == "cuda" else runtime.host()).tuning
     limits = {8, 32} if device.is_gpu else set()
     limits |= {
         value

@@ -1,42 +1,75 @@
-execute_process(
-  COMMAND "${Python_EXECUTABLE}" -c "import importlib.util as u; print(u.find_spec('dpctl').submodule_search_locations[0], end='')"
-  OUTPUT_VARIABLE dpctl_directory COMMAND_ERROR_IS_FATAL ANY)
-
-# Host code reuses buffers as keys, packed entries and results in turn.
-add_library(host_settings INTERFACE)
-target_include_directories(host_settings SYSTEM INTERFACE "${LIBRARY_PREFIX}/include")
-target_compile_options(host_settings INTERFACE -fno-strict-aliasing)
+# array_select._sycl and its launchers. src_cpp/sycl/launch.hpp says how they fit together.
 
 # An image for each kernel: a call compiles only what it launches, and only the kernels that
-# interpolate in float64 need that aspect.
-set(sycl_flags -fsycl -fsycl-device-code-split=per_kernel -fno-sycl-instrument-device-code)
+# interpolate in float64 need that aspect. The launcher passes its argument whether used or not.
+set(sycl_flags -fsycl -fsycl-device-code-split=per_kernel -fno-sycl-instrument-device-code
+  -fno-sycl-dead-args-optimization)
 if(ARRAY_SELECT_SANITIZER)
-  list(APPEND sycl_flags "SHELL:-Xarch_device -fsanitize=${ARRAY_SELECT_SANITIZER}")
+  list(APPEND sycl_flags -Xarch_device -fsanitize=${ARRAY_SELECT_SANITIZER})
 endif()
-add_library(sycl_settings INTERFACE)
-target_compile_options(sycl_settings INTERFACE ${sycl_flags} -fno-sycl-id-queries-fit-in-int -Wno-pass-failed)
 
+# Gives `target` the kernels of the object libraries that follow, as SPIR-V. Their host code is
+# dropped. The images stay in images/ of the build folder, for tools such as ocloc.
+function(embed_images target)
+  foreach(library ${ARGN})
+    target_compile_options(${library} PRIVATE ${sycl_flags} -fno-sycl-id-queries-fit-in-int -Wno-pass-failed)
+    set(folder "${CMAKE_BINARY_DIR}/images/${library}")
+    add_custom_command(OUTPUT "${folder}.o" DEPENDS ${library} $<TARGET_OBJECTS:${library}> VERBATIM
+      COMMAND "${CMAKE_COMMAND}" -E rm -rf "${folder}"
+      COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+      COMMAND "${CMAKE_CXX_COMPILER}" ${sycl_flags} -O3 -fp-model=precise -fsycl-link
+              "-save-offload-code=${folder}/" $<TARGET_OBJECTS:${library}> -o "${folder}.o")
+    list(APPEND folders "${folder}")
+  endforeach()
+  list(TRANSFORM folders APPEND .o OUTPUT_VARIABLE linked)
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_images.py")
+  add_custom_command(OUTPUT images/${target}.cpp DEPENDS "${script}" ${linked} VERBATIM
+    COMMAND "${Python_EXECUTABLE}" "${script}" images/${target}.cpp ${folders})
+  target_sources(${target} PRIVATE "${CMAKE_BINARY_DIR}/images/${target}.cpp")
+endfunction()
+
+add_library(sycl_settings INTERFACE)
 Python_add_library(_sycl MODULE WITH_SOABI src_cpp/sycl/module.cpp)
 add_instances(_sycl sycl src_cpp/sycl/instances.cpp sycl_settings)
-add_instances(_sycl host src_cpp/host/instances.cpp host_settings)
-target_include_directories(_sycl SYSTEM PRIVATE "${dpctl_directory}/include")
-target_link_options(_sycl PRIVATE ${sycl_flags} -fp-model=precise -fsycl-max-parallel-link-jobs=2 -s)
-
-set(highway "${LIBRARY_PREFIX}/lib/libhwy.so.1" "${LIBRARY_PREFIX}/lib/libhwy_contrib.so.1")
-target_link_libraries(_sycl PRIVATE
-  planner pybind11::module sycl_settings host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
-
-# Highway is bundled. pip puts the SYCL runtime and oneTBB in the environment's lib/.
-set_target_properties(_sycl PROPERTIES INSTALL_RPATH "$ORIGIN/_libs;$ORIGIN/../../.." BUILD_WITH_INSTALL_RPATH ON)
-install(TARGETS _sycl DESTINATION array_select)
-foreach(library ${highway})
-  file(REAL_PATH "${library}" file)
-  cmake_path(GET library FILENAME soname)
-  install(FILES "${file}" DESTINATION array_select/_libs RENAME "${soname}")
+foreach(key ${keys})
+  add_library(kernels_${key} OBJECT src_cpp/sycl/images.cpp)
+  target_compile_definitions(kernels_${key} PRIVATE SEL_KEY=${key})
+  list(APPEND kernels kernels_${key})
 endforeach()
+embed_images(_sycl ${kernels})
+target_link_libraries(_sycl PRIVATE planner pybind11::module ${CMAKE_DL_LIBS})
+target_link_options(_sycl PRIVATE -s)
+install(TARGETS _sycl DESTINATION array_select)
+
+# A launcher for libsycl.so.`version` in `prefix`. It has no run path, since it is loaded only
+# after dpctl has loaded that library.
+function(add_launcher version prefix)
+  add_library(launcher${version} MODULE src_cpp/sycl/launcher.cpp)
+  # Not as system headers: the compiler's own would then come first.
+  target_compile_options(launcher${version} PRIVATE "-I${prefix}/include" --system-header-prefix=sycl/)
+  target_compile_definitions(launcher${version} PRIVATE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING)
+  target_link_libraries(launcher${version} PRIVATE "${prefix}/lib/libsycl.so.${version}")
+  target_link_options(launcher${version} PRIVATE -s)
+  set_target_properties(launcher${version} PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
+  install(TARGETS launcher${version} DESTINATION array_select/_libs)
+endfunction()
+
+file(REAL_PATH "${CMAKE_CXX_COMPILER}" compiler)
+cmake_path(SET compiler_prefix NORMALIZE "${compiler}/../..")
+add_launcher(8 "${compiler_prefix}")
+if(SYCL_2026_PREFIX)
+  add_launcher(9 "${SYCL_2026_PREFIX}")
+elseif(ARRAY_SELECT_DPCTL STREQUAL 0.22)
+  message(FATAL_ERROR "dpctl 0.22 needs the 2026 SYCL runtime to build against. Install intel-sycl-rt 2026, or set ARRAY_SELECT_SYCL_2026.")
+else()
+  message(WARNING "There is no 2026 SYCL runtime to build against, so this build serves dpctl 0.21 only.")
+endif()
 
 if(ARRAY_SELECT_SANITIZER)
-  add_executable(planted tests/sanitizers/planted.cpp)
-  target_link_libraries(planted PRIVATE sycl_settings)
-  target_link_options(planted PRIVATE ${sycl_flags})
+  add_library(planted_kernel OBJECT tests/sanitizers/planted_image.cpp)
+  add_executable(planted tests/sanitizers/planted.cpp src_cpp/sycl/launcher.cpp)
+  embed_images(planted planted_kernel)
+  target_compile_options(planted PRIVATE "-I${compiler_prefix}/include" --system-header-prefix=sycl/)
+  target_compile_definitions(planted PRIVATE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING)
+  target_link_libraries(planted PRIVATE "${compiler_prefix}/lib/libsycl.so.8")
 endif()

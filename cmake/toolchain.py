@@ -1,4 +1,4 @@
-"""Print the DPC++ compiler, the prefix that has Highway and oneTBB, and the compiler's flags.
+"""Print where the DPC++ compiler is, or Highway and oneTBB, or the 2026 SYCL runtime.
 
 Whatever is missing comes from conda-forge, into the user's cache. CMakeLists.txt runs this.
 """
@@ -6,6 +6,7 @@ Whatever is missing comes from conda-forge, into the user's cache. CMakeLists.tx
 import argparse
 import asyncio
 import fcntl
+import importlib.metadata
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from pathlib import Path
 import platformdirs
 import rattler
 
-# The module must match the SYCL runtime that dpctl 0.21 loads.
+# That of the SYCL runtime that dpctl 0.21 loads. The kernels run on later ones too.
 RELEASE = "2025.3"
 # Old headers and an old glibc, so that the module loads with the system's own libraries.
 COMPILER = [
@@ -75,24 +76,39 @@ def provide(name: str, specs: list[str], may_fetch: bool) -> Path:
     return prefix
 
 
+def compiler(may_fetch: bool) -> str:
+    """The compiler and its flags, as a CMake list."""
+    if path := installed_compiler():
+        return f"{path};"
+    prefix = provide(f"dpcpp-{RELEASE}", COMPILER, may_fetch)
+    # Its own headers and linker, so that the system needs no compiler. Debian's pyconfig.h
+    # includes a file from /usr/include.
+    return (
+        f'{prefix}/bin/icpx;"--config={prefix}/bin/{TRIPLE}-icpx.cfg" "-B{prefix}/{TRIPLE}/bin" '
+        "-idirafter /usr/include"
+    )
+
+
+def libraries(may_fetch: bool) -> str:
+    return str(provide("libraries", LIBRARIES, may_fetch))
+
+
+def sycl_2026(may_fetch: bool) -> str:
+    """The prefix of pip's copy, a build requirement. Without build isolation there may be none."""
+    for runtime in importlib.metadata.distributions(name="intel-sycl-rt"):
+        for file in runtime.files or []:
+            if file.name == "libsycl.so.9":
+                return str(Path(file.locate()).resolve().parents[1])
+    return ""
+
+
 def main() -> None:
+    finders = {finder.__name__: finder for finder in (compiler, libraries, sycl_2026)}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=finders)
     parser.add_argument("--no-fetch", action="store_true")
-    parser.add_argument("--libraries", help="a prefix that has Highway and oneTBB already")
     arguments = parser.parse_args()
-    may_fetch = not arguments.no_fetch
-    compiler, flags = installed_compiler(), ""
-    if compiler is None:
-        prefix = provide(f"dpcpp-{RELEASE}", COMPILER, may_fetch)
-        compiler = str(prefix / "bin/icpx")
-        # Its own headers and linker, so that the system needs no compiler. Debian's pyconfig.h
-        # includes a file from /usr/include.
-        flags = (
-            f'"--config={prefix}/bin/{TRIPLE}-icpx.cfg" "-B{prefix}/{TRIPLE}/bin" '
-            "-idirafter /usr/include"
-        )
-    libraries = arguments.libraries or provide("libraries", LIBRARIES, may_fetch)
-    print(f"{compiler};{libraries};{flags}", end="")
+    print(finders[arguments.what](not arguments.no_fetch), end="")
 
 
 if __name__ == "__main__":

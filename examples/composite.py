@@ -1,6 +1,8 @@
 """A cloud-free picture from 140 Sentinel-2 scenes: the median of each pixel's clear dates."""
 
 import argparse
+import importlib.util
+import os
 import timeit
 import warnings
 from pathlib import Path
@@ -13,10 +15,16 @@ from PIL import Image, ImageDraw, ImageFont
 
 import array_select as sel
 
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-    import dpctl.tensor as dpt
-
 ZOOM, MARGIN = 5, 30
+
+
+def usm_arrays() -> Any:
+    """The module of `usm_ndarray`, which moved with dpctl 0.22. None without a SYCL device."""
+    if sel.explain(sel.sort, [0]).device == "cpu":
+        return None
+    name = "dpctl.tensor" if importlib.util.find_spec("dpctl.tensor") else "dpnp.tensor"
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return importlib.import_module(name)
 
 
 def picture(panels: dict[str, NDArray[Any]]) -> Any:
@@ -37,7 +45,9 @@ def picture(panels: dict[str, NDArray[Any]]) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("png", nargs="?", type=Path, default=Path("demo.png"))
-    png = parser.parse_args().png
+    parser.add_argument("--check", action="store_true", help="only compare with NumPy")
+    arguments = parser.parse_args()
+    png = arguments.png
 
     cube = sentinel2.load()
     clear = cube.SCL.isin(sentinel2.CLEAR_CLASSES).to_numpy()
@@ -45,21 +55,24 @@ def main() -> None:
     stack = np.where(clear[:, None], scenes, np.nan)
     print(f"Sentinel-2 stack {stack.shape}, {1 - clear.mean():.1%} of it cloud, shadow or snow")
 
-    on_queue = dpt.asarray(stack)
-    composite = dpt.asnumpy(sel.nanmedian(on_queue, axis=0))
-    np.testing.assert_array_equal(composite, np.nanmedian(stack, axis=0))
-    plan = sel.explain(sel.nanmedian, on_queue, axis=0)
-    print(
-        f"The composite equals NumPy's. It ran on {plan.device.name.strip()}, as {plan.strategy}."
-    )
+    if os.environ.get("ARRAY_SELECT_CPU") == "kernels":
+        print("A CPU queue now runs the GPU's kernels. Compiling them takes a while.", flush=True)
+    dpt = usm_arrays()
+    x = dpt.asarray(stack) if dpt else stack
 
-    ours = min(
-        timeit.repeat(
-            lambda: (sel.nanmedian(on_queue, axis=0), on_queue.sycl_queue.wait()),
-            number=1,
-            repeat=20,
-        )
-    )
+    def median() -> Any:
+        result = sel.nanmedian(x, axis=0)
+        return dpt.asnumpy(result) if dpt else result
+
+    composite = median()
+    np.testing.assert_array_equal(composite, np.nanmedian(stack, axis=0))
+    plan = sel.explain(sel.nanmedian, x, axis=0)
+    device = plan.device.name.strip() if dpt else "the CPU"
+    print(f"The composite equals NumPy's. It ran on {device}, as {plan.strategy}.")
+    if arguments.check:
+        return
+
+    ours = min(timeit.repeat(median, number=1, repeat=20))
     numpys = min(timeit.repeat(lambda: np.nanmedian(stack, axis=0), number=1, repeat=3))
     print(
         f"array_select {1e3 * ours:.1f} ms, "

@@ -10,6 +10,7 @@ trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 venv/bin/python -m pip install --quiet --only-binary=:all: "$wheel"
 sed 's/^```.*//' "$readme" > example.txt
-env -i venv/bin/python -W error -m array_select | grep opencl:cpu
+env -i venv/bin/python -W error -m array_select | tee report.txt
+grep --quiet --regexp opencl:cpu --regexp "SYCL back end: not built" report.txt
 env -i venv/bin/python -W error -m doctest example.txt
 echo "The wheel runs the README's example."

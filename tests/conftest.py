@@ -3,7 +3,7 @@ import math
 import hypothesis
 import numpy as np
 import pytest
-from support import DEVICES, LIBRARIES, USM
+from support import DEVICES, LIBRARIES, USM, pytest_itemcollected  # noqa: F401
 
 from array_select import _replay
 from array_select._call import Call

@@ -10,8 +10,9 @@ import pytest
 from patterns import is_float
 
 import array_select as sel
-from array_select import _overrides, _runtime
-from array_select._request import DeviceFacts
+from array_select import _overrides
+from array_select._devices import runtime
+from array_select._devices.base import DeviceFacts
 
 os.environ.setdefault("CL_CONFIG_CPU_O0_VECTORIZATION", "True")
 LIBRARIES = libraries.find()
@@ -25,7 +26,7 @@ DEVICES = [
     if library.name in ("numpy", "torch:cuda") or (library.family == "usm" and library.is_gpu)
 ]
 USM = [library for library in LIBRARIES if library.family == "usm"]
-NATIVE = _runtime.sycl() if _runtime.is_built("sycl") else _runtime.cuda()
+NATIVE = runtime.host() if runtime.is_built("host") else runtime.cuda()
 GPU = DeviceFacts(is_cpu=False, compute_units=4)
 
 INTEGERS = ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
@@ -39,7 +40,27 @@ WIDTHS = {
     64: ["float64", "int64", "float64", "uint64"],
 }
 
-needs_sycl = pytest.mark.skipif(not _runtime.is_built("sycl"), reason="no SYCL back end")
+needs_host = pytest.mark.skipif(not runtime.is_built("host"), reason="no host back end")
+SYCL_MARKS = [
+    pytest.mark.sycl,
+    pytest.mark.skipif(not runtime.is_built("sycl"), reason="no SYCL back end"),
+]
+if not runtime.is_built("sycl"):
+    # Kernels that a test forces on host memory run on the CPU queue, so that is where it ends.
+    runtime.launcher = lambda: pytest.skip("no SYCL back end")
+
+
+def needs_sycl(test):
+    for mark in SYCL_MARKS:
+        test = mark(test)
+    return test
+
+
+def pytest_itemcollected(item):
+    """Gives the marker `sycl` to each test of a USM library. conftest.py imports this hook."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    if any(isinstance(p, libraries.Library) and p.family in ("usm", "dpnp") for p in parameters):
+        item.add_marker("sycl")
 
 
 def assert_same(got, expected, context=""):

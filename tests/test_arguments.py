@@ -5,7 +5,7 @@ import patterns
 import pytest
 from numpy.exceptions import AxisError
 from numpy.lib.stride_tricks import as_strided
-from support import GPU, assert_same, needs_sycl
+from support import GPU, assert_same, needs_host
 
 import array_select as sel
 from array_select._overrides import override
@@ -81,7 +81,7 @@ def test_complex_is_refused_where_it_has_no_meaning(device, function):
         function(device.put(np.zeros(3, np.complex64)))
 
 
-@needs_sycl
+@needs_host
 @pytest.mark.parametrize(
     "x", [np.array(["a"]), np.array([None]), np.zeros(2, "M8[s]"), np.zeros(2, np.longdouble), None]
 )
@@ -90,7 +90,7 @@ def test_unsupported_dtype(x):
         sel.sort(x)
 
 
-@needs_sycl
+@needs_host
 def test_limits_are_named():
     x = np.broadcast_to(np.uint8(0), (2**32 + 1,))
     with pytest.raises(ValueError, match="int32 cannot index an axis of length 4294967297"):
@@ -185,7 +185,7 @@ def test_bad_out(library):
     assert sel.sort(x, out=out) is out
 
 
-@needs_sycl
+@needs_host
 def test_out_that_cannot_be_written():
     frozen = X.copy()
     frozen.flags.writeable = False

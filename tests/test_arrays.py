@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import patterns
 import pytest
-from support import LIBRARIES, assert_same, needs_sycl
+from support import LIBRARIES, assert_same, needs_host
 
 import array_select as sel
 
@@ -45,7 +45,7 @@ FORMS = {
 }
 
 
-@needs_sycl
+@needs_host
 @pytest.mark.parametrize("dtype", ["float32", "int16", "float64"])
 @pytest.mark.parametrize("form", FORMS)
 def test_numpy_forms(form, dtype, tmp_path):
@@ -57,7 +57,7 @@ def test_numpy_forms(form, dtype, tmp_path):
     assert_same(held.astype(dtype), x)
 
 
-@needs_sycl
+@needs_host
 @pytest.mark.parametrize("form", ["big-endian", "field"])
 def test_out_in_such_forms(form):
     out = FORMS[form](np.zeros_like(X), None)
@@ -67,13 +67,13 @@ def test_out_in_such_forms(form):
         sel.sort(out, out=out)
 
 
-@needs_sycl
+@needs_host
 def test_copies_count_in_explain():
     assert sel.explain(sel.argmax, X).workspace_bytes == 0
     assert sel.explain(sel.argmax, X.astype(">f4")).workspace_bytes == X.nbytes
 
 
-@needs_sycl
+@needs_host
 def test_broadcast_and_overlapping_views():
     for view in (
         np.broadcast_to(X[0], X.shape),
@@ -84,7 +84,7 @@ def test_broadcast_and_overlapping_views():
             assert_same(call(view), call(view.copy()))
 
 
-@needs_sycl
+@needs_host
 def test_lists_series_and_scalars():
     pandas = pytest.importorskip("pandas")
     assert_same(sel.sort([3, 1, 2]), np.array([1, 2, 3]))
@@ -98,7 +98,7 @@ def test_lists_series_and_scalars():
         sel.sort([[1], [1, 2]])
 
 
-@needs_sycl
+@needs_host
 @pytest.mark.parametrize(
     "dtype", ["bool", "uint8", "int16", "int64", "uint64", "float32", ">f8", ">i2"]
 )
@@ -121,7 +121,7 @@ def test_masked_entries_are_skipped(function, dtype):
             assert indices[row] == kept[index] and lower.dtype == value.dtype
 
 
-@needs_sycl
+@needs_host
 def test_masked_quantiles_nodata_and_out():
     x = np.ma.MaskedArray([[1, 9, 3, 5], [9, 9, 2, 2]], [[0, 0, 0, 1], [0, 0, 1, 1]])
     assert sel.nanquantile(x, [0, 1], 1, nodata=9).tolist() == [[1, None], [3, None]]
@@ -148,6 +148,8 @@ def test_usm_type_and_queue_are_kept(usm, usm_type):
     import dpctl
     import libraries
 
+    from array_select._devices.sycl import ExecutionPlacementError
+
     dpt, other = libraries.dpctl_tensor(), usm.put(X)
     queue = dpctl.SyclQueue(other.sycl_device)
     x = dpt.asarray(X, usm_type=usm_type, sycl_queue=queue)
@@ -155,7 +157,7 @@ def test_usm_type_and_queue_are_kept(usm, usm_type):
     assert (result.usm_type, result.sycl_queue) == (usm_type, queue)
     assert_same(usm.get(result), oracle.sort(X))
     for call in (lambda: sel.sort(x, out=other), lambda: sel.isin(x, other)):
-        with pytest.raises(dpctl.utils.ExecutionPlacementError):
+        with pytest.raises(ExecutionPlacementError):
             call()
     with pytest.raises(TypeError, match="x2 must be"):
         sel.isin(x, X)

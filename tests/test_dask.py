@@ -3,13 +3,13 @@ import weakref
 import numpy as np
 import patterns
 import pytest
-from support import assert_same, needs_sycl
+from support import assert_same, needs_host
 
 import array_select as sel
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
-pytestmark = [needs_sycl, pytest.mark.unguarded]
+pytestmark = [needs_host, pytest.mark.unguarded]
 
 UNEVEN = ((2, 0, 3), (1, 6), (4, 0, 1, 6))
 CALLS = [

@@ -9,12 +9,12 @@ from pathlib import Path
 import libraries
 import numpy as np
 import pytest
-from support import needs_sycl
+from support import needs_host, needs_sycl
 
 import array_select as sel
 
 ROOT = Path(__file__).parent.parent
-pytestmark = [needs_sycl, pytest.mark.unguarded]
+pytestmark = [needs_host, pytest.mark.unguarded]
 
 
 def run_examples(text, name, names):
@@ -24,16 +24,16 @@ def run_examples(text, name, names):
 
 
 @pytest.mark.parametrize(
-    "function",
-    [
-        *(f for name in sel.__all__ if inspect.isfunction(f := getattr(sel, name))),
-        sel.lowlevel.sort_ascending,
-    ],
+    "function", [f for name in sel.__all__ if inspect.isfunction(f := getattr(sel, name))]
 )
 def test_docstring(function):
-    run_examples(
-        function.__doc__, function.__name__, {"np": np, "sel": sel, "dpt": libraries.dpctl_tensor()}
-    )
+    run_examples(function.__doc__, function.__name__, {"np": np, "sel": sel})
+
+
+@needs_sycl
+def test_the_docstring_of_the_event_level():
+    names = {"sel": sel, "dpt": libraries.dpctl_tensor()}
+    run_examples(sel.lowlevel.sort_ascending.__doc__, "sort_ascending", names)
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,18 @@ def test_the_reference_is_up_to_date():
     assert output_of("docs/reference.py") == (ROOT / "docs/api.md").read_text(), "run: make docs"
 
 
+@pytest.mark.sycl
 def test_composite(tmp_path):
     assert "equals NumPy's" in output_of("examples/composite.py", tmp_path / "demo.png")
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+@needs_sycl
+def test_composite_on_the_kernels(monkeypatch):
+    monkeypatch.setenv("ARRAY_SELECT_CPU", "kernels")
+    output = output_of("examples/composite.py", "--check")
+    assert "equals NumPy's" in output
+    assert "as host_" not in output
 
 
 def test_sampling():

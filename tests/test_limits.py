@@ -11,9 +11,10 @@ import patterns
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import GPU, NATIVE, Check, assert_same, needs_sycl
+from support import GPU, NATIVE, Check, assert_same, needs_host, needs_sycl
 
 import array_select as sel
+from array_select._devices import runtime
 from array_select._overrides import override
 from array_select._request import DeviceFacts
 
@@ -21,7 +22,7 @@ H100, CPU = DeviceFacts(False, 132), DeviceFacts(True, 16)
 FIXED = 5 * 2**20
 
 
-@needs_sycl
+@needs_host
 @pytest.mark.parametrize("facts", [H100, CPU], ids=["gpu", "cpu"])
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize("length", [8, 140, 1024, 5000, 9000, 50_000, 2**17, 2**22, 2**28])
@@ -55,7 +56,6 @@ def test_an_impossible_allocation_is_a_prompt_error(library):
     assert library.get(sel.median(one)) == 1
 
 
-@needs_sycl
 @pytest.mark.parametrize("local_bytes", [32768, 65536])
 @pytest.mark.parametrize("length", [7, 300, 9000, 70_000])
 def test_small_devices_without_float64(usm, local_bytes, length):
@@ -98,7 +98,7 @@ def test_only_kernels_that_interpolate_float64_need_it():
     float64, atomics64 = 10, 12
     images = [
         image
-        for image in spirv_modules(Path(NATIVE.__file__).read_bytes())
+        for image in spirv_modules(Path(runtime.sycl().__file__).read_bytes())
         if any("3sel" in name for name in image[1])
     ]
     assert len(images) > 100
@@ -109,7 +109,7 @@ def test_only_kernels_that_interpolate_float64_need_it():
         assert atomics64 not in capabilities
 
 
-@needs_sycl
+@needs_host
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
 def test_a_cpu_without_avx2(library, dtype):
     if library.name != "numpy":

@@ -6,13 +6,17 @@ import sys
 import textwrap
 
 import pytest
-from support import LIBRARIES, needs_sycl
+from support import LIBRARIES, SYCL_MARKS, needs_host, needs_sycl
 
 PRELUDE = "import os, sys, warnings, numpy as np, array_select as sel\n"
-USM = """
-with warnings.catch_warnings(action="ignore"):
-    import dpctl.tensor as dpt
-"""
+USM = "from array_select._devices.sycl import tensor as dpt\n"
+ARRAYS = pytest.mark.parametrize(
+    ("imports", "put"),
+    [
+        pytest.param("", "np.asarray", marks=needs_host, id="numpy"),
+        pytest.param(USM, "dpt.asarray", marks=SYCL_MARKS, id="usm"),
+    ],
+)
 
 
 def run(*code, arguments=("-c",), **variables):
@@ -36,7 +40,18 @@ def test_importing_loads_no_array_library():
     )
 
 
-@needs_sycl
+@needs_host
+def test_numpy_arrays_load_no_sycl_library():
+    code = """
+    sel.median(np.ones(10**6)), sel.sort([2, 1]), sel.unique_all([2, 1])
+    with open("/proc/self/maps") as maps:
+        files = {os.path.basename(line.split()[-1]).lower() for line in maps}
+    print("dpctl" in sys.modules, [file for file in files if "sycl" in file])
+    """
+    assert run(code) == "False []"
+
+
+@needs_host
 def test_the_floating_point_mode_is_left_alone():
     assert run("sel.median(np.ones(10**6)); print(np.float32(1e-45) * np.float32(2) > 0)") == "True"
 
@@ -57,7 +72,75 @@ def test_the_report_lists_devices_or_says_what_to_do():
     assert "intel-opencl-rt" in run(arguments=("-m", "array_select"), ONEAPI_DEVICE_SELECTOR="!*:*")
 
 
+@needs_host
+def test_the_report_names_the_host_back_end():
+    report = run(arguments=("-m", "array_select"), ARRAY_SELECT_NUM_THREADS="1")
+    assert "Host back end: built with" in report
+    assert "threads on the CPU: 1" in report
+
+
 @needs_sycl
+@pytest.mark.parametrize(
+    ("setting", "strategy"), [("", "host_lanes"), ("host", "host_lanes"), ("kernels", "network")]
+)
+def test_a_cpu_queue_can_run_the_kernels(setting, strategy):
+    code = """
+    host = np.float32([3, 1, 2])
+    x = dpt.asarray(host, device="cpu")
+    print(dpt.asnumpy(sel.sort(x)), *(sel.explain(sel.sort, a).strategy for a in (x, host)))
+    """
+    assert run(USM, code, ARRAY_SELECT_CPU=setting) == f"[1. 2. 3.] {strategy} host_lanes"
+
+
+@needs_sycl
+def test_an_unknown_cpu_setting_is_named():
+    code = """
+    try:
+        sel.sort(dpt.ones(3, device="cpu"))
+    except ValueError as error:
+        print(error)
+    """
+    expected = "ARRAY_SELECT_CPU must be 'host' or 'kernels', but is 'gpu'"
+    assert run(USM, code, ARRAY_SELECT_CPU="gpu") == expected
+
+
+@needs_sycl
+def test_threads_may_meet_at_the_first_launch_of_a_kernel():
+    code = """
+    import dpctl
+    from concurrent.futures import ThreadPoolExecutor
+    def work(seed):
+        queue = dpctl.SyclQueue("cpu")
+        for x in np.random.default_rng(seed).random((100, 50, 7), "f4"):
+            result = sel.sort(dpt.asarray(x.T.copy(), sycl_queue=queue), axis=0)
+            assert np.array_equal(dpt.asnumpy(result).T, np.sort(x))
+        return seed
+    with ThreadPoolExecutor(4) as pool:
+        print(*pool.map(work, range(4)))
+    """
+    assert run(USM, code, ARRAY_SELECT_CPU="kernels") == "0 1 2 3"
+
+
+@needs_sycl
+def test_memory_of_another_library_is_held_until_the_work_is_done():
+    code = """
+    import dpctl.utils, weakref
+    class Owner:
+        def __init__(self, array):
+            self.array = array
+            self.__sycl_usm_array_interface__ = array.__sycl_usm_array_interface__
+    owner = Owner(dpt.asarray(np.random.default_rng(0).random(2**23, "f4"), device="cpu"))
+    x, alive = dpt.asarray(owner), weakref.ref(owner)
+    result = sel.argsort(x)
+    del x, owner
+    print(alive() is not None)
+    dpctl.utils.SequentialOrderManager[result.sycl_queue].wait()
+    print(alive() is not None)
+    """
+    assert run(USM, code).split() == ["True", "False"]
+
+
+@needs_host
 def test_threads_can_be_limited():
     code = """
     before = len(os.listdir("/proc/self/task"))
@@ -68,7 +151,7 @@ def test_threads_can_be_limited():
     assert (run(code, ARRAY_SELECT_NUM_THREADS="") != "0") == (len(os.sched_getaffinity(0)) > 1)
 
 
-@needs_sycl
+@needs_host
 def test_the_gil_is_released():
     code = """
     import threading
@@ -93,9 +176,8 @@ def test_exit_with_work_pending():
     assert run(USM, code) == "leaving"
 
 
-@needs_sycl
-@pytest.mark.parametrize("put", ["np.asarray", "dpt.asarray"])
-def test_interrupt(put):
+@ARRAYS
+def test_interrupt(imports, put):
     code = f"""
     import signal, threading
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -107,21 +189,21 @@ def test_interrupt(put):
     except KeyboardInterrupt:
         print(int(sel.argmax(sel.sort(x))))
     """
-    assert run(USM, code) == str(2**22 - 1)
+    assert run(imports, code) == str(2**22 - 1)
 
 
-@needs_sycl
+@ARRAYS
 @pytest.mark.parametrize("method", ["spawn", "fork"])
-def test_multiprocessing(method):
+def test_multiprocessing(imports, put, method):
     code = f"""
     import multiprocessing
     x = np.arange(10**6 + 1)
-    sel.sort(dpt.asarray(x)), sel.sort(x)
+    sel.sort({put}(x)), sel.sort(x)
     context = multiprocessing.get_context("{method}")
     with warnings.catch_warnings(action="ignore"), context.Pool(2) as pool:
         print(*pool.map(sel.median, [x, -x]))
     """
-    assert run(USM, code) == "500000.0 -500000.0"
+    assert run(imports, code) == "500000.0 -500000.0"
 
 
 @needs_sycl
@@ -134,17 +216,16 @@ def test_a_queue_after_a_fork_is_an_error():
         try:
             sel.sort(x)
         except RuntimeError as error:
-            print(error, flush=True)
+            print(error, sel.explain(sel.sort, [1]).device, flush=True)
         os._exit(0)
     os.waitpid(child, 0)
     """
-    assert "spawn" in run(USM, code)
+    assert run(USM, code).endswith("get_context('spawn'). cpu")
 
 
 @needs_sycl
 def test_a_refused_launch_is_an_exception():
     code = """
-    import dpctl.utils
     from array_select._overrides import override
     x = dpt.asarray(np.float32([3, 1, 2]))
     try:

@@ -111,7 +111,11 @@ def inputs(device, name, width):
 
 def cases(*strategies):
     def decorate(test):
-        names = [name for name, case in CASES.items() if case[0] in strategies]
+        names = [
+            pytest.param(name, marks=() if facts.is_cpu else pytest.mark.sycl)
+            for name, (strategy, facts, *_) in CASES.items()
+            if strategy in strategies
+        ]
         return pytest.mark.parametrize("name", names)(
             pytest.mark.parametrize("width", WIDTHS)(test)
         )

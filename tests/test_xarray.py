@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support import needs_sycl
+from support import needs_host
 
 import array_select as sel
 
 pytest.importorskip("xarray")
-pytestmark = [needs_sycl, pytest.mark.filterwarnings("ignore:All-NaN slice")]
+pytestmark = [needs_host, pytest.mark.filterwarnings("ignore:All-NaN slice")]
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,9 @@ from dask.graph_manipulation import bind
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .. import _arguments, _runtime
+from .. import _arguments
 from .._call import Call
+from .._devices import runtime
 from .._dtypes import INT64, DType
 from .._quantiles import PICKING, Statistic
 from .._results import Array
@@ -56,7 +57,7 @@ class Problem(NamedTuple):
         return min(DIGIT, 8 * self.dtype.size)
 
     def value(self, key: int) -> NDArray[Any]:
-        return self.from_bits(_runtime.sycl().decode(self.dtype.id, self.nodata, key))
+        return self.from_bits(runtime.host().decode(self.dtype.id, self.nodata, key))
 
     def from_bits(self, bits: int) -> NDArray[Any]:
         return np.array(bits, f"u{self.dtype.size}").view(self.dtype.name)
@@ -65,7 +66,7 @@ class Problem(NamedTuple):
         if self.rank is not None:
             yield Search(self.rank, 0)
         for target in range(len(self.statistic.q) if self.rank is None else 0):
-            low, high, weight = _runtime.sycl().position(
+            low, high, weight = runtime.host().position(
                 self.statistic.options(target, 1), valid, self.length
             )
             yield from (Search(rank, weight) for rank in ([low] if self.picks else [low, high]))

@@ -7,8 +7,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .._devices.base import Device, DeviceFacts
 from .._dtypes import DType, lookup
-from .._request import DeviceFacts
 from .._results import Array
 from .._view import Shape, View, dense_strides
 
@@ -18,6 +18,9 @@ class Place(ABC):
 
     native: ModuleType
     facts: DeviceFacts
+
+    def run_on(self, runner: Device) -> None:
+        self.runner, self.native, self.facts = runner, runner.planner, runner.facts
 
     @property
     @abstractmethod
@@ -40,9 +43,9 @@ class Place(ABC):
         array = self.allocator(shape, dtype)()
         return View(self.address(array), shape, dense_strides(shape), dtype, array)
 
-    @abstractmethod
     def submit(self, plan: Any, addresses: list[int], owners: Sequence[Array]) -> None:
         """`addresses` are the Buffers of src_cpp/core/plan.hpp. `owners` hold them, or are None."""
+        self.runner.submit([(plan, addresses)], owners)
 
     @abstractmethod
     def download(self, view: View) -> NDArray[Any]:

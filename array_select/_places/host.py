@@ -1,15 +1,14 @@
 """NumPy arrays, and whatever else `np.asarray` takes. Calls return when the result is ready."""
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _runtime
+from .._devices.host import HostDevice
 from .._dtypes import DType, numpy_dtype
-from .._request import DeviceFacts
 from .._results import Array
 from .._view import Shape, View
 from . import kinds
@@ -42,22 +41,14 @@ def as_numpy(function: str, name: str, value: Any) -> NDArray[Any]:
         raise TypeError(f"{function}: {name} is no array: {error}") from error
 
 
-@functools.cache
-def _cpu_queue() -> Any:
-    import dpctl
-
-    return dpctl.get_device_cached_queue(dpctl.select_cpu_device())
-
-
 class HostPlace(Place):
     def __init__(self) -> None:
-        self.native = _runtime.sycl()
-        self.facts = DeviceFacts(True, _runtime.host_threads())
+        self.host = HostDevice()
+        self.run_on(self.host)
 
     @property
     def device(self) -> Any:
-        _runtime.check_sycl_usable("explain")
-        return _cpu_queue().sycl_device
+        return self.host.handle
 
     def view(self, function: str, name: str, array: Array) -> View:
         given = array = as_numpy(function, name, array)
@@ -80,14 +71,6 @@ class HostPlace(Place):
 
     def address(self, array: Array) -> int:
         return int(self.native.address_of(array))
-
-    def submit(self, plan: Any, addresses: list[int], owners: Sequence[Array]) -> None:
-        if plan.on_host:
-            self.native.run_on_host(plan, addresses)
-        else:
-            from . import usm  # noqa: F401  (loads dpctl.tensor quietly, before the module does)
-
-            self.native.submit(plan, addresses, _cpu_queue(), [], [])
 
     def download(self, view: View) -> NDArray[Any]:
         array: NDArray[Any] = view.owner.view(view.dtype.storage)

@@ -2,9 +2,7 @@
 #include "cuda/launch.cuh"
 
 #include "algorithms/dispatch.hpp"
-#include "bindings/bindings.hpp"
-
-#include <pybind11/stl.h>
+#include "bindings/launches.hpp"
 
 namespace sel {
 namespace {
@@ -25,10 +23,10 @@ private:
   int previous_;
 };
 
-void submit(const Plan &plan, const Addresses &addresses, int ordinal, std::uintptr_t stream) {
+void submit(const Launches &launches, int ordinal, std::uintptr_t stream) {
   const OnDevice current(ordinal);
   Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
-  dispatch(backend, plan, buffers_at(addresses));
+  for (const auto &[plan, addresses] : launches) dispatch(backend, *plan, buffers_at(addresses));
 }
 
 // The name and the number of multiprocessors of each device; none without a driver.

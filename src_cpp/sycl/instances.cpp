@@ -1,4 +1,7 @@
+// The launches of one key width. The kernels' own code is in images.cpp.
 #include "algorithms/run.hpp"
+#include "sycl/chain.hpp"
 #include "sycl/launch.hpp"
 
-template void sel::run<sel::SEL_KEY>(sel::Sycl &, const sel::Plan &, const sel::Buffers &);
+template void sel::run<sel::SEL_KEY>(sel::Sycl<sel::Chain> &, const sel::Plan &,
+                                     const sel::Buffers &);

@@ -1,91 +1,128 @@
-// array_select._sycl: runs plans on dpctl queues.
-#include "bindings/bindings.hpp"
-#include "host/host.hpp"
+// array_select._sycl: runs array_select._host's plans on dpctl queues. See launch.hpp for its
+// parts.
+#include "algorithms/dispatch.hpp"
+#include "bindings/launches.hpp"
+#include "sycl/chain.hpp"
+#include "sycl/dpctl.hpp"
 #include "sycl/launch.hpp"
 
-#include <dpctl4pybind11.hpp>
-#include <hwy/targets.h>
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-#include <sys/mman.h>
+#include <dlfcn.h>
+#include <functional>
+
+namespace py = pybind11;
 
 namespace sel {
 namespace {
 
-void run_on_host(const Plan &plan, const Buffers &buffers) {
-  Host host{plan.threads};
-  dispatch(host, plan, buffers);
+// The file of the SYCL runtime that a loaded library is linked to. A process may hold several.
+std::string runtime_of(const std::string &library) {
+  void *const handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void *const symbol = handle ? dlsym(handle, "__sycl_register_lib") : nullptr;
+  Dl_info found;
+  if (!symbol || !dladdr(symbol, &found)) throw py::import_error(library + " uses no SYCL runtime");
+  return found.dli_fname;
 }
 
-bool is_complete(const sycl::event &event) {
-  return event.get_info<sycl::info::event::command_execution_status>() ==
-         sycl::info::event_command_status::complete;
+StartChain *load_launcher(const std::string &file) {
+  // RTLD_NOW makes a function that the runtime lacks an error here, and not a crash later.
+  void *const handle = dlopen(file.c_str(), RTLD_NOW);
+  void *const symbol = handle ? dlsym(handle, "sel_start_chain") : nullptr;
+  if (!symbol) throw py::import_error(dlerror());
+  return reinterpret_cast<StartChain *>(symbol);
 }
 
-// Returns no event if the work is done already.
-std::optional<sycl::event> enqueue(const Plan &plan, const Buffers &buffers, sycl::queue &queue,
-                                   std::vector<sycl::event> depends) {
-  // Handing a small task to another thread takes longer than doing it.
-  if (plan.on_host() && plan.brief && std::ranges::all_of(depends, is_complete) &&
-      (!queue.is_in_order() || queue.ext_oneapi_empty())) {
-    run_on_host(plan, buffers);
-    return std::nullopt;
-  }
-  Sycl backend{queue, std::move(depends)};
-  if (plan.on_host()) {
-    backend.submit(
-        [&](sycl::handler &handler) { handler.host_task([=] { run_on_host(plan, buffers); }); });
-    return backend.events[0];
-  }
-  try {
-    dispatch(backend, plan, buffers);
-  } catch (...) {
-    sycl::event::wait(backend.events); // the caller is about to free what these use
-    throw;
-  }
-  return backend.events[0];
-}
+class Launcher {
+public:
+  Launcher(const std::string &file, const py::capsule &host_runner)
+      : start_chain_(load_launcher(file)),
+        run_on_host_(reinterpret_cast<RunOnHost *>(host_runner.get_pointer())) {}
 
-// Queueing the work and holding on to its memory are one call, so that no KeyboardInterrupt can
-// come between them. Without `owners`, it waits instead.
-std::optional<std::pair<sycl::event, sycl::event>>
-submit(const Plan &plan, const Addresses &addresses, sycl::queue queue,
-       std::vector<sycl::event> depends, const std::vector<py::object> &owners) {
-  std::optional<sycl::event> done;
-  {
-    py::gil_scoped_release released;
-    done = enqueue(plan, buffers_at(addresses), queue, std::move(depends));
-    if (done && owners.empty()) std::exchange(done, std::nullopt)->wait_and_throw();
+  // Returns the keep-alive and compute events, or None if the work is done already. Queueing it
+  // and holding on to its memory are one call, so that no KeyboardInterrupt can come between them.
+  py::object submit(const Launches &launches, py::handle queue,
+                    const std::vector<py::object> &depends, const py::sequence &owners) const {
+    std::vector<OpaqueEvent *> events;
+    for (const py::object &event : depends) events.push_back(dpctl_.event_of(event.ptr()));
+    const std::unique_ptr<Chain> chain(start_chain_(dpctl_.queue_of(queue.ptr()), events));
+    try {
+      enqueue(*chain, launches);
+      const OpaqueEvent *const compute = chain->last();
+      if (!compute) return py::none();
+      keep_alive(*chain, owners);
+      return py::make_tuple(dpctl_.wrap(chain->last()), dpctl_.wrap(compute));
+    } catch (...) {
+      wait(*chain); // the caller is about to free what its commands use
+      throw;
+    }
   }
-  if (!done) return std::nullopt;
-  py::object padded[std::tuple_size_v<Addresses>];
-  for (size_t i = 0; i < std::size(padded); ++i) padded[i] = owners[least(i, owners.size() - 1)];
-  return std::pair{dpctl::utils::keep_args_alive(queue, padded, {*done}), *done};
-}
 
-// A fresh allocation is otherwise faulted in 4 KB at a time, which can cost more than the work.
-void advise_huge_pages(std::uintptr_t address, i64 bytes) {
-  if (bytes < 4 << 20) return;
-  const std::uintptr_t first = round_up(i64(address), 4096);
-  madvise(reinterpret_cast<void *>(first), address + bytes - first, MADV_HUGEPAGE);
-}
+  // For memory that the queue does not own, and which is therefore waited for.
+  void run(const Launches &launches, py::handle queue) const {
+    const std::unique_ptr<Chain> chain(start_chain_(dpctl_.queue_of(queue.ptr()), {}));
+    try {
+      enqueue(*chain, launches);
+    } catch (...) {
+      wait(*chain);
+      throw;
+    }
+    wait(*chain);
+  }
+
+private:
+  void enqueue(Chain &chain, const Launches &launches) const {
+    const py::gil_scoped_release released;
+    for (const auto &[plan, addresses] : launches) {
+      if (!plan->on_host()) {
+        Sycl<Chain> backend{chain};
+        dispatch(backend, *plan, buffers_at(addresses));
+      } else if (plan->brief && chain.is_idle()) {
+        run_on_host_(*plan, addresses); // handing it to another thread would take longer
+      } else {
+        chain.host_task(std::bind(run_on_host_, *plan, addresses));
+      }
+    }
+  }
+
+  // Adds a task that holds the arrays' memory. The runtime has one thread for all host tasks, so
+  // this one shares dpctl's allocations, which takes no GIL. Only foreign memory needs its object.
+  void keep_alive(Chain &chain, const py::sequence &arrays) const {
+    std::vector<std::shared_ptr<void>> allocations;
+    std::vector<py::handle> foreign;
+    for (const py::object array : arrays) {
+      py::object memory = array.attr("usm_data");
+      if (const auto *allocation = dpctl_.allocation_of(memory.ptr())) {
+        allocations.push_back(*allocation);
+      } else {
+        foreign.push_back(memory.release());
+      }
+    }
+    const py::gil_scoped_release released;
+    chain.host_task([allocations = std::move(allocations), foreign = std::move(foreign)] {
+      if (foreign.empty()) return;
+      const py::gil_scoped_acquire acquired;
+      for (const py::handle memory : foreign) memory.dec_ref();
+    });
+  }
+
+  static void wait(Chain &chain) {
+    const py::gil_scoped_release released;
+    chain.wait();
+  }
+
+  StartChain *start_chain_;
+  RunOnHost *run_on_host_;
+  Dpctl dpctl_;
+};
 
 } // namespace
 } // namespace sel
 
 PYBIND11_MODULE(_sycl, module) {
   using namespace sel;
-  bind_planner(module);
-  module.def("submit", submit);
-  module.def("address_of", [](const py::array &array) { return std::uintptr_t(array.data()); });
-  module.def("advise_huge_pages", advise_huge_pages);
-  module.def(
-      "run_on_host",
-      [](const Plan &plan, const Addresses &addresses) {
-        run_on_host(plan, buffers_at(addresses));
-      },
-      py::call_guard<py::gil_scoped_release>());
-  module.def("use_baseline_simd",
-             [](bool baseline) { hwy::DisableTargets(baseline ? HWY_SSE2 - 1 : 0); });
+  module.def("runtime_of", runtime_of);
+  py::class_<Launcher>(module, "Launcher", py::module_local())
+      .def(py::init<const std::string &, const py::capsule &>())
+      .def("submit", &Launcher::submit)
+      .def("run", &Launcher::run);
   module.attr("compiler") = "DPC++ " SEL_STRING(__INTEL_LLVM_COMPILER);
 }

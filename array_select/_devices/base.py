@@ -1,0 +1,29 @@
+"""What a device tells the planner, and how it takes work."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, NamedTuple
+
+Plan = Any  # made by a native module's `plan`
+Launch = tuple[Plan, list[int]]  # with the addresses of its buffers
+
+
+class DeviceFacts(NamedTuple):
+    """The fields are those of the planner's `Device`, in src_cpp/core/."""
+
+    is_cpu: bool
+    compute_units: int
+    local_bytes: int = 32768
+    max_group: int = 256
+    has_float64: bool = True
+    groups_progress: bool = False
+
+
+class Device(ABC):
+    planner: ModuleType  # the native module whose plans this device takes
+    facts: DeviceFacts
+
+    @abstractmethod
+    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
+        """Run all launches of one operation, in order, and keep `owners` alive until they end."""

@@ -1,0 +1,126 @@
+"""The compiled back ends, and the state of the process that they depend on."""
+
+import functools
+import importlib
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+THREADS_VARIABLE = "ARRAY_SELECT_NUM_THREADS"
+CPU_VARIABLE = "ARRAY_SELECT_CPU"
+
+_PACKAGE = __name__.partition(".")[0]
+
+_forked = False
+_forked_with_dpctl = False
+
+
+def is_built(backend: str) -> bool:
+    """`backend` is "host", "sycl" or "cuda". A build with the second has the first."""
+    return importlib.util.find_spec(f"{_PACKAGE}._{backend}") is not None
+
+
+def _load(backend: str, arrays: str, setting: str) -> ModuleType:
+    if not is_built(backend):
+        name = backend if backend == "host" else backend.upper()
+        raise TypeError(
+            f"{arrays} need array_select's {name} back end, which this build lacks. "
+            f"Install it with: pip install . -C cmake.define.ARRAY_SELECT_BACKENDS={setting}"
+        )
+    return importlib.import_module(f"{_PACKAGE}._{backend}")
+
+
+@functools.cache
+def host() -> ModuleType:
+    return _load("host", "Host arrays", "host,cuda")
+
+
+@functools.cache
+def sycl() -> ModuleType:
+    return _load(
+        "sycl", "USM arrays and the SYCL kernels", "sycl,cuda" if is_built("cuda") else "sycl"
+    )
+
+
+@functools.cache
+def cuda() -> ModuleType:
+    return _load("cuda", "CUDA arrays", "sycl,cuda" if is_built("sycl") else "host,cuda")
+
+
+@functools.cache
+def launcher() -> Any:
+    """What runs plans on queues. The build has one for each SYCL runtime, and dpctl's decides."""
+    native = sycl()
+    import dpctl
+
+    library = Path(native.runtime_of(dpctl._sycl_queue.__file__))
+    version = library.name.removeprefix("libsycl.so.").partition(".")[0]
+    file = Path(str(native.__file__)).parent / "_libs" / f"launcher{version}.so"
+    try:
+        return native.Launcher(str(file), host().runner)
+    except ImportError as error:
+        raise RuntimeError(
+            f"array_select cannot take USM arrays, since this build cannot use {library}, the SYCL "
+            f"runtime of dpctl {dpctl.__version__}. Install dpctl 0.21 with the 2025.3 runtime, or "
+            f"0.22 with that of 2026; other arrays work as they are. The loader said: {error}"
+        ) from None
+
+
+def register_cpu_device() -> None:
+    """Show the OpenCL loader the CPU runtime from pip, whose own .icd file names no real path.
+
+    The loader reads this variable at the first device query, besides the system's drivers.
+    """
+    spec = importlib.util.find_spec(f"{_PACKAGE}._sycl")
+    if spec is None or spec.origin is None:
+        return
+    runtime = os.path.normpath(Path(spec.origin) / "../../../../libintelocl.so")
+    listed = [name for name in os.environ.get("OCL_ICD_FILENAMES", "").split(":") if name]
+    if os.path.exists(runtime) and runtime not in listed:
+        os.environ["OCL_ICD_FILENAMES"] = ":".join([*listed, runtime])
+
+
+@functools.cache
+def host_threads() -> int:
+    """The threads that one call may use on the CPU."""
+    if _forked:  # oneTBB's threads did not survive
+        return 1
+    cores = len(os.sched_getaffinity(0))
+    limit = os.environ.get(THREADS_VARIABLE) or str(cores)
+    if not limit.isdecimal() or int(limit) < 1:
+        raise ValueError(f"{THREADS_VARIABLE} must be a positive integer, but is {limit!r}")
+    return min(cores, int(limit))
+
+
+@functools.cache
+def cpu_runs_kernels() -> bool:
+    """Whether a CPU queue runs the kernels, as a GPU would, in place of the host code."""
+    choice = os.environ.get(CPU_VARIABLE) or "host"
+    if choice not in ("host", "kernels"):
+        raise ValueError(f"{CPU_VARIABLE} must be 'host' or 'kernels', but is {choice!r}")
+    return choice == "kernels"
+
+
+def forked_with_dpctl() -> bool:
+    return _forked_with_dpctl
+
+
+def check_sycl_usable(function: str = _PACKAGE) -> None:
+    if _forked_with_dpctl:
+        raise RuntimeError(
+            f"{function}: SYCL queues do not survive a fork. Pass NumPy arrays, or start workers "
+            "with multiprocessing.get_context('spawn')."
+        )
+
+
+def _after_fork() -> None:
+    global _forked, _forked_with_dpctl
+    _forked = True
+    _forked_with_dpctl = "dpctl" in sys.modules
+    host_threads.cache_clear()
+
+
+os.register_at_fork(after_in_child=_after_fork)

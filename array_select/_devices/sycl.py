@@ -1,0 +1,86 @@
+"""A dpctl queue, and the names that differ between dpctl's generations."""
+
+import functools
+import importlib.util
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import dpctl
+import dpctl.utils
+
+from . import runtime
+from .base import Device, DeviceFacts, Launch
+
+__all__ = ["EventDevice", "ExecutionPlacementError", "QueueDevice", "tensor"]
+
+# The module of `usm_ndarray`, which moved to dpnp with dpctl 0.22.
+if importlib.util.find_spec("dpctl.tensor"):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "dpctl.tensor is deprecated", DeprecationWarning)
+        tensor = importlib.import_module("dpctl.tensor")
+    ExecutionPlacementError: type[Exception] = dpctl.utils.ExecutionPlacementError
+else:
+    tensor = importlib.import_module("dpnp.tensor")
+    ExecutionPlacementError = tensor.ExecutionPlacementError
+
+
+@functools.cache
+def _facts(device: dpctl.SyclDevice) -> DeviceFacts:
+    runs_host_code = device.is_cpu and not runtime.cpu_runs_kernels()
+    units = device.max_compute_units
+    return DeviceFacts(
+        runs_host_code,
+        min(units, runtime.host_threads()) if runs_host_code else units,
+        device.local_mem_size,
+        device.max_work_group_size,
+        device.has_aspect_fp64,
+    )
+
+
+class _SyclDevice(Device):
+    """`owners` are usm_ndarrays."""
+
+    def __init__(self, queue: dpctl.SyclQueue) -> None:
+        runtime.check_sycl_usable()
+        self._launcher = runtime.launcher()
+        self.planner = runtime.host()
+        self.facts = _facts(queue.sycl_device)
+        self.queue = queue
+
+
+class QueueDevice(_SyclDevice):
+    """Ordered with dpctl's own work, through its order manager."""
+
+    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
+        manager = dpctl.utils.SequentialOrderManager[self.queue]
+        if events := self._launcher.submit(launches, self.queue, manager.submitted_events, owners):
+            manager.add_event_pair(*events)
+            # When two threads wait for one queue, as dpctl does before every read, DPC++ lets one
+            # of them return while a host task still runs. So other threads must not find one.
+            if threading.active_count() > 1 and any(plan.on_host for plan, _ in launches):
+                events[1].wait()
+
+
+class EventDevice(_SyclDevice):
+    """Ordered by the caller's events alone. A further submission follows the one before."""
+
+    def __init__(self, queue: dpctl.SyclQueue, depends: Sequence[dpctl.SyclEvent]) -> None:
+        super().__init__(queue)
+        self._depends = list(depends)
+        # The launcher reads these objects' memory, so any other type would crash it.
+        for event in self._depends:
+            if not isinstance(event, dpctl.SyclEvent):
+                raise TypeError(f"depends must hold only dpctl.SyclEvent, but holds {event!r}")
+        self._events: tuple[dpctl.SyclEvent, dpctl.SyclEvent] | None = None
+
+    @property
+    def events(self) -> tuple[dpctl.SyclEvent, dpctl.SyclEvent]:
+        """The keep-alive and compute events. They are finished ones if nothing was queued."""
+        return self._events or (dpctl.SyclEvent(), dpctl.SyclEvent())
+
+    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
+        if events := self._launcher.submit(launches, self.queue, self._depends, owners):
+            self._events = events
+            self._depends = [events[1]]

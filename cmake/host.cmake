@@ -1,0 +1,25 @@
+# array_select._host: the planner and the SIMD strategies, as plain C++ for GCC, Clang or icpx.
+
+# Host code reuses buffers as keys, packed entries and results in turn.
+add_library(host_settings INTERFACE)
+target_include_directories(host_settings SYSTEM INTERFACE "${LIBRARY_PREFIX}/include")
+target_compile_options(host_settings INTERFACE -fno-strict-aliasing)
+
+Python_add_library(_host MODULE WITH_SOABI src_cpp/host/module.cpp)
+add_instances(_host host src_cpp/host/instances.cpp host_settings)
+target_compile_definitions(_host PRIVATE
+  SEL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+
+set(highway "${LIBRARY_PREFIX}/lib/libhwy.so.1" "${LIBRARY_PREFIX}/lib/libhwy_contrib.so.1")
+target_link_libraries(_host PRIVATE
+  planner pybind11::module host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
+target_link_options(_host PRIVATE -s)
+
+# Highway is bundled. pip puts oneTBB in the environment's lib/.
+set_target_properties(_host PROPERTIES INSTALL_RPATH "$ORIGIN/_libs;$ORIGIN/../../.." BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS _host DESTINATION array_select)
+foreach(library ${highway})
+  file(REAL_PATH "${library}" file)
+  cmake_path(GET library FILENAME soname)
+  install(FILES "${file}" DESTINATION array_select/_libs RENAME "${soname}")
+endforeach()
