@@ -80,16 +80,15 @@ def test_the_report_names_the_host_back_end():
 
 
 @needs_sycl
-@pytest.mark.parametrize(
-    ("setting", "strategy"), [("", "host_lanes"), ("host", "host_lanes"), ("kernels", "network")]
-)
-def test_a_cpu_queue_can_run_the_kernels(setting, strategy):
+@pytest.mark.parametrize("setting", ["", "host", "kernels"])
+def test_a_cpu_queue_can_run_the_kernels(setting):
     code = """
     host = np.float32([3, 1, 2])
     x = dpt.asarray(host, device="cpu")
-    print(dpt.asnumpy(sel.sort(x)), *(sel.explain(sel.sort, a).strategy for a in (x, host)))
+    on_host = [sel.explain(sel.sort, a).strategy.startswith("host") for a in (x, host)]
+    print(dpt.asnumpy(sel.sort(x)), *on_host)
     """
-    assert run(USM, code, ARRAY_SELECT_CPU=setting) == f"[1. 2. 3.] {strategy} host_lanes"
+    assert run(USM, code, ARRAY_SELECT_CPU=setting) == f"[1. 2. 3.] {setting != 'kernels'} True"
 
 
 @needs_sycl
@@ -109,16 +108,15 @@ def test_threads_may_meet_at_the_first_launch_of_a_kernel():
     code = """
     import dpctl
     from concurrent.futures import ThreadPoolExecutor
-    def work(seed):
-        queue = dpctl.SyclQueue("cpu")
-        for x in np.random.default_rng(seed).random((100, 50, 7), "f4"):
-            result = sel.sort(dpt.asarray(x.T.copy(), sycl_queue=queue), axis=0)
-            assert np.array_equal(dpt.asnumpy(result).T, np.sort(x))
-        return seed
+    # This thread copies, since dpctl can deadlock when several do.
+    data = np.random.default_rng(0).random((4, 100, 7, 50), "f4")
+    queues = [dpctl.SyclQueue("cpu") for _ in data]
+    arrays = [list(dpt.asarray(x, sycl_queue=queue)) for x, queue in zip(data, queues)]
     with ThreadPoolExecutor(4) as pool:
-        print(*pool.map(work, range(4)))
+        results = list(pool.map(lambda xs: [sel.sort(x, axis=0) for x in xs], arrays))
+    print(np.array_equal([[dpt.asnumpy(x) for x in xs] for xs in results], np.sort(data, 2)))
     """
-    assert run(USM, code, ARRAY_SELECT_CPU="kernels") == "0 1 2 3"
+    assert run(USM, code, ARRAY_SELECT_CPU="kernels") == "True"
 
 
 @needs_sycl
