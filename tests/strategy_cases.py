@@ -2,7 +2,7 @@
 
 from support import GPU
 
-from array_select._request import DeviceFacts
+from array_select._devices.base import DeviceFacts
 
 THREADS = DeviceFacts(is_cpu=True, compute_units=3)
 PROGRESS = GPU._replace(groups_progress=True)
