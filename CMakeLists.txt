@@ -42,7 +42,7 @@ add_compile_options(
 add_link_options("$<$<LINK_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-static-intel>")
 
 add_library(planner OBJECT
-  src_cpp/core/layout.cpp src_cpp/core/planner.cpp src_cpp/core/sizing.cpp src_cpp/bindings/bindings.cpp)
+  src_cpp/core/layout.cpp src_cpp/planner/planner.cpp src_cpp/bindings/bindings.cpp)
 target_link_libraries(planner PRIVATE pybind11::module)
 
 set(keys u64 u32 u16 u8)

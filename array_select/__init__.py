@@ -6,20 +6,20 @@ import pkgutil
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 from . import lowlevel
+from ._api.explain import Explanation, explain
+from ._api.extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
+from ._api.ordering import argsort, sort
+from ._api.searching import isin, searchsorted
+from ._api.selection import argpartition, kthvalue, partition, top_k
+from ._api.sets import unique_all, unique_counts, unique_inverse, unique_values
+from ._api.statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._devices import runtime as _runtime
-from ._explain import Explanation, explain
-from ._extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
-from ._ordering import argsort, sort
 from ._results import (
     UniqueAllResult,
     UniqueCountsResult,
     UniqueInverseResult,
     ValuesIndices,
 )
-from ._searching import isin, searchsorted
-from ._selection import argpartition, kthvalue, partition, top_k
-from ._sets import unique_all, unique_counts, unique_inverse, unique_values
-from ._statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 
 __version__ = "0.1.0"
 

@@ -1,52 +1,77 @@
 """Statistics of NumPy's masked arrays: masked entries become NaN or nodata."""
 
-from typing import Any
+import dataclasses
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arguments, _quantiles
-from ._call import Call
-from ._dtypes import lookup
-from ._extremes import argmax
-from ._quantiles import PICKING, Statistic
+from ._dtypes import INT64, lookup, numpy_dtype
+from ._engine import calls
+from ._engine.operation import Operation
+from ._libraries import kinds
+from ._ops.deliver import Deliver
+from ._ops.extreme import Extreme
+from ._ops.rows import Axes
+from ._ops.statistic import Statistic
+from ._ops.unique import Unique
 from ._results import ValuesIndices
-from ._sets import unique_values
 
 
-def compute(statistic: Statistic, x: Any, out: Any) -> Any:
-    function = statistic.function
-    call = Call(function, x.data)
-    call.require_real()
-    data, mask = call.x.owner, np.ma.getmaskarray(x)
-    axes = _arguments.axes_of(function, call.x, statistic.axis, several=True).axes
-    axes = tuple(axis for axis in axes if axis < data.ndim)
-    nodata = _arguments.nodata_bits(function, statistic.nodata, call.x.dtype)
+def takes(operation: Operation, x: Any) -> TypeGuard[Statistic]:
+    return isinstance(operation, Statistic) and kinds.is_masked(type(x))
 
-    filled, marker = filled_in(data, mask, statistic.nodata)
-    if call.dry:
-        call.dry.temporary_bytes += filled.nbytes
-    result = _quantiles.compute(statistic._replace(skip_nans=True, nodata=marker), filled, None)
+
+def run(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Any:
+    """As `calls.run`, which refuses a masked array, for an `x` that may be one."""
+    if takes(operation, inputs[0]):
+        return _compute(operation, inputs[0], out)
+    return calls.run(operation, inputs, out)
+
+
+def unmasked(statistic: Statistic, x: Any) -> tuple[Statistic, NDArray[Any]]:
+    """A statistic and a plain array with the same answers, but where a slice has no valid one."""
+    shaped = calls.shaped(statistic.function, "x", x.data)
+    statistic.infer([shaped], has_float64=True)
+    data = x.data.astype(numpy_dtype(shaped.dtype), copy=False)
+    filled, marker = _filled_in(data, np.ma.getmaskarray(x), statistic.nodata)
+    return dataclasses.replace(statistic, skip_nans=True, nodata=marker), filled
+
+
+def _compute(statistic: Statistic, x: Any, out: Any) -> Any:
+    skipping, filled = unmasked(statistic, x)
+    result = calls.run(skipping, (filled,))
     values, indices = (np.asarray(a) for a in (result if statistic.return_indices else (result, 0)))
-    if statistic.method in PICKING:
-        values = values.astype(data.dtype, copy=False)
+    dtype = calls.shaped(statistic.function, "x", x.data).dtype
+    if statistic.picks:
+        values = values.astype(numpy_dtype(dtype), copy=False)
 
-    missing = mask
+    data, mask = x.data, np.ma.getmaskarray(x)
+    rows = Axes.of(statistic.function, data.shape, statistic.axis)
+    axes = () if rows.adds_axis else rows.axes
+    missing, nodata = mask, statistic.nodata_bits(dtype)
     if nodata is not None:
-        missing = missing | (data == np.array(nodata, f"u{data.itemsize}").view(data.dtype))
-    if call.x.dtype.kind == "f" and statistic.skip_nans:
+        missing = missing | (data == np.array(nodata, f"u{dtype.size}").view(numpy_dtype(dtype)))
+    if dtype.kind == "f" and statistic.skip_nans:
         missing = missing | np.isnan(data)
-    elif call.x.dtype.kind == "f":
+    elif dtype.kind == "f":
         _spread_nans(np.isnan(data) & ~mask, axes, statistic, values, indices)
     empty = np.broadcast_to(missing.all(axes, keepdims=statistic.keepdims), values.shape)
 
     if out is not None:
-        return _deliver(call, out, values, indices if statistic.return_indices else None, empty)
+        results = (values, indices) if statistic.return_indices else (values,)
+        return _deliver(statistic, data, results, empty, out)
     masked = np.ma.MaskedArray(values, empty.copy())[()]
     return ValuesIndices(masked, indices[()]) if statistic.return_indices else masked
 
 
-def filled_in(data: NDArray[Any], mask: NDArray[np.bool_], nodata: Any) -> tuple[NDArray[Any], Any]:
+def _first_true(rows: NDArray[np.bool_]) -> Any:
+    return calls.run(Extreme("argmax", -1, False, INT64, largest=True), (rows,))
+
+
+def _filled_in(
+    data: NDArray[Any], mask: NDArray[np.bool_], nodata: Any
+) -> tuple[NDArray[Any], Any]:
     """`data` with something to skip in place of masked entries, and the nodata that skips it."""
     dtype = lookup(data.dtype)
     if dtype is not None and dtype.kind == "f":
@@ -63,8 +88,8 @@ def _with_spare_value(data: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[NDAr
                 return data, end
     if data.itemsize < 8:
         return data.astype(f"i{2 * data.itemsize}"), -(1 << 16 * data.itemsize - 1)
-    present = unique_values(data[~mask])
-    return data, int(present[argmax(present[1:] != present[:-1] + 1)]) + 1
+    present = calls.run(Unique("unique_values"), (data[~mask],))
+    return data, int(present[_first_true(present[1:] != present[:-1] + 1)]) + 1
 
 
 def _spread_nans(
@@ -79,33 +104,23 @@ def _spread_nans(
     np.copyto(values, values.dtype.type(np.nan), where=spoilt)
     if statistic.return_indices and spoilt.any():
         rows = np.moveaxis(nans, axes, range(-len(axes), 0)).reshape(*np.shape(spoilt), -1)
-        np.copyto(indices, argmax(rows, axis=-1), where=spoilt)
+        np.copyto(indices, _first_true(rows), where=spoilt)
 
 
 def _deliver(
-    call: Call,
-    out: Any,
-    values: NDArray[Any],
-    indices: NDArray[Any] | None,
+    statistic: Statistic,
+    data: NDArray[Any],
+    results: tuple[NDArray[Any], ...],
     empty: NDArray[np.bool_],
+    out: Any,
 ) -> Any:
-    pair = indices is not None and isinstance(out, tuple | list) and len(out) == 2
-    target = out[0] if pair else out
-    if not isinstance(target, np.ma.MaskedArray):
+    outs = calls.split_out(statistic, out)
+    if not isinstance(outs[0], np.ma.MaskedArray):
         raise TypeError(
-            f"{call.function}: out must hold a masked array, since x is one, "
-            f"but is a {type(target).__name__}"
+            f"{statistic.function}: out must hold a masked array, since x is one, "
+            f"but is a {type(outs[0]).__name__}"
         )
-    sources = [call.view("x", array) for array in (values, indices) if array is not None]
-    views: tuple[Any, ...]
-    if indices is None:
-        views = (call.result(values.shape, sources[0].dtype, target.data),)
-    else:
-        views = call.result_pair(
-            values.shape, sources[0].dtype, sources[1].dtype, (target.data, out[1]) if pair else out
-        )
-    for source, view in zip(sources, views, strict=True):
-        call.copy(source, view)
-    call.finish(*views)
-    target.mask = empty
-    return out if indices is None else ValuesIndices(*out)
+    plain = (outs[0].data, outs[1]) if statistic.return_indices else outs[0].data
+    calls.run(Deliver(statistic.function, statistic.return_indices), (data, *results), plain)
+    outs[0].mask = empty
+    return statistic.pack(outs)

@@ -9,14 +9,11 @@ C-contiguous, or a destination that is read-only or overlaps another argument.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _arguments, _steps
-from ._arguments import Axes
-from ._call import Call
-from ._devices import runtime
-from ._dtypes import INT32, INT64, DType
+from ._dtypes import INT32, INT64, DType, lookup
+from ._engine import calls
+from ._ops import arguments
+from ._ops.trailing import Trailing, TrailingSelect, TrailingSort
 from ._results import Array
-from ._selection import checked_k
-from ._view import Shape, View
 
 if TYPE_CHECKING:
     from dpctl import SyclEvent, SyclQueue
@@ -33,63 +30,48 @@ __all__ = [
 Events = tuple["SyclEvent", "SyclEvent"]
 
 
-class _EventCall(Call):
-    def __init__(
-        self, function: str, src: Array, dims_name: str, dims: Any, queue: Any, depends: Any
-    ) -> None:
-        runtime.sycl()  # a build without it may have no dpctl to import
-        from ._places.usm import EventPlace
+def _submit(operation: Trailing, arrays: tuple[Array, ...], queue: Any, depends: Any) -> Events:
+    """`arrays` are the source and then the destinations."""
+    import dpctl
 
-        self.events = EventPlace(function, queue, depends)
-        super().__init__(function, src, self.events, "src")
-        ndim, count = len(self.x.shape), _arguments.integer(function, dims_name, dims)
-        if not 1 <= count <= ndim:
-            raise ValueError(f"{function}: {dims_name} must be from 1 to {ndim}, but is {count}")
-        self.rows: Axes = _arguments.axes_of(function, self.x, self.x.axes[-count:], several=True)
+    from ._devices.sycl import EventDevice
+    from ._libraries.usm import unwrapped
 
-    def view(self, name: str, array: Array) -> View:
-        view = super().view(name, array)
-        if not view.is_dense():
-            raise ValueError(
-                f"{self.function}: {name} must be C-contiguous, but has strides {view.strides}"
-            )
-        return view
-
-    def destination(self, name: str, array: Array, shape: Shape, dtype: DType, count: int) -> View:
-        if array is None:
-            raise TypeError(f"{self.function}: {name} must be a USM array, but is None")
-        return self.result(shape, dtype, array, name).reshaped(self.rows.row_shape(count))
-
-    def index_destination(self, name: str, array: Array, shape: Shape, count: int) -> View:
-        narrow = self.view(name, array).dtype is INT32
-        dtype = (
-            _arguments.index_dtype(self.function, "int32", self.rows.length) if narrow else INT64
+    function = operation.function
+    if not isinstance(queue, dpctl.SyclQueue):
+        raise TypeError(f"{function}: sycl_queue must be a dpctl.SyclQueue, but is {queue!r}")
+    if not isinstance(depends, list | tuple) or not all(
+        isinstance(event, dpctl.SyclEvent) for event in depends
+    ):
+        raise TypeError(
+            f"{function}: depends must be a sequence of dpctl.SyclEvent, but is {depends!r}"
         )
-        return self.destination(name, array, shape, dtype, count)
-
-    def pair(self, values: Array, indices: Array) -> tuple[View, View]:
-        if self.x.dtype.kind == "c":
-            raise ValueError(
-                f"{self.function}: src must be real, but has dtype {self.x.dtype.name}"
-            )
-        shape = self.rows.reduced_shape(keepdims=False)
-        return (
-            self.destination("values", values, shape, self.x.dtype, 1),
-            self.index_destination("indices", indices, shape, 1),
-        )
+    for name, array in zip(operation.input_names + operation.out_names, arrays, strict=True):
+        own = unwrapped(function, name, array).sycl_queue
+        if own != queue:
+            raise ValueError(f"{function}: {name} is on {own}, not on {queue}")
+    src, *outs = arrays
+    device = EventDevice(queue, depends)
+    calls.run(operation, (src,), outs if len(outs) > 1 else outs[0], device)
+    return device.events
 
 
-def _order(function: str, src: Array, dims: Any, dst: Array, queue: Any, depends: Any) -> Events:
-    call = _EventCall(function, src, "trailing_dims_to_sort", dims, queue, depends)
-    indices, shape, length = function.startswith("arg"), call.x.shape, call.rows.length
-    if indices:
-        target = call.index_destination("dst", dst, shape, length)
-    else:
-        target = call.destination("dst", dst, shape, call.x.dtype, length)
-    if call.x.size:
-        step = _steps.argsort if indices else _steps.sort
-        step(call, call.rows, target, descending=function.endswith("descending"))
-    return call.events.last_events()
+def _index_dtype(indices: Array) -> DType:
+    """int64 is asked of any destination that is not int32."""
+    return INT32 if lookup(getattr(indices, "dtype", None)) is INT32 else INT64
+
+
+def _sort(function: str, dims: Any, *, descending: bool, indices: Array = None) -> TrailingSort:
+    name = "trailing_dims_to_sort"
+    count = arguments.integer(function, name, dims)
+    return TrailingSort(
+        function, name, count, _index_dtype(indices), descending, indices is not None
+    )
+
+
+def _select(function: str, dims: Any, indices: Array, k: int | None) -> TrailingSelect:
+    count = arguments.integer(function, "trailing_dims", dims)
+    return TrailingSelect(function, "trailing_dims", count, _index_dtype(indices), k)
 
 
 def sort_ascending(
@@ -109,7 +91,8 @@ def sort_ascending(
     >>> dpt.asnumpy(dst)
     array([1, 2, 3])
     """
-    return _order("sort_ascending", src, trailing_dims_to_sort, dst, sycl_queue, depends)
+    operation = _sort("sort_ascending", trailing_dims_to_sort, descending=False)
+    return _submit(operation, (src, dst), sycl_queue, depends)
 
 
 def sort_descending(
@@ -120,7 +103,8 @@ def sort_descending(
     depends: Sequence["SyclEvent"] = (),
 ) -> Events:
     """As `sort_ascending`, with the greatest first. NaNs still go last."""
-    return _order("sort_descending", src, trailing_dims_to_sort, dst, sycl_queue, depends)
+    operation = _sort("sort_descending", trailing_dims_to_sort, descending=True)
+    return _submit(operation, (src, dst), sycl_queue, depends)
 
 
 def argsort_ascending(
@@ -131,7 +115,8 @@ def argsort_ascending(
     depends: Sequence["SyclEvent"] = (),
 ) -> Events:
     """Write the indices that sort each row to `dst`, int32 or int64 in the shape of `src`."""
-    return _order("argsort_ascending", src, trailing_dims_to_sort, dst, sycl_queue, depends)
+    operation = _sort("argsort_ascending", trailing_dims_to_sort, descending=False, indices=dst)
+    return _submit(operation, (src, dst), sycl_queue, depends)
 
 
 def argsort_descending(
@@ -142,7 +127,8 @@ def argsort_descending(
     depends: Sequence["SyclEvent"] = (),
 ) -> Events:
     """As `argsort_ascending`, with the greatest first. NaNs still go last."""
-    return _order("argsort_descending", src, trailing_dims_to_sort, dst, sycl_queue, depends)
+    operation = _sort("argsort_descending", trailing_dims_to_sort, descending=True, indices=dst)
+    return _submit(operation, (src, dst), sycl_queue, depends)
 
 
 def kthvalue(
@@ -158,14 +144,8 @@ def kthvalue(
 
     `values` and `indices` have the leading shape of `src`, and `indices` is int32 or int64.
     """
-    call = _EventCall("kthvalue", src, "trailing_dims", trailing_dims, sycl_queue, depends)
-    results = call.pair(values, indices)
-    k = _arguments.integer("kthvalue", "k", k)
-    if call.rows.length:
-        checked_k("kthvalue", k, 1, call.rows.length)
-    if call.x.size:
-        _steps.select_ranks(call, call.rows, (k - 1,), *results)
-    return call.events.last_events()
+    operation = _select("kthvalue", trailing_dims, indices, arguments.integer("kthvalue", "k", k))
+    return _submit(operation, (src, values, indices), sycl_queue, depends)
 
 
 def nanmedian(
@@ -180,9 +160,5 @@ def nanmedian(
 
     The destinations are as in `kthvalue`. A row of NaNs gives its first.
     """
-    call = _EventCall("nanmedian", src, "trailing_dims", trailing_dims, sycl_queue, depends)
-    results = call.pair(values, indices)
-    if call.x.size:
-        options: dict[str, Any] = {"method": "lower", "quantiles": (0.5,), "shifts": (0.0,)}
-        call.launch("select", call.x, call.rows.axes, *results, skip_missing=True, **options)
-    return call.events.last_events()
+    operation = _select("nanmedian", trailing_dims, indices, None)
+    return _submit(operation, (src, values, indices), sycl_queue, depends)

@@ -17,8 +17,8 @@ from cases import Case
 from measure import Device, Timer
 
 import array_select as sel
-from array_select._overrides import override
-from array_select._request import DeviceFacts
+from array_select._devices.base import DeviceFacts
+from array_select._engine.overrides import override
 
 BUDGET = 0.03  # seconds of repeats in each round
 CPU_ROUNDS, GPU_ROUNDS = 10, 3  # a CPU is often shared

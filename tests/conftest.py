@@ -1,14 +1,12 @@
-import math
+import threading
 
 import hypothesis
 import numpy as np
 import pytest
 from support import DEVICES, LIBRARIES, USM, pytest_itemcollected  # noqa: F401
 
-from array_select import _replay
-from array_select._call import Call
 from array_select._dtypes import UINT8
-from array_select._view import View
+from array_select._engine import calls, executable
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -38,58 +36,51 @@ def usm(request):
     return request.param
 
 
-def _reinterpreted(block, shape, view):
-    """The middle of a block of bytes, as an array like `view.owner`."""
-    middle = block[GUARD:-GUARD]
+def _middle(block, like):
+    """What lies between a block's guard zones, as an array with the shape and dtype of `like`."""
     if hasattr(block, "usm_data"):
         return type(block)(
-            shape, view.owner.dtype, buffer=block.usm_data, offset=GUARD // view.dtype.size
+            like.shape, like.dtype, buffer=block.usm_data, offset=GUARD // like.itemsize
         )
-    return middle.view(view.owner.dtype).reshape(shape)
-
-
-class _Forgetful(dict):
-    def setdefault(self, key, value):
-        return value
+    return block[GUARD:-GUARD].view(like.dtype).reshape(like.shape)
 
 
 @pytest.fixture(autouse=True)
 def guarded(request, monkeypatch):
-    """Results, temporaries and workspace start poisoned, between guard zones that must survive.
-
-    A replayed call would pass them by, so none is; test_replay.py compares the two ways.
-    """
+    """Results, temporaries and workspace start poisoned, between guard zones that must survive."""
+    calls._cache.clear()  # its calls keep the allocators that they were compiled with
     if request.node.get_closest_marker("unguarded"):
-        yield None
         return
-    monkeypatch.setattr(_replay, "_recipes", _Forgetful())
-    allocate, finish = Call._allocate, Call.finish
+    plain_allocator, plain_run = executable.allocator, executable.Executable.run
+    running = threading.local()
 
-    def guarded_allocate(call, shape, dtype):
-        if call.dry or math.prod(shape) == 0:
-            return allocate(call, shape, dtype)
-        like = allocate(call, shape, dtype)
-        block = allocate(call, (like.nbytes + 2 * GUARD,), UINT8)
-        block.owner[...] = POISON
-        if hasattr(block.owner, "sycl_queue"):
-            block.owner.sycl_queue.wait()  # the event level does not wait for dpctl's own work
-        vars(call).setdefault("blocks", []).append(block)
-        return View(
-            block.address + GUARD,
-            shape,
-            like.strides,
-            dtype,
-            _reinterpreted(block.owner, shape, like),
-        )
+    def guarded_allocator(place, buffer):
+        plain = plain_allocator(place, buffer)
+        if buffer.nbytes == 0:
+            return plain
+        padded = buffer._replace(shape=(buffer.nbytes + 2 * GUARD,), dtype=UINT8)
 
-    def guarded_finish(call, *results, **options):
-        arrays = finish(call, *results, **options)
-        for block in vars(call).get("blocks", []):
-            for zone in (block.owner[:GUARD], block.owner[-GUARD:]):
-                found = call.place.download(View(0, (GUARD,), (1,), UINT8, zone))
-                assert np.all(found == POISON), f"{call.function} wrote outside a buffer"
-        return arrays
+        def allocate():
+            block = plain_allocator(place, padded)()
+            block[...] = POISON
+            if hasattr(block, "sycl_queue"):
+                block.sycl_queue.wait()  # the event level does not wait for dpctl's own work
+            running.blocks.append((buffer.name, block))
+            return _middle(block, plain())
 
-    monkeypatch.setattr(Call, "_allocate", guarded_allocate)
-    monkeypatch.setattr(Call, "finish", guarded_finish)
-    yield guarded_allocate
+        return allocate
+
+    def guarded_run(self, arguments, outs, device):
+        running.blocks = []
+        results = plain_run(self, arguments, outs, device)
+        if device is not None:
+            device.events[1].wait()
+        for name, block in running.blocks:
+            for zone in (block[:GUARD], block[-GUARD:]):
+                found = self.program.place.library.to_numpy("guard", name, zone)
+                assert np.all(found == POISON), f"a launch wrote outside the buffer {name!r}"
+        running.blocks = []
+        return results
+
+    monkeypatch.setattr(executable, "allocator", guarded_allocator)
+    monkeypatch.setattr(executable.Executable, "run", guarded_run)

@@ -9,7 +9,7 @@ import patterns
 import pytest
 from support import GPU
 
-from array_select._overrides import override
+from array_select._engine.overrides import override
 
 # In seconds. A gate gives way once the test's thread has been idle for PATIENCE, and so is waiting
 # and not compiling, or else after TIMEOUT. Only a failing test gets so far.

@@ -10,9 +10,9 @@ import pytest
 from patterns import is_float
 
 import array_select as sel
-from array_select import _overrides
 from array_select._devices import runtime
 from array_select._devices.base import DeviceFacts
+from array_select._engine import overrides
 
 os.environ.setdefault("CL_CONFIG_CPU_O0_VECTORIZATION", "True")
 LIBRARIES = libraries.find()
@@ -137,7 +137,7 @@ class Check:
                 self.compare(skipping, (), options, oracle.extreme(self.x, axis, largest, True)[1])
 
     def _statistic(self, function, args, q, skip_nans, options):
-        method, device = options.get("method", "linear"), _overrides.current.get().device
+        method, device = options.get("method", "linear"), overrides.current.get().device
         narrow = "float64" in self.library.lacks or (device and not device.has_float64)
         expected = oracle.quantile(
             self.x,

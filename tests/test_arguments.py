@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 from support import GPU, assert_same, needs_host
 
 import array_select as sel
-from array_select._overrides import override
+from array_select._engine.overrides import override
 
 X = patterns.make("random", (4, 6))
 ERRORS = [
@@ -203,17 +203,3 @@ def test_out_survives_an_all_nan_slice(device):
     with pytest.raises(ValueError, match=r"nanargmin: .*all NaN"):
         sel.nanargmin(device.put(np.float32([[1, 2], [np.nan, np.nan]])), axis=1, out=out)
     assert device.get(out).tolist() == [7, 7]
-
-
-def test_explain(library):
-    x = library.put(np.zeros((64, 4096), np.float32))
-    plan = sel.explain(sel.nanmedian, x, axis=0)
-    assert plan.steps == (("select", plan.strategy),)
-    assert plan.workspace_bytes < 2**20 and plan.device is not None
-    out = library.put(np.ones((4096, 64), np.float32)).T
-    assert sel.explain(sel.sort, x, out=out).workspace_bytes >= 64 * 4096 * 4
-    assert library.get(out).all()
-    with pytest.raises(ValueError, match="kthvalue: k"):
-        sel.explain(sel.kthvalue, x, 0)
-    with pytest.raises(TypeError, match="explain: function"):
-        sel.explain(np.sort, x)

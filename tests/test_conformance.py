@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import COMPLEX, GPU, REALS, Check, assert_same
 
 import array_select as sel
-from array_select._overrides import override
+from array_select._engine.overrides import current, override
 
 SIDES = st.sampled_from([0, 1, 1, 2, 2, 3, 3, 4, 5, 9, 33])
 SHAPES = st.lists(SIDES, max_size=4).filter(lambda shape: np.prod(shape) < 700)
@@ -109,7 +109,7 @@ def test_partition(planned, data, sort_length):
     length = length_of(check.x, axis)
     assume(length and check.x.ndim)
     place = st.integers(-length, length - 1)
-    with override(device=sel._overrides.current.get().device, partition_sort_length=sort_length):
+    with override(device=current.get().device, partition_sort_length=sort_length):
         check.partition(data.draw(st.one_of(place, st.lists(place, max_size=12))), axis)
 
 

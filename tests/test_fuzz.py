@@ -24,7 +24,7 @@ from strategy_cases import CASES, SELECTS, SHARED, SORTS, THREADS, TOP_KS
 from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same
 
 import array_select as sel
-from array_select._overrides import override
+from array_select._engine.overrides import override
 
 _first, _, _last = os.environ.get("FUZZ_SEEDS", "0").partition("-")
 SEEDS = range(int(_first), int(_last or _first) + 1)

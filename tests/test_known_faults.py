@@ -6,7 +6,7 @@ from numpy import inf, nan
 from support import GPU, assert_same
 
 import array_select as sel
-from array_select._overrides import override
+from array_select._engine.overrides import override
 
 f32 = np.float32
 

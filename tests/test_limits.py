@@ -1,6 +1,7 @@
 """Memory bounds, small devices, other instruction sets, and hostile arguments."""
 
 import contextlib
+import dataclasses
 import inspect
 import math
 import re
@@ -16,7 +17,8 @@ from support import GPU, NATIVE, Check, assert_same, needs_host, needs_sycl
 import array_select as sel
 from array_select._devices import runtime
 from array_select._devices.base import DeviceFacts
-from array_select._overrides import override
+from array_select._engine.builder import Builder
+from array_select._engine.overrides import override
 
 H100, CPU = DeviceFacts(False, 132), DeviceFacts(True, 16)
 FIXED = 5 * 2**20
@@ -127,15 +129,22 @@ def test_a_cpu_without_avx2(library, dtype):
         NATIVE.use_baseline_simd(False)
 
 
-@pytest.mark.parametrize("shift", [-1, 12])
-def test_the_guard_zones_catch_a_planted_overrun(device, guarded, monkeypatch, shift):
-    def shifted(call, shape, dtype):
-        view = guarded(call, shape, dtype)
-        view.address += shift * dtype.size
-        return view
+def shift_results(monkeypatch, elements):
+    """Makes every launch write its first result so many elements from where it should."""
+    launch = Builder.launch
 
-    monkeypatch.setattr(sel._call.Call, "_allocate", shifted)
-    with pytest.raises(AssertionError, match="outside a buffer"):
+    def shifted(builder, request, placement):
+        moved = request.values.offset + elements * request.values.dtype.size
+        values = request.values._replace(offset=moved)
+        return launch(builder, dataclasses.replace(request, values=values), placement)
+
+    monkeypatch.setattr(Builder, "launch", shifted)
+
+
+@pytest.mark.parametrize("shift", [-1, 12])
+def test_the_guard_zones_catch_a_planted_overrun(device, monkeypatch, shift):
+    shift_results(monkeypatch, shift)
+    with pytest.raises(AssertionError, match="outside the buffer 'values'"):
         sel.sort(device.put(np.ones(12, np.float32)))
 
 

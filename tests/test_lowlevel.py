@@ -8,7 +8,7 @@ from gate import Gate, copy_after, on_queue
 from support import GPU, assert_same
 
 from array_select import lowlevel
-from array_select._overrides import override
+from array_select._engine.overrides import override
 
 queue, x = gate.queue, gate.x  # fixtures
 X = patterns.make("special", (3, 5, 40))

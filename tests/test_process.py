@@ -224,7 +224,7 @@ def test_a_queue_after_a_fork_is_an_error():
 @needs_sycl
 def test_a_refused_launch_is_an_exception():
     code = """
-    from array_select._overrides import override
+    from array_select._engine.overrides import override
     x = dpt.asarray(np.float32([3, 1, 2]))
     try:
         with override("network"):

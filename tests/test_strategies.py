@@ -10,7 +10,7 @@ from strategy_cases import CASES, SELECTS, SORTS, THREADS, TOP_KS
 from support import GPU, NATIVE, WIDTHS, Check
 
 import array_select as sel
-from array_select._overrides import override
+from array_select._engine.overrides import override
 
 
 def inputs(device, name, width):

@@ -1,134 +1,99 @@
 """The lazy forms of the functions. This package is imported only when a dask array turns up."""
 
+import dataclasses
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import dask.array as da
 import numpy as np
 
-from .. import _extremes, _selection, _statistics
-from .._quantiles import Statistic
-from .._results import Array, ValuesIndices
+from .. import _masked
+from .._devices import runtime
+from .._engine import calls
+from .._engine.operation import Operation
+from .._ops.extreme import Extreme
+from .._ops.kthvalue import KthValue
+from .._ops.statistic import Statistic
+from .._ops.top_k import TopK
+from .._results import Array
 from . import radix, tree
 from .slices import Slices
 
-# A histogram takes half a megabyte for each slice and rank, so it suits only few slices.
-MAX_LONG_SLICES = 64
-MIN_LONG_LENGTH = 2**16
-MAX_WHOLE_SLICE_BYTES = 2**27
+
+def run(operation: Operation, inputs: tuple[Any, ...], out: Any) -> Any:
+    """As `calls.run`, which refuses a dask array, for an `x` that is one."""
+    match operation:
+        case Statistic():
+            arrays = _statistic(operation, Slices(operation, operation.axis, inputs[0], out))
+        case KthValue():
+            arrays = _kthvalue(operation, Slices(operation, operation.axis, inputs[0], out))
+        case TopK():
+            arrays = _top_k(operation, inputs[0], Slices(operation, operation.axis, inputs[0], out))
+        case Extreme():
+            arrays = _extreme(operation, Slices(operation, operation.axis, inputs[0], out))
+        case _:
+            return calls.run(operation, inputs, out)
+    return operation.pack(arrays)
 
 
 def _are_long(slices: Slices) -> bool:
+    """Whether to select by histograms, and not to rechunk."""
     if not slices.are_split or slices.are_masked or slices.x.size == 0:
         return False
+    tuning = runtime.host().tuning
     few = slices.count == 1 or (
-        slices.count <= MAX_LONG_SLICES and slices.length >= MIN_LONG_LENGTH
+        slices.count <= tuning["dask_slices"] and slices.length >= tuning["dask_slice_elements"]
     )
-    return few or slices.length * slices.x.dtype.itemsize > MAX_WHOLE_SLICE_BYTES
+    return bool(few or slices.length * slices.x.dtype.itemsize > tuning["dask_slice_bytes"])
 
 
-def _returned(arrays: list[Array]) -> Any:
-    return ValuesIndices(*arrays) if len(arrays) == 2 else arrays[0]
+def _of_block(operation: Operation, block: Array) -> Any:
+    result = _masked.run(operation, (block,))
+    return result if isinstance(result, tuple) else (result,)
 
 
-def _statistic_of_block(statistic: Statistic, block: Array) -> Any:
-    result = _statistics.evaluate(statistic, block)
-    return result if statistic.return_indices else (result,)
-
-
-def statistic(statistic: Statistic, x: Array, out: Any) -> Any:
-    slices = Slices(
-        statistic.function,
-        x,
-        statistic.axis,
-        out,
-        lambda a: _statistics.evaluate(statistic, a),
-        True,
-    )
-    trailing = statistic._replace(axis=slices.axes, keepdims=False)
+def _statistic(statistic: Statistic, slices: Slices) -> list[Array]:
+    trailing = dataclasses.replace(statistic, axis=slices.axes, keepdims=False)
     if _are_long(slices):
         arrays = radix.select(slices, trailing)
     else:
-        arrays = slices.map_whole(
-            functools.partial(_statistic_of_block, trailing), statistic.q_shape
-        )
-    return _returned([slices.restored(array, statistic.keepdims) for array in arrays])
+        arrays = slices.map_whole(functools.partial(_of_block, trailing), statistic.q_shape)
+    return [slices.restored(array, statistic.keepdims) for array in arrays]
 
 
-def _kthvalue_of_block(k: int, dimensions: int, options: dict[str, Any], block: Array) -> Any:
-    return _selection.kthvalue(block, k, axis=-1 if dimensions == 1 else None, **options)
-
-
-def kthvalue(
-    x: Array, k: Any, axis: Any, keepdims: Any, index_dtype: Any, out: Any
-) -> ValuesIndices:
-    options = {"index_dtype": index_dtype}
-    slices = Slices(
-        "kthvalue",
-        x,
-        axis,
-        out,
-        lambda a: _selection.kthvalue(a, k, axis=axis, keepdims=keepdims, **options),
-    )
-    k = _selection.checked_k("kthvalue", k, 1, slices.length)
+def _kthvalue(kthvalue: KthValue, slices: Slices) -> list[Array]:
     if _are_long(slices):
-        question = Statistic("kthvalue", (0.0,), (), slices.axes, False, "rank", False, None, True)
-        arrays = radix.select(slices, question, k - 1)
+        one_pick = Statistic(slices.function, (0.0,), method="lower", return_indices=True)
+        arrays = radix.select(slices, one_pick, kthvalue.k - 1)
     else:
-        arrays = slices.map_whole(
-            functools.partial(_kthvalue_of_block, k, len(slices.axes), options)
-        )
-    return ValuesIndices(*(slices.restored(array, keepdims) for array in arrays))
+        axis = -1 if len(slices.axes) == 1 else None
+        trailing = dataclasses.replace(kthvalue, axis=axis, keepdims=False)
+        arrays = slices.map_whole(functools.partial(_of_block, trailing))
+    return [slices.restored(array, kthvalue.keepdims) for array in arrays]
 
 
-def _top(k: int, options: dict[str, Any], block: Array, axis: int | None) -> Any:
-    length = block.size if axis is None else block.shape[axis]
-    return _selection.top_k(block, min(k, length), axis=axis, **options)
-
-
-def top_k(x: Array, k: Any, axis: Any, index_dtype: Any, out: Any, **options: Any) -> ValuesIndices:
-    def eager(array: Array) -> ValuesIndices:
-        return _selection.top_k(array, k, axis=axis, index_dtype=index_dtype, **options)
-
-    slices = Slices("top_k", x, axis, out, eager)
+def _top_k(top: TopK, x: Array, slices: Slices) -> list[Array]:
     if x.size == 0:
-        return ValuesIndices(*(da.from_array(part) for part in eager(np.empty(x.shape, x.dtype))))
-    k = _selection.checked_k("top_k", k, 0, slices.length)
-    arrays = tree.best(slices, functools.partial(_top, k, options), k)
-    if axis is not None:
-        arrays = [
-            da.moveaxis(array, -1, axis) if x.ndim else array[0] if k else array for array in arrays
-        ]
-    return ValuesIndices(*arrays)
+        return [da.from_array(part) for part in calls.run(top, (np.empty(x.shape, x.dtype),))]
+    arrays = tree.best(slices, top)
+    if top.axis is None:
+        return arrays
+    if x.ndim:
+        return [da.moveaxis(array, -1, top.axis) for array in arrays]
+    return [array[0] if top.k else array for array in arrays]
 
 
-def _first(pair: Callable[..., ValuesIndices], block: Array, axis: int | None) -> Any:
-    values, indices = pair(block, axis=axis)
-    return np.asarray(values)[..., None], np.asarray(indices)[..., None]
-
-
-def _refuse_nans(function: str, values: Array, indices: Array) -> Array:
-    if np.isnan(values).any():
-        raise ValueError(f"{function}: x has a slice that is all NaN")
+def _unless_nan(extreme: Extreme, values: Array, indices: Array) -> Array:
+    extreme.refuse_nans(values)
     return indices
 
 
-def extreme(function: str, x: Array, axis: Any, keepdims: Any, index_dtype: Any, out: Any) -> Any:
-    eager = functools.partial(
-        getattr(_extremes, function), axis=axis, keepdims=keepdims, index_dtype=index_dtype
-    )
-    slices = Slices(function, x, axis, out, eager)
-    if function.startswith("nan"):  # one block's share of a slice may well be all NaN
-        best = functools.partial(_top, 1, {"mode": "largest" if "max" in function else "smallest"})
+def _extreme(extreme: Extreme, slices: Slices) -> list[Array]:
+    if extreme.skip_nans:  # one block's share of a slice may well be all NaN
+        values, indices = tree.best(slices, TopK(extreme.function, 1, -1, extreme.largest))
+        check = functools.partial(_unless_nan, extreme)
+        indices = da.map_blocks(check, values, indices, meta=indices._meta)
     else:
-        best = functools.partial(
-            _first, _extremes.max_with_index if "max" in function else _extremes.min_with_index
-        )
-    values, indices = tree.best(slices, best, 1)
-    if function.startswith("nan"):
-        indices = da.map_blocks(
-            functools.partial(_refuse_nans, function), values, indices, meta=indices._meta
-        )
-    wanted = [values, indices] if function.endswith("_with_index") else [indices]
-    return _returned([slices.restored(array[..., 0], keepdims) for array in wanted])
+        values, indices = tree.best(slices, extreme)
+    wanted = [values, indices] if extreme.with_values else [indices]
+    return [slices.restored(array[..., 0], extreme.keepdims) for array in wanted]

@@ -15,17 +15,14 @@ from dask.graph_manipulation import bind
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .. import _arguments
-from .._call import Call
 from .._devices import runtime
-from .._dtypes import INT64, DType
-from .._quantiles import PICKING, Statistic
+from .._dtypes import DType
+from .._engine import calls
+from .._ops.digit_counts import DIGIT, DigitCounts, digit_bits
+from .._ops.statistic import Statistic
 from .._results import Array
-from .._statistics import quantile
-from .._view import Shape
+from .._shapes import Shape
 from .slices import Layer, Slices, add_tree, flat_indices
-
-DIGIT = 16
 
 
 class Search(NamedTuple):
@@ -48,14 +45,6 @@ class Problem(NamedTuple):
     shape: Shape
     length: int
 
-    @property
-    def picks(self) -> bool:
-        return self.rank is not None or self.statistic.method in PICKING
-
-    @property
-    def key_digit(self) -> int:
-        return min(DIGIT, 8 * self.dtype.size)
-
     def value(self, key: int) -> NDArray[Any]:
         return self.from_bits(runtime.host().decode(self.dtype.id, self.nodata, key))
 
@@ -67,9 +56,11 @@ class Problem(NamedTuple):
             yield Search(self.rank, 0)
         for target in range(len(self.statistic.q) if self.rank is None else 0):
             low, high, weight = runtime.host().position(
-                self.statistic.options(target, 1), valid, self.length
+                self.statistic.query(target, 1), valid, self.length
             )
-            yield from (Search(rank, weight) for rank in ([low] if self.picks else [low, high]))
+            yield from (
+                Search(rank, weight) for rank in ([low] if self.statistic.picks else [low, high])
+            )
 
 
 def _slices_of(problem: Problem, block: Array) -> Iterator[tuple[Shape, Any]]:
@@ -82,20 +73,9 @@ def _count_keys(
     counts: Counts = {}
     for index, piece in _slices_of(problem, block):
         prefixes = list({search.key for search in state[index]} if state else {0})
-        call = Call(problem.statistic.function, piece)
-        bins = call.temporary((len(prefixes), 2**problem.key_digit + 1), INT64)
-        given = call.view("prefixes", np.array(prefixes, np.uint64))
-        options: dict[str, Any] = {
-            "count": len(prefixes),
-            "constant": known,
-            "nodata": problem.nodata,
-        }
-        call.launch(
-            "digit_counts", call.x, call.x.axes, bins, None, given, (call.x.strides, 1), **options
-        )
-        counts.update(
-            {(index, prefix, 0): own for prefix, own in zip(prefixes, bins.owner, strict=True)}
-        )
+        operation = DigitCounts(problem.statistic.function, known, problem.nodata)
+        bins = calls.run(operation, (piece, np.array(prefixes, np.uint64)))
+        counts.update({(index, prefix, 0): own for prefix, own in zip(prefixes, bins, strict=True)})
     return counts
 
 
@@ -105,7 +85,7 @@ def _settle_keys(problem: Problem, known: int, counts: Counts, state: State | No
             index: list(problem.searches(problem.length - int(bins[-1])))
             for (index, _, _), bins in counts.items()
         }
-    shift = 8 * problem.dtype.size - known - problem.key_digit
+    shift = 8 * problem.dtype.size - known - digit_bits(problem.dtype)
 
     def settled(index: Shape, search: Search) -> Search:
         digit, rank = _bin_of(counts[index, search.key, 0], search.rank)
@@ -167,7 +147,7 @@ def _answers(problem: Problem, located: bool, batch: Shape, dtype: Any, state: S
     missing = 2 ** (8 * problem.dtype.size) - 1 if problem.nodata is not None else None
     for index, searches in state.items():
         for target in range(len(values)):
-            if problem.picks:
+            if problem.statistic.picks:
                 search = searches[target]
                 own = located and search.key != missing
                 values[target, *index] = (
@@ -177,19 +157,21 @@ def _answers(problem: Problem, located: bool, batch: Shape, dtype: Any, state: S
             else:
                 low, high = searches[2 * target : 2 * target + 2]
                 ends = np.stack([problem.value(low.key), problem.value(high.key)])
+                between = Statistic("quantile", (low.weight,))
                 values[target, *index] = (
-                    np.nan if low.key == missing else quantile(ends, low.weight)
+                    np.nan if low.key == missing else calls.run(between, (ends,))
                 )
     shape = (*problem.statistic.q_shape, *batch)
     return values.reshape(shape), indices.reshape(shape)
 
 
 def select(slices: Slices, statistic: Statistic, rank: int | None = None) -> list[Array]:
-    dtype = Call(slices.function, slices.x._meta).x.dtype
-    nodata = _arguments.nodata_bits(slices.function, statistic.nodata, dtype)
+    """With `rank`, that takes the place of the statistic's one quantile."""
+    dtype = slices.dtype
+    nodata = statistic.nodata_bits(dtype)
     problem = Problem(statistic, rank, dtype, nodata, slices.shape, slices.length)
     # Only the element itself has a zero's sign or a NaN's payload.
-    located = problem.picks and (statistic.return_indices or dtype.kind == "f")
+    located = problem.statistic.picks and (statistic.return_indices or dtype.kind == "f")
     passes: list[tuple[Any, Any, int]] = [
         (_count_keys, _settle_keys, known) for known in range(0, 8 * dtype.size, DIGIT)
     ]

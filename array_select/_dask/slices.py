@@ -10,11 +10,13 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from .. import _arguments
-from .._call import Call, rehearse
 from .._dtypes import numpy_dtype
+from .._engine import calls
+from .._engine.operation import Operation
+from .._ops.rows import Axes
+from .._ops.statistic import Statistic
 from .._results import Array
-from .._view import Shape
+from .._shapes import Shape, Shaped
 
 Key = tuple[Any, ...]
 Layer = dict[Key, Any]
@@ -24,16 +26,8 @@ FAN_IN = 8
 class Slices:
     """`x` has the reduced axes last. They are `axes`; the others are the batch."""
 
-    def __init__(
-        self,
-        function: str,
-        x: Array,
-        axis: Any,
-        out: Any,
-        eager: Callable[[Array], Any],
-        takes_masked: bool = False,
-    ) -> None:
-        """`eager` is the same call on a NumPy array. A rehearsal of it checks the arguments."""
+    def __init__(self, operation: Operation, axis: int | Shape | None, x: Array, out: Any) -> None:
+        function = operation.function
         if out is not None:
             raise ValueError(
                 f"{function}: out must be None, since x is a dask array; use dask.array.store"
@@ -50,14 +44,15 @@ class Slices:
             )
         self.function = function
         self.are_masked = isinstance(x._meta, np.ma.MaskedArray)
-        dummy = np.broadcast_to(np.zeros((), x.dtype.newbyteorder("=")), x.shape)
-        record = rehearse(eager, x._meta if self.are_masked and not takes_masked else dummy)
-        self.dtypes = [numpy_dtype(view.dtype) for view in record.results]
+        takes_mask = self.are_masked and isinstance(operation, Statistic)
+        self.dtype = calls.shaped(function, "x", x._meta.data if takes_mask else x._meta).dtype
+        results = operation.infer([Shaped(x.shape, self.dtype)], has_float64=True)
+        self.dtypes = [numpy_dtype(result.dtype) for result in results]
         self.index_dtype = self.dtypes[-1]
 
-        rows = _arguments.axes_of(function, Call(function, dummy).x, axis, several=True)
+        rows = Axes.of(function, x.shape, axis)
         self._ndim, self._reduced = x.ndim, rows.axes
-        x = x if len(rows.x.shape) == x.ndim else x[..., None]
+        x = x[..., None] if rows.adds_axis else x
         self.x = x.transpose([a for a in range(x.ndim) if a not in rows.axes] + list(rows.axes))
         self.batch = x.ndim - len(rows.axes)
         self.axes = tuple(range(self.batch, x.ndim))

@@ -1,84 +1,106 @@
 #include "bindings/bindings.hpp"
 
-#include <pybind11/stl.h>
+#include "bindings/requests.hpp"
 
-namespace py = pybind11;
-
-namespace sel {
+namespace sel::bindings {
 namespace {
 
-#define SEL_NAME(name) #name,
-const std::vector<std::string> kOperations = {SEL_OPERATIONS(SEL_NAME)};
-const std::vector<std::string> kStrategies = {SEL_STRATEGIES(SEL_NAME)};
-#undef SEL_NAME
-const std::vector<std::string> kSides = {"left", "right", "contains", "lacks"};
-const std::vector<std::string> kMethods = {
-    "rank",   "inverted_cdf", "closest_observation",   "lower",   "higher", "nearest",
-    "linear", "midpoint",     "averaged_inverted_cdf", "plotting"};
+// An array's dimensions, outermost first.
+struct Dimensions {
+  std::vector<Dimension> kept;
+  std::vector<Dimension> reduced;
+  i64 out_step;
+};
 
-template <class Enum> Enum named(const std::vector<std::string> &names, py::handle name) {
-  const auto found = std::find(names.begin(), names.end(), name.cast<std::string>());
-  if (found == names.end()) throw py::value_error("unknown name " + name.cast<std::string>());
-  return Enum(found - names.begin());
+Dimensions dimensions_of(py::handle x, py::handle placement) {
+  const auto shape = field<std::vector<i64>>(x, "shape");
+  const auto strides = field<std::vector<i64>>(x, "strides");
+  const auto out_strides = field<std::vector<i64>>(placement, "strides");
+  const auto axes = field<std::vector<size_t>>(placement, "axes");
+  Dimensions dimensions{{}, {}, field<i64>(placement, "step")};
+  for (size_t d = 0; d < shape.size(); ++d) {
+    if (std::ranges::count(axes, d) != 0) {
+      dimensions.reduced.push_back({shape[d], strides.at(d), 0});
+    } else {
+      dimensions.kept.push_back({shape[d], strides.at(d), out_strides.at(d)});
+    }
+  }
+  return dimensions;
 }
 
-template <class T> void read(py::handle from, const char *name, T &field) {
-  field = from.attr(name).cast<T>();
+// Sets a task's rows; false if its strides do not collapse far enough.
+template <class R> bool lay_out(Task<R> &task, const Dimensions &dimensions) {
+  // Only picks depend on the order within a row: through their index, or the sign of a zero.
+  bool any_order = false;
+  if constexpr (std::same_as<R, op::Select>) {
+    any_order =
+        !task.request.has_indices() && (task.request.query.interpolates() || !is_float(task.type));
+  }
+  const auto rows = make_rows(dimensions.kept, dimensions.reduced, dimensions.out_step, any_order);
+  if (rows) task.rows = *rows;
+  return rows.has_value();
 }
 
-// `from` is an array_select._request.Request.
-Request read_request(py::handle from) {
-  Request request;
-  request.operation = named<Operation>(kOperations, from.attr("operation"));
-  request.method = named<Method>(kMethods, from.attr("method"));
-  request.side = named<Side>(kSides, from.attr("side"));
-  request.type = Type(from.attr("type").cast<int>());
-  request.needle_type = Type(from.attr("needle_type").cast<int>());
-  read(from, "descending", request.ordering.descending);
-  read(from, "nan_first", request.ordering.nan_first);
-  request.ordering.has_nodata = !from.attr("nodata").is_none();
-  if (request.ordering.has_nodata) read(from, "nodata", request.ordering.nodata);
-#define SEL_READ(name) read(from, #name, request.name)
-  SEL_READ(shape), SEL_READ(strides), SEL_READ(axes), SEL_READ(out_strides), SEL_READ(out_step);
-  SEL_READ(count), SEL_READ(values), SEL_READ(indices), SEL_READ(wide_indices), SEL_READ(by_index);
-  SEL_READ(float64), SEL_READ(constant), SEL_READ(skip_missing);
-  SEL_READ(ranks), SEL_READ(quantiles), SEL_READ(shifts);
-#undef SEL_READ
-  return request;
+// Here each element is a row.
+template <OneOf<op::Copy, op::Fill> R> bool lay_out(Task<R> &task, const Dimensions &dimensions) {
+  const std::vector<Dimension> joined = collapse(dimensions.kept, true);
+  op::Grid &grid = task.request.grid;
+  if (joined.size() > grid.kMaxDimensions)
+    throw py::value_error("at most 32 dimensions may have strides of their own");
+  grid.count = int(joined.size());
+  std::ranges::copy(joined, grid.dimensions);
+  for (const Dimension &d : joined) task.rows.count *= d.size;
+  return true;
 }
 
-std::optional<Plan> plan(py::handle request, py::handle facts, py::handle forced,
-                         const py::dict &changes) {
-  Device device;
-  read(facts, "is_cpu", device.is_cpu);
-  read(facts, "compute_units", device.compute_units);
-  read(facts, "local_bytes", device.local_bytes);
-  read(facts, "max_group", device.max_group);
-  read(facts, "has_float64", device.has_float64);
-  read(facts, "groups_progress", device.groups_progress);
+// Tries the operations from number `Next` on, for the one with the request's name.
+template <size_t Next = 0>
+std::optional<AnyTask> task_of(std::string_view name, py::handle request, py::handle placement) {
+  if constexpr (Next == std::variant_size_v<AnyTask>) {
+    throw py::value_error("unknown operation " + std::string(name));
+  } else {
+    using T = std::variant_alternative_t<Next, AnyTask>;
+    if (name != decltype(T::request)::kName) return task_of<Next + 1>(name, request, placement);
+    T task{type_of(request.attr("x")), {}, {}};
+    read(request, task.request);
+    if (!lay_out(task, dimensions_of(request.attr("x"), placement))) return std::nullopt;
+    return task;
+  }
+}
 
-  Tuning tuning;
-  size_t known = 0;
-#define SEL_CHANGE(name, value)                                                                    \
-  if (changes.contains(#name)) tuning.name = changes[#name].cast<i64>(), ++known;
-  SEL_TUNING(SEL_CHANGE)
+Machine machine_of(py::handle facts, const py::dict &changes) {
+  Machine machine{{.is_cpu = field<bool>(facts, "is_cpu"),
+                   .compute_units = field<i64>(facts, "compute_units"),
+                   .local_bytes = field<i64>(facts, "local_bytes"),
+                   .max_group = field<i64>(facts, "max_group"),
+                   .has_float64 = field<bool>(facts, "has_float64"),
+                   .groups_progress = field<bool>(facts, "groups_progress")},
+                  {}};
+  for (const auto &[key, changed] : changes) {
+    const auto name = key.cast<std::string>();
+#define SEL_CHANGE(threshold, value)                                                               \
+  if (name == #threshold) {                                                                        \
+    machine.tuning.threshold = changed.cast<i64>();                                                \
+    continue;                                                                                      \
+  }
+    SEL_TUNING(SEL_CHANGE)
 #undef SEL_CHANGE
-  if (known != changes.size()) throw py::value_error("unknown name in the tuning table");
+    throw py::value_error("the tuning table has no " + name);
+  }
+  return machine;
+}
 
-  return make_plan(read_request(request), device, tuning,
-                   forced.is_none() ? std::nullopt
-                                    : std::optional(named<Strategy>(kStrategies, forced)));
+// None if the strides of the request's `x` cannot be read in place.
+std::optional<Plan> plan(py::handle request, py::handle placement, py::handle facts,
+                         std::optional<std::string_view> forced, const py::dict &changes) {
+  const auto task = task_of(field<std::string>(request, "operation"), request, placement);
+  if (!task) return std::nullopt;
+  return make_plan(*task, machine_of(facts, changes), forced);
 }
 
 // These two serve selections that the caller spreads over many arrays.
-py::tuple position(const py::dict &options, i64 valid, i64 length) {
-  Request request;
-  request.operation = Operation::select;
-  request.method = named<Method>(kMethods, options["method"]);
-  request.skip_missing = options["skip_missing"].cast<bool>();
-  request.quantiles = options["quantiles"].cast<std::vector<double>>();
-  request.shifts = options["shifts"].cast<std::vector<double>>();
-  const Position found = make_query(request).position(0, valid, length);
+py::tuple position(py::handle query, i64 valid, i64 length) {
+  const Position found = query_of(query).position(0, valid, length);
   return py::make_tuple(found.low, found.high, std::bit_cast<double>(found.weight));
 }
 
@@ -93,20 +115,36 @@ u64 decode(int type_id, std::optional<u64> nodata, u64 key) {
   }
 }
 
-} // namespace
+const char *strategy_name(const Plan &plan) {
+  return std::visit([](const auto &strategy) { return strategy.kName; }, plan.strategy);
+}
 
-void bind_planner(py::module_ &module) {
+std::vector<const char *> operand_names(const Plan &plan) {
+  const auto names = []<class R>(const Task<R> &) {
+    return std::vector<const char *>(R::kOperands.begin(), R::kOperands.end());
+  };
+  return std::visit(names, plan.task);
+}
+
+i64 allocation_bytes(const Plan &plan) {
+  return plan.workspace_bytes == 0 ? 0 : plan.workspace_bytes + kWorkspaceAlignment;
+}
+
+const char *unfinished(const Plan &plan) {
+  return std::array{"nothing", "order_top", "sort"}[int(plan.unfinished)];
+}
+
+} // namespace
+} // namespace sel::bindings
+
+void sel::bind_planner(pybind11::module_ &module) {
+  using namespace bindings;
   py::class_<Plan>(module, "Plan", py::module_local())
-      .def_property_readonly("operation",
-                             [](const Plan &p) { return kOperations[int(p.operation)]; })
-      .def_property_readonly("strategy", [](const Plan &p) { return kStrategies[int(p.strategy)]; })
-      .def_property_readonly("workspace_bytes",
-                             [](const Plan &p) {
-                               return p.workspace_bytes ? p.workspace_bytes + kWorkspaceAlignment
-                                                        : 0;
-                             })
-      .def_property_readonly("on_host", &Plan::on_host)
-      .def_readonly("ordered", &Plan::ordered);
+      .def_property_readonly("strategy", strategy_name)
+      .def_property_readonly("operands", operand_names)
+      .def_property_readonly("workspace_bytes", allocation_bytes)
+      .def_property_readonly("unfinished", unfinished)
+      .def_property_readonly("on_host", &Plan::on_host);
   module.def("plan", plan);
   module.def("position", position);
   module.def("decode", decode);
@@ -117,5 +155,3 @@ void bind_planner(py::module_ &module) {
 #undef SEL_DEFAULT
   module.attr("tuning") = tuning;
 }
-
-} // namespace sel

@@ -1,8 +1,8 @@
-// The part of the native interface that the back ends share: requests, plans and buffers.
+// The part of the native interface that the back ends share: plans and their memory.
 // It trusts its caller, array_select's Python layer, to have checked the arguments.
 #pragma once
 
-#include "core/plan.hpp"
+#include "planner/dispatch.hpp"
 
 #include <array>
 #include <pybind11/pybind11.h>
@@ -12,16 +12,14 @@
 
 namespace sel {
 
-// The fields of Buffers, in order; zero for those that the plan does not use.
-using Addresses = std::array<std::uintptr_t, 5>;
+// The workspace, and then the plan's operands; zero for those that it does not use.
+using Addresses = std::array<std::uintptr_t, 1 + kMaxOperands>;
 
-// The workspace is allocated this much larger than the plan needs, and aligned here.
-constexpr i64 kWorkspaceAlignment = 128;
-
+// Python allocates kWorkspaceAlignment more than the plan needs, and the workspace is aligned here.
 inline Buffers buffers_at(const Addresses &at) {
-  const auto pointer = [](std::uintptr_t address) { return reinterpret_cast<void *>(address); };
-  return {pointer(at[0]), pointer(at[1]), pointer(at[2]),
-          pointer(round_up(i64(at[3]), kWorkspaceAlignment)), pointer(at[4])};
+  Buffers buffers{reinterpret_cast<void *>(round_up(i64(at[0]), kWorkspaceAlignment)), {}};
+  for (int i = 0; i < kMaxOperands; ++i) buffers.operands[i] = reinterpret_cast<void *>(at[1 + i]);
+  return buffers;
 }
 
 void bind_planner(pybind11::module_ &module);

@@ -41,6 +41,13 @@ struct Query {
   int count = 0;
   Target targets[kMaxTargets];
 
+  static Query of_rank(i64 rank) {
+    Query query;
+    query.count = 1;
+    query.targets[0].rank = rank;
+    return query;
+  }
+
   SEL_FN bool interpolates() const { return method >= Method::Linear; }
 
   // `valid` of the row's `length` elements are not missing. Where the answer is "missing", the

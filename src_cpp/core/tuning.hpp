@@ -15,6 +15,7 @@ constexpr int kLocalBytes = 32 * 1024;
 
 constexpr int kNetworkLength = 32; // the longest row that one item sorts in registers
 constexpr int kShortList = 8;      // the longest list of candidates that one item keeps
+constexpr int kShortestList = 2;   // and the shortest
 constexpr int kSelectDigit = 11;   // three passes settle 32 bits
 constexpr int kSelectBins = 1 << kSelectDigit;
 constexpr int kSortBins = 256;
@@ -31,67 +32,118 @@ constexpr int team_items(int key_bytes) { return key_bytes == 8 ? 16 : 32; }
 constexpr int merge_items(int entry_bytes) { return entry_bytes == 16 ? 8 : 16; }
 constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 15 : 30; } // fills kLocalBytes
 
+constexpr i64 kCacheLine = 64;
 constexpr int kHostLanes = 64;   // rows that the host sorts side by side
 constexpr int kHostBlock = 1024; // keys that the host encodes at a time; they stay in L1
 constexpr int kHostLanesLength = 2048;
 constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that get indices
+constexpr int kHostNeedles = 16;      // searches that a thread makes in step
+constexpr int kBatchesPerThread = 32; // work is handed out this finely, to even out the threads
+constexpr int kPiecesPerThread = 8;   // or this finely, where each piece has tables to add up
+constexpr int kBucketsPerThread = 4;  // in a sort that more than two threads share
+
+// The pitch of a tile of lanes, in elements. The extra cache line spreads a column over L1's sets.
+constexpr int lane_pitch(int element_bytes) {
+  return int((kHostLanes * element_bytes / kCacheLine | 1) * kCacheLine / element_bytes);
+}
 
 // X(name, default)
 #define SEL_TUNING(X)                                                                              \
-  /* Up to this length an item reads a contiguous row alone without wasting transactions. */       \
+  /* Groups that keep a GPU busy, per compute unit. */                                             \
+  X(groups_per_unit, 8)                                                                            \
+  /* A workspace stays under a constant plus a share of the input, more for several targets. */    \
+  X(workspace_floor, 4 << 20)                                                                      \
+  X(workspace_percent, 9)                                                                          \
+  X(several_targets_percent, 18)                                                                   \
+                                                                                                   \
+  /* network, short_list. Up to this length an item reads a contiguous row alone without waste. */ \
   X(item_row_length, 8)                                                                            \
   /* Rows needed to fill a GPU with one item each. */                                              \
   X(item_rows, 32768)                                                                              \
-  /* Above this share of a row, in percent, top_k sorts the row on chip. */                        \
+                                                                                                   \
+  /* merge, team. Above this share of a row, in percent, top_k sorts the row on chip. */           \
   X(top_k_sort_percent, 25)                                                                        \
-  /* Upper limits for the on-chip strategies; the tile shapes set lower ones. */                   \
+  /* Upper limits for these two; the tile shapes set lower ones. */                                \
   X(team_length, 8192)                                                                             \
   X(merge_length, 4096)                                                                            \
-  /* Longer rows of bytes are sorted by radix, and from twice the length selected so too. */       \
+  /* One histogram settles a byte. Longer rows of bytes are sorted, and selected, by radix. */     \
   X(byte_length, 2048)                                                                             \
-  /* top_k holds a tournament from this length, and from so many times k, for k up to a limit. */  \
+  X(byte_team_length, 4096)                                                                        \
+                                                                                                   \
+  /* tournament. It is held from this length, and from so many times k, for k up to a limit. */    \
   X(tournament_length, 2048)                                                                       \
   X(tournament_ratio, 32)                                                                          \
   X(tournament_count, 160)                                                                         \
   /* The most keys in its last round, which one team reads. */                                     \
   X(finals_keys, 8192)                                                                             \
-  /* From this length a sample pays for itself on 32-bit keys; on others, from as many bytes. */   \
+                                                                                                   \
+  /* radix_select. The fewest elements that are worth a group of their own. */                     \
+  X(select_part, 16384)                                                                            \
+                                                                                                   \
+  /* bracket. From this length a sample pays on 32-bit keys; on others, from as many bytes. */     \
   X(bracket_length, 49152)                                                                         \
   /* The same for columns, on which each further pass costs more. */                               \
   X(column_bracket_length, 12288)                                                                  \
-  /* The sample is this fraction of the row, within limits. Ranks near an end need less. */        \
+  /* top_k samples only a row of more than so many times k. */                                     \
+  X(bracket_top_k_ratio, 8)                                                                        \
+  /* The sample is this fraction of the row, up to a limit. Ranks near an end need less. */        \
   X(sample_divisor, 16)                                                                            \
   X(tail_sample_divisor, 96)                                                                       \
   X(sample_limit, 32768)                                                                           \
+  /* Targets share the sample but not their candidates, so up to so many raise a GPU's limit. */   \
+  X(sample_targets, 4)                                                                             \
   /* Up to this length a sample of single elements would cost too many transactions. */            \
   X(sample_run_length, 1 << 22)                                                                    \
   X(sample_run, 8)                                                                                 \
   /* A bracket's half-width in tenths of a standard deviation: 3.6 misses one row in 3000. */      \
   X(bracket_decisigmas, 36)                                                                        \
   X(capacity_percent, 100)                                                                         \
-  /* Groups that keep a GPU busy, per compute unit. */                                             \
-  X(groups_per_unit, 8)                                                                            \
   X(filter_chunk, 32768)                                                                           \
-  X(select_part, 16384)                                                                            \
-  X(extreme_chunk, 32768)                                                                          \
-  /* In shorter rows, the totals for looking back would pass the memory bound. */                  \
+  /* If candidates are few, one group searches a row of up to so many parts after a miss. */       \
+  X(lone_group_parts, 16)                                                                          \
+                                                                                                   \
+  /* radix_sort. In rows of fewer tiles, the totals for looking back pass the memory bound. */     \
   X(look_back_tiles, 8)                                                                            \
   X(radix_chunk_tiles, 16)                                                                         \
-  /* Long rows go in waves, to keep the workspace under a share of the input plus a constant. */   \
-  X(workspace_percent, 9)                                                                          \
-  X(workspace_floor, 4 << 20)                                                                      \
-  /* Above this many quantiles, one sort is cheaper than their passes. */                          \
+  /* Indices that lie further apart than this are sorted in dense rows, and then spread. */        \
+  X(scatter_step, 2)                                                                               \
+                                                                                                   \
+  /* reduce. The least and the most elements that a team takes. */                                 \
+  X(least_extreme_chunk, 256)                                                                      \
+  X(extreme_chunk, 32768)                                                                          \
+  /* From so many columns, an item takes each. */                                                  \
+  X(extreme_columns, 8)                                                                            \
+                                                                                                   \
+  /* The host. Elements that are worth a thread, and how many a needle's search counts for. */     \
+  X(host_grain, 32768)                                                                             \
+  X(host_needle_cost, 16)                                                                          \
+  /* Threads share a row from this length, if whole rows would leave over 1 in so many idle. */    \
+  X(host_split_length, 131072)                                                                     \
+  X(host_idle_ratio, 4)                                                                            \
+  /* host_lanes. The longest rows: of 32-bit keys alone, with indices, and in a selection with */  \
+  /* indices of wide keys, whose rival is cheaper. */                                              \
+  X(host_lanes_length, 1024)                                                                       \
+  X(host_lanes_index_length, 512)                                                                  \
+  X(host_lanes_select_length, 256)                                                                 \
+  X(host_lanes_rows, 4)                                                                            \
+  /* top_k streams over a row of more than so many times k instead. */                             \
+  X(host_lanes_top_k_ratio, 16)                                                                    \
+  X(host_bracket_length, 16384)                                                                    \
+  /* host_top_k. A row of so many times the keys in its buffer takes a first limit at its end. */  \
+  X(host_tail_ratio, 8)                                                                            \
+  /* host_reduce. From so many columns they are read side by side. Tasks for each thread. */       \
+  X(host_extreme_columns, 4)                                                                       \
+  X(host_extreme_tasks, 4)                                                                         \
+                                                                                                   \
+  /* The Python layer. Above this many quantiles, one sort is cheaper than their passes. */        \
   X(sort_quantiles, 32)                                                                            \
   /* Up to this length, partition sorts. */                                                        \
   X(partition_sort_length, 1024)                                                                   \
-  /* The host: elements worth a thread, and the length from which threads share a row. */          \
-  X(host_grain, 32768)                                                                             \
-  X(host_split_length, 131072)                                                                     \
-  /* The longest rows that the host takes side by side: 32-bit keys alone, and with indices. */    \
-  X(host_lanes_length, 1024)                                                                       \
-  X(host_lanes_index_length, 512)                                                                  \
-  X(host_lanes_rows, 4)                                                                            \
-  X(host_bracket_length, 16384)
+  /* dask's histograms take half a megabyte for each slice and rank. They serve up to so many */   \
+  /* slices of so many elements, and any slice of more bytes than should be put in one block. */   \
+  X(dask_slices, 64)                                                                               \
+  X(dask_slice_elements, 1 << 16)                                                                  \
+  X(dask_slice_bytes, 1 << 27)
 
 struct Tuning {
 #define SEL_FIELD(name, value) i64 name = value;

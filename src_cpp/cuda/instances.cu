@@ -1,5 +1,5 @@
 #include "cuda/launch.cuh"
 
-#include "algorithms/run.hpp"
+#include "planner/run.hpp"
 
 template void sel::run<sel::SEL_KEY>(sel::Cuda &, const sel::Plan &, const sel::Buffers &);

@@ -1,7 +1,7 @@
 // array_select._cuda: runs plans on CUDA streams.
 #include "cuda/launch.cuh"
 
-#include "algorithms/dispatch.hpp"
+#include "planner/dispatch.hpp"
 #include "bindings/launches.hpp"
 
 namespace sel {

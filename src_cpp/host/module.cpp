@@ -13,7 +13,7 @@ namespace sel {
 namespace {
 
 void run_on_host(const Plan &plan, const Addresses &addresses) {
-  Host host{plan.threads};
+  Host host;
   dispatch(host, plan, buffers_at(addresses));
 }
 

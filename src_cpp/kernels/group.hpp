@@ -12,9 +12,13 @@
 // A kernel may state `kResident`, the groups that should fit on a compute unit at once.
 // Every lane of a sub-group reaches each collective. No group waits for another, unless the plan's
 // device has `groups_progress`.
+//
+// A back end runs these in the order of its calls: `items(kernel, count)`,
+// `groups(kernel, count, size)` and `zero(at, bytes)`. None of them waits for the device.
 #pragma once
 
-#include "core/workspace.hpp"
+#include "core/counter.hpp"
+#include "core/tuning.hpp"
 
 namespace sel {
 
@@ -72,13 +76,11 @@ SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {
   return before;
 }
 
-// A team is a power of two of neighbouring items: part of a sub-group, or else a whole group.
-constexpr int team_group_size(int team) { return team > kSubGroup ? team : kGroup / 2; }
-
 struct TeamLocal {
   u64 partial[2][kSubGroups]; // the halves alternate, so that one barrier a reduction is enough
 };
 
+// The items that share a row, as launch_teams arranged them.
 template <class G> class Team {
 public:
   const int size;

@@ -1,5 +1,5 @@
 // The kernels of one key width, for DPC++ to compile.
-#include "algorithms/run.hpp"
+#include "planner/run.hpp"
 #include "sycl/entry_points.hpp"
 
 template void sel::run<sel::SEL_KEY>(sel::Sycl<sel::Emitter> &, const sel::Plan &,

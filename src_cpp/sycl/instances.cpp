@@ -1,5 +1,5 @@
 // The launches of one key width. The kernels' own code is in images.cpp.
-#include "algorithms/run.hpp"
+#include "planner/run.hpp"
 #include "sycl/chain.hpp"
 #include "sycl/launch.hpp"
 

@@ -1,6 +1,6 @@
 // array_select._sycl: runs array_select._host's plans on dpctl queues. See launch.hpp for its
 // parts.
-#include "algorithms/dispatch.hpp"
+#include "planner/dispatch.hpp"
 #include "bindings/launches.hpp"
 #include "sycl/chain.hpp"
 #include "sycl/dpctl.hpp"

@@ -8,7 +8,7 @@ import patterns
 from support import GPU, LIBRARIES, Check
 
 import array_select as sel
-from array_select._overrides import override
+from array_select._engine.overrides import override
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
 CASES = [

@@ -1,0 +1,1 @@
+"""The public functions: their signatures and docstrings. Each only says what it was asked."""

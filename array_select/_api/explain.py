@@ -1,0 +1,72 @@
+"""explain: a call's plan, without running it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .. import _masked
+from .._engine import calls
+from .._libraries import kinds
+from .._results import Array
+
+_MINOR = ("items", "host_items", "wait")  # strategies of the small steps around a main one
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """How a call would run.
+
+    Attributes
+    ----------
+    strategy : str
+        That of the main step. The names are no promise.
+    device : object
+        A `dpctl.SyclDevice`, `torch.device` or `cupy.cuda.Device`. Without dpctl's CPU device, host
+        arrays give "cpu".
+    workspace_bytes : int
+        The memory that it takes beyond its input and results, copies included.
+    steps : tuple of (str, str)
+        The operation and the strategy of every step. ``("download", "wait")`` is where the call
+        waits for a value from the device.
+    """
+
+    strategy: str
+    device: Any
+    workspace_bytes: int
+    steps: tuple[tuple[str, str], ...]
+
+
+def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -> Explanation:
+    """Return the plan of ``function(x, *args, **kwargs)``, without running it.
+
+    Bad arguments raise the errors that the call would. No element is read, so an error that
+    depends on the elements, such as a slice of NaNs in `nanargmax`, is not raised.
+
+    Examples
+    --------
+    >>> plan = sel.explain(sel.median, np.zeros(10**7, np.float32))
+    >>> plan.strategy, plan.workspace_bytes < 4 * 10**6
+    ('host_bracket', True)
+    """
+    asked = functools.partial(function, x, *args, **kwargs) if callable(function) else None
+    if asked is None or not hasattr(asked.func, "describe"):  # a partial of a partial is flat
+        raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
+    if kinds.is_dask(type(x)):
+        raise TypeError("explain: x is a dask array, whose blocks each have a plan; pass one block")
+    operation, inputs, out = asked.func.describe(*asked.args, **asked.keywords)
+
+    copied_bytes = 0
+    if _masked.takes(operation, inputs[0]):
+        operation, filled = _masked.unmasked(operation, inputs[0])
+        inputs, out, copied_bytes = (filled,), None, filled.nbytes
+    program = calls.program_of(operation, inputs, out)
+    steps = tuple(program.steps())
+    strategies = [strategy for _, strategy in steps]
+    main = [strategy for strategy in strategies if strategy not in _MINOR]
+    return Explanation(
+        (main or strategies or ["none"])[0],
+        program.place.handle,
+        program.extra_bytes() + copied_bytes,
+        steps,
+    )

@@ -1,0 +1,165 @@
+"""argmax and its relatives."""
+
+from typing import Any
+
+from .._ops.extreme import Extreme
+from .._results import Array, ValuesIndices
+from .public import Call, public
+
+
+@public
+def argmax(
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
+) -> Call[Array]:
+    """Return the index of the first greatest element, or of the first NaN.
+
+    Parameters
+    ----------
+    x : array
+        Real or complex, and not empty along `axis`.
+    axis : int or None
+        None flattens `x` in C order.
+    keepdims : bool
+        Keep the reduced axis, with length one.
+    index_dtype : {int64, int32}, optional
+        The result's dtype; int64 by default.
+    out : array, optional
+        Receives the result.
+
+    Examples
+    --------
+    >>> sel.argmax(np.array([[0, 9, 9], [4, 3, 2]]), axis=1)
+    array([1, 0])
+    """
+    operation = Extreme.check("argmax", axis, keepdims, index_dtype, largest=True)
+    return Call(operation, (x,), out)
+
+
+@public
+def argmin(
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
+) -> Call[Array]:
+    """Return the index of the first least element, or of the first NaN.
+
+    The arguments are those of `argmax`.
+
+    Examples
+    --------
+    >>> sel.argmin(np.array([2.0, np.nan, 1.0]))
+    np.int64(1)
+    """
+    operation = Extreme.check("argmin", axis, keepdims, index_dtype, largest=False)
+    return Call(operation, (x,), out)
+
+
+@public
+def nanargmax(
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
+) -> Call[Array]:
+    """Return the index of the first greatest element that is not NaN.
+
+    The arguments are those of `argmax`. A slice that is all NaN is a ValueError, so the call waits
+    for the device.
+
+    Examples
+    --------
+    >>> sel.nanargmax(np.array([np.nan, -np.inf]))
+    np.int64(1)
+    """
+    operation = Extreme.check(
+        "nanargmax", axis, keepdims, index_dtype, largest=True, skip_nans=True
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def nanargmin(
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: Array = None,
+) -> Call[Array]:
+    """Return the index of the first least element that is not NaN.
+
+    It behaves as `nanargmax` does.
+
+    Examples
+    --------
+    >>> sel.nanargmin(np.array([2.0, np.nan, 1.0]))
+    np.int64(2)
+    """
+    operation = Extreme.check(
+        "nanargmin", axis, keepdims, index_dtype, largest=False, skip_nans=True
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def max_with_index(
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: tuple[Array, Array] | None = None,
+) -> Call[ValuesIndices]:
+    """Return the element that `argmax` finds, and its index, in one pass.
+
+    The arguments are those of `argmax`, but `out` is a pair of arrays.
+
+    Examples
+    --------
+    >>> sel.max_with_index(np.array([[0, 9], [4, 3]]), axis=0)
+    ValuesIndices(values=array([4, 9]), indices=array([1, 0]))
+    """
+    operation = Extreme.check(
+        "max_with_index", axis, keepdims, index_dtype, largest=True, with_values=True
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def min_with_index(
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    keepdims: bool = False,
+    index_dtype: Any = None,
+    out: tuple[Array, Array] | None = None,
+) -> Call[ValuesIndices]:
+    """Return the element that `argmin` finds, and its index, in one pass.
+
+    The arguments are those of `max_with_index`.
+
+    Examples
+    --------
+    >>> sel.min_with_index(np.array([[0, 9], [4, 3]]), axis=0)
+    ValuesIndices(values=array([0, 3]), indices=array([0, 1]))
+    """
+    operation = Extreme.check(
+        "min_with_index", axis, keepdims, index_dtype, largest=False, with_values=True
+    )
+    return Call(operation, (x,), out)

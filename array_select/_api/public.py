@@ -1,0 +1,50 @@
+"""Makes a public function, which picks the eager, masked or lazy way for its arrays."""
+
+import functools
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+from .. import _masked
+from .._engine import calls
+from .._engine.operation import Operation
+from .._libraries import kinds
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+
+class Call(NamedTuple, Generic[Returned]):
+    """What a public function was asked."""
+
+    operation: Operation
+    inputs: tuple[Any, ...]
+    out: Any = None
+
+
+@functools.cache
+def _runner(kind: type) -> Callable[[Operation, tuple[Any, ...], Any], Any]:
+    if kinds.is_dask(kind):
+        from .. import _dask
+
+        return _dask.run
+    return _masked.run if kinds.is_masked(kind) else calls.run
+
+
+def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments, Returned]:
+    """A function that runs the call which `describe` returns. `explain` stops at that call."""
+
+    @functools.wraps(describe)
+    def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
+        operation, inputs, out = describe(*args, **kwargs)
+        kind: type = type(inputs[0])
+        return _runner(kind)(operation, inputs, out)
+
+    signature = inspect.signature(describe)
+    (returned,) = typing.get_args(signature.return_annotation)
+    function.__annotations__ = {**describe.__annotations__, "return": returned}
+    vars(function).update(
+        describe=describe, __signature__=signature.replace(return_annotation=returned)
+    )
+    return function

@@ -1,0 +1,214 @@
+"""Medians, quantiles and percentiles."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from .._ops.statistic import Statistic
+from .._results import Array
+from .public import Call, public
+
+Axis = int | Sequence[int] | None
+MedianMethod = Literal["linear", "lower", "higher"]
+
+
+@public
+def median(
+    x: Array,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: MedianMethod = "linear",
+    return_indices: bool = False,
+    out: Any = None,
+) -> Call[Any]:
+    """Return the median. A slice with a NaN, or an empty one, gives NaN.
+
+    Parameters
+    ----------
+    x : array
+        Real. Masked entries are skipped.
+    axis : None, int or tuple of int
+        The axes to reduce; all by default.
+    keepdims : bool
+        Keep the reduced axes, with length one.
+    method : {"linear", "lower", "higher"}
+        For an even count: the correctly rounded midpoint, as in NumPy, or one of the two middle
+        elements. torch's median is the lower.
+    return_indices : bool
+        Also return the element's index, which over several axes is a flat one in C order. It
+        needs "lower" or "higher". A NaN result has the index of the first NaN.
+    out : array or (array, array), optional
+        Receives the result.
+
+    Returns
+    -------
+    array or ValuesIndices
+        Floats keep their dtype. The midpoint of integers is float64, or float32 on a device
+        without it.
+
+    Examples
+    --------
+    >>> sel.median(np.array([[1, 4, 2, 9], [7, 7, 0, 8]]), axis=1)
+    array([3., 7.])
+    """
+    operation = Statistic.check_median(
+        "median", axis, keepdims, method, return_indices, skip_nans=False
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def nanmedian(
+    x: Array,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: MedianMethod = "linear",
+    return_indices: bool = False,
+    nodata: float | None = None,
+    out: Any = None,
+) -> Call[Any]:
+    """Return the median of the elements that are not NaN.
+
+    Parameters
+    ----------
+    x, axis, keepdims, method, return_indices, out
+        As in `median`.
+    nodata : number, optional
+        One more value to skip, such as the fill value of an integer raster.
+
+    Returns
+    -------
+    array or ValuesIndices
+        A slice with nothing valid gives NaN, or `nodata` in an integer result, and index 0.
+
+    Examples
+    --------
+    >>> sel.nanmedian(np.array([4.0, np.nan, 1.0]))
+    np.float64(2.5)
+    >>> sel.nanmedian(np.array([0, 0, 7, 9], np.uint16), nodata=0, method="lower")
+    np.uint16(7)
+    """
+    operation = Statistic.check_median(
+        "nanmedian", axis, keepdims, method, return_indices, skip_nans=True, nodata=nodata
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def quantile(
+    x: Array,
+    q: Any,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: str = "linear",
+    out: Array = None,
+) -> Call[Array]:
+    """Return quantiles. A slice with a NaN, or an empty one, gives NaN.
+
+    Parameters
+    ----------
+    x, axis, keepdims, out
+        As in `median`.
+    q : float or array of float
+        From 0 to 1. Several quantiles share their passes over `x`.
+    method : str
+        One of NumPy's 13. "inverted_cdf", "closest_observation", "lower", "higher" and "nearest"
+        pick an element, and keep the dtype. "linear", "midpoint", "averaged_inverted_cdf",
+        "interpolated_inverted_cdf", "hazen", "weibull", "median_unbiased" and "normal_unbiased"
+        interpolate.
+
+    Returns
+    -------
+    array
+        The dimensions of `q` come first.
+
+    Examples
+    --------
+    >>> sel.quantile(np.arange(5), [0.1, 0.5])
+    array([0.4, 2. ])
+    """
+    operation = Statistic.check_quantile(
+        "quantile", q, axis, keepdims, method, scale=1, skip_nans=False
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def nanquantile(
+    x: Array,
+    q: Any,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: str = "linear",
+    nodata: float | None = None,
+    out: Array = None,
+) -> Call[Array]:
+    """Return quantiles of the elements that are not NaN or `nodata`.
+
+    The arguments are those of `quantile`, and `nodata` is as in `nanmedian`.
+
+    Examples
+    --------
+    >>> sel.nanquantile(np.array([1.0, np.nan, 3.0]), 0.75)
+    np.float64(2.5)
+    """
+    operation = Statistic.check_quantile(
+        "nanquantile", q, axis, keepdims, method, scale=1, skip_nans=True, nodata=nodata
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def percentile(
+    x: Array,
+    q: Any,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: str = "linear",
+    out: Array = None,
+) -> Call[Array]:
+    """Return `quantile` for `q` from 0 to 100.
+
+    Examples
+    --------
+    >>> sel.percentile(np.arange(11), 90, method="nearest")
+    np.int64(9)
+    """
+    operation = Statistic.check_quantile(
+        "percentile", q, axis, keepdims, method, scale=100, skip_nans=False
+    )
+    return Call(operation, (x,), out)
+
+
+@public
+def nanpercentile(
+    x: Array,
+    q: Any,
+    /,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    method: str = "linear",
+    nodata: float | None = None,
+    out: Array = None,
+) -> Call[Array]:
+    """Return `nanquantile` for `q` from 0 to 100.
+
+    Examples
+    --------
+    >>> sel.nanpercentile(np.array([-9999, 10, 20]), 50, nodata=-9999)
+    np.float64(15.0)
+    """
+    operation = Statistic.check_quantile(
+        "nanpercentile", q, axis, keepdims, method, scale=100, skip_nans=True, nodata=nodata
+    )
+    return Call(operation, (x,), out)

@@ -1,0 +1,129 @@
+"""Collects one stage of a Program, as an operation lowers itself."""
+
+import dataclasses
+from collections.abc import Callable, Hashable, Sequence
+from types import ModuleType
+from typing import Any, NamedTuple, TypeVar
+
+from numpy.typing import NDArray
+
+from .._devices.base import DeviceFacts, Plan
+from .._dtypes import DType
+from .._shapes import Shape, dense_strides
+from . import requests
+from .program import Buffer, Launch, Stage, Wait
+from .requests import Placement, Request
+from .view import View
+
+Outcome = TypeVar("Outcome", bound=Hashable)
+
+
+class Target(NamedTuple):
+    """What launches are planned for."""
+
+    planner: ModuleType
+    facts: DeviceFacts
+    strategy: str | None  # to be taken wherever it applies
+    tuning: dict[str, int]  # changes to the table
+
+
+class Builder:
+    def __init__(self, function: str, target: Target, first_buffer: int) -> None:
+        self._function = function
+        self._target = target
+        self._first_buffer = first_buffer
+        self._buffers: list[Buffer] = []
+        self._launches: list[Launch] = []
+        self._results: dict[str, int] = {}
+        self._deliveries: list[tuple[View, View]] = []  # copies that end the Program
+        self._wait: Wait | None = None
+
+    def tuning(self, name: str) -> int:
+        return int(self._target.tuning.get(name, self._target.planner.tuning[name]))
+
+    # Memory
+
+    def _add(self, buffer: Buffer) -> View:
+        number = self._first_buffer + len(self._buffers)
+        self._buffers.append(buffer)
+        return View(number, buffer.shape, dense_strides(buffer.shape), buffer.dtype)
+
+    def temporary(self, name: str, shape: Shape, dtype: DType) -> View:
+        return self._add(Buffer(name, shape, dtype))
+
+    def result(self, name: str, shape: Shape, dtype: DType) -> View:
+        view = self._add(Buffer(name, shape, dtype, is_result=True))
+        self._results[name] = view.buffer
+        return view
+
+    def writing_to(self, name: str, out: View) -> View:
+        """A dense view, whose values will end up in `out`."""
+        if out.is_dense():
+            return out
+        view = self.temporary(name, out.shape, out.dtype)
+        self._deliveries.append((view, out))
+        return view
+
+    # Launches
+
+    def launch(self, request: Request, placement: Placement) -> Plan:
+        planner, facts, strategy, tuning = self._target
+        try:
+            plan = planner.plan(request, placement, facts, strategy, tuning)
+        except ValueError as error:
+            raise ValueError(f"{self._function}: {error}") from None
+        if plan is None:  # x has too many strides to be read in place
+            x = self._with_dense_rows(request.x, placement.axes)
+            return self.launch(dataclasses.replace(request, x=x), placement)
+        operands = tuple([getattr(request, name) for name in plan.operands])
+        self._launches.append(Launch(request.operation, plan, operands))
+        return plan
+
+    def copy(self, source: View, target: View) -> None:
+        if target.size:
+            self.launch(requests.Copy(source, target), Placement((), target.strides))
+
+    def fill(self, target: View, bits: int) -> None:
+        """For a real dtype."""
+        if target.size:
+            self.launch(requests.Fill(target, bits), Placement((), target.strides))
+
+    def dense(self, x: View) -> View:
+        """`x`, or a C-contiguous copy of it."""
+        if x.is_dense():
+            return x
+        copy = self.temporary("dense copy", x.shape, x.dtype)
+        self.copy(x, copy)
+        return copy
+
+    def _with_dense_rows(self, x: View, axes: Sequence[int]) -> View:
+        order = [a for a in x.axes if a not in axes] + list(axes)
+        return self.dense(x.permuted(order)).permuted([order.index(a) for a in x.axes])
+
+    # Stages
+
+    def wait_for(
+        self,
+        temporary: View,
+        decide: Callable[[NDArray[Any]], Outcome],
+        lower_rest: Callable[["Builder", Outcome], None],
+        assumed: Outcome,
+    ) -> None:
+        """End this stage by downloading a small, whole temporary. Nothing may be added after it.
+
+        `decide` gets its values, and may raise. `lower_rest` then builds the next stage.
+        """
+
+        def sequel(outcome: Outcome) -> Stage:
+            rest = Builder(self._function, self._target, self._first_buffer + len(self._buffers))
+            rest._results, rest._deliveries = dict(self._results), self._deliveries
+            lower_rest(rest, outcome)
+            return rest.finish()
+
+        self._wait = Wait(temporary.buffer, decide, sequel, assumed)
+
+    def finish(self) -> Stage:
+        if self._wait is None:
+            for source, out in self._deliveries:
+                self.copy(source, out)
+        return Stage(tuple(self._buffers), tuple(self._launches), self._results, self._wait)

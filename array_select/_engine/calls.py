@@ -1,0 +1,108 @@
+"""The way into the engine. A call is compiled once, and replayed whenever it is repeated.
+
+A Program depends only on the operation and on each array's signature, so those are its key.
+"""
+
+import os
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from .._devices.base import Device
+from .._libraries import library_of
+from .._results import Array
+from .._shapes import Shaped
+from . import overrides
+from .compiler import compile_program
+from .executable import Executable
+from .operation import Operation
+from .program import Program
+from .requests import MAX_TARGETS
+
+CAPACITY = 2048  # launches that are remembered
+
+
+class _Cache(dict[Hashable, Executable]):
+    """Starts afresh when it is full. That needs no lock, and no bookkeeping on a hit."""
+
+    size = 0
+
+    def remember(self, key: Hashable, executable: Executable, size: int) -> None:
+        if self.size + size > CAPACITY:
+            self.clear()
+        self[key] = executable
+        self.size += size
+
+    def clear(self) -> None:
+        super().clear()
+        self.size = 0
+
+
+_cache = _Cache()
+os.register_at_fork(after_in_child=_cache.clear)  # threads and queues do not survive
+
+
+def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[Array]]:
+    """The call's executable, and its arrays as their libraries adopt them."""
+    parts: list[Any] = [operation, overrides.current.get()]
+    arrays = []
+    names = operation.input_names
+    if len(given) > len(names):
+        names += operation.out_names
+    for name, value in zip(names, given, strict=False):
+        library = library_of(value)
+        array = library.adopt(operation.function, name, value)
+        arrays.append(array)
+        parts += type(value), library.signature(array)
+    key = tuple(parts)
+    executable = _cache.get(key)
+    if executable is None:
+        executable = Executable(operation, compile_program(operation, given, arrays))
+        _cache.remember(key, executable, _size_of(operation, executable.program))
+    return executable, arrays
+
+
+def _size_of(operation: Operation, program: Program) -> int:
+    """A long `q` or `kth` takes room in the key, even if it comes to few launches."""
+    listed = sum(len(field) for field in vars(operation).values() if isinstance(field, tuple))
+    return max(1, len(program.first.launches), listed // MAX_TARGETS)
+
+
+def split_out(operation: Operation, out: Any) -> tuple[Any, ...]:
+    """The user's `out` as one array for each result, or as none."""
+    if out is None:
+        return ()
+    if len(operation.out_names) == 1:
+        return (out,)
+    is_sequence = isinstance(out, tuple | list)
+    if not is_sequence or len(out) != 2 or out[0] is None or out[1] is None:
+        length = f" of length {len(out)}" if is_sequence else ""
+        raise ValueError(
+            f"{operation.function}: out must be a pair of arrays (values, indices), "
+            f"but is a {type(out).__name__}{length}"
+        )
+    return tuple(out)
+
+
+def run(
+    operation: Operation, inputs: tuple[Any, ...], out: Any = None, device: Device | None = None
+) -> Any:
+    """Run it where the first input lives. `device` may order the work on that queue differently."""
+    outs = () if out is None else split_out(operation, out)
+    executable, arrays = _find(operation, inputs + outs)
+    return executable.run(arrays, outs, device)
+
+
+def program_of(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Program:
+    """What `run` would do. It raises the same errors, but for those that depend on the data."""
+    outs = split_out(operation, out)
+    executable, arrays = _find(operation, inputs + outs)
+    if outs:
+        executable.check_overlaps(arrays)
+    return executable.program
+
+
+def shaped(function: str, name: str, value: Any) -> Shaped:
+    """An argument's shape and dtype, if `run` would take it."""
+    library = library_of(value)
+    description = library.describe(function, name, library.adopt(function, name, value))
+    return Shaped(description.shape, description.dtype)

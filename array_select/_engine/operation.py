@@ -1,0 +1,71 @@
+"""What the engine needs of an operation."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .._dtypes import DType
+from .._results import Array, ValuesIndices
+from .._shapes import Shape, Shaped
+from .builder import Builder
+from .view import View
+
+
+class Result(NamedTuple):
+    name: str
+    shape: Shape | None  # None if it depends on the data; `lower` then declares the result
+    dtype: DType
+
+
+@dataclass(unsafe_hash=True)
+class Operation(ABC):
+    """All that a call asks, apart from its arrays.
+
+    It is a key of the cache, so it must never change; it is not frozen only because that would
+    slow every call. Its life has three steps:
+
+    - `check`, a class method, makes it from the user's arguments, and looks at no array.
+    - `infer` gives its results' shapes and dtypes, and raises what depends on those of the inputs.
+    - `lower` gives its launches. By then nothing can be wrong with the arguments.
+    """
+
+    function: str  # the public name, for messages alone
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("x",)
+
+    @property
+    def out_names(self) -> tuple[str, ...]:
+        """One for each result, if the operation takes `out`."""
+        return ("out",)
+
+    @property
+    def returns_values(self) -> bool:
+        """Whether the results hold values of the first input, which would lose its gradient."""
+        return True
+
+    @property
+    def gives_scalars(self) -> bool:
+        """Whether a 0-d NumPy result becomes a scalar, as it does in NumPy's reductions."""
+        return True
+
+    @property
+    def takes_strides(self) -> bool:
+        """If not, every array must be C-contiguous."""
+        return True
+
+    @abstractmethod
+    def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]: ...
+
+    @abstractmethod
+    def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
+        """`results` are dense, and are those whose shape `infer` knew."""
+
+    def pack(self, results: Sequence[Array]) -> Any:
+        """What the public function returns."""
+        return results[0] if len(results) == 1 else ValuesIndices(*results)
+
+
+PAIR = ("out.values", "out.indices")

@@ -1,0 +1,94 @@
+"""A call as data: named buffers and launches, for arrays of one layout wherever they lie.
+
+Buffers are numbered: first the call's arrays, and then those of each stage in turn.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from .._devices.base import Plan
+from .._dtypes import DType
+from .._libraries.base import Description, Library, Place
+from .._shapes import Shape
+from .view import View
+
+
+class Argument(NamedTuple):
+    name: str
+    library: Library
+    description: Description
+
+
+class Buffer(NamedTuple):
+    """Dense memory that a stage allocates."""
+
+    name: str
+    shape: Shape
+    dtype: DType
+    is_result: bool = False
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.size
+
+
+class Launch(NamedTuple):
+    operation: str
+    plan: Plan
+    operands: tuple[View | None, ...]
+
+
+class Wait(NamedTuple):
+    """The end of a stage whose sequel depends on the data."""
+
+    buffer: int  # a small one, which is downloaded
+    decide: Callable[[NDArray[Any]], Hashable]  # from its values to an outcome, or an error
+    sequel: Callable[[Any], "Stage"]  # from the outcome
+    assumed: Hashable  # the outcome that `explain` follows
+
+
+class Stage(NamedTuple):
+    """Launches that are queued together. They run in order, and share one workspace."""
+
+    buffers: tuple[Buffer, ...]
+    launches: tuple[Launch, ...]
+    results: dict[str, int]  # the buffers of those that are allocated so far
+    wait: Wait | None
+
+    @property
+    def workspace_bytes(self) -> int:
+        return max((int(launch.plan.workspace_bytes) for launch in self.launches), default=0)
+
+
+class Program(NamedTuple):
+    place: Place
+    inputs: tuple[Argument, ...]
+    outs: tuple[Argument, ...]  # one for each result, or none
+    result_names: tuple[str, ...]
+    first: Stage
+
+    def stages(self) -> Iterator[Stage]:
+        """Past a wait, they are those of its assumed outcome."""
+        stage = self.first
+        yield stage
+        while stage.wait:
+            stage = stage.wait.sequel(stage.wait.assumed)
+            yield stage
+
+    def steps(self) -> Iterator[tuple[str, str]]:
+        """The operation and the strategy of each."""
+        for stage in self.stages():
+            yield from ((launch.operation, launch.plan.strategy) for launch in stage.launches)
+            if stage.wait:
+                yield "download", "wait"
+
+    def extra_bytes(self) -> int:
+        """The most memory that it takes beyond its arrays and results."""
+        described = [argument.description for argument in (*self.inputs, *self.outs)]
+        copies = sum(math.prod(d.shape) * d.dtype.size for d in described if d.needs_copy)
+        stages = list(self.stages())
+        temporaries = sum(b.nbytes for stage in stages for b in stage.buffers if not b.is_result)
+        return copies + temporaries + max(stage.workspace_bytes for stage in stages)

@@ -1,0 +1,157 @@
+"""What one launch computes for each row of its `x`. src_cpp/core/requests.hpp describes each."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from .._shapes import Shape
+from .view import View
+
+MAX_TARGETS = 8  # ranks or quantiles in one Query: kMaxTargets
+MAX_OPERANDS = 4  # kMaxOperands
+
+
+class Placement(NamedTuple):
+    """Which axes of `x` make a row, and where a row's results go. All results share it."""
+
+    axes: Shape
+    strides: Shape  # from row to row, for each axis of `x`; those of `axes` are ignored
+    step: int = 1  # between the results of one row
+
+
+ONE_ROW = Placement((0,), (0,))
+
+
+class Ordering(NamedTuple):
+    descending: bool = False
+    nan_first: bool = False
+    nodata: int | None = None  # its bits
+
+
+ASCENDING = Ordering()
+
+
+class Query(NamedTuple):
+    method: str = "rank"
+    ranks: Shape = ()
+    quantiles: tuple[float, ...] = ()
+    shifts: tuple[float, ...] = ()
+    skip_missing: bool = False
+
+
+@dataclass
+class Request:
+    """Its fields that are views are its operands."""
+
+    operation: ClassVar[str]
+    x: View
+
+
+@dataclass
+class Sort(Request):
+    operation = "sort"
+    values: View | None = None
+    indices: View | None = None
+    ordering: Ordering = ASCENDING
+
+
+@dataclass
+class TopK(Request):
+    operation = "top_k"
+    values: View
+    indices: View
+    k: int
+    by_index: bool
+    ordering: Ordering
+
+
+class OrderTop(TopK):
+    operation = "order_top"
+
+
+@dataclass
+class Select(Request):
+    operation = "select"
+    values: View
+    indices: View | None
+    query: Query
+    ordering: Ordering = ASCENDING
+
+
+class SelectSorted(Select):
+    operation = "select_sorted"
+
+
+@dataclass
+class Extreme(Request):
+    operation = "extreme"
+    values: View | None
+    indices: View
+    ordering: Ordering
+
+
+@dataclass
+class Label(Request):
+    operation = "label"
+    pivots: View
+    labels: View
+    pivot_count: int
+
+
+@dataclass
+class Search(Request):
+    operation = "search"
+    needles: View
+    answers: View
+    side: str  # left, right, contains or lacks
+
+
+@dataclass
+class Take(Request):
+    operation = "take"
+    indices: View
+    values: View
+    length: int  # of a row of indices
+
+
+@dataclass
+class Copy(Request):
+    operation = "copy"
+    values: View
+
+
+@dataclass
+class Fill(Request):
+    operation = "fill"
+    bits: int
+
+
+@dataclass
+class ComplexKeys(Request):
+    operation = "complex_keys"
+    major: View
+    minor: View | None
+    ordering: Ordering
+    lumps_nans: bool
+
+
+@dataclass
+class Runs(Request):
+    operation = "runs"
+    order: View | None
+    starts: View
+    inverse: View | None
+
+
+@dataclass
+class Differences(Request):
+    operation = "differences"
+    values: View
+
+
+@dataclass
+class DigitCounts(Request):
+    operation = "digit_counts"
+    prefixes: View
+    counts: View
+    known_bits: int
+    ordering: Ordering

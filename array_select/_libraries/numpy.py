@@ -1,0 +1,121 @@
+"""NumPy arrays, and whatever else `np.asarray` takes. Calls return when the result is ready."""
+
+import functools
+import operator
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._devices.host import HostDevice
+from .._dtypes import DType, numpy_dtype
+from .._results import Array
+from .._shapes import Shape
+from . import kinds
+from .base import Allocator, Description, Library, Place, checked_dtype, misplaced
+
+
+def check_on_host(function: str, name: str, value: Any) -> None:
+    kind = type(value)
+    if kinds.is_cupy(kind) or kinds.is_usm(kind) or (kinds.is_torch(kind) and not value.is_cpu):
+        raise misplaced(function, name, value, "on the host, as the first array is")
+
+
+class NumpyPlace(Place):
+    device: HostDevice
+
+    def __init__(self) -> None:
+        self.library = NUMPY
+        self.device = HostDevice()
+
+    @property
+    def handle(self) -> Any:
+        return self.device.handle
+
+    def check_input(self, function: str, name: str, value: Any) -> None:
+        check_on_host(function, name, value)
+
+    def check_out(self, function: str, name: str, value: Any) -> None:
+        if not isinstance(value, np.ndarray):
+            raise misplaced(function, name, value, "a NumPy array")
+
+    def allocator(self, shape: Shape, dtype: DType) -> Allocator:
+        return functools.partial(np.empty, shape, numpy_dtype(dtype))
+
+    def wrapper(self, is_scalar: bool) -> Callable[[Array], Any] | None:
+        return operator.itemgetter(()) if is_scalar else None
+
+
+class Numpy(Library):
+    def adopt(self, function: str, name: str, value: Any) -> NDArray[Any]:
+        if type(value) is np.ndarray:
+            return value
+        if kinds.is_masked(type(value)):
+            raise TypeError(
+                f"{function}: {name} is a masked array, which only medians, quantiles and "
+                f"percentiles take, as x; pass {name}.filled(value) or {name}.compressed()"
+            )
+        if kinds.is_dask(type(value)):
+            raise TypeError(
+                f"{function}: {name} is a dask array, which has no lazy form here; "
+                f"pass {name}.compute()"
+            )
+        if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
+            raise TypeError(
+                f"{function}: {name} is a {type(value).__name__} that wraps a lazy array, and "
+                f"would be loaded whole; pass its dask array, such as {name}.data, or use "
+                f"{name}.reduce"
+            )
+        try:
+            return np.asarray(value)
+        except (ValueError, OverflowError, RuntimeError) as error:
+            raise TypeError(f"{function}: {name} is no array: {error}") from error
+
+    def signature(self, array: NDArray[Any]) -> Hashable:
+        flags = array.flags
+        return array.shape, array.strides, array.dtype, flags.aligned, flags.writeable
+
+    def describe(self, function: str, name: str, array: NDArray[Any]) -> Description:
+        dtype = checked_dtype(function, name, array.dtype)
+        # A complex array counts as aligned if its parts are.
+        split = dtype.kind == "c" and any(stride % dtype.size for stride in array.strides)
+        needs_copy = split or not (array.dtype.isnative and array.flags.aligned)
+        read = _clean_like(array) if needs_copy else array
+        strides = tuple([stride // dtype.size for stride in read.strides])
+        return Description(
+            array.shape, strides, array.strides, dtype, array.flags.writeable, needs_copy
+        )
+
+    def place(self, function: str, array: Array) -> Place:
+        return NumpyPlace()
+
+    @functools.cached_property
+    def address(self) -> Callable[[Array], int]:  # type: ignore[override]
+        """The native function itself. NumPy's own ways take longer than a small sort."""
+        address_of: Callable[[Array], int] = HostDevice().planner.address_of
+        return address_of
+
+    def to_numpy(self, function: str, name: str, array: NDArray[Any]) -> NDArray[Any]:
+        return array
+
+    def copy(self, array: NDArray[Any]) -> NDArray[Any]:
+        copy = _clean_like(array)
+        np.copyto(copy, array)
+        return copy
+
+    def written(self, out: NDArray[Any], target: NDArray[Any]) -> None:
+        if target is not out:
+            np.copyto(out, target)
+
+
+def _clean_like(array: NDArray[Any]) -> NDArray[Any]:
+    """Aligned, in the machine's byte order, and with its axes in the same order in memory."""
+    return np.empty_like(array, array.dtype.newbyteorder("="))
+
+
+NUMPY = Numpy()
+
+
+def library_for(kind: type) -> Library:
+    return NUMPY

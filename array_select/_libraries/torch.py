@@ -1,0 +1,136 @@
+"""torch tensors, on the CPU and on CUDA."""
+
+import functools
+from collections.abc import Hashable
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+from .._devices.cuda import CudaDevice
+from .._devices.host import HostDevice
+from .._dtypes import BFLOAT16, BY_NAME, DType, numbers
+from .._results import Array
+from .._shapes import Shape, dense_strides
+from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced
+from .numpy import check_on_host
+
+_TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
+
+
+def _allocator(shape: Shape, dtype: DType, device: torch.device) -> Allocator:
+    # torch.empty takes half as long again to parse its arguments.
+    strides = dense_strides(tuple([size or 1 for size in shape]))
+    return functools.partial(
+        torch.empty_strided, shape, strides, dtype=_TORCH_DTYPES[dtype], device=device
+    )
+
+
+class TorchCpuPlace(Place):
+    device: HostDevice
+    memory_errors = (MemoryError, RuntimeError)
+
+    def __init__(self) -> None:
+        self.library = TORCH
+        self.device = HostDevice()
+
+    @property
+    def handle(self) -> Any:
+        return self.device.handle
+
+    def check_input(self, function: str, name: str, value: Any) -> None:
+        check_on_host(function, name, value)
+
+    def check_out(self, function: str, name: str, value: Any) -> None:
+        if not isinstance(value, torch.Tensor):
+            raise misplaced(function, name, value, "a torch tensor")
+        self.check_input(function, name, value)
+
+    def allocator(self, shape: Shape, dtype: DType) -> Allocator:
+        plain = _allocator(shape, dtype, torch.device("cpu"))
+
+        def allocate() -> Array:
+            tensor = plain()
+            self.device.planner.advise_huge_pages(tensor.data_ptr(), tensor.nbytes)
+            return tensor
+
+        return allocate
+
+
+class TorchCudaPlace(Place):
+    memory_errors = (MemoryError, torch.OutOfMemoryError)
+
+    def __init__(self, torch_device: torch.device) -> None:
+        # What torch.cuda.current_stream wraps. The wrapper takes as long as a kernel launch.
+        stream = functools.partial(torch._C._cuda_getCurrentRawStream, torch_device.index)
+        self.library = TORCH
+        self.device = CudaDevice(torch_device.index, stream)
+        self._torch_device = torch_device
+
+    @property
+    def handle(self) -> Any:
+        return self._torch_device
+
+    def check_input(self, function: str, name: str, value: Any) -> None:
+        if not (isinstance(value, torch.Tensor) and value.is_cuda):
+            raise misplaced(function, name, value, f"a torch tensor on {self._torch_device}")
+        check_ordinal(function, name, value.get_device(), self._torch_device.index)
+
+    def allocator(self, shape: Shape, dtype: DType) -> Allocator:
+        return _allocator(shape, dtype, self._torch_device)
+
+
+class Torch(Library):
+    def adopt(self, function: str, name: str, value: Any) -> Array:
+        if not (value.is_cuda or value.is_cpu):
+            raise TypeError(
+                f"{function}: {name} is on the device {value.device}, which is not supported; "
+                f"pass {name}.cpu()"
+            )
+        if value.layout is not torch.strided or value.is_nested:
+            raise TypeError(f"{function}: {name} is a sparse or nested tensor; pass a dense one")
+        return value
+
+    def signature(self, array: Array) -> Hashable:
+        return (
+            array.get_device(), array.shape, array.stride(), array.dtype, not array.data_ptr(),
+            array.is_conj(), array.is_neg(), array.requires_grad and torch.is_grad_enabled(),
+        )  # fmt: skip
+
+    def describe(self, function: str, name: str, array: Array) -> Description:
+        dtype, shape = checked_dtype(function, name, array.dtype), tuple(array.shape)
+        if array.numel() and not array.data_ptr():
+            raise TypeError(
+                f"{function}: {name} is a {type(array).__name__} without memory of its own"
+            )
+        pending = array.is_conj() or array.is_neg()  # a sign that is not yet in memory
+        return Description.in_place(shape, array.stride(), dtype)._replace(
+            strides=dense_strides(shape) if pending else array.stride(),
+            needs_copy=pending,
+            tracks_gradient=array.requires_grad and torch.is_grad_enabled(),
+        )
+
+    def place(self, function: str, array: Array) -> Place:
+        return TorchCudaPlace(array.device) if array.is_cuda else TorchCpuPlace()
+
+    address = staticmethod(torch.Tensor.data_ptr)
+
+    def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
+        dtype, tensor = checked_dtype(function, name, array.dtype), array.detach()
+        stored = tensor.view(torch.uint16) if dtype is BFLOAT16 else tensor
+        return numbers(stored.numpy(force=True), dtype)
+
+    def copy(self, array: Array) -> Array:
+        return array.detach().resolve_conj().resolve_neg().contiguous()
+
+    def written(self, out: Array, target: Array) -> None:
+        if target is not out:
+            out.copy_(target)
+        torch.autograd.graph.increment_version(out)  # as any in-place operation does
+
+
+TORCH = Torch()
+
+
+def library_for(kind: type) -> Library:
+    return TORCH

@@ -1,0 +1,107 @@
+"""dpctl's and dpnp's arrays.
+
+Nothing here may read `__sycl_usm_array_interface__`, since that waits for the array's whole queue.
+"""
+
+import sys
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import dpctl.memory
+from numpy.typing import NDArray
+
+from .._devices import runtime
+from .._devices.sycl import ExecutionPlacementError, QueueDevice, tensor
+from .._dtypes import DType, numpy_dtype
+from .._results import Array
+from .._shapes import Shape
+from .base import Allocator, Description, Library, Place, checked_dtype, misplaced
+from .kinds import is_dpnp
+
+
+def unwrapped(function: str, name: str, value: Any) -> Array:
+    """The usm_ndarray that a value is or holds."""
+    if type(value) is tensor.usm_ndarray:
+        return value
+    array = value.get_array() if is_dpnp(type(value)) else value
+    if not isinstance(array, tensor.usm_ndarray):
+        raise misplaced(function, name, value, "a usm_ndarray or a dpnp array")
+    return array
+
+
+class UsmPlace(Place):
+    device: QueueDevice
+    memory_errors = (MemoryError, dpctl.memory.USMAllocationError)
+
+    def __init__(self, library: "Usm", array: Array) -> None:
+        self.library = library
+        self.device = QueueDevice(array.sycl_queue)
+        self._usm_type = array.usm_type
+        self._wrap = library.wrap
+
+    @property
+    def handle(self) -> Any:
+        return self.device.queue.sycl_device
+
+    def check_input(self, function: str, name: str, value: Any) -> None:
+        queue = unwrapped(function, name, value).sycl_queue
+        if queue != self.device.queue:
+            raise ExecutionPlacementError(
+                f"{function}: {name} is on {queue}, not on {self.device.queue}"
+            )
+
+    def allocator(self, shape: Shape, dtype: DType) -> Allocator:
+        return self._allocator(shape, dtype, self._usm_type)
+
+    def scratch_allocator(self, shape: Shape, dtype: DType) -> Allocator:
+        return self._allocator(shape, dtype, "device")  # a GPU need not have atomics on any other
+
+    def _allocator(self, shape: Shape, dtype: DType, usm_type: str) -> Allocator:
+        element, device = numpy_dtype(dtype), self.device
+        on_cpu = device.queue.sycl_device.is_cpu
+
+        def allocate() -> Array:
+            array = tensor.usm_ndarray(
+                shape, element, buffer=usm_type, buffer_ctor_kwargs={"queue": device.queue}
+            )
+            if on_cpu:
+                device.planner.advise_huge_pages(array._pointer, array.nbytes)
+            return array
+
+        return allocate
+
+    def wrapper(self, is_scalar: bool) -> Callable[[Array], Any] | None:
+        return self._wrap
+
+
+class Usm(Library):
+    def __init__(self, wrap: Callable[[Array], Any] | None) -> None:
+        self.wrap = wrap
+
+    adopt = staticmethod(unwrapped)
+
+    def signature(self, array: Array) -> Hashable:
+        return (
+            array.sycl_queue, array.usm_type, array.shape, array.strides, array.dtype,
+            array.flags.writable,
+        )  # fmt: skip
+
+    def describe(self, function: str, name: str, array: Array) -> Description:
+        dtype = checked_dtype(function, name, array.dtype)
+        description = Description.in_place(array.shape, array.strides, dtype)
+        return description._replace(writable=array.flags.writable)
+
+    def place(self, function: str, array: Array) -> Place:
+        runtime.check_sycl_usable(function)
+        return UsmPlace(self, array)
+
+    def address(self, array: Array) -> int:
+        return int(array._pointer)
+
+    def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
+        values: NDArray[Any] = tensor.asnumpy(array)
+        return values
+
+
+def library_for(kind: type) -> Library:
+    return Usm(sys.modules["dpnp"].asarray if is_dpnp(kind) else None)

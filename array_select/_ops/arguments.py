@@ -1,0 +1,116 @@
+"""Checks of arguments. Each error names the function, the argument and the value."""
+
+import math
+import operator
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from .. import _dtypes
+from .._dtypes import INT32, INT64, DType
+from .._libraries import to_host
+from .._shapes import Shape
+
+
+def integer(function: str, name: str, value: Any) -> int:
+    if type(value) is int:
+        return value
+    number = to_host(function, name, value) if hasattr(value, "shape") else value
+    try:
+        if not isinstance(number, bool):
+            return operator.index(number)
+    except TypeError:
+        pass
+    raise TypeError(f"{function}: {name} must be an integer, but is {value!r}")
+
+
+def flag(function: str, name: str, value: Any) -> bool:
+    if value is True or value is False:
+        return value
+    if value is None or isinstance(value, int | np.bool_ | np.integer):
+        return bool(value)
+    raise ValueError(f"{function}: {name} must be True or False, but is {value!r}")
+
+
+def choice(function: str, name: str, value: Any, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        listed = ", ".join(repr(option) for option in allowed)
+        raise ValueError(f"{function}: {name} must be one of {listed}, but is {value!r}")
+    return value
+
+
+def nan_first(function: str, nan_position: Any) -> bool:
+    return choice(function, "nan_position", nan_position, ("last", "first")) == "first"
+
+
+def axis(function: str, value: Any) -> int | None:
+    return value if value is None or type(value) is int else integer(function, "axis", value)
+
+
+def axes(function: str, value: Any) -> int | Shape | None:
+    if isinstance(value, tuple | list):
+        return tuple([integer(function, "axis", item) for item in value])
+    return axis(function, value)
+
+
+def index_dtype(function: str, value: Any) -> DType:
+    if value is None:
+        return INT64
+    try:
+        dtype = _dtypes.lookup(value if type(value).__module__ == "torch" else np.dtype(value))
+    except (TypeError, ValueError, SyntaxError):
+        dtype = None
+    if dtype is not INT32 and dtype is not INT64:
+        raise ValueError(f"{function}: index_dtype must be int32 or int64, but is {value!r}")
+    return dtype
+
+
+def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...], Shape]:
+    """`q`, from 0 to `scale`, as flat floats from 0 to 1; and its shape."""
+    is_list = type(q) in (list, tuple)
+    listed = q if is_list else (q,)
+    # NumPy would take longer over a few plain numbers than a small call does in all.
+    if all(type(p) in (float, int) and 0 <= p <= scale for p in listed):
+        return tuple([abs(p) / scale for p in listed]), (len(q),) if is_list else ()
+    given = to_host(function, "q", q)
+    if given.dtype.kind not in "biuf":
+        raise TypeError(f"{function}: q must be real numbers, but is {q!r}")
+    with np.errstate(invalid="ignore"):  # a signalling NaN gets the error below, not a warning
+        values = given.astype(np.float64)
+    outside = ~((values >= 0) & (values <= scale))
+    if outside.any():
+        raise ValueError(f"{function}: q must be from 0 to {scale}, but has {values[outside][0]}")
+    return tuple((np.abs(values.ravel()) / scale).tolist()), values.shape
+
+
+def nodata(function: str, value: Any) -> float | None:
+    if value is None:
+        return None
+    number = value
+    if hasattr(value, "shape"):
+        array = to_host(function, "nodata", value)
+        number = array.item() if array.size == 1 else None
+    if not isinstance(number, int | float):
+        raise TypeError(f"{function}: nodata must be a real number, but is {value!r}")
+    return number if number == number else math.nan  # one object, so that keys with it are equal
+
+
+# These checks need an input's shape or dtype, so they belong to `infer`.
+
+
+def check_real(function: str, dtype: DType) -> None:
+    if dtype.kind == "c":
+        raise TypeError(f"{function}: x must be real, but has dtype {dtype.name}")
+
+
+def check_k(function: str, k: int, lowest: int, length: int) -> None:
+    if not lowest <= k <= length:
+        raise ValueError(
+            f"{function}: k must be from {lowest} to the axis length, {length}, but is {k}"
+        )
+
+
+def check_indexable(function: str, dtype: DType, length: int) -> None:
+    if dtype is INT32 and length > 2**31:
+        raise ValueError(f"{function}: index_dtype int32 cannot index an axis of length {length}")

@@ -1,0 +1,178 @@
+"""Medians, quantiles and percentiles."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from .._dtypes import (
+    FLOAT32,
+    FLOAT64,
+    INT64,
+    DType,
+    to_bits,
+)
+from .._engine import requests
+from .._engine.builder import Builder
+from .._engine.operation import PAIR, Operation, Result
+from .._engine.requests import MAX_TARGETS, Ordering, Placement, Query
+from .._engine.view import View
+from .._shapes import Shape, Shaped, dense_strides
+from . import arguments, steps
+from .rows import Axes, Rows
+
+PICKING = ("inverted_cdf", "closest_observation", "lower", "higher", "nearest")
+# Hyndman and Fan's alpha and beta.
+PLOTTING = {
+    "interpolated_inverted_cdf": (0, 1),
+    "hazen": (0.5, 0.5),
+    "weibull": (0, 0),
+    "median_unbiased": (1 / 3, 1 / 3),
+    "normal_unbiased": (3 / 8, 3 / 8),
+}
+METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *PICKING, *PLOTTING)
+MEDIAN_METHODS = ("linear", "lower", "higher")
+
+
+@dataclass(unsafe_hash=True)
+class Statistic(Operation):
+    q: tuple[float, ...]
+    q_shape: Shape = ()
+    axis: int | Shape | None = None
+    keepdims: bool = False
+    method: str = "linear"
+    skip_nans: bool = False
+    nodata: float | None = None
+    return_indices: bool = False
+
+    @classmethod
+    def check_median(
+        cls,
+        function: str,
+        axis: Any,
+        keepdims: Any,
+        method: Any,
+        return_indices: Any,
+        *,
+        skip_nans: bool,
+        nodata: Any = None,
+    ) -> Self:
+        method = arguments.choice(function, "method", method, MEDIAN_METHODS)
+        return_indices = arguments.flag(function, "return_indices", return_indices)
+        if return_indices and method == "linear":
+            raise ValueError(
+                f"{function}: return_indices needs method 'lower' or 'higher', not 'linear'"
+            )
+        return cls(
+            function,
+            (0.5,),
+            (),
+            arguments.axes(function, axis),
+            arguments.flag(function, "keepdims", keepdims),
+            method,
+            skip_nans,
+            arguments.nodata(function, nodata),
+            return_indices,
+        )
+
+    @classmethod
+    def check_quantile(
+        cls,
+        function: str,
+        q: Any,
+        axis: Any,
+        keepdims: Any,
+        method: Any,
+        *,
+        scale: int,
+        skip_nans: bool,
+        nodata: Any = None,
+    ) -> Self:
+        """`q` runs from 0 to `scale`."""
+        return cls(
+            function,
+            *arguments.probabilities(function, q, scale),
+            arguments.axes(function, axis),
+            arguments.flag(function, "keepdims", keepdims),
+            arguments.choice(function, "method", method, METHODS),
+            skip_nans,
+            arguments.nodata(function, nodata),
+        )
+
+    @property
+    def out_names(self) -> tuple[str, ...]:
+        return PAIR if self.return_indices else ("out",)
+
+    @property
+    def picks(self) -> bool:
+        """Whether each result is an element, and not interpolated."""
+        return self.method in PICKING
+
+    def nodata_bits(self, dtype: DType) -> int | None:
+        if self.nodata is None:
+            return None
+        bits = to_bits(self.nodata, dtype)
+        if bits is None:
+            raise ValueError(
+                f"{self.function}: nodata must fit in {dtype.name}, but is {self.nodata!r}"
+            )
+        return bits if self.nodata == self.nodata else None  # NaNs are skipped anyway
+
+    def query(self, first: int, count: int) -> Query:
+        """For some of the quantiles."""
+        q = self.q[first : first + count]
+        alpha, beta = PLOTTING.get(self.method, (0, 1))
+        return Query(
+            method="plotting" if self.method in PLOTTING else self.method,
+            quantiles=q,
+            shifts=tuple([alpha + p * (1 - alpha - beta) for p in q]),
+            skip_missing=self.skip_nans,
+        )
+
+    def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
+        (x,) = inputs
+        arguments.check_real(self.function, x.dtype)
+        axes = Axes.of(self.function, x.shape, self.axis)
+        nodata = self.nodata_bits(x.dtype)
+        shape = self.q_shape + axes.reduced_shape(self.keepdims)
+        keeps_dtype = self.picks or x.dtype.kind == "f"
+        dtype = x.dtype if keeps_dtype else FLOAT64 if has_float64 else FLOAT32
+        if axes.length == 0 and 0 not in shape and dtype.kind != "f" and nodata is None:
+            raise ValueError(
+                f"{self.function}: x has shape {x.shape}, and an empty slice has no {dtype.name} "
+                f"result; pass nodata to a function that skips NaNs, or interpolate"
+            )
+        values = Result("values", shape, dtype)
+        return [values, Result("indices", shape, INT64)] if self.return_indices else [values]
+
+    def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
+        values, indices = results[0], results[1] if self.return_indices else None
+        if not values.size:
+            return
+        rows = Rows.of(self.function, inputs[0], self.axis)
+        nodata = self.nodata_bits(rows.x.dtype)
+        if rows.length:
+            self._lower_selection(builder, rows, Ordering(nodata=nodata), values, indices)
+            return
+        missing = to_bits(math.nan, values.dtype) if values.dtype.kind == "f" else nodata
+        assert missing is not None  # `infer` has seen to that
+        builder.fill(values, missing)
+        if indices is not None:
+            builder.fill(indices, 0)
+
+    def _lower_selection(
+        self, builder: Builder, rows: Rows, ordering: Ordering, values: View, indices: View | None
+    ) -> None:
+        count, select = len(self.q), requests.Select
+        if count > MAX_TARGETS and count > builder.tuning("sort_quantiles"):
+            ordered = builder.temporary("sorted", rows.shape(rows.length), rows.x.dtype)
+            steps.sort(builder, rows, ordered, ordering)
+            rows, select = rows.on(ordered), requests.SelectSorted
+        # The dimensions of q come first, so a row's results lie far apart.
+        per_quantile = values.size // count
+        placement = Placement(rows.axes, dense_strides(rows.shape(1)), per_quantile)
+        by_quantile = values.reshaped((count, per_quantile))
+        for first in range(0, count, MAX_TARGETS):
+            query = self.query(first, MAX_TARGETS)
+            batch = by_quantile.sliced(0, first, len(query.quantiles))
+            builder.launch(select(rows.x, batch, indices, query, ordering), placement)

@@ -1,0 +1,199 @@
+// The operations. A request says what one launch computes for each row of its operand `x`, and its
+// `Operands` name the memory that it touches. array_select/_engine/requests.py has the same list.
+//
+// Results are arrays of their own, so a strategy may use them as scratch.
+#pragma once
+
+#include "core/codec.hpp"
+#include "core/layout.hpp"
+#include "core/query.hpp"
+
+#include <array>
+
+namespace sel {
+
+enum class IndexType : u8 { none, int32, int64 };
+enum class Side : u8 { left, right, contains, lacks };
+
+constexpr int kMaxOperands = 4;
+
+namespace op {
+
+// What the operations that rank a row's elements have in common. Their `x` is real.
+struct Ranking {
+  static constexpr std::array kOperands = {"x", "values", "indices"};
+  struct Operands {
+    const void *x;
+    void *values;  // null if none are wanted
+    void *indices; // the same
+  };
+
+  Ordering ordering;
+  IndexType index_type = IndexType::none;
+
+  bool has_indices() const { return index_type != IndexType::none; }
+  bool has_wide_indices() const { return index_type == IndexType::int64; }
+};
+
+// The stable order of the row: its values or its indices, never both.
+struct Sort : Ranking {
+  static constexpr auto kName = "sort";
+};
+
+// The first k of the stable order, with their indices. A plan may leave their order to OrderTop.
+struct TopK : Ranking {
+  static constexpr auto kName = "top_k";
+  i64 k;
+  bool by_index; // the results are wanted in index order
+};
+
+// Puts the results of a TopK in the order that it asked for, in place.
+struct OrderTop : TopK {
+  static constexpr auto kName = "order_top";
+};
+
+// Ranks or quantiles.
+struct Select : Ranking {
+  static constexpr auto kName = "select";
+  Query query;
+  bool float64; // interpolate in float64
+};
+
+// The same, of rows that are sorted already.
+struct SelectSorted : Select {
+  static constexpr auto kName = "select_sorted";
+};
+
+// The first of the stable order.
+struct Extreme : Ranking {
+  static constexpr auto kName = "extreme";
+};
+
+// An element's label is 2p + 1 if it is pivot p, and 2p if it lies just before pivot p. A stable
+// sort of the labels is then a partition.
+struct Label {
+  static constexpr auto kName = "label";
+  static constexpr std::array kOperands = {"x", "pivots", "labels"};
+  struct Operands {
+    const void *x;
+    const i64 *pivots; // dense rows of indices, in the stable order
+    u8 *labels;        // dense rows
+  };
+
+  i64 pivot_count;
+};
+
+// Looks for each needle in `x`, which is one sorted row.
+struct Search {
+  static constexpr auto kName = "search";
+  static constexpr std::array kOperands = {"x", "needles", "answers"};
+  struct Operands {
+    const void *x;
+    const void *needles; // dense
+    void *answers;       // int64 places for the sides left and right, else bools
+  };
+
+  Type needle_type;
+  i64 needle_count;
+  Side side;
+};
+
+// values[row, j] = x[row, indices[row, j]]. The indices have the layout of the values.
+struct Take {
+  static constexpr auto kName = "take";
+  static constexpr std::array kOperands = {"x", "indices", "values"};
+  struct Operands {
+    const void *x;
+    void *indices;
+    void *values;
+  };
+
+  IndexType index_type;
+  i64 count; // to a row
+};
+
+// What Copy and Fill have in place of rows, since these allow only a few dimensions.
+struct Grid {
+  static constexpr int kMaxDimensions = 32;
+
+  int count = 0;
+  Dimension dimensions[kMaxDimensions]; // innermost first
+};
+
+struct Copy {
+  static constexpr auto kName = "copy";
+  static constexpr std::array kOperands = {"x", "values"};
+  struct Operands {
+    const void *x;
+    void *values;
+  };
+
+  Grid grid;
+};
+
+// Overwrites `x`, which is real.
+struct Fill {
+  static constexpr auto kName = "fill";
+  static constexpr std::array kOperands = {"x"};
+  struct Operands {
+    void *x;
+  };
+
+  Grid grid;
+  u64 bits;
+};
+
+// Unsigned keys that put one row of complex numbers in NumPy's order.
+struct ComplexKeys {
+  static constexpr auto kName = "complex_keys";
+  static constexpr std::array kOperands = {"x", "major", "minor"};
+  struct Operands {
+    const void *x;
+    u64 *major;
+    u64 *minor; // complex64 needs none
+  };
+
+  Ordering ordering;
+  bool lumps_nans; // all numbers with a NaN are equal, as argmax wants
+};
+
+// The runs of equal elements in one sorted row. Every NaN is a run of its own.
+struct Runs {
+  static constexpr auto kName = "runs";
+  static constexpr std::array kOperands = {"x", "order", "starts", "inverse"};
+  struct Operands {
+    const void *x;
+    const i64 *order; // with `inverse`: where each sorted element came from
+    i64 *starts;      // the number of runs, their starts, and the row's length
+    i64 *inverse;     // null, or the run of each element before it was sorted
+  };
+};
+
+// values[i] = x[i + 1] - x[i], for one dense row of int64.
+struct Differences {
+  static constexpr auto kName = "differences";
+  static constexpr std::array kOperands = {"x", "values"};
+  struct Operands {
+    const i64 *x;
+    i64 *values;
+  };
+};
+
+// One pass of a radix select whose row is spread over many arrays. For each prefix, it counts the
+// next digit of the keys that start with it. The bin after the digits counts the missing elements.
+struct DigitCounts {
+  static constexpr auto kName = "digit_counts";
+  static constexpr std::array kOperands = {"x", "prefixes", "counts"};
+  struct Operands {
+    const void *x;
+    const u64 *prefixes; // [row][prefix], in place within a key
+    i64 *counts;         // [row][prefix][bin]
+  };
+
+  Ordering ordering;
+  i64 prefix_count;
+  int known_bits; // the length of a prefix
+};
+
+} // namespace op
+} // namespace sel

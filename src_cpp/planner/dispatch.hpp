@@ -1,0 +1,54 @@
+// From a plan and its memory to the code for its key width, strategy and operation.
+#pragma once
+
+#include "planner/plan.hpp"
+
+#include <array>
+#include <cstring>
+
+namespace sel {
+
+struct Buffers {
+  void *workspace;
+  void *operands[kMaxOperands]; // in the order of the request's kOperands
+};
+
+// The build compiles each back end's instances.cpp once for each width, with SEL_KEY set to it.
+template <class K, class B> void run(B &backend, const Plan &plan, const Buffers &buffers);
+
+// The dispatch vector: a type id selects the instantiation for its key width.
+template <class B> void dispatch(B &backend, const Plan &plan, const Buffers &buffers) {
+  using Runner = void (*)(B &, const Plan &, const Buffers &);
+  static constexpr auto runners = [] {
+    std::array<Runner, kTypeCount> by_type{};
+    for (int id = 0; id < kTypeCount; ++id) {
+      const int bytes = size_of(part_of(Type(id)));
+      by_type[id] = bytes == 1   ? run<u8, B>
+                    : bytes == 2 ? run<u16, B>
+                    : bytes == 4 ? run<u32, B>
+                                 : run<u64, B>;
+    }
+    return by_type;
+  }();
+  const Type type = std::visit([](const auto &task) { return task.type; }, plan.task);
+  runners[int(type)](backend, plan, buffers);
+}
+
+template <class R> Job<R> job_of(const Task<R> &task, const Buffers &buffers) {
+  static_assert(R::kOperands.size() <= kMaxOperands);
+  static_assert(sizeof(typename R::Operands) == R::kOperands.size() * sizeof(void *));
+  Job<R> job{task, {}, buffers.workspace};
+  std::memcpy(&job.operands, buffers.operands, sizeof job.operands);
+  return job;
+}
+
+// Calls use(strategy, job), each as its own type.
+template <class Use> void with_job(const Plan &plan, const Buffers &buffers, Use use) {
+  std::visit(
+      [&]<class S, class R>(const S &strategy, const Task<R> &task) {
+        if constexpr (Serves<S, R>) use(strategy, job_of(task, buffers));
+      },
+      plan.strategy, plan.task);
+}
+
+} // namespace sel

@@ -1,0 +1,66 @@
+// A plan says how a task will run. It is a value, and a pure function of the task and the machine.
+#pragma once
+
+#include "strategies/bracket/plan.hpp"
+#include "strategies/host_bracket/plan.hpp"
+#include "strategies/host_items/plan.hpp"
+#include "strategies/host_lanes/plan.hpp"
+#include "strategies/host_reduce/plan.hpp"
+#include "strategies/host_select/plan.hpp"
+#include "strategies/host_sort/plan.hpp"
+#include "strategies/host_top_k/plan.hpp"
+#include "strategies/items/plan.hpp"
+#include "strategies/merge/plan.hpp"
+#include "strategies/network/plan.hpp"
+#include "strategies/radix_select/plan.hpp"
+#include "strategies/radix_sort/plan.hpp"
+#include "strategies/reduce/plan.hpp"
+#include "strategies/short_list/plan.hpp"
+#include "strategies/team/plan.hpp"
+#include "strategies/tournament/plan.hpp"
+
+#include <optional>
+#include <string_view>
+#include <variant>
+
+namespace sel {
+
+using AnyTask =
+    std::variant<Task<op::Sort>, Task<op::TopK>, Task<op::OrderTop>, Task<op::Select>,
+                 Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Label>, Task<op::Search>,
+                 Task<op::Take>, Task<op::Copy>, Task<op::Fill>, Task<op::ComplexKeys>,
+                 Task<op::Runs>, Task<op::Differences>, Task<op::DigitCounts>>;
+
+// In order of preference: the planner takes the first that applies and is good.
+using AnyStrategy =
+    std::variant<host_lanes::Strategy, host_sort::Strategy, host_top_k::Strategy,
+                 host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy,
+                 host_items::Strategy, network::OneElement, short_list::Strategy, network::Strategy,
+                 merge::Strategy, tournament::Strategy, team::Strategy, bracket::Strategy,
+                 radix_select::Strategy, radix_sort::Strategy, reduce::Strategy, items::Strategy>;
+
+template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
+
+template <class S, class R>
+concept Serves = requires(const Task<R> &task, const Machine &machine) { S::fit(task, machine); };
+
+// What remains to be done before the results of a TopK are in the order that it asked for.
+enum class Unfinished : u8 { nothing, order_top, sort };
+
+struct Plan {
+  AnyTask task;
+  AnyStrategy strategy;
+  i64 workspace_bytes = 0;
+  bool brief = false; // host code, and too little of it to hand to another thread
+  Unfinished unfinished = Unfinished::nothing;
+
+  bool on_host() const {
+    return std::visit([]<class S>(const S &) { return kOnHost<S>; }, strategy);
+  }
+};
+
+// The strategy named `forced` is taken wherever it applies. Throws std::invalid_argument, naming
+// the limit, for what no strategy supports.
+Plan make_plan(const AnyTask &task, const Machine &machine, std::optional<std::string_view> forced);
+
+} // namespace sel

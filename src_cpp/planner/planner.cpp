@@ -1,0 +1,77 @@
+// Chooses a strategy. Each says for itself when it fits, and sets its own sizes.
+#include "planner/plan.hpp"
+
+#include <stdexcept>
+
+namespace sel {
+namespace {
+
+template <class S> Unfinished unfinished_by(const Task<op::TopK> &task, const Machine &machine) {
+  const bool as_asked = S::kTopOrder == TopOrder::as_asked ||
+                        (S::kTopOrder == TopOrder::by_key && !task.request.by_index);
+  if (as_asked || task.request.k == 1) return Unfinished::nothing;
+  const Task<op::OrderTop> order{task.type, task.rows, {task.request}};
+  return merge::Strategy::fit(order, machine).applies ? Unfinished::order_top : Unfinished::sort;
+}
+
+template <class R> void check_device(const Task<R> &task, const Device &device) {
+  if (device.local_bytes < kLocalBytes || device.max_group < kGroup)
+    throw std::invalid_argument("the device needs 32 KB of local memory and groups of 256 items");
+  if constexpr (std::derived_from<R, op::Select>) {
+    if (task.request.float64 && !device.has_float64)
+      throw std::invalid_argument("the device cannot interpolate in float64");
+  }
+}
+
+template <class S, class R> Plan plan_with(const Task<R> &task, const Machine &machine) {
+  const S strategy(task, machine);
+  Plan plan{task, AnyStrategy(std::in_place_type<S>, strategy)};
+  if constexpr (requires { strategy.workspace_bytes(task); })
+    plan.workspace_bytes = strategy.workspace_bytes(task);
+  if constexpr (std::same_as<R, op::TopK>) plan.unfinished = unfinished_by<S>(task, machine);
+  if constexpr (kOnHost<S>) {
+    plan.brief = strategy.brief;
+  } else {
+    check_device(task, machine.device);
+  }
+  return plan;
+}
+
+// The first strategy, from number `Next` on, that applies and for which wanted(name, fit) holds.
+template <size_t Next = 0, class R, class Wanted>
+std::optional<Plan> first_plan(const Task<R> &task, const Machine &machine, Wanted wanted) {
+  if constexpr (Next == std::variant_size_v<AnyStrategy>) {
+    return std::nullopt;
+  } else {
+    using S = std::variant_alternative_t<Next, AnyStrategy>;
+    if constexpr (Serves<S, R>) {
+      const Fit fit = S::fit(task, machine);
+      if ((machine.device.is_cpu || !kOnHost<S>) && fit.applies && wanted(S::kName, fit))
+        return plan_with<S>(task, machine);
+    }
+    return first_plan<Next + 1>(task, machine, wanted);
+  }
+}
+
+template <class R>
+Plan plan_task(const Task<R> &task, const Machine &machine,
+               std::optional<std::string_view> forced) {
+  const auto is_forced = [&](std::string_view name, Fit) { return name == forced; };
+  const auto is_good = [](std::string_view, Fit fit) { return fit.good; };
+  if (const auto plan = first_plan(task, machine, is_forced)) return *plan;
+  if (const auto plan = first_plan(task, machine, is_good)) return *plan;
+  if constexpr (OneOf<R, op::Sort, op::TopK>) {
+    throw std::invalid_argument("a GPU orders fewer than 2**32 elements of one row, but got " +
+                                std::to_string(kept(task)));
+  }
+  throw std::invalid_argument(std::string("this device has no strategy for ") + R::kName);
+}
+
+} // namespace
+
+Plan make_plan(const AnyTask &task, const Machine &machine,
+               std::optional<std::string_view> forced) {
+  return std::visit([&](const auto &own) { return plan_task(own, machine, forced); }, task);
+}
+
+} // namespace sel

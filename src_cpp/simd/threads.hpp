@@ -1,0 +1,51 @@
+// Work on oneTBB's threads, which the OpenCL CPU runtime uses too. Each call returns when done.
+#pragma once
+
+#include "core/tuning.hpp"
+
+#include <atomic>
+#include <oneapi/tbb/parallel_for.h>
+
+namespace sel {
+
+// Calls work(worker, task) for each task. No two calls with the same worker overlap.
+template <class Work> void share(int threads, i64 tasks, const Work &work) {
+  if (threads == 1 || tasks == 1) {
+    for (i64 task = 0; task < tasks; ++task) work(0, task);
+    return;
+  }
+  const i64 batch = ceil_div(tasks, kBatchesPerThread * threads);
+  std::atomic<i64> next = 0;
+  tbb::parallel_for(0, threads, [&](int worker) {
+    for (i64 first; (first = next.fetch_add(batch, std::memory_order_relaxed)) < tasks;) {
+      for (i64 task = first; task < least(first + batch, tasks); ++task) work(worker, task);
+    }
+  });
+}
+
+// Into how many pieces to cut a row, if each piece has tables of its own to add up.
+inline int pieces_for(int threads) { return threads == 1 ? 1 : kPiecesPerThread * threads; }
+
+// Calls work(piece, begin, end) for up to `pieces` stretches that make up the row.
+template <class Work> void share_row(int threads, i64 pieces, i64 length, const Work &work) {
+  const i64 step = round_up(ceil_div(length, pieces), kHostBlock);
+  share(threads, ceil_div(length, step),
+        [&](int, i64 piece) { work(piece, piece * step, least((piece + 1) * step, length)); });
+}
+
+// As a back end, threads run item kernels only.
+struct ItemThreads {
+  static constexpr bool kOnHost = true;
+
+  int threads;
+
+  template <class Kernel> void items(const Kernel &kernel, i64 count) const {
+    const i64 step = ceil_div(count, kBatchesPerThread * threads);
+    share(threads, ceil_div(count, step), [&](int, i64 task) {
+      const Kernel own = kernel; // the results cannot alias a copy, so its fields stay in registers
+      for (i64 item = task * step; item < least((task + 1) * step, count); ++item) own(item);
+    });
+  }
+};
+
+} // namespace sel

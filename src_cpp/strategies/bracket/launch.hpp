@@ -1,0 +1,21 @@
+#pragma once
+
+#include "strategies/bracket/kernels.hpp"
+#include "strategies/bracket/plan.hpp"
+#include "strategies/radix_select/launch.hpp"
+
+namespace sel::bracket {
+
+template <class K, class B, class R>
+void launch(B &backend, const Strategy &plan, const Job<R> &job) {
+  constexpr bool kOpenBelow = std::same_as<R, op::TopK>;
+  const i64 sample_tiles = ceil_div(plan.select.sampling.size, TakeSample<K>::kTile);
+  const i64 chunks = ceil_div(job.rows.length, plan.chunk);
+  radix_select::launch_waves<K>(backend, plan.select, job, [&](const Wave<K> &wave) {
+    backend.groups(TakeSample<K>{wave}, wave.rows * sample_tiles, kGroup);
+    backend.groups(FindBounds<K>{wave, kOpenBelow}, wave.brackets() * (kOpenBelow ? 1 : 2), kGroup);
+    backend.groups(Filter<K>{wave, plan.chunk}, wave.rows * chunks, kGroup);
+  });
+}
+
+} // namespace sel::bracket

@@ -1,0 +1,98 @@
+// host_lanes: many short rows side by side, one in each SIMD lane, through a sorting network.
+// A thread takes a tile of 64 rows at a time. A leading axis has a tile's layout already.
+//
+//   tile-inl.hpp       reads the rows into a tile of keys
+//   encodings-inl.hpp  the three forms in which a tile is sorted
+//   network-inl.hpp    the network that sorts them
+//   epilogue-inl.hpp   writes a selection's results from a sorted tile
+//   run-inl.hpp        puts these together for each operation
+#pragma once
+
+#include "simd/schedule.hpp"
+
+namespace sel::host_lanes {
+
+constexpr int kBlock = 8;           // elements of a row that are sorted in registers
+constexpr int kMergesPerBlock = 16; // enough for rows of kHostLanesLength
+
+// A step of the network. A reach is the first block in which any of its elements can end.
+struct BlockMerge {
+  u8 low;
+  u8 high;
+  u8 reach;
+  u8 high_reach;
+};
+
+// A Position, in the forms that a tile's epilogue needs.
+struct LanePosition {
+  u32 rank;
+  u32 low; // offsets into a tile of keys
+  u32 high;
+  float weight;
+  double wide_weight;
+};
+
+// Two tables that all threads read, and one thread's tiles.
+struct Space {
+  LanePosition *positions; // [target][count of valid elements]
+  BlockMerge *merges;
+  void *keys;
+  void *entries;
+  i64 bytes; // up to the end of these
+};
+
+struct Strategy : OnHost {
+  static constexpr auto kName = "host_lanes";
+  static constexpr TopOrder kTopOrder = TopOrder::as_asked;
+
+  bool carries_indices; // through the network; else a selection looks for them in the row
+
+  template <OneOf<op::Sort, op::TopK, op::Select> R>
+  static Fit fit(const Task<R> &task, const Machine &machine) {
+    constexpr bool kSelects = std::same_as<R, op::Select>;
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length;
+    const bool indices = task.request.has_indices();
+    // The network's cost goes with the bytes.
+    const i64 longest = !indices ? tuning.host_lanes_length * 4 / task.key_bytes()
+                        : kSelects && task.key_bytes() >= 4 ? tuning.host_lanes_select_length
+                                                            : tuning.host_lanes_index_length;
+    const bool keeps_few = !kSelects && kept(task) * tuning.host_lanes_top_k_ratio < n;
+    return {n <= kHostLanesLength && (!indices || kSelects || can_carry_indices(task)),
+            n <= longest && task.rows.count >= tuning.host_lanes_rows && !keeps_few};
+  }
+
+  template <class R>
+  Strategy(const Task<R> &task, const Machine &machine)
+      : OnHost(task.rows.count * task.rows.length, machine),
+        carries_indices(task.request.has_indices() && can_carry_indices(task)) {}
+
+  template <class R> i64 workspace_bytes(const Task<R> &task) const {
+    return space(task, threads - 1, nullptr).bytes;
+  }
+
+  template <class R> Space space(const Task<R> &task, int worker, void *base) const {
+    const i64 n = task.rows.length, padded = round_up(n, kBlock), key = task.key_bytes();
+    const i64 key_bytes = round_up(padded * lane_pitch(int(key)) * key, kWorkspaceAlignment);
+    const i64 entry_bytes = carries_indices ? padded * lane_pitch(8) * 8 : 0;
+    i64 targets = 0;
+    if constexpr (std::same_as<R, op::Select>) targets = task.request.query.count;
+    Arena arena(base);
+    Space space;
+    space.positions = arena.take<LanePosition>(targets * (n + 1));
+    space.merges = arena.take<BlockMerge>(padded / kBlock * kMergesPerBlock);
+    arena.take(worker * (key_bytes + entry_bytes)); // the tiles of the threads before this one
+    space.keys = arena.take(key_bytes);
+    space.entries = arena.take(entry_bytes);
+    space.bytes = arena.bytes();
+    return space;
+  }
+
+private:
+  // 64-bit keys are ranked by counting, whose cost grows with the square of the length.
+  template <class R> static bool can_carry_indices(const Task<R> &task) {
+    return task.key_bytes() <= 4 || task.rows.length <= kHostRankedLength;
+  }
+};
+
+} // namespace sel::host_lanes

@@ -1,0 +1,118 @@
+// The kernels that need no workspace. core/requests.hpp says what each computes.
+#pragma once
+
+#include "core/epilogue.hpp"
+#include "core/requests.hpp"
+#include "kernels/slot.hpp"
+
+namespace sel::items {
+
+// T is as wide as the element. Without an input it writes `constant`.
+template <class T> struct Copy {
+  const T *input;
+  T *output;
+  T constant;
+  op::Grid grid;
+
+  SEL_FN void operator()(i64 item) const {
+    i64 in = 0, out = 0;
+    for (int d = 0; d < grid.count; ++d) {
+      const Dimension &dimension = grid.dimensions[d];
+      const i64 outer = d + 1 == grid.count ? 0 : item / dimension.size;
+      in += (item - outer * dimension.size) * dimension.in;
+      out += (item - outer * dimension.size) * dimension.out;
+      item = outer;
+    }
+    output[out] = input ? input[in] : constant;
+  }
+};
+
+template <class T> struct Take {
+  const T *input;
+  Rows rows;
+  Indices indices;
+  T *output;
+  i64 count;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot(rows, count, item);
+    const Origin at = rows.origin(slot.row);
+    const i64 out = at.out + slot.index * rows.out_step;
+    output[out] = input[at.in + rows.stride(indices.get(out))];
+  }
+};
+
+// A row that is sorted already, as a ranked row for the epilogue.
+template <class K> struct SortedRow : SoleReader {
+  const Row<K> &row;
+
+  SEL_FN i64 count_valid() const {
+    return partition_point(row.length, [&](i64 i) { return row.key(i) != kMaxKey<K>; });
+  }
+  SEL_FN KeyAtRank<K> find(int, i64 rank) const { return {row.key(rank), rank}; }
+  SEL_FN K high_key(KeyAtRank<K>, const Position &position) const { return row.key(position.high); }
+  SEL_FN i64 index_of(KeyAtRank<K> found) const { return found.rank; }
+};
+
+template <class K, class Real> struct SelectSorted {
+  Input<K> input;
+  Epilogue<K, Real> epilogue;
+
+  SEL_DEVICE void operator()(i64 item) const {
+    const Origin at = input.rows.origin(item);
+    const Row<K> row = input.row(at);
+    epilogue.write(SortedRow<K>{{}, row}, row, at.out, input.rows.out_step);
+  }
+};
+
+template <class K> struct Label {
+  Input<K> input;
+  const i64 *pivots; // indices, in the stable order
+  i64 count;
+  u8 *labels;
+
+  SEL_FN void operator()(i64 item) const {
+    const i64 length = input.rows.length;
+    const Slot slot(input.rows, length, item);
+    const Origin at = input.rows.origin(slot.row);
+    const Row<K> row = input.row(at);
+    const i64 *own = pivots + (at.out == 0 ? 0 : at.out / length * count);
+    const K key = row.key(slot.index);
+    const i64 passed = partition_point(count, [&](i64 p) {
+      const K pivot = row.key(own[p]);
+      return (pivot < key) | ((pivot == key) & (own[p] < slot.index));
+    });
+    labels[at.out + slot.index] = u8(2 * passed + (passed < count && own[passed] == slot.index));
+  }
+};
+
+// Two unsigned keys, major and minor, that put complex numbers in NumPy's order: those without a
+// NaN, then those with a NaN in the imaginary part, the real part, and both. The NaN classes take
+// keys that no float has. complex64's pair fits in one 64-bit key.
+template <class K> struct ComplexKeys {
+  const K *parts;
+  Stride stride;
+  Codec<K> codec;
+  u64 *major;
+  u64 *minor;
+  bool lumps_nans;
+
+  SEL_FN void operator()(i64 item) const {
+    const K real = codec.encode(parts[2 * stride(item)]),
+            imaginary = codec.encode(parts[2 * stride(item) + 1]);
+    const bool real_nan = real == codec.nan_key, imaginary_nan = imaginary == codec.nan_key;
+    K first = real, second = imaginary;
+    if (real_nan || imaginary_nan) {
+      first = codec.nan_key ^ K(lumps_nans ? 0 : !real_nan ? 2 : !imaginary_nan ? 1 : 0);
+      second = lumps_nans ? K(0) : real_nan ? imaginary : real;
+    }
+    if constexpr (sizeof(K) == 4) {
+      major[item] = u64(first) << 32 | second;
+    } else {
+      major[item] = first;
+      minor[item] = second;
+    }
+  }
+};
+
+} // namespace sel::items

@@ -1,0 +1,134 @@
+// These need only `items` of a back end. For complex types, K is as wide as a part.
+#pragma once
+
+#include "strategies/items/elementwise.hpp"
+#include "strategies/items/plan.hpp"
+#include "strategies/items/runs.hpp"
+#include "strategies/items/search.hpp"
+
+#include <cstdlib>
+
+namespace sel::items {
+
+// Complex numbers move as a pair of parts, which is all that their alignment allows.
+template <class K> struct Pair {
+  K parts[2];
+};
+
+// Calls `use` with a value of the type that moves one element.
+template <class K, class Use> void with_element(Type type, Use use) {
+  if constexpr (sizeof(K) >= 4) {
+    if (is_complex(type)) return use(Pair<K>{});
+  }
+  use(K{});
+}
+
+// Calls `use` with readers of the sorted row `x` and of dense needles, whose elements compare.
+template <class K, class R, class Use>
+void with_readers(const Job<R> &job, const void *needles, Type needle_type, Use use) {
+  const i64 step = job.rows.stride.step;
+  if (is_complex(job.type) || needle_type != job.type)
+    return use(NumberReader{job.operands.x, step, job.type}, NumberReader{needles, 1, needle_type});
+  const Input<K> input = input_of<K>(job);
+  use(KeyReader<K>{input.data, step, input.codec},
+      KeyReader<K>{static_cast<const K *>(needles), 1, input.codec});
+}
+
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Copy> &job) {
+  with_element<K>(job.type, [&]<class T>(T unused) {
+    backend.items(Copy<T>{static_cast<const T *>(job.operands.x),
+                          static_cast<T *>(job.operands.values), unused, job.request.grid},
+                  job.rows.count);
+  });
+}
+
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Fill> &job) {
+  backend.items(
+      Copy<K>{nullptr, static_cast<K *>(job.operands.x), K(job.request.bits), job.request.grid},
+      job.rows.count);
+}
+
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Take> &job) {
+  const Indices indices{job.operands.indices, job.request.index_type == IndexType::int64};
+  with_element<K>(job.type, [&]<class T>(T) {
+    backend.items(Take<T>{static_cast<const T *>(job.operands.x), job.rows, indices,
+                          static_cast<T *>(job.operands.values), job.request.count},
+                  job.rows.count * job.request.count);
+  });
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::SelectSorted> &job) {
+  with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
+    backend.items(SelectSorted<K, Real>{input_of<K>(job), epilogue}, job.rows.count);
+  });
+}
+
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Label> &job) {
+  backend.items(
+      Label<K>{input_of<K>(job), job.operands.pivots, job.request.pivot_count, job.operands.labels},
+      job.rows.count * job.rows.length);
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::ComplexKeys> &job) {
+  if constexpr (sizeof(K) >= 4) {
+    backend.items(ComplexKeys<K>{static_cast<const K *>(job.operands.x), job.rows.stride,
+                                 Codec<K>(part_of(job.type), job.request.ordering),
+                                 job.operands.major, job.operands.minor, job.request.lumps_nans},
+                  job.rows.length);
+  }
+}
+
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Search> &job) {
+  constexpr bool kOnHost = requires { B::kOnHost; };
+  constexpr int kNeedles = kOnHost ? kHostNeedles : 1;
+  const op::Search &request = job.request;
+  const i64 length = job.rows.length;
+  const auto search = [&]<class Reader, class Index>(Reader sorted, Reader needles, Index size) {
+    backend.items(SearchSorted<Reader, kNeedles, Index>{sorted, size, needles, request.needle_count,
+                                                        request.side, job.operands.answers},
+                  ceil_div(request.needle_count, kNeedles));
+  };
+  with_readers<K>(job, job.operands.needles, request.needle_type,
+                  [&]<class Reader>(Reader sorted, Reader needles) {
+                    // On a GPU, 64-bit arithmetic would be most of the search.
+                    if constexpr (!kOnHost && !std::same_as<Reader, NumberReader>) {
+                      if (length * greatest<i64>(std::abs(sorted.step), 1) >> 31 == 0)
+                        return search(sorted, needles, i32(length));
+                    }
+                    search(sorted, needles, length);
+                  });
+}
+
+// Turns the counts at the tree's leaves into the sums of all counts before them.
+template <class B> void launch_scan(B &backend, const RunTree &tree) {
+  const auto step = [&](int level, bool down) {
+    backend.items(SumTree{tree.levels[level], tree.sizes[level], tree.levels[level + 1], down},
+                  tree.sizes[level + 1]);
+  };
+  const int top = int(tree.levels.size()) - 1;
+  for (int level = 0; level < top; ++level) step(level, false);
+  backend.items(SumTree{tree.levels[top], 1, nullptr, true}, 1);
+  for (int level = top - 1; level >= 0; --level) step(level, true);
+}
+
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Runs> &job) {
+  const i64 length = job.rows.length;
+  const RunTree tree(length, job.workspace);
+  with_readers<K>(job, nullptr, job.type, [&]<class Reader>(Reader sorted, Reader) {
+    backend.items(WalkRuns<Reader>{sorted, length, tree.levels[0], nullptr, nullptr, nullptr},
+                  tree.sizes[0]);
+    launch_scan(backend, tree);
+    backend.items(WalkRuns<Reader>{sorted, length, tree.levels[0], job.operands.starts,
+                                   job.operands.order, job.operands.inverse},
+                  tree.sizes[0]);
+  });
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::Differences> &job) {
+  backend.items(Differences{job.operands.x, job.operands.values}, job.rows.length - 1);
+}
+
+} // namespace sel::items

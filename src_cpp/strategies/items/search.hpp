@@ -1,0 +1,65 @@
+// searchsorted and isin: a binary search for each needle.
+#pragma once
+
+#include "core/number.hpp"
+#include "core/requests.hpp"
+
+namespace sel::items {
+
+// Elements of one real type, as keys.
+template <class K> struct KeyReader {
+  const K *data;
+  i64 step;
+  Codec<K> codec;
+
+  template <class Index> SEL_FN K operator[](Index i) const {
+    const K raw = data[i * Index(step)];
+    return codec.floating ? codec.encode_float(raw) : K(raw ^ codec.flip);
+  }
+  SEL_FN bool is_nan(K key) const { return codec.floating && key == kMaxKey<K>; }
+};
+
+// Elements of any type, as numbers that compare exactly with those of any other.
+struct NumberReader {
+  const void *data;
+  i64 step;
+  Type type;
+
+  SEL_FN Number operator[](i64 i) const { return Number::read(data, i * step, type); }
+  SEL_FN bool is_nan(const Number &number) const { return number.nans != 0; }
+};
+
+// An item takes N needles in step, so that a CPU overlaps their cache misses.
+// Index holds every offset into the haystack.
+template <class Reader, int N, class Index> struct SearchSorted {
+  Reader haystack;
+  Index length;
+  Reader needles;
+  i64 count;
+  Side side;
+  void *output; // int64 places, or bools
+
+  SEL_FN void operator()(i64 item) const {
+    decltype(needles[0]) own[N];
+    Index places[N] = {};
+    for (int j = 0; j < N; ++j) own[j] = needles[least(item * N + j, count - 1)];
+    for (Index left = length; left > 0; left = left > 1 ? left - left / 2 : 0) {
+      const Index step = greatest<Index>(left / 2, 1);
+      for (int j = 0; j < N; ++j) {
+        const auto probe = haystack[places[j] + step - 1];
+        places[j] += step & -Index(side == Side::right ? !(own[j] < probe) : probe < own[j]);
+      }
+    }
+    for (int j = 0; j < N && item * N + j < count; ++j) {
+      if (side == Side::left || side == Side::right) {
+        static_cast<i64 *>(output)[item * N + j] = places[j];
+      } else {
+        const bool found =
+            places[j] < length && !needles.is_nan(own[j]) && !(own[j] < haystack[places[j]]);
+        static_cast<u8 *>(output)[item * N + j] = found == (side == Side::contains);
+      }
+    }
+  }
+};
+
+} // namespace sel::items

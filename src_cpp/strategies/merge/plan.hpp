@@ -1,0 +1,39 @@
+// merge: rows that fit in local memory. Each item sorts its share in registers, and then pairs of
+// runs merge until one is left. It is one launch, and needs no workspace.
+#pragma once
+
+#include "core/task.hpp"
+
+namespace sel::merge {
+
+// The longest row of entries of this size.
+inline i64 capacity(int entry_bytes, const Tuning &tuning) {
+  return least<i64>(tuning.merge_length, kGroup * merge_items(entry_bytes));
+}
+
+struct Strategy {
+  static constexpr auto kName = "merge";
+  static constexpr TopOrder kTopOrder = TopOrder::by_key;
+
+  static Fit fit(const Task<op::Sort> &task, const Machine &machine) {
+    const i64 n = task.rows.length;
+    return {n <= capacity(task.key_bytes(), machine.tuning),
+            task.key_bytes() > 1 || n <= machine.tuning.byte_length || task.rows.are_columns()};
+  }
+
+  static Fit fit(const Task<op::TopK> &task, const Machine &machine) {
+    const i64 n = task.rows.length;
+    return {n <= capacity(task.key_bytes(), machine.tuning),
+            n <= kNetworkLength || task.request.k * 100 > n * machine.tuning.top_k_sort_percent};
+  }
+
+  // Its entries hold whole keys beside 32-bit indices into the long row.
+  static Fit fit(const Task<op::OrderTop> &task, const Machine &machine) {
+    return {task.request.k <= capacity(2 * task.key_bytes(), machine.tuning) &&
+            task.rows.length >> 32 == 0};
+  }
+
+  template <class R> Strategy(const Task<R> &, const Machine &) {}
+};
+
+} // namespace sel::merge

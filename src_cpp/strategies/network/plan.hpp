@@ -1,0 +1,42 @@
+// network: rows of up to 32 elements, one item each, sorted in registers by a fixed network. On a
+// leading axis neighbouring items read neighbouring columns, so the array is read in place.
+// It is one launch, and needs no workspace.
+#pragma once
+
+#include "core/task.hpp"
+
+namespace sel::network {
+
+// Whether neighbouring items use all that their loads fetch, if each reads a row alone.
+inline bool suits_items(const Rows &rows, const Tuning &tuning) {
+  return rows.are_columns() || rows.length <= tuning.item_row_length;
+}
+
+struct Strategy {
+  static constexpr auto kName = "network";
+  static constexpr TopOrder kTopOrder = TopOrder::by_key;
+
+  template <OneOf<op::Sort, op::TopK> R>
+  static Fit fit(const Task<R> &task, const Machine &machine) {
+    return {task.rows.length <= kNetworkLength, suits_items(task.rows, machine.tuning)};
+  }
+  static Fit fit(const Task<op::Select> &task, const Machine &) {
+    return {task.rows.length <= kNetworkLength};
+  }
+
+  template <class R> Strategy(const Task<R> &, const Machine &) {}
+};
+
+// A network of one element only copies it. It has its own name, since it comes before short_list.
+struct OneElement : Strategy {
+  static constexpr auto kName = "copy";
+
+  template <OneOf<op::Sort, op::TopK, op::Select> R>
+  static Fit fit(const Task<R> &task, const Machine &) {
+    return {task.rows.length == 1};
+  }
+
+  using Strategy::Strategy;
+};
+
+} // namespace sel::network

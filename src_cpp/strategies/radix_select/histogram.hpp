@@ -1,0 +1,105 @@
+// The step of radix select: a group counts the keys of a range into bins, and finds the bin that
+// holds a rank.
+#pragma once
+
+#include "core/row.hpp"
+#include "core/sampling.hpp"
+#include "kernels/group.hpp"
+
+namespace sel::radix_select {
+
+struct Bin {
+  int index;
+  i64 before; // the sum of the bins before it
+  i64 count;
+};
+
+struct Histogram {
+  static constexpr int kShare = kSelectBins / kGroup;
+
+  alignas(16) u32 bins[kSelectBins + 1]; // the last counts the keys that are not kMaxKey
+  u64 sums[kSubGroups];
+  Bin found;
+  u64 few[kSubGroup]; // see `list`
+
+  template <class G> SEL_DEVICE void clear(G &g) {
+    g.barrier();
+    for (int b = g.id(); b <= kSelectBins; b += kGroup) bins[b] = 0;
+    g.barrier();
+  }
+
+  // Counts every `parts`-th tile of the row. Padding may swell the bin of kMaxKey.
+  template <class G, class K>
+  SEL_DEVICE void count(G &g, const Row<K> &row, const KeyRange &range, i64 part, i64 parts) {
+    clear(g);
+    const K low = K(range.low), span = K(range.high - range.low);
+    const int shift = range.shift(kSelectDigit);
+    u32 valid = 0;
+    for (i64 tile = part * kScanTile; tile < row.length; tile += parts * kScanTile) {
+      K keys[kScanItems];
+      row.load(keys, tile + g.id(), kGroup);
+#pragma unroll
+      for (int j = 0; j < kScanItems; ++j) {
+        const K distance = K(keys[j] - low);
+        if (distance <= span) g.local_add(&bins[distance >> shift], 1);
+        valid += keys[j] != kMaxKey<K>;
+      }
+    }
+    valid = g.sum(valid);
+    if (g.lane() == 0) g.local_add(&bins[kSelectBins], valid);
+    g.barrier();
+  }
+
+  // For a range that holds no more keys than a sub-group has lanes, padding included.
+  template <class G, class K> SEL_DEVICE void list(G &g, const Row<K> &row, const KeyRange &range) {
+    g.barrier();
+    if (g.id() == 0) bins[0] = 0;
+    g.barrier();
+    const K low = K(range.low), span = K(range.high - range.low);
+    for (i64 tile = 0; tile < row.length; tile += kScanTile) {
+      K keys[kScanItems];
+      row.load(keys, tile + g.id(), kGroup);
+#pragma unroll
+      for (int j = 0; j < kScanItems; ++j) {
+        if (K(keys[j] - low) <= span) few[g.local_add(&bins[0], 1)] = keys[j];
+      }
+    }
+    g.barrier();
+  }
+
+  // The listed key of this rank, with the ties before it.
+  template <class G> SEL_DEVICE KeyRange settle(G &g, i64 rank) const {
+    const u32 count = bins[0];
+    const u64 own = few[least<u32>(g.lane(), count - 1)];
+    u32 less = 0, equal = 0;
+    for (u32 i = 0; i < count; ++i) less += few[i] < own, equal += few[i] == own;
+    const int lane = lowest_bit(g.ballot(u32(rank) - less < equal));
+    return {few[lane], few[lane], rank - g.shuffle(less, lane)};
+  }
+
+  // `count_of(b)` gives bin b of kSelectBins, whose sum exceeds `rank` and fits in their type.
+  // All items get the result.
+  template <class G, class Counts> SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
+    using Count = decltype(count_of(0));
+    Count counts[kShare], own = 0;
+#pragma unroll
+    for (int j = 0; j < kShare; ++j) own += counts[j] = count_of(g.id() * kShare + j);
+    Count before = group_scan(g, own, sums);
+    if (Count(rank) - before < own) {
+#pragma unroll
+      for (int j = 0; j < kShare; ++j) {
+        if (Count(rank) - before < counts[j])
+          found = {g.id() * kShare + j, i64(before), i64(counts[j])};
+        before += counts[j];
+      }
+    }
+    g.barrier();
+    return found;
+  }
+
+  template <class G> SEL_DEVICE Bin find(G &g, i64 rank) {
+    return find(g, rank, [this](int b) { return bins[b]; });
+  }
+};
+
+} // namespace sel::radix_select

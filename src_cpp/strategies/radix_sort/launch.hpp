@@ -1,0 +1,51 @@
+#pragma once
+
+#include "strategies/radix_sort/count.hpp"
+#include "strategies/radix_sort/scatter.hpp"
+
+namespace sel::radix_sort {
+
+template <class K, class B> void launch_counts(B &backend, const RadixPass<K> &pass) {
+  const Space &space = pass.space;
+  const i64 groups = pass.input.rows.count * pass.chunks, lines = pass.input.rows.count * kSortBins;
+  if (pass.offsets == Offsets::looked_back) {
+    backend.zero(space.tickets, pass.number == 0 ? space.zeroed_bytes : space.pass_bytes);
+    if (pass.number == 0) backend.groups(CountTotals<K>{pass}, groups, kGroup);
+  } else if (pass.offsets == Offsets::counted) {
+    backend.groups(CountDigits<K>{pass}, groups, kGroup);
+    if (pass.chunks == 1) return;
+    const bool whole_group = pass.chunks > kGroup;
+    backend.groups(ScanCounts{space.counts, space.totals, pass.chunks, whole_group},
+                   whole_group ? lines : lines / kSubGroups, kGroup);
+  }
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job) {
+  const Space space = plan.space(job, job.workspace);
+  const Output<K> output = output_of<K>(job);
+  const bool indices = job.request.has_indices();
+  RadixPass<K> pass{input_of<K>(job), space, plan.offsets, plan.chunk_tiles, plan.chunks, indices};
+  const i64 tiles = job.rows.count * pass.tiles();
+  const u32 *positions = nullptr;
+  for (int p = 0; p < int(sizeof(K)); ++p) {
+    const bool last = p + 1 == sizeof(K);
+    pass.number = p;
+    launch_counts(backend, pass);
+    // The passes are even in number, or one, so the last does not read the result's memory.
+    K *keys = last || (p % 2 && !indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
+    if (indices) {
+      backend.groups(Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices,
+                                      last && !plan.spreads},
+                     tiles, kGroup);
+    } else {
+      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, tiles, kGroup);
+    }
+    pass.dense = keys;
+    positions = space.positions[p % 2];
+  }
+  if (plan.spreads)
+    backend.items(Spread{positions, job.rows, output.indices}, job.rows.count * job.rows.length);
+}
+
+} // namespace sel::radix_sort

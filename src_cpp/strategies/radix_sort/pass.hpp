@@ -1,0 +1,93 @@
+// What the kernels of one pass share.
+#pragma once
+
+#include "kernels/group.hpp"
+#include "strategies/radix_sort/plan.hpp"
+
+#include <utility>
+
+namespace sel::radix_sort {
+
+template <class K> struct RadixPass {
+  static constexpr int kItems = radix_items(sizeof(K));
+  static constexpr int kTile = kItems * kGroup;
+
+  Input<K> input;
+  Space space;
+  Offsets offsets;
+  int chunk_tiles;
+  i64 chunks;
+  bool encoded;             // `dense` holds keys
+  const K *dense = nullptr; // the rows as the pass before left them; null in the first
+  int number = 0;
+  // As a constant, it would let a compiler see through Scatter's packing, and run out of registers.
+  u32 mask = kSortBins - 1;
+
+  SEL_FN i64 tiles() const { return ceil_div(input.rows.length, kTile); }
+  SEL_FN u32 digit(K key) const { return u32(key >> 8 * number) & mask; }
+
+  SEL_FN Row<K> row(i64 index) const {
+    Row<K> row = input.row(index);
+    if (dense) row = {dense + index * row.length, row.length, {}, encoded ? Codec<K>{} : row.codec};
+    return row;
+  }
+
+  // A group's row, and its part of that row. Groups on neighbouring columns of the input meet in
+  // the cache if they run together, and so do those that write neighbouring columns.
+  SEL_FN std::pair<i64, i64> place(i64 group, i64 parts, bool writes_columns = false) const {
+    const bool across = writes_columns || (!dense && input.rows.are_columns());
+    const i64 inner = across ? input.rows.count : parts;
+    const i64 outer = group < inner ? 0 : group / inner, rest = group - outer * inner;
+    return {across ? rest : outer, across ? outer : rest};
+  }
+
+  SEL_FN u32 &total(i64 row, int digit, int pass) const {
+    return space
+        .totals[(offsets == Offsets::looked_back ? row * sizeof(K) + pass : row) * kSortBins +
+                digit];
+  }
+  SEL_FN u32 &count(i64 row, int digit, i64 part) const {
+    return space.counts[(row * kSortBins + digit) * chunks + part];
+  }
+  // The count in the tiles before this one in its chunk.
+  SEL_FN u16 &lead(i64 row, int digit, i64 tile) const {
+    return space.leads[(row * tiles() + tile) * kSortBins + digit];
+  }
+  SEL_FN u32 *notice(i64 row, int digit, i64 tile) const {
+    return space.notices + (row * tiles() + tile) * kSortBins + digit;
+  }
+};
+
+// Decoupled look-back (Merrill and Garland). A tile posts its own count of a digit at once, and the
+// count up to and including itself once it has added up those before it. Tiles are handed out in
+// order, so a group waits only for groups that have started.
+struct LookBack {
+  static constexpr u32 kOwn = kLookBackLength, kInclusive = 2 * kOwn;
+  static constexpr int kReach = 4; // notices in flight
+
+  template <class G> static SEL_DEVICE void post(G &g, u32 *notice, u32 count) {
+    g.global_store(notice, kOwn | count);
+  }
+
+  template <class G> static SEL_DEVICE u32 sum_before(G &g, u32 *notice, u32 tile, u32 count) {
+    u32 sum = 0;
+    for (u32 left = tile; left != 0;) {
+      u32 seen[kReach];
+#pragma unroll
+      for (u32 i = 0; i < kReach; ++i)
+        seen[i] = i < left ? g.global_load(notice - i64(tile - left + i + 1) * kSortBins) : 0;
+      bool goes_on = true;
+#pragma unroll
+      for (int i = 0; i < kReach; ++i) {
+        goes_on &= seen[i] != 0 && left != 0;
+        if (!goes_on) continue;
+        sum += seen[i] & (kOwn - 1);
+        left = seen[i] & kInclusive ? 0 : left - 1;
+      }
+    }
+    g.global_store(notice, kInclusive | (sum + count));
+    return sum;
+  }
+};
+
+} // namespace sel::radix_sort

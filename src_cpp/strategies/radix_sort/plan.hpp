@@ -1,0 +1,89 @@
+// radix_sort: a least-significant-digit sort of long rows, a byte in each pass. `sort` moves raw
+// bits and derives the digit each time, which keeps zeros and NaNs as they were. `argsort` moves
+// keys with 32-bit indices, and widens those in the last pass.
+//
+// Scatter (scatter.hpp) moves one tile. For that it needs each digit's count in the whole row, and
+// in the tiles before its own. The kernels of count.hpp give them in one of two ways:
+//
+//   counted       before each pass, CountDigits writes `leads` and `counts`, and ScanCounts turns
+//                 the counts into offsets and `totals`
+//   looked_back   before the first pass, CountTotals writes the `totals` of all passes, and each
+//                 tile adds up the `notices` of those before it
+#pragma once
+
+#include "core/arena.hpp"
+#include "core/task.hpp"
+
+namespace sel::radix_sort {
+
+enum class Offsets : u8 { none, counted, looked_back }; // a row of one tile needs none
+
+// Passes alternate between two buffers. In `sort` the result is one of them.
+struct Space {
+  u32 *tickets;
+  u32 *notices;     // [row][tile][digit]
+  i64 pass_bytes;   // each pass that looks back starts with these as zero
+  u32 *totals;      // [row][digit], or with look-back [row][pass][digit]
+  i64 zeroed_bytes; // and the first with these
+  u32 *counts;      // [row][digit][chunk]
+  u16 *leads;       // [row][tile][digit]
+  void *keys[2];
+  u32 *positions[2];
+  i64 bytes;
+};
+
+struct Strategy {
+  static constexpr auto kName = "radix_sort";
+
+  Offsets offsets;
+  int chunk_tiles; // that one group counts
+  i64 chunks;      // to a row
+  bool spreads;    // the indices are left in dense rows, and spread over the columns afterwards
+
+  static Fit fit(const Task<op::Sort> &task, const Machine &) {
+    return {task.rows.length >> 32 == 0};
+  }
+
+  Strategy(const Task<op::Sort> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length, tile = tile_of(task);
+    const i64 filling = task.rows.count * ceil_div(n, tile) / machine.busy_groups();
+    const i64 most = least(tuning.radix_chunk_tiles, 0xffff / tile + 1); // leads have 16 bits
+    chunk_tiles = int(clamped<i64>(filling, 1, most));
+    chunks = ceil_div(n, chunk_tiles * tile);
+    const bool looks_back = machine.device.groups_progress && task.key_bytes() > 1 &&
+                            n >= tuning.look_back_tiles * tile && n + tile < kLookBackLength;
+    offsets = n <= tile ? Offsets::none : looks_back ? Offsets::looked_back : Offsets::counted;
+    spreads = task.request.has_indices() && task.rows.out_step > tuning.scatter_step;
+  }
+
+  i64 workspace_bytes(const Task<op::Sort> &task) const { return space(task, nullptr).bytes; }
+
+  Space space(const Task<op::Sort> &task, void *base) const {
+    const bool looks_back = offsets == Offsets::looked_back, counted = offsets == Offsets::counted;
+    const bool indices = task.request.has_indices();
+    const int passes = task.key_bytes();
+    const i64 lines = task.rows.count * kSortBins, elements = task.rows.count * task.rows.length;
+    const i64 tiles = ceil_div(task.rows.length, tile_of(task));
+    Arena arena(base);
+    Space space;
+    space.tickets = arena.take<u32>(looks_back);
+    space.notices = arena.take<u32>(looks_back ? lines * tiles : 0);
+    space.pass_bytes = arena.bytes();
+    space.totals = arena.take<u32>(looks_back ? lines * passes : counted ? lines : 0);
+    space.zeroed_bytes = arena.bytes();
+    space.counts = counted && chunks > 1 ? arena.take<u32>(lines * chunks) : space.totals;
+    space.leads = arena.take<u16>(counted ? lines * tiles : 0);
+    for (int b = 0; b < 2; ++b) {
+      space.keys[b] = arena.take(b < least(passes - 1, 1 + indices) ? elements * passes : 0);
+      space.positions[b] = arena.take<u32>(indices && b < passes - !spreads ? elements : 0);
+    }
+    space.bytes = arena.bytes();
+    return space;
+  }
+
+private:
+  static i64 tile_of(const Task<op::Sort> &task) { return kGroup * radix_items(task.key_bytes()); }
+};
+
+} // namespace sel::radix_sort

@@ -1,0 +1,36 @@
+// reduce: the first least key of each row, with its index. A team takes a chunk of a row. If rows
+// have several chunks, it writes to the workspace, and a second launch takes those as its rows.
+#pragma once
+
+#include "core/partials.hpp"
+#include "kernels/teams.hpp"
+
+namespace sel::reduce {
+
+struct Strategy {
+  static constexpr auto kName = "reduce";
+
+  int team_size;
+  i64 chunk;
+  i64 chunks;
+
+  static Fit fit(const Task<op::Extreme> &, const Machine &) { return {true}; }
+
+  Strategy(const Task<op::Extreme> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length, rows = task.rows.count;
+    const bool columns = task.rows.are_columns() && rows >= tuning.extreme_columns;
+    team_size = columns ? 1 : team_for(n, kScanItems);
+    // Rows are cut only as far as it takes to fill the device, or to even out the last wave.
+    const i64 filling = ceil_div(n, ceil_div(machine.busy_groups() * kGroup, rows * team_size));
+    chunk = round_up(clamped(filling, tuning.least_extreme_chunk, tuning.extreme_chunk),
+                     team_size * kScanItems);
+    chunks = ceil_div(n, chunk);
+  }
+
+  i64 workspace_bytes(const Task<op::Extreme> &task) const {
+    return Partials(task, chunks, nullptr).bytes;
+  }
+};
+
+} // namespace sel::reduce

@@ -1,0 +1,33 @@
+// team: selection in rows that fit in the registers of up to 256 items. The row is read once; then
+// each step halves the range of keys by counting, and stops as soon as the rank is the first in its
+// range. Small teams take neighbouring columns, so a leading axis is read in place.
+// It is one launch, and needs no workspace.
+#pragma once
+
+#include "core/task.hpp"
+#include "kernels/teams.hpp"
+
+namespace sel::team {
+
+struct Strategy {
+  static constexpr auto kName = "team";
+  static constexpr TopOrder kTopOrder = TopOrder::unordered;
+
+  int size; // items to a row
+
+  template <OneOf<op::TopK, op::Select> R>
+  static Fit fit(const Task<R> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length;
+    const bool long_bytes = std::same_as<R, op::Select> && task.key_bytes() == 1 &&
+                            n > tuning.byte_team_length && !task.rows.are_columns();
+    return {n <= least<i64>(tuning.team_length, kGroup * team_items(task.key_bytes())),
+            !long_bytes};
+  }
+
+  template <class R>
+  Strategy(const Task<R> &task, const Machine &)
+      : size(team_for(task.rows.length, team_items(task.key_bytes()))) {}
+};
+
+} // namespace sel::team
