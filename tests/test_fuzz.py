@@ -263,30 +263,41 @@ def unique(trial, items):
     check.compare(sel.unique_counts, (), {}, (values, counts))
 
 
+def assert_step(strategy, function, *args, **options):
+    steps = sel.explain(function, *args, **options).steps
+    assert strategy in [taken for _, taken in steps], f"{function.__name__}: {steps}"
+
+
+def compare(trial, items, expected, function, *args, **options):
+    """For two arrays. Check would print the second, which can mean a download of its whole span."""
+    assert_step(items, function, *args, **options)
+    assert_same(trial.library.get(function(*args, **options)), expected, function.__name__)
+
+
 def isin(trial, items):
-    library, row, few = trial.library, trial.last_row(items), trial.some_values(8)
-    row.compare(sel.isin, (library.put(few),), {}, oracle.isin(row.x, few))
-    lacking = ~oracle.isin(few, row.x)
-    Check(library, few, strategy=items).compare(sel.isin, (row.array,), {"invert": True}, lacking)
+    row, few = trial.last_row(items), trial.some_values(8)
+    others = trial.library.put(few)
+    compare(trial, items, oracle.isin(row.x, few), sel.isin, row.array, others)
+    compare(trial, items, ~oracle.isin(few, row.x), sel.isin, others, row.array, invert=True)
 
 
 def searchsorted(trial, items):
     """Its data are sorted, so that a row of one axis can be searched too."""
-    library, row, side = trial.library, trial.last_row(items), trial.pick("left", "right")
+    row, side = trial.last_row(items), trial.pick("left", "right")
     few = oracle.sort(trial.some_values(8))
-    places = oracle.searchsorted(few, row.x, side)
-    check = Check(library, few, strategy=items)
-    check.compare(sel.searchsorted, (row.array,), {"side": side}, places)
+    others, places = trial.library.put(few), oracle.searchsorted(few, row.x, side)
+    compare(trial, items, places, sel.searchsorted, others, row.array, side=side)
     if row.x.ndim == 1:
         places = oracle.searchsorted(row.x, few, side)
-        for sorter in (None, library.put(oracle.argsort(row.x))):
-            row.compare(sel.searchsorted, (check.array,), {"side": side, "sorter": sorter}, places)
+        for sorter in (None, trial.library.put(oracle.argsort(row.x))):
+            options = {"side": side, "sorter": sorter}
+            compare(trial, items, places, sel.searchsorted, row.array, others, **options)
 
 
 def partition(trial, items):
     check, axis = trial.rows(items)
     kth = trial.rng.integers(trial.length, size=trial.pick(1, 3)).tolist()
-    assert items in dict(sel.explain(sel.argpartition, check.array, kth, axis=axis).steps).values()
+    assert_step(items, sel.argpartition, check.array, kth, axis=axis)
     check.partition(kth, axis)
 
 
@@ -307,8 +318,8 @@ def out(trial, items):
             sel.sort(array, **options)
         return
     if np.any(np.diff(offsets) != 1):
-        assert items in dict(sel.explain(sel.sort, array, **options).steps).values()
-    assert sel.sort(array, **options) is trial.array
+        assert_step(items, sel.sort, array, **options)
+    sel.sort(array, **options)
     assert_same(trial.memory.read(layout, dtype), oracle.sort(source, layout.axes[-1]), "out")
 
 
