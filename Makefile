@@ -76,7 +76,8 @@ dist: $(VENV)/group-dist
 check-dist: dist
 	PYTHON=$(PYTHON) tests/check_wheel.sh dist/*.whl
 
-sanitize: $(INSTALLED) $(VENV)/group-test $(DPNP)
+# The sanitizer's runtime must be the compiler's, so this takes the default settings.
+sanitize: $(INSTALLED) $(VENV)/group-test
 	tests/sanitizers/sycl.sh $(abspath $(VENV))
 
 # In an environment that has the CUDA back end, torch and compute-sanitizer already.

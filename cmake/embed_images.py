@@ -14,8 +14,8 @@ from pathlib import Path
 HEADER_WORDS = 5
 OP_ENTRY_POINT, OP_DECORATE = 15, 71
 LINKAGE_ATTRIBUTES, IMPORT = 41, 1
-# What a driver's compiler defines: an item's ids, and LLVM's intrinsics.
-PROVIDED = ("__spirv_BuiltIn", "llvm.")
+# What a driver's compiler defines: an item's ids, LLVM's intrinsics, and the sanitizer's way out.
+PROVIDED = ("__spirv_BuiltIn", "llvm.", "__devicelib_exit")
 
 SOURCE = """\
 #include "sycl/chain.hpp"

@@ -16,7 +16,8 @@ def entry(name: str, thing: Any) -> str:
 
 def main() -> None:
     print("# API reference\n\nGenerated from the docstrings by `make docs`. The examples assume")
-    print("`import array_select as sel` and `import numpy as np`; `dpt` is `dpctl.tensor`.\n")
+    print("`import array_select as sel` and `import numpy as np`; `dpt` is `dpctl.tensor`,")
+    print("or from dpctl 0.22 on `dpnp.tensor`.\n")
     for name in sorted(set(sel.__all__) - {"lowlevel"}, key=lambda name: (name[0].isupper(), name)):
         print(entry(name, getattr(sel, name)))
     print(f"# array_select.lowlevel\n\n{inspect.getdoc(sel.lowlevel)}")
