@@ -54,7 +54,7 @@ def test_an_impossible_allocation_is_a_prompt_error(library):
     ).broadcast_to
     for size in (2**44, 2**60):
         with pytest.raises(MemoryError, match="sort: cannot allocate"):
-            sel.sort(broadcast(one, (size,)))
+            sel.sort(broadcast(one, (size // 4, 4)))
     assert library.get(sel.median(one)) == 1
 
 

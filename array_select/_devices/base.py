@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 Plan = Any  # made by a native module's `plan`
-Launch = tuple[Plan, list[int]]  # with the addresses of its buffers
+Launches = Any  # an object of that module's class of the same name
 
 
 class DeviceFacts(NamedTuple):
@@ -25,5 +25,8 @@ class Device(ABC):
     facts: DeviceFacts
 
     @abstractmethod
-    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
-        """Run all launches of one operation, in order, and keep `owners` alive until they end."""
+    def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
+        """Run launches in order, and keep `owners` alive until they end.
+
+        `addresses` are those of the owners, by the buffers' numbers. Any workspace comes last.
+        """

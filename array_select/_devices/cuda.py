@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import runtime
-from .base import Device, DeviceFacts, Launch
+from .base import Device, DeviceFacts, Launches
 
 
 @functools.cache
@@ -23,6 +23,6 @@ class CudaDevice(Device):
         self.ordinal = ordinal
         self.stream = stream
 
-    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
+    def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
         # The library's allocator is ordered with its stream, so nothing needs keeping alive.
-        self.planner.submit(launches, self.ordinal, self.stream())
+        self.planner.submit(launches, addresses, self.ordinal, self.stream())

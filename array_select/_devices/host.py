@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import runtime
-from .base import Device, DeviceFacts, Launch
+from .base import Device, DeviceFacts, Launches
 
 
 @functools.cache
@@ -37,8 +37,8 @@ class HostDevice(Device):
         """What `explain` reports: dpctl's CPU device where there is one, or else "cpu"."""
         return _cpu_queue().sycl_device if _has_cpu_queue() else "cpu"
 
-    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
-        if not self.planner.submit(launches):
+    def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
+        if not self.planner.submit(launches, addresses):
             # Only an override plans kernels here. The CPU queue can read any host memory.
             runtime.check_sycl_usable()
-            runtime.launcher().run(launches, _cpu_queue())
+            runtime.launcher().run(launches, addresses, _cpu_queue())

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.util
-import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +10,7 @@ import dpctl
 import dpctl.utils
 
 from . import runtime
-from .base import Device, DeviceFacts, Launch
+from .base import Device, DeviceFacts, Launches
 
 __all__ = ["EventDevice", "ExecutionPlacementError", "QueueDevice", "tensor"]
 
@@ -53,26 +52,19 @@ class _SyclDevice(Device):
 class QueueDevice(_SyclDevice):
     """Ordered with dpctl's own work, through its order manager."""
 
-    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
+    def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
         manager = dpctl.utils.SequentialOrderManager[self.queue]
-        if events := self._launcher.submit(launches, self.queue, manager.submitted_events, owners):
+        depends = manager.submitted_events
+        if events := self._launcher.submit(launches, addresses, self.queue, depends, owners):
             manager.add_event_pair(*events)
-            # When two threads wait for one queue, as dpctl does before every read, DPC++ lets one
-            # of them return while a host task still runs. So other threads must not find one.
-            if threading.active_count() > 1 and any(plan.on_host for plan, _ in launches):
-                events[1].wait()
 
 
 class EventDevice(_SyclDevice):
-    """Ordered by the caller's events alone. A further submission follows the one before."""
+    """Ordered by the caller's events alone, which must be dpctl's. It takes one submission."""
 
     def __init__(self, queue: dpctl.SyclQueue, depends: Sequence[dpctl.SyclEvent]) -> None:
         super().__init__(queue)
         self._depends = list(depends)
-        # The launcher reads these objects' memory, so any other type would crash it.
-        for event in self._depends:
-            if not isinstance(event, dpctl.SyclEvent):
-                raise TypeError(f"depends must hold only dpctl.SyclEvent, but holds {event!r}")
         self._events: tuple[dpctl.SyclEvent, dpctl.SyclEvent] | None = None
 
     @property
@@ -80,7 +72,5 @@ class EventDevice(_SyclDevice):
         """The keep-alive and compute events. They are finished ones if nothing was queued."""
         return self._events or (dpctl.SyclEvent(), dpctl.SyclEvent())
 
-    def submit(self, launches: Sequence[Launch], owners: Sequence[Any]) -> None:
-        if events := self._launcher.submit(launches, self.queue, self._depends, owners):
-            self._events = events
-            self._depends = [events[1]]
+    def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
+        self._events = self._launcher.submit(launches, addresses, self.queue, self._depends, owners)

@@ -34,7 +34,7 @@ class Builder:
         self._first_buffer = first_buffer
         self._buffers: list[Buffer] = []
         self._launches: list[Launch] = []
-        self._results: dict[str, int] = {}
+        self._results: dict[str, View] = {}
         self._deliveries: list[tuple[View, View]] = []  # copies that end the Program
         self._wait: Wait | None = None
 
@@ -52,9 +52,8 @@ class Builder:
         return self._add(Buffer(name, shape, dtype))
 
     def result(self, name: str, shape: Shape, dtype: DType) -> View:
-        view = self._add(Buffer(name, shape, dtype, is_result=True))
-        self._results[name] = view.buffer
-        return view
+        self._results[name] = self._add(Buffer(name, shape, dtype, is_result=True))
+        return self._results[name]
 
     def writing_to(self, name: str, out: View) -> View:
         """A dense view, whose values will end up in `out`."""
@@ -75,8 +74,7 @@ class Builder:
         if plan is None:  # x has too many strides to be read in place
             x = self._with_dense_rows(request.x, placement.axes)
             return self.launch(dataclasses.replace(request, x=x), placement)
-        operands = tuple([getattr(request, name) for name in plan.operands])
-        self._launches.append(Launch(request.operation, plan, operands))
+        self._launches.append(Launch(request, plan))
         return plan
 
     def copy(self, source: View, target: View) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from .._devices.base import Device
-from .._libraries import library_of
+from .._libraries import LIBRARIES
 from .._results import Array
 from .._shapes import Shaped
 from . import overrides
@@ -41,24 +41,26 @@ _cache = _Cache()
 os.register_at_fork(after_in_child=_cache.clear)  # threads and queues do not survive
 
 
-def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[Array]]:
-    """The call's executable, and its arrays as their libraries adopt them."""
-    parts: list[Any] = [operation, overrides.current.get()]
-    arrays = []
-    names = operation.input_names
-    if len(given) > len(names):
-        names += operation.out_names
-    for name, value in zip(names, given, strict=False):
-        library = library_of(value)
-        array = library.adopt(operation.function, name, value)
-        arrays.append(array)
-        parts += type(value), library.signature(array)
-    key = tuple(parts)
+def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[Array], list[int]]:
+    """The call's executable, its arrays as their libraries adopt them, and their addresses."""
+    key = (type(operation), *vars(operation).values(), overrides.current.get())
+    arrays: list[Array] = []
+    addresses = []
+    for value in given:
+        kind = type(value)
+        library = LIBRARIES[kind]
+        if kind is not library.plain_type:
+            name = (operation.input_names + operation.out_names)[len(arrays)]
+            value = library.adopt(operation.function, name, value)
+        address = library.address(value)
+        arrays.append(value)
+        addresses.append(address)
+        key += kind, library.signature(value), not address
     executable = _cache.get(key)
     if executable is None:
         executable = Executable(operation, compile_program(operation, given, arrays))
         _cache.remember(key, executable, _size_of(operation, executable.program))
-    return executable, arrays
+    return executable, arrays, addresses
 
 
 def _size_of(operation: Operation, program: Program) -> int:
@@ -88,21 +90,21 @@ def run(
 ) -> Any:
     """Run it where the first input lives. `device` may order the work on that queue differently."""
     outs = () if out is None else split_out(operation, out)
-    executable, arrays = _find(operation, inputs + outs)
-    return executable.run(arrays, outs, device)
+    executable, arrays, addresses = _find(operation, inputs + outs)
+    return executable.run(arrays, addresses, outs, device)
 
 
 def program_of(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Program:
     """What `run` would do. It raises the same errors, but for those that depend on the data."""
     outs = split_out(operation, out)
-    executable, arrays = _find(operation, inputs + outs)
+    executable, _, addresses = _find(operation, inputs + outs)
     if outs:
-        executable.check_overlaps(arrays)
+        executable.check_overlaps(addresses)
     return executable.program
 
 
 def shaped(function: str, name: str, value: Any) -> Shaped:
     """An argument's shape and dtype, if `run` would take it."""
-    library = library_of(value)
+    library = LIBRARIES[type(value)]
     description = library.describe(function, name, library.adopt(function, name, value))
     return Shaped(description.shape, description.dtype)

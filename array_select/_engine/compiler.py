@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._libraries import library_of
+from .._libraries import LIBRARIES
 from .._results import Array
 from .._shapes import Shaped
 from . import overrides
@@ -17,12 +17,12 @@ from .view import View
 def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence[Array]) -> Program:
     """`given` are the inputs and then any outs, as they were passed, and `arrays` as adopted."""
     function, count = operation.function, len(operation.input_names)
-    place = library_of(given[0]).place(function, arrays[0])
+    place = LIBRARIES[type(given[0])].place(function, arrays[0])
     names = operation.input_names + operation.out_names
     arguments, views = [], []
     for number, (name, value, array) in enumerate(zip(names, given, arrays, strict=False)):
         (place.check_input if number < count else place.check_out)(function, name, value)
-        library = library_of(value)
+        library = LIBRARIES[type(value)]
         description = library.describe(function, name, array)
         view = View(number, description.shape, description.strides, description.dtype)
         is_source_of_values = number == 0 and operation.returns_values

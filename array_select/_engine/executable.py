@@ -1,7 +1,7 @@
 """Runs a Program on arrays. Whatever is the same for every call is worked out beforehand."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .._devices.base import Device
@@ -12,11 +12,6 @@ from .._results import Array
 from .operation import Operation
 from .overlap import Footprint
 from .program import Buffer, Program, Stage
-from .requests import MAX_OPERANDS
-
-# While a stage is submitted, these two follow the addresses of the buffers.
-_WORKSPACE = -2
-_NULL = -1
 
 
 def allocator(place: Place, buffer: Buffer) -> Allocator:
@@ -32,26 +27,27 @@ def _refuse() -> Array:
 
 
 class _ReadyStage:
-    def __init__(self, function: str, place: Place, stage: Stage) -> None:
-        self.results, self.wait = stage.results, stage.wait
-        self._function, self._place = function, place
-        self._address = place.library.address
+    def __init__(self, operation: Operation, program: Program, stage: Stage) -> None:
+        place = self._place = program.place
+        self._function, self._address = operation.function, place.library.address
+        self._launches = place.device.planner.Launches(stage.launches) if stage.launches else None
         workspace = Buffer("workspace", (stage.workspace_bytes,), UINT8)
-        self._has_workspace = workspace.nbytes > 0
+        self._has_workspace = workspace.shape != (0,)
         buffers = (*stage.buffers, workspace) if self._has_workspace else stage.buffers
         self._allocators = [(buffer, allocator(place, buffer)) for buffer in buffers]
-        self._launches = []
-        for _, plan, operands in stage.launches:
-            slots = [(_NULL, 0) if v is None else (v.buffer, v.offset) for v in operands]
-            unused = [(_NULL, 0)] * (MAX_OPERANDS - len(slots))
-            self._launches.append(
-                (plan, [(_WORKSPACE if self._has_workspace else _NULL, 0), *slots, *unused])
-            )
+
+        self.wait = stage.wait
         if wait := stage.wait:
             # The last outcome is the likeliest next one, and most waits have only one.
             self.sequel = functools.lru_cache(maxsize=1)(
-                lambda outcome: _ReadyStage(function, place, wait.sequel(outcome))
+                lambda outcome: _ReadyStage(operation, program, wait.sequel(outcome))
             )
+        elif not program.outs:
+            views = [stage.results[name] for name in program.result_names]
+            self.results = [
+                (view.buffer, place.wrapper(operation.gives_scalars and not view.shape))
+                for view in views
+            ]
 
     def run(self, arrays: list[Array], addresses: list[int], device: Device) -> None:
         """Add this stage's buffers to both lists, and queue its launches."""
@@ -65,12 +61,8 @@ class _ReadyStage:
                 ) from error
             arrays.append(array)
             addresses.append(self._address(array))
-        if self._launches:
-            bases = [*addresses, 0]
-            device.submit(
-                [(plan, [bases[b] + at for b, at in slots]) for plan, slots in self._launches],
-                arrays,
-            )
+        if self._launches is not None:
+            device.submit(self._launches, addresses, arrays)
         if self._has_workspace:
             del arrays[-1], addresses[-1]
 
@@ -79,19 +71,16 @@ class Executable:
     def __init__(self, operation: Operation, program: Program) -> None:
         self.program = program
         self._operation = operation
+        self._device = program.place.device
         self._arguments = (*program.inputs, *program.outs)
-        self._address_of = [argument.library.address for argument in self._arguments]
         self._copied = [n for n, a in enumerate(self._arguments) if a.description.needs_copy]
         self._footprints = [Footprint(a.description) for a in self._arguments if program.outs]
-        self._first = _ReadyStage(operation.function, program.place, program.first)
-        self._wrap = program.place.wrapper(is_scalar=False)
-        self._wrap_0d = program.place.wrapper(is_scalar=operation.gives_scalars)
+        self._first = _ReadyStage(operation, program, program.first)
 
-    def check_overlaps(self, arrays: Sequence[Array]) -> None:
+    def check_overlaps(self, addresses: Sequence[int]) -> None:
         """The one check of `out` that depends on where the arrays lie."""
         inputs, footprints = len(self.program.inputs), self._footprints
-        addresses = [address(a) for address, a in zip(self._address_of, arrays, strict=True)]
-        for own in range(inputs, len(arrays)):
+        for own in range(inputs, len(self._arguments)):
             for other in (0, *range(inputs, own)):
                 if footprints[own].overlaps(addresses[own], footprints[other], addresses[other]):
                     raise ValueError(
@@ -99,16 +88,19 @@ class Executable:
                         + ("other result" if other else "input")
                     )
 
-    def run(self, arguments: Sequence[Array], outs: Sequence[Any], device: Device | None) -> Any:
-        """`arguments` are the inputs and the outs as adopted, and `outs` as they were passed."""
+    def run(
+        self, arrays: list[Array], addresses: list[int], outs: Sequence[Any], device: Device | None
+    ) -> Any:
+        """Both lists are of the adopted inputs and outs, and are used up. `outs` are as passed."""
         if outs:
-            self.check_overlaps(arguments)
-        arrays = list(arguments)
+            self.check_overlaps(addresses)
+            adopted = arrays.copy()
         for number in self._copied:
-            arrays[number] = self._arguments[number].library.copy(arrays[number])
-        addresses = [address(a) for address, a in zip(self._address_of, arrays, strict=False)]
+            library = self._arguments[number].library
+            arrays[number] = library.copy(arrays[number])
+            addresses[number] = library.address(arrays[number])
 
-        stage, device = self._first, device or self.program.place.device
+        stage, device = self._first, device or self._device
         stage.run(arrays, addresses, device)
         while wait := stage.wait:
             values = to_host(self._operation.function, "x", arrays[wait.buffer])
@@ -116,12 +108,10 @@ class Executable:
             stage.run(arrays, addresses, device)
 
         if outs:
-            for number in range(len(self.program.inputs), len(arguments)):
-                self._arguments[number].library.written(arguments[number], arrays[number])
+            for number in range(len(self.program.inputs), len(adopted)):
+                self._arguments[number].library.written(adopted[number], arrays[number])
             return self._operation.pack(outs)
         results = []
-        for name in self.program.result_names:
-            array = arrays[stage.results[name]]
-            wrap: Callable[[Array], Any] | None = self._wrap if array.ndim else self._wrap_0d
-            results.append(wrap(array) if wrap else array)
+        for number, wrap in stage.results:
+            results.append(wrap(arrays[number]) if wrap else arrays[number])
         return self._operation.pack(results)

@@ -18,12 +18,11 @@ class Result(NamedTuple):
     dtype: DType
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Operation(ABC):
     """All that a call asks, apart from its arrays.
 
-    It is a key of the cache, so it must never change; it is not frozen only because that would
-    slow every call. Its life has three steps:
+    Its fields are part of the cache's key, so they must be hashable. It has three steps:
 
     - `check`, a class method, makes it from the user's arguments, and looks at no array.
     - `infer` gives its results' shapes and dtypes, and raises what depends on those of the inputs.

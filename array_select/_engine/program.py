@@ -13,6 +13,7 @@ from .._devices.base import Plan
 from .._dtypes import DType
 from .._libraries.base import Description, Library, Place
 from .._shapes import Shape
+from .requests import Request
 from .view import View
 
 
@@ -36,9 +37,8 @@ class Buffer(NamedTuple):
 
 
 class Launch(NamedTuple):
-    operation: str
+    request: Request
     plan: Plan
-    operands: tuple[View | None, ...]
 
 
 class Wait(NamedTuple):
@@ -55,7 +55,7 @@ class Stage(NamedTuple):
 
     buffers: tuple[Buffer, ...]
     launches: tuple[Launch, ...]
-    results: dict[str, int]  # the buffers of those that are allocated so far
+    results: dict[str, View]  # those that are allocated so far
     wait: Wait | None
 
     @property
@@ -81,7 +81,9 @@ class Program(NamedTuple):
     def steps(self) -> Iterator[tuple[str, str]]:
         """The operation and the strategy of each."""
         for stage in self.stages():
-            yield from ((launch.operation, launch.plan.strategy) for launch in stage.launches)
+            yield from (
+                (launch.request.operation, launch.plan.strategy) for launch in stage.launches
+            )
             if stage.wait:
                 yield "download", "wait"
 

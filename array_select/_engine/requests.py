@@ -7,7 +7,6 @@ from .._shapes import Shape
 from .view import View
 
 MAX_TARGETS = 8  # ranks or quantiles in one Query: kMaxTargets
-MAX_OPERANDS = 4  # kMaxOperands
 
 
 class Placement(NamedTuple):

@@ -71,13 +71,18 @@ class Place(ABC):
 class Library(ABC):
     """Apart from `adopt`, its methods take what that returned, or what its places allocate."""
 
+    plain_type: type | None = None  # one that `adopt` always returns as it is
+
     @abstractmethod
     def adopt(self, function: str, name: str, value: Any) -> Array:
         """An argument as the library's plain array."""
 
     @abstractmethod
     def signature(self, array: Array) -> Hashable:
-        """Equal for two arrays only if they have one place and one description."""
+        """Equal for two arrays only if they have one place and one description.
+
+        Whether the address is null need not be part of it.
+        """
 
     @abstractmethod
     def describe(self, function: str, name: str, array: Array) -> Description: ...

@@ -37,6 +37,8 @@ class CupyPlace(Place):
 
 
 class Cupy(Library):
+    plain_type = cupy.ndarray
+
     def adopt(self, function: str, name: str, value: Any) -> Array:
         return value
 

@@ -48,9 +48,9 @@ class NumpyPlace(Place):
 
 
 class Numpy(Library):
+    plain_type = np.ndarray
+
     def adopt(self, function: str, name: str, value: Any) -> NDArray[Any]:
-        if type(value) is np.ndarray:
-            return value
         if kinds.is_masked(type(value)):
             raise TypeError(
                 f"{function}: {name} is a masked array, which only medians, quantiles and "

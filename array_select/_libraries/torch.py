@@ -93,7 +93,7 @@ class Torch(Library):
 
     def signature(self, array: Array) -> Hashable:
         return (
-            array.get_device(), array.shape, array.stride(), array.dtype, not array.data_ptr(),
+            array.get_device(), array.shape, array.stride(), array.dtype,
             array.is_conj(), array.is_neg(), array.requires_grad and torch.is_grad_enabled(),
         )  # fmt: skip
 

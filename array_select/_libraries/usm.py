@@ -21,8 +21,6 @@ from .kinds import is_dpnp
 
 def unwrapped(function: str, name: str, value: Any) -> Array:
     """The usm_ndarray that a value is or holds."""
-    if type(value) is tensor.usm_ndarray:
-        return value
     array = value.get_array() if is_dpnp(type(value)) else value
     if not isinstance(array, tensor.usm_ndarray):
         raise misplaced(function, name, value, "a usm_ndarray or a dpnp array")
@@ -75,6 +73,8 @@ class UsmPlace(Place):
 
 
 class Usm(Library):
+    plain_type = tensor.usm_ndarray
+
     def __init__(self, wrap: Callable[[Array], Any] | None) -> None:
         self.wrap = wrap
 

@@ -9,7 +9,7 @@ from .._engine.view import View
 from .._shapes import Shaped
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Deliver(Operation):
     """Its inputs are the call's own `x`, which `out` must not overlap, and then the results."""
 

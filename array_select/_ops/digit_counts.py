@@ -21,7 +21,7 @@ def digit_bits(dtype: DType) -> int:
     return min(DIGIT, 8 * dtype.size)
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class DigitCounts(Operation):
     """For each uint64 prefix, a histogram of the next digit of the keys that start with it.
 

@@ -20,7 +20,7 @@ from . import arguments, steps
 from .rows import Axes, Rows
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Extreme(Operation):
     axis: int | None
     keepdims: bool

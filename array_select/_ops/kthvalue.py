@@ -15,7 +15,7 @@ from . import arguments, steps
 from .rows import Axes, Rows
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class KthValue(Operation):
     k: int
     axis: int | None

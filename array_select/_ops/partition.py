@@ -22,7 +22,7 @@ from .rows import Axes, Rows
 MAX_PIVOTS = 127  # a label is one byte
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Partition(Operation):
     kth: tuple[int, ...]
     axis: int | None

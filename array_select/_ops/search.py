@@ -60,7 +60,7 @@ def _search(builder: Builder, haystack: View, needles: View, side: str, answers:
         builder.fill(answers, int(side == "lacks"))
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class SearchSorted(Operation):
     side: str
     needle: Number | None  # x2, if that is a number and so no input
@@ -137,7 +137,7 @@ def _in_order(builder: Builder, x: View, sorter: View) -> View:
     return ordered
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class IsIn(Operation):
     invert: bool
     # x1 or else x2, if it is a number and so no input. The other decides where the call runs.

@@ -18,7 +18,7 @@ from .rows import Axes, Rows
 KINDS = ("stable", "mergesort", "radixsort")
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Sort(Operation):
     axis: int | None
     descending: bool = False

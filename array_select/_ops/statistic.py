@@ -34,7 +34,7 @@ METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *PICKING, *PLOTTING)
 MEDIAN_METHODS = ("linear", "lower", "higher")
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Statistic(Operation):
     q: tuple[float, ...]
     q_shape: Shape = ()

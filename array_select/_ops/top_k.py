@@ -17,7 +17,7 @@ from . import arguments, steps
 from .rows import Axes, Rows
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class TopK(Operation):
     k: int
     axis: int | None

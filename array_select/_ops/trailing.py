@@ -16,7 +16,7 @@ from . import arguments, steps
 from .rows import Axes, Rows
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Trailing(Operation):
     dims_name: str
     dims: int
@@ -41,7 +41,7 @@ class Trailing(Operation):
         return axes
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class TrailingSort(Trailing):
     descending: bool
     gives_indices: bool
@@ -63,7 +63,7 @@ class TrailingSort(Trailing):
             step(builder, rows, rows.shaped(results[0], rows.length), Ordering(self.descending))
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class TrailingSelect(Trailing):
     k: int | None  # None asks for the lower median of what is not NaN
 

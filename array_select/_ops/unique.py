@@ -18,7 +18,7 @@ from . import steps
 from .rows import Rows
 
 
-@dataclass(unsafe_hash=True)
+@dataclass
 class Unique(Operation):
     """It has no arguments to check."""
 

@@ -119,11 +119,22 @@ const char *strategy_name(const Plan &plan) {
   return std::visit([](const auto &strategy) { return strategy.kName; }, plan.strategy);
 }
 
-std::vector<const char *> operand_names(const Plan &plan) {
-  const auto names = []<class R>(const Task<R> &) {
-    return std::vector<const char *>(R::kOperands.begin(), R::kOperands.end());
-  };
-  return std::visit(names, plan.task);
+// `given` holds the Launch objects of array_select/_engine/program.py.
+Launches launches_of(py::iterable given) {
+  Launches launches;
+  for (const py::handle launch : given) {
+    Launch &own = launches.all.emplace_back(Launch{field<Plan>(launch, "plan"), {}});
+    const py::object request = launch.attr("request");
+    const auto read_operands = [&]<class R>(const Task<R> &) {
+      for (size_t i = 0; i < R::kOperands.size(); ++i) {
+        const py::object view = request.attr(R::kOperands[i]);
+        if (!view.is_none())
+          own.operands[i] = {field<i64>(view, "buffer"), field<i64>(view, "offset")};
+      }
+    };
+    std::visit(read_operands, own.plan.task);
+  }
+  return launches;
 }
 
 i64 allocation_bytes(const Plan &plan) {
@@ -141,10 +152,9 @@ void sel::bind_planner(pybind11::module_ &module) {
   using namespace bindings;
   py::class_<Plan>(module, "Plan", py::module_local())
       .def_property_readonly("strategy", strategy_name)
-      .def_property_readonly("operands", operand_names)
       .def_property_readonly("workspace_bytes", allocation_bytes)
-      .def_property_readonly("unfinished", unfinished)
-      .def_property_readonly("on_host", &Plan::on_host);
+      .def_property_readonly("unfinished", unfinished);
+  py::class_<Launches>(module, "Launches", py::module_local()).def(py::init(&launches_of));
   module.def("plan", plan);
   module.def("position", position);
   module.def("decode", decode);

@@ -1,18 +1,47 @@
 // What each module's `submit` takes from Python.
 #pragma once
 
-#include "bindings/bindings.hpp"
+#include "planner/dispatch.hpp"
 
-#include <pybind11/stl.h>
-#include <utility>
+#include <algorithm>
 #include <vector>
 
 namespace sel {
 
-// All launches of one call, to run in order. Python holds the plans until the call returns.
-using Launches = std::vector<std::pair<const Plan *, Addresses>>;
+// Where a Program's buffers lie in one call, by their numbers. Any workspace comes last.
+using Addresses = std::vector<std::uintptr_t>;
+
+struct Launch {
+  struct Operand {
+    i64 buffer = -1; // none
+    i64 offset = 0;  // in bytes
+  };
+
+  Plan plan;
+  Operand operands[kMaxOperands];
+
+  // Python allocates kWorkspaceAlignment more than a plan needs, and the workspace is aligned here.
+  Buffers buffers(const Addresses &addresses) const {
+    Buffers found{reinterpret_cast<void *>(round_up(addresses.back(), kWorkspaceAlignment)), {}};
+    for (int i = 0; i < kMaxOperands; ++i) {
+      const auto [buffer, offset] = operands[i];
+      if (buffer >= 0) found.operands[i] = reinterpret_cast<void *>(addresses.at(buffer) + offset);
+    }
+    return found;
+  }
+};
+
+// The launches of one stage of a Program, to run in order. Python makes them once, and then passes
+// only the addresses anew.
+struct Launches {
+  std::vector<Launch> all;
+
+  bool on_host() const {
+    return std::ranges::all_of(all, [](const Launch &launch) { return launch.plan.on_host(); });
+  }
+};
 
 // Runs a host plan. array_select._host lends it to array_select._sycl, in a capsule.
-using RunOnHost = void(const Plan &, const Addresses &);
+using RunOnHost = void(const Plan &, const Buffers &);
 
 } // namespace sel

@@ -33,8 +33,9 @@ constexpr int merge_items(int entry_bytes) { return entry_bytes == 16 ? 8 : 16; 
 constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 15 : 30; } // fills kLocalBytes
 
 constexpr i64 kCacheLine = 64;
-constexpr int kHostLanes = 64;   // rows that the host sorts side by side
-constexpr int kHostBlock = 1024; // keys that the host encodes at a time; they stay in L1
+constexpr i64 kHugePageBytes = 4 << 20; // from this size, an allocation asks for huge pages
+constexpr int kHostLanes = 64;          // rows that the host sorts side by side
+constexpr int kHostBlock = 1024;        // keys that the host encodes at a time; they stay in L1
 constexpr int kHostLanesLength = 2048;
 constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that get indices
 constexpr int kHostNeedles = 16;      // searches that a thread makes in step

@@ -1,8 +1,7 @@
 // array_select._cuda: runs plans on CUDA streams.
 #include "cuda/launch.cuh"
 
-#include "planner/dispatch.hpp"
-#include "bindings/launches.hpp"
+#include "bindings/bindings.hpp"
 
 namespace sel {
 namespace {
@@ -23,10 +22,12 @@ private:
   int previous_;
 };
 
-void submit(const Launches &launches, int ordinal, std::uintptr_t stream) {
+void submit(const Launches &launches, const Addresses &addresses, int ordinal,
+            std::uintptr_t stream) {
   const OnDevice current(ordinal);
   Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
-  for (const auto &[plan, addresses] : launches) dispatch(backend, *plan, buffers_at(addresses));
+  for (const Launch &launch : launches.all)
+    dispatch(backend, launch.plan, launch.buffers(addresses));
 }
 
 // The name and the number of multiprocessors of each device; none without a driver.

@@ -1,8 +1,7 @@
 // array_select._host: the planner, and the strategies for CPUs. It links no SYCL library.
-#include "bindings/launches.hpp"
+#include "bindings/bindings.hpp"
 #include "host/host.hpp"
 
-#include <algorithm>
 #include <hwy/targets.h>
 #include <pybind11/numpy.h>
 #include <sys/mman.h>
@@ -12,23 +11,22 @@ namespace py = pybind11;
 namespace sel {
 namespace {
 
-void run_on_host(const Plan &plan, const Addresses &addresses) {
+void run_on_host(const Plan &plan, const Buffers &buffers) {
   Host host;
-  dispatch(host, plan, buffers_at(addresses));
+  dispatch(host, plan, buffers);
 }
 
 // Runs all of the launches; or none, and returns false, if one of them is of kernels.
-bool submit(const Launches &launches) {
-  const auto on_host = [](const auto &launch) { return launch.first->on_host(); };
-  if (!std::ranges::all_of(launches, on_host)) return false;
+bool submit(const Launches &launches, const Addresses &addresses) {
+  if (!launches.on_host()) return false;
   const py::gil_scoped_release released;
-  for (const auto &[plan, addresses] : launches) run_on_host(*plan, addresses);
+  for (const Launch &launch : launches.all) run_on_host(launch.plan, launch.buffers(addresses));
   return true;
 }
 
 // A fresh allocation is otherwise faulted in 4 KB at a time, which can cost more than the work.
 void advise_huge_pages(std::uintptr_t address, i64 bytes) {
-  if (bytes < 4 << 20) return;
+  if (bytes < kHugePageBytes) return;
   const std::uintptr_t first = round_up(i64(address), 4096);
   madvise(reinterpret_cast<void *>(first), address + bytes - first, MADV_HUGEPAGE);
 }

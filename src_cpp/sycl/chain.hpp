@@ -31,6 +31,9 @@ public:
   virtual ~Chain() = default;
 
   virtual void zero(void *at, std::size_t bytes) = 0;
+  // Host code that writes results, which every wait for the queue therefore has to see.
+  virtual void host_work(std::function<void()> work) = 0;
+  // Any other host code.
   virtual void host_task(std::function<void()> task) = 0;
 
   // The first launch of a kernel on a device compiles it.

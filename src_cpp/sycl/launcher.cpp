@@ -1,6 +1,7 @@
 // The only code that calls a SYCL runtime. It has no kernels, so it builds as plain C++, once
 // against each runtime's headers.
 #include "sycl/chain.hpp"
+#include "sycl/worker.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -62,11 +63,6 @@ private:
 // Never destroyed, since at exit the runtime may be gone first.
 KernelCache &kernels = *new KernelCache;
 
-bool is_complete(const sycl::event &event) {
-  return event.get_info<sycl::info::event::command_execution_status>() ==
-         sycl::info::event_command_status::complete;
-}
-
 class QueueChain final : public Chain {
 public:
   QueueChain(sycl::queue &queue, std::vector<sycl::event> depends)
@@ -76,14 +72,20 @@ public:
     submit([&](sycl::handler &handler) { handler.memset(at, 0, bytes); });
   }
 
+  void host_work(std::function<void()> work) override {
+    // A wait for an in-order queue is one for its last event, whatever that is.
+    if (queue_.is_in_order() || queue_.get_backend() != sycl::backend::opencl)
+      return host_task(std::move(work));
+    events_.push_back(Worker::instance().submit(queue_, awaited(), std::move(work)));
+  }
+
   void host_task(std::function<void()> task) override {
     submit([&](sycl::handler &handler) { handler.host_task(std::move(task)); });
   }
 
   bool is_idle() const override {
-    const bool ready =
-        events_.empty() ? std::ranges::all_of(depends_, is_complete) : is_complete(events_.back());
-    return ready && (!queue_.is_in_order() || queue_.ext_oneapi_empty());
+    return std::ranges::all_of(awaited(), is_complete) &&
+           (!queue_.is_in_order() || queue_.ext_oneapi_empty());
   }
 
   const OpaqueEvent *last() const override {
@@ -104,13 +106,14 @@ private:
     });
   }
 
+  // What the next command waits for.
+  std::vector<sycl::event> awaited() const {
+    return events_.empty() ? depends_ : std::vector{events_.back()};
+  }
+
   template <class Command> void submit(Command command) {
     events_.push_back(queue_.submit([&](sycl::handler &handler) {
-      if (events_.empty()) {
-        handler.depends_on(depends_);
-      } else {
-        handler.depends_on(events_.back());
-      }
+      handler.depends_on(awaited());
       command(handler);
     }));
   }

@@ -1,13 +1,12 @@
 // array_select._sycl: runs array_select._host's plans on dpctl queues. See launch.hpp for its
 // parts.
-#include "planner/dispatch.hpp"
-#include "bindings/launches.hpp"
+#include "bindings/bindings.hpp"
 #include "sycl/chain.hpp"
 #include "sycl/dpctl.hpp"
 #include "sycl/launch.hpp"
 
 #include <dlfcn.h>
-#include <functional>
+#include <utility>
 
 namespace py = pybind11;
 
@@ -39,13 +38,13 @@ public:
 
   // Returns the keep-alive and compute events, or None if the work is done already. Queueing it
   // and holding on to its memory are one call, so that no KeyboardInterrupt can come between them.
-  py::object submit(const Launches &launches, py::handle queue,
+  py::object submit(const Launches &launches, const Addresses &addresses, py::handle queue,
                     const std::vector<py::object> &depends, const py::sequence &owners) const {
     std::vector<OpaqueEvent *> events;
     for (const py::object &event : depends) events.push_back(dpctl_.event_of(event.ptr()));
     const std::unique_ptr<Chain> chain(start_chain_(dpctl_.queue_of(queue.ptr()), events));
     try {
-      enqueue(*chain, launches);
+      enqueue(*chain, launches, addresses);
       const OpaqueEvent *const compute = chain->last();
       if (!compute) return py::none();
       keep_alive(*chain, owners);
@@ -57,10 +56,10 @@ public:
   }
 
   // For memory that the queue does not own, and which is therefore waited for.
-  void run(const Launches &launches, py::handle queue) const {
+  void run(const Launches &launches, const Addresses &addresses, py::handle queue) const {
     const std::unique_ptr<Chain> chain(start_chain_(dpctl_.queue_of(queue.ptr()), {}));
     try {
-      enqueue(*chain, launches);
+      enqueue(*chain, launches, addresses);
     } catch (...) {
       wait(*chain);
       throw;
@@ -69,18 +68,29 @@ public:
   }
 
 private:
-  void enqueue(Chain &chain, const Launches &launches) const {
+  // Neighbouring host plans go to another thread as one piece of work.
+  void enqueue(Chain &chain, const Launches &launches, const Addresses &addresses) const {
     const py::gil_scoped_release released;
-    for (const auto &[plan, addresses] : launches) {
-      if (!plan->on_host()) {
+    std::vector<std::pair<Plan, Buffers>> pending;
+    const auto hand_over = [&] {
+      if (pending.empty()) return;
+      chain.host_work([run = run_on_host_, plans = std::exchange(pending, {})] {
+        for (const auto &[plan, buffers] : plans) run(plan, buffers);
+      });
+    };
+    for (const Launch &launch : launches.all) {
+      const Buffers buffers = launch.buffers(addresses);
+      if (!launch.plan.on_host()) {
+        hand_over();
         Sycl<Chain> backend{chain};
-        dispatch(backend, *plan, buffers_at(addresses));
-      } else if (plan->brief && chain.is_idle()) {
-        run_on_host_(*plan, addresses); // handing it to another thread would take longer
+        dispatch(backend, launch.plan, buffers);
+      } else if (launch.plan.brief && pending.empty() && chain.is_idle()) {
+        run_on_host_(launch.plan, buffers); // handing it to another thread would take longer
       } else {
-        chain.host_task(std::bind(run_on_host_, *plan, addresses));
+        pending.emplace_back(launch.plan, buffers);
       }
     }
+    hand_over();
   }
 
   // Adds a task that holds the arrays' memory. The runtime has one thread for all host tasks, so
