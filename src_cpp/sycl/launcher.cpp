@@ -33,6 +33,7 @@ sycl::kernel compile(const Image &image, const sycl::context &context, const syc
   return oneapi::build(source, {device}, properties).ext_oneapi_get_kernel(image.kernel);
 }
 
+// Keeps every kernel, and so its context, until exit. dpctl's queues share one context a platform.
 class KernelCache {
 public:
   sycl::kernel get(const Image &image, const sycl::queue &queue) {
