@@ -77,11 +77,21 @@ public:
     // A wait for an in-order queue is one for its last event, whatever that is.
     if (queue_.is_in_order() || queue_.get_backend() != sycl::backend::opencl)
       return host_task(std::move(work));
-    events_.push_back(Worker::instance().submit(queue_, awaited(), std::move(work)));
+    std::vector<sycl::event> depends = awaited();
+    const Worker::End end = Worker::instance().submit(queue_, depends, std::move(work));
+    events_.push_back(end.event);
+    last_work_ = {std::move(depends), end.future};
   }
 
   void host_task(std::function<void()> task) override {
-    submit([&](sycl::handler &handler) { handler.host_task(std::move(task)); });
+    if (!last_work_) return submit([&](sycl::handler &handler) { handler.host_task(task); });
+    // It starts together with the worker's job, and sleeps until that has ended.
+    submit(last_work_->depends, [&](sycl::handler &handler) {
+      handler.host_task([ended = last_work_->ended, task] {
+        ended.wait();
+        task();
+      });
+    });
   }
 
   bool is_idle() const override {
@@ -112,16 +122,25 @@ private:
     return events_.empty() ? depends_ : std::vector{events_.back()};
   }
 
-  template <class Command> void submit(Command command) {
+  template <class Command> void submit(Command command) { submit(awaited(), command); }
+
+  template <class Command> void submit(const std::vector<sycl::event> &depends, Command command) {
     events_.push_back(queue_.submit([&](sycl::handler &handler) {
-      handler.depends_on(awaited());
+      handler.depends_on(depends);
       command(handler);
     }));
+    last_work_.reset();
   }
+
+  struct Work {
+    std::vector<sycl::event> depends;
+    std::shared_future<void> ended;
+  };
 
   sycl::queue &queue_;
   std::vector<sycl::event> depends_;
   std::deque<sycl::event> events_; // a deque, so that `last` stays valid
+  std::optional<Work> last_work_;  // if the last command is the worker's
 };
 
 } // namespace

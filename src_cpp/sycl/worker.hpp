@@ -10,6 +10,7 @@
 #include <condition_variable>
 #include <dlfcn.h>
 #include <functional>
+#include <future>
 #include <iostream>
 #include <list>
 #include <mutex>
@@ -36,23 +37,31 @@ public:
     return worker;
   }
 
-  // For an OpenCL queue. Returns the event of the work's end.
-  sycl::event submit(sycl::queue &queue, std::vector<sycl::event> depends,
-                     std::function<void()> work) {
+  // Two ways to learn of the work's end. A thread that waits for the event spins, and so takes part
+  // of a core from the work; one that waits for the future sleeps.
+  struct End {
+    sycl::event event;
+    std::shared_future<void> future;
+  };
+
+  // For an OpenCL queue.
+  End submit(sycl::queue &queue, std::vector<sycl::event> depends, std::function<void()> work) {
     const cl_context context = sycl::get_native<sycl::backend::opencl>(queue.get_context());
     const cl_event flag = create_event_(context, nullptr);
     release_context_(context);
     if (!flag) throw std::bad_alloc();
     const auto flagged =
         sycl::make_event<sycl::backend::opencl>(std::vector{flag}, queue.get_context());
-    add({depends, std::move(work), flag});
+    Job job{depends, std::move(work), flag, {}};
+    const auto future = job.ended.get_future().share();
+    add(std::move(job));
 
     // This command reaches OpenCL at once, even if the next is held back behind a host task.
     queue.submit([&](sycl::handler &handler) { handler.depends_on(flagged); });
     // Without `depends`, a later host task could take the runtime's one thread for them, and wait
     // there for this work, ahead of an earlier host task that this work is waiting for.
     depends.push_back(flagged);
-    return queue.submit([&](sycl::handler &handler) { handler.depends_on(depends); });
+    return {queue.submit([&](sycl::handler &handler) { handler.depends_on(depends); }), future};
   }
 
 private:
@@ -62,6 +71,7 @@ private:
     std::vector<sycl::event> depends;
     std::function<void()> work;
     cl_event flag;
+    std::promise<void> ended;
   };
 
   Worker() {
@@ -101,9 +111,10 @@ private:
       std::cerr << "array_select: queued work has failed: " << error.what() << '\n';
       status = CL_OUT_OF_HOST_MEMORY;
     }
-    job.depends.clear(); // once the flag is set, the runtime may shut down
+    job.depends.clear(); // once the job has ended, the runtime may shut down
     set_status_(job.flag, status);
     release_event_(job.flag);
+    job.ended.set_value();
   }
 
   const decltype(&clCreateUserEvent) create_event_ = SEL_OPENCL(clCreateUserEvent);
