@@ -9,6 +9,7 @@ C-contiguous, or a destination that is read-only or overlaps another argument.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ._devices import runtime
 from ._dtypes import INT32, INT64, DType, lookup
 from ._engine import calls
 from ._ops import arguments
@@ -32,12 +33,14 @@ Events = tuple["SyclEvent", "SyclEvent"]
 
 def _submit(operation: Trailing, arrays: tuple[Array, ...], queue: Any, depends: Any) -> Events:
     """`arrays` are the source and then the destinations."""
+    runtime.sycl()  # says so if this build has no SYCL back end
     import dpctl
 
     from ._devices.sycl import EventDevice
     from ._libraries.usm import unwrapped
 
     function = operation.function
+    runtime.check_sycl_usable(function)
     if not isinstance(queue, dpctl.SyclQueue):
         raise TypeError(f"{function}: sycl_queue must be a dpctl.SyclQueue, but is {queue!r}")
     if not isinstance(depends, list | tuple) or not all(

@@ -54,7 +54,8 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
         raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
     if kinds.is_dask(type(x)):
         raise TypeError("explain: x is a dask array, whose blocks each have a plan; pass one block")
-    operation, inputs, out = asked.func.describe(*asked.args, **asked.keywords)
+    call = asked.func.describe(*asked.args, **asked.keywords)
+    operation, inputs, out = call.operation, call.inputs, call.out
 
     copied_bytes = 0
     if _masked.takes(operation, inputs[0]):

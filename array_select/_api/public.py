@@ -4,7 +4,8 @@ import functools
 import inspect
 import typing
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from .. import _masked
 from .._engine import calls
@@ -15,7 +16,8 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 
-class Call(NamedTuple, Generic[Returned]):
+@dataclass(slots=True)
+class Call(Generic[Returned]):
     """What a public function was asked."""
 
     operation: Operation
@@ -37,9 +39,9 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
 
     @functools.wraps(describe)
     def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
-        operation, inputs, out = describe(*args, **kwargs)
-        kind: type = type(inputs[0])
-        return _runner(kind)(operation, inputs, out)
+        call = describe(*args, **kwargs)
+        kind: type = type(call.inputs[0])
+        return _runner(kind)(call.operation, call.inputs, call.out)
 
     signature = inspect.signature(describe)
     (returned,) = typing.get_args(signature.return_annotation)

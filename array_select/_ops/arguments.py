@@ -49,9 +49,11 @@ def axis(function: str, value: Any) -> int | None:
 
 
 def axes(function: str, value: Any) -> int | Shape | None:
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, tuple | list):
         return tuple([integer(function, "axis", item) for item in value])
-    return axis(function, value)
+    return integer(function, "axis", value)
 
 
 def index_dtype(function: str, value: Any) -> DType:
@@ -68,11 +70,12 @@ def index_dtype(function: str, value: Any) -> DType:
 
 def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...], Shape]:
     """`q`, from 0 to `scale`, as flat floats from 0 to 1; and its shape."""
+    # NumPy would take longer over a few plain numbers than a small call does in all.
     is_list = type(q) in (list, tuple)
     listed = q if is_list else (q,)
-    # NumPy would take longer over a few plain numbers than a small call does in all.
-    if all(type(p) in (float, int) and 0 <= p <= scale for p in listed):
-        return tuple([abs(p) / scale for p in listed]), (len(q),) if is_list else ()
+    plain = [abs(p) / scale for p in listed if type(p) in (float, int) and 0 <= p <= scale]
+    if len(plain) == len(listed):
+        return tuple(plain), (len(q),) if is_list else ()
     given = to_host(function, "q", q)
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{function}: q must be real numbers, but is {q!r}")
