@@ -1,9 +1,10 @@
 # array_select._host: the planner and the SIMD strategies, as plain C++ for GCC, Clang or icpx.
 
-# Host code reuses buffers as keys, packed entries and results in turn.
+# Host code reuses buffers as keys, packed entries and results in turn. GCC vectorises the
+# interpolation only if comparing floats cannot trap, which Clang assumes anyway.
 add_library(host_settings INTERFACE)
 target_include_directories(host_settings SYSTEM INTERFACE "${LIBRARY_PREFIX}/include")
-target_compile_options(host_settings INTERFACE -fno-strict-aliasing)
+target_compile_options(host_settings INTERFACE -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 
 Python_add_library(_host MODULE WITH_SOABI src_cpp/host/module.cpp)
 add_instances(_host host src_cpp/host/instances.cpp host_settings)

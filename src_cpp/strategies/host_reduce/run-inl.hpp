@@ -31,21 +31,66 @@ template <class K> Best<K> best_in_row(const Row<K> &row, i64 begin, i64 end) {
   return best;
 }
 
-// Neighbouring rows side by side. `read(i, keys)` gives their keys at position i.
-template <class K, class Read, class Emit>
-HWY_INLINE void best_in_lanes(int count, i64 begin, i64 end, Read read, Emit emit) {
+// The elements [begin, end) of each row, and where their result goes.
+template <class K> struct Chunk {
+  const Input<K> &input;
+  Output<K> output;
+  Partials partials;
+  i64 number; // within the row
+  i64 chunks;
+  i64 begin;
+  i64 end;
+
+  HWY_INLINE void store(i64 row, Origin at, Best<K> best) const {
+    if (chunks == 1) {
+      if (output.values) output.values[at.out] = input.row(at).bits(best.key, best.index);
+      output.indices.set(at.out, best.index);
+    } else {
+      static_cast<K *>(partials.keys)[row * chunks + number] = best.key;
+      partials.indices[row * chunks + number] = best.index;
+    }
+  }
+};
+
+// Neighbouring rows side by side, from `row` on. `read(i, keys)` gives their keys at position i.
+template <class K, class Read>
+HWY_INLINE void reduce_lanes(const Chunk<K> chunk, i64 row, int count, Origin at, Read read) {
   K best[kHostBlock], keys[kHostBlock];
   u32 where[kHostBlock];
   std::fill_n(best, count, kMaxKey<K>);
   std::fill_n(where, count, 0);
-  for (i64 i = begin; i < end; ++i) {
+  for (i64 i = chunk.begin; i < chunk.end; ++i) {
     read(i, keys);
     for (int w = 0; w < count; ++w) {
-      where[w] = keys[w] < best[w] ? u32(i - begin) : where[w];
+      // Places rise, so this keeps the latest improvement. A choice would become a masked load.
+      where[w] = greatest(where[w], u32(i - chunk.begin) & -u32(keys[w] < best[w]));
       best[w] = least(best[w], keys[w]);
     }
   }
-  emit(best, where);
+  const Dimension across = chunk.input.rows.batch[0];
+  for (int w = 0; w < count; ++w) {
+    chunk.store(row + w, {at.in + w * across.in, at.out + w * across.out},
+                {best[w], chunk.begin + where[w]});
+  }
+}
+
+template <class K> void reduce_columns(const Chunk<K> &chunk, i64 row, int count, Origin at) {
+  const Row<K> along = chunk.input.row(at);
+  const i64 step = chunk.input.rows.batch[0].in;
+  reduce_lanes(chunk, row, count, at, [=](i64 i, K *keys) __attribute__((always_inline)) {
+    const K *line = along.data + along.stride(i);
+    if (step == 1) prefetch(line + along.stride.step, count);
+    read_keys(Row<K>{line, count, {.step = step}, along.codec}, 0, count, keys);
+  });
+}
+
+// They are turned on their side first.
+template <class K> void reduce_short_rows(const Chunk<K> &chunk, i64 row, int count, Origin at) {
+  constexpr int kPitch = lane_pitch(sizeof(K));
+  K tile[kHostLanes * kPitch];
+  gather_rows(chunk.input, row, count, tile, {kPitch, 1});
+  reduce_lanes(chunk, row, count, at,
+               [&](i64 i, K *keys) { chunk.input.codec.encode(tile + i * kPitch, keys, count); });
 }
 
 template <class K>
@@ -54,58 +99,25 @@ void run_strategy(const host_reduce::Strategy &plan, const Job<op::Extreme> &job
   const Input<K> input = input_of<K>(job);
   const Output<K> output = output_of<K>(job);
   const Rows &rows = job.rows;
-  const Partials space(job, plan.chunks, job.workspace);
-  K *partial_keys = static_cast<K *>(space.keys);
   const i64 chunks = plan.chunks;
+  const Partials partials(job, chunks, job.workspace);
 
   share(plan.threads, ceil_div(rows.count, plan.rows_per_task) * chunks, [&](int, i64 task) {
-    const i64 first = task / chunks * plan.rows_per_task, part = task % chunks;
-    const i64 begin = part * plan.chunk, end = least(begin + plan.chunk, rows.length);
-    const auto emit = [&](i64 row, Origin at, Best<K> best) {
-      if (chunks == 1) {
-        if (output.values) output.values[at.out] = input.row(at).bits(best.key, best.index);
-        output.indices.set(at.out, best.index);
-      } else {
-        partial_keys[row * chunks + part] = best.key;
-        space.indices[row * chunks + part] = best.index;
-      }
-    };
+    const i64 first = task / chunks * plan.rows_per_task, number = task % chunks;
+    const i64 begin = number * plan.chunk, end = least(begin + plan.chunk, rows.length);
+    const Chunk<K> chunk{input, output, partials, number, chunks, begin, end};
     if (plan.shape == Shape::long_rows)
-      return emit(first, rows.origin(first), best_in_row(input.row(first), begin, end));
-
-    const auto lanes = [&](i64 row, int count, Origin at, auto read) {
-      best_in_lanes<K>(count, begin, end, read, [&](const K *best, const u32 *where) {
-        const Dimension across = rows.batch[0];
-        for (int w = 0; w < count; ++w) {
-          emit(row + w, {at.in + w * across.in, at.out + w * across.out},
-               {best[w], begin + where[w]});
-        }
-      });
-    };
-    for_each_stretch(rows, first, int(least<i64>(plan.rows_per_task, rows.count - first)),
-                     [&](int done, int count, Origin at) {
-                       if (plan.shape == Shape::short_rows) { // turned on their side first
-                         constexpr int kPitch = lane_pitch(sizeof(K));
-                         K tile[kHostLanes * kPitch];
-                         gather_rows(input, first + done, count, tile, {kPitch, 1});
-                         return lanes(first + done, count, at, [&](i64 i, K *keys) {
-                           input.codec.encode(tile + i * kPitch, keys, count);
-                         });
-                       }
-                       lanes(first + done, count, at, [&](i64 i, K *keys) {
-                         Row<K> across{input.data + at.in + rows.stride(i), count, {}, input.codec};
-                         across.stride.step = rows.batch[0].in;
-                         if (across.stride.step == 1)
-                           prefetch(across.data + rows.stride.step, count);
-                         read_keys(across, 0, count, keys);
-                       });
-                     });
+      return chunk.store(first, rows.origin(first), best_in_row(input.row(first), begin, end));
+    const auto reduce = plan.shape == Shape::columns ? reduce_columns<K> : reduce_short_rows<K>;
+    for_each_stretch(
+        rows, first, int(least(plan.rows_per_task, rows.count - first)),
+        [&](int done, int count, Origin at) { reduce(chunk, first + done, count, at); });
   });
 
+  const K *keys = static_cast<const K *>(partials.keys);
   for (i64 row = 0; chunks > 1 && row < rows.count; ++row) {
-    const K *best =
-        std::min_element(partial_keys + row * chunks, partial_keys + (row + 1) * chunks);
-    output.store(rows.origin(row).out, input.row(row), *best, space.indices[best - partial_keys]);
+    const K *best = std::min_element(keys + row * chunks, keys + (row + 1) * chunks);
+    output.store(rows.origin(row).out, input.row(row), *best, partials.indices[best - keys]);
   }
 }
 
