@@ -10,6 +10,7 @@ from ._dtypes import INT64, lookup, numpy_dtype
 from ._engine import calls
 from ._engine.operation import Operation
 from ._libraries import kinds
+from ._ops import arguments
 from ._ops.deliver import Deliver
 from ._ops.extreme import Extreme
 from ._ops.rows import Axes
@@ -31,9 +32,10 @@ def run(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Any:
 
 def unmasked(statistic: Statistic, x: Any) -> tuple[Statistic, NDArray[Any]]:
     """A statistic and a plain array with the same answers, but where a slice has no valid one."""
-    shaped = calls.shaped(statistic.function, "x", x.data)
-    statistic.infer([shaped], has_float64=True)
-    data = x.data.astype(numpy_dtype(shaped.dtype), copy=False)
+    dtype = calls.shaped(statistic.function, "x", x.data).dtype
+    arguments.check_real(statistic.function, dtype)
+    statistic.nodata_bits(dtype)  # raises if it does not fit
+    data = x.data.astype(numpy_dtype(dtype), copy=False)
     filled, marker = _filled_in(data, np.ma.getmaskarray(x), statistic.nodata)
     return dataclasses.replace(statistic, skip_nans=True, nodata=marker), filled
 

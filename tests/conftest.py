@@ -70,9 +70,9 @@ def guarded(request, monkeypatch):
 
         return allocate
 
-    def guarded_run(self, arrays, addresses, outs, device):
+    def guarded_run(self, arrays, outs, device):
         running.blocks = []
-        results = plain_run(self, arrays, addresses, outs, device)
+        results = plain_run(self, arrays, outs, device)
         if device is not None:
             device.events[1].wait()
         for name, block in running.blocks:

@@ -135,6 +135,11 @@ def test_masked_quantiles_nodata_and_out():
             call(x)
 
 
+@needs_host
+def test_an_empty_masked_slice_of_integers_needs_no_nodata():
+    assert sel.median(np.ma.zeros((2, 0), np.uint8), 1, method="lower").tolist() == [None, None]
+
+
 def test_results_stay_in_the_input_s_library(library):
     x = library.put(X)
     for call in CALLS:

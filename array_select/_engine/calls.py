@@ -41,26 +41,23 @@ _cache = _Cache()
 os.register_at_fork(after_in_child=_cache.clear)  # threads and queues do not survive
 
 
-def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[Array], list[int]]:
-    """The call's executable, its arrays as their libraries adopt them, and their addresses."""
+def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[Array]]:
+    """The call's executable, and its arrays as their libraries adopt them."""
     key = (type(operation), *vars(operation).values(), overrides.current.get())
     arrays: list[Array] = []
-    addresses = []
     for value in given:
         kind = type(value)
         library = LIBRARIES[kind]
         if kind is not library.plain_type:
             name = (operation.input_names + operation.out_names)[len(arrays)]
             value = library.adopt(operation.function, name, value)
-        address = library.address(value)
         arrays.append(value)
-        addresses.append(address)
-        key += kind, library.signature(value), not address
+        key += kind, library.signature(value)
     executable = _cache.get(key)
     if executable is None:
         executable = Executable(operation, compile_program(operation, given, arrays))
         _cache.remember(key, executable, _size_of(operation, executable.program))
-    return executable, arrays, addresses
+    return executable, arrays
 
 
 def _size_of(operation: Operation, program: Program) -> int:
@@ -90,16 +87,16 @@ def run(
 ) -> Any:
     """Run it where the first input lives. `device` may order the work on that queue differently."""
     outs = () if out is None else split_out(operation, out)
-    executable, arrays, addresses = _find(operation, inputs + outs)
-    return executable.run(arrays, addresses, outs, device)
+    executable, arrays = _find(operation, inputs + outs)
+    return executable.run(arrays, outs, device)
 
 
 def program_of(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Program:
     """What `run` would do. It raises the same errors, but for those that depend on the data."""
     outs = split_out(operation, out)
-    executable, _, addresses = _find(operation, inputs + outs)
+    executable, arrays = _find(operation, inputs + outs)
     if outs:
-        executable.check_overlaps(addresses)
+        executable.check_overlaps(executable.addresses(arrays))
     return executable.program
 
 

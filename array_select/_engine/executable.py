@@ -1,6 +1,7 @@
 """Runs a Program on arrays. Whatever is the same for every call is worked out beforehand."""
 
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,9 +74,13 @@ class Executable:
         self._operation = operation
         self._device = program.place.device
         self._arguments = (*program.inputs, *program.outs)
+        self._address_of = [argument.library.address for argument in self._arguments]
         self._copied = [n for n, a in enumerate(self._arguments) if a.description.needs_copy]
         self._footprints = [Footprint(a.description) for a in self._arguments if program.outs]
         self._first = _ReadyStage(operation, program, program.first)
+
+    def addresses(self, arrays: Sequence[Array]) -> list[int]:
+        return list(map(operator.call, self._address_of, arrays))
 
     def check_overlaps(self, addresses: Sequence[int]) -> None:
         """The one check of `out` that depends on where the arrays lie."""
@@ -88,10 +93,9 @@ class Executable:
                         + ("other result" if other else "input")
                     )
 
-    def run(
-        self, arrays: list[Array], addresses: list[int], outs: Sequence[Any], device: Device | None
-    ) -> Any:
-        """Both lists are of the adopted inputs and outs, and are used up. `outs` are as passed."""
+    def run(self, arrays: list[Array], outs: Sequence[Any], device: Device | None) -> Any:
+        """`arrays` are the inputs and outs as adopted, and are used up. `outs` are as passed."""
+        addresses = self.addresses(arrays)
         if outs:
             self.check_overlaps(addresses)
             adopted = arrays.copy()

@@ -79,10 +79,7 @@ class Library(ABC):
 
     @abstractmethod
     def signature(self, array: Array) -> Hashable:
-        """Equal for two arrays only if they have one place and one description.
-
-        Whether the address is null need not be part of it.
-        """
+        """Equal for two arrays only if they have one place and one description."""
 
     @abstractmethod
     def describe(self, function: str, name: str, array: Array) -> Description: ...

@@ -1,4 +1,4 @@
-"""NumPy arrays, and whatever else `np.asarray` takes. Calls return when the result is ready."""
+"""NumPy arrays, and whatever else `np.asarray` takes."""
 
 import functools
 import operator
@@ -8,34 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._devices.host import HostDevice
+from .._devices import runtime
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
 from . import kinds
 from .base import Allocator, Description, Library, Place, checked_dtype, misplaced
+from .host import HostPlace
 
 
-def check_on_host(function: str, name: str, value: Any) -> None:
-    kind = type(value)
-    if kinds.is_cupy(kind) or kinds.is_usm(kind) or (kinds.is_torch(kind) and not value.is_cpu):
-        raise misplaced(function, name, value, "on the host, as the first array is")
-
-
-class NumpyPlace(Place):
-    device: HostDevice
-
-    def __init__(self) -> None:
-        self.library = NUMPY
-        self.device = HostDevice()
-
-    @property
-    def handle(self) -> Any:
-        return self.device.handle
-
-    def check_input(self, function: str, name: str, value: Any) -> None:
-        check_on_host(function, name, value)
-
+class NumpyPlace(HostPlace):
     def check_out(self, function: str, name: str, value: Any) -> None:
         if not isinstance(value, np.ndarray):
             raise misplaced(function, name, value, "a NumPy array")
@@ -88,12 +70,12 @@ class Numpy(Library):
         )
 
     def place(self, function: str, array: Array) -> Place:
-        return NumpyPlace()
+        return NumpyPlace(self)
 
     @functools.cached_property
     def address(self) -> Callable[[Array], int]:  # type: ignore[override]
         """The native function itself. NumPy's own ways take longer than a small sort."""
-        address_of: Callable[[Array], int] = HostDevice().planner.address_of
+        address_of: Callable[[Array], int] = runtime.host().address_of
         return address_of
 
     def to_numpy(self, function: str, name: str, array: NDArray[Any]) -> NDArray[Any]:

@@ -8,12 +8,11 @@ import torch
 from numpy.typing import NDArray
 
 from .._devices.cuda import CudaDevice
-from .._devices.host import HostDevice
 from .._dtypes import BFLOAT16, BY_NAME, DType, numbers
 from .._results import Array
 from .._shapes import Shape, dense_strides
 from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced
-from .numpy import check_on_host
+from .host import HostPlace
 
 _TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
@@ -26,20 +25,8 @@ def _allocator(shape: Shape, dtype: DType, device: torch.device) -> Allocator:
     )
 
 
-class TorchCpuPlace(Place):
-    device: HostDevice
+class TorchCpuPlace(HostPlace):
     memory_errors = (MemoryError, RuntimeError)
-
-    def __init__(self) -> None:
-        self.library = TORCH
-        self.device = HostDevice()
-
-    @property
-    def handle(self) -> Any:
-        return self.device.handle
-
-    def check_input(self, function: str, name: str, value: Any) -> None:
-        check_on_host(function, name, value)
 
     def check_out(self, function: str, name: str, value: Any) -> None:
         if not isinstance(value, torch.Tensor):
@@ -93,7 +80,7 @@ class Torch(Library):
 
     def signature(self, array: Array) -> Hashable:
         return (
-            array.get_device(), array.shape, array.stride(), array.dtype,
+            array.get_device(), array.shape, array.stride(), array.dtype, not array.data_ptr(),
             array.is_conj(), array.is_neg(), array.requires_grad and torch.is_grad_enabled(),
         )  # fmt: skip
 
@@ -111,7 +98,7 @@ class Torch(Library):
         )
 
     def place(self, function: str, array: Array) -> Place:
-        return TorchCudaPlace(array.device) if array.is_cuda else TorchCpuPlace()
+        return TorchCudaPlace(array.device) if array.is_cuda else TorchCpuPlace(self)
 
     address = staticmethod(torch.Tensor.data_ptr)
 

@@ -1,0 +1,26 @@
+"""What NumPy and torch share on the CPU. Calls return when the result is ready."""
+
+from typing import Any
+
+from .._devices.host import HostDevice
+from . import kinds
+from .base import Library, Place, misplaced
+
+
+class HostPlace(Place):
+    """Further inputs may be of either library."""
+
+    device: HostDevice
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.device = HostDevice()
+
+    @property
+    def handle(self) -> Any:
+        return self.device.handle
+
+    def check_input(self, function: str, name: str, value: Any) -> None:
+        kind = type(value)
+        if kinds.is_cupy(kind) or kinds.is_usm(kind) or (kinds.is_torch(kind) and not value.is_cpu):
+            raise misplaced(function, name, value, "on the host, as the first array is")
