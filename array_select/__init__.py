@@ -8,10 +8,10 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 from . import lowlevel
 from ._api.explain import Explanation, explain
 from ._api.extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
-from ._api.ordering import argsort, sort
+from ._api.ordering import argsort, sort, take_along_axis
 from ._api.searching import isin, searchsorted
 from ._api.selection import argpartition, kthvalue, partition, top_k
-from ._api.sets import unique_all, unique_counts, unique_inverse, unique_values
+from ._api.sets import unique, unique_all, unique_counts, unique_inverse, unique_values
 from ._api.statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._devices import runtime as _runtime
 from ._results import (
@@ -50,7 +50,9 @@ __all__ = [
     "quantile",
     "searchsorted",
     "sort",
+    "take_along_axis",
     "top_k",
+    "unique",
     "unique_all",
     "unique_counts",
     "unique_inverse",

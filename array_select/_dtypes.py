@@ -14,8 +14,18 @@ from numpy.typing import NDArray
 class DType:
     id: int
     name: str
-    kind: str  # as in NumPy: b, i, u, f or c
+    kind: str  # as in NumPy: b, i, u, f, c, m or M
     size: int
+
+    @property
+    def is_time(self) -> bool:
+        """Whether it is a datetime64 or a timedelta64. Its name then has the unit."""
+        return self.kind in "mM"
+
+    @property
+    def has_nans(self) -> bool:
+        """A time's NaT counts as one."""
+        return self.kind in "fcmM"
 
     @property
     def storage(self) -> np.dtype[Any]:
@@ -50,12 +60,18 @@ BFLOAT16, FLOAT32, FLOAT64, COMPLEX128 = (
 )
 
 
+@functools.cache
+def _time(name: str, kind: str) -> DType:
+    """All share the type id after the table's last."""
+    return DType(len(_TABLE), name, kind, 8)
+
+
 @functools.lru_cache(maxsize=256)
 def lookup(dtype: Any) -> DType | None:
     """Our dtype for one of NumPy's or torch's."""
-    return BY_NAME.get(
-        dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
-    )
+    if not isinstance(dtype, np.dtype):
+        return BY_NAME.get(str(dtype).removeprefix("torch."))
+    return _time(dtype.name, dtype.kind) if dtype.kind in "mM" else BY_NAME.get(dtype.name)
 
 
 @functools.cache
@@ -71,8 +87,10 @@ def numbers(stored: NDArray[Any], dtype: DType) -> NDArray[Any]:
 def to_bits(value: complex, dtype: DType) -> int | None:
     """The bits of `value` in `dtype`, or None if it cannot hold the value.
 
-    Floats are rounded, but not to zero or infinity.
+    Floats are rounded, but not to zero or infinity. A time holds only NaN, as NaT.
     """
+    if dtype.is_time:
+        return None if value == value else 1 << 63
     if dtype.kind == "c":
         part = FLOAT32 if dtype.size == 8 else FLOAT64
         real, imaginary = to_bits(value.real, part), to_bits(value.imag, part)

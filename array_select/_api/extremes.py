@@ -4,15 +4,15 @@ from typing import Any
 
 from .._ops.extreme import Extreme
 from .._results import Array, ValuesIndices
-from .public import Call, public
+from .public import Axes, Call, public
 
 
 @public
 def argmax(
     x: Array,
     /,
+    axis: Axes = None,
     *,
-    axis: int | None = None,
     keepdims: bool = False,
     index_dtype: Any = None,
     out: Array = None,
@@ -23,10 +23,10 @@ def argmax(
     ----------
     x : array
         Real or complex, and not empty along `axis`.
-    axis : int or None
-        None flattens `x` in C order.
+    axis : None, int or tuple of int
+        The axes to reduce; all by default. Over several, the index is a flat one in C order.
     keepdims : bool
-        Keep the reduced axis, with length one.
+        Keep the reduced axes, with length one.
     index_dtype : {int64, int32}, optional
         The result's dtype; int64 by default.
     out : array, optional
@@ -45,8 +45,8 @@ def argmax(
 def argmin(
     x: Array,
     /,
+    axis: Axes = None,
     *,
-    axis: int | None = None,
     keepdims: bool = False,
     index_dtype: Any = None,
     out: Array = None,
@@ -68,8 +68,8 @@ def argmin(
 def nanargmax(
     x: Array,
     /,
+    axis: Axes = None,
     *,
-    axis: int | None = None,
     keepdims: bool = False,
     index_dtype: Any = None,
     out: Array = None,
@@ -94,8 +94,8 @@ def nanargmax(
 def nanargmin(
     x: Array,
     /,
+    axis: Axes = None,
     *,
-    axis: int | None = None,
     keepdims: bool = False,
     index_dtype: Any = None,
     out: Array = None,
@@ -119,8 +119,8 @@ def nanargmin(
 def max_with_index(
     x: Array,
     /,
+    axis: Axes = None,
     *,
-    axis: int | None = None,
     keepdims: bool = False,
     index_dtype: Any = None,
     out: tuple[Array, Array] | None = None,
@@ -144,8 +144,8 @@ def max_with_index(
 def min_with_index(
     x: Array,
     /,
+    axis: Axes = None,
     *,
-    axis: int | None = None,
     keepdims: bool = False,
     index_dtype: Any = None,
     out: tuple[Array, Array] | None = None,

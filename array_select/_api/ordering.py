@@ -1,26 +1,26 @@
-"""sort and argsort."""
+"""sort, argsort and take_along_axis."""
 
 from typing import Any, Literal
 
 from .._ops import arguments
 from .._ops.sort import Sort
+from .._ops.take import TakeAlongAxis
 from .._results import Array
 from .public import Call, public
 
 NanPosition = Literal["last", "first"]
-Kind = Literal["stable", "mergesort", "radixsort"]
 
 
 @public
 def sort(
     x: Array,
     /,
-    *,
     axis: int | None = -1,
+    *,
     descending: bool = False,
     stable: bool = True,
     nan_position: NanPosition = "last",
-    kind: Kind | None = None,
+    kind: str | None = None,
     out: Array = None,
 ) -> Call[Array]:
     """Return a stably sorted copy of an array.
@@ -37,8 +37,8 @@ def sort(
         False allows any order of ties. The sort is stable today either way.
     nan_position : {"last", "first"}
         Where NaNs go, in both directions.
-    kind : {"stable", "mergesort", "radixsort"}, optional
-        A hint, as in dpctl.tensor. It never changes the result.
+    kind : str, optional
+        Any of NumPy's or dpctl.tensor's. It changes nothing.
     out : array, optional
         Receives the result. It may be strided, but may not overlap itself or `x`.
 
@@ -59,12 +59,12 @@ def sort(
 def argsort(
     x: Array,
     /,
-    *,
     axis: int | None = -1,
+    *,
     descending: bool = False,
     stable: bool = True,
     nan_position: NanPosition = "last",
-    kind: Kind | None = None,
+    kind: str | None = None,
     index_dtype: Any = None,
     out: Array = None,
 ) -> Call[Array]:
@@ -90,3 +90,27 @@ def argsort(
     dtype = arguments.index_dtype("argsort", index_dtype)
     operation = Sort.check("argsort", axis, descending, stable, nan_position, kind, dtype)
     return Call(operation, (x,), out)
+
+
+@public
+def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Call[Array]:
+    """Return the elements that indices pick from each slice, such as those of `argsort`.
+
+    Parameters
+    ----------
+    x : array
+        Of any dtype.
+    indices : array of int
+        With the rank of `x`. Its other axes broadcast against those of `x`. A negative index counts
+        from the end. One out of range is an IndexError on the host. A device is not waited for, so
+        there it gives the nearest element.
+    axis : int or None
+        None flattens `x` in C order, and takes one-dimensional indices.
+
+    Examples
+    --------
+    >>> sel.take_along_axis(np.array([[10, 20, 30], [40, 50, 60]]), np.array([[2], [0]]))
+    array([[30],
+           [40]])
+    """
+    return Call(TakeAlongAxis.check("take_along_axis", x, axis), (x, indices))

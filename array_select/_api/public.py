@@ -3,7 +3,7 @@
 import functools
 import inspect
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -14,6 +14,16 @@ from .._libraries import kinds
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+Axes = int | Sequence[int] | None
+
+# For each of torch's keywords: one of ours that takes its place, and how to spell that.
+_TORCH_KEYWORDS = (
+    ("dim", "axis", "axis"),
+    ("keepdim", "keepdims", "keepdims"),
+    ("largest", "mode", 'mode="largest" or mode="smallest"'),
+    ("largest", "descending", "descending"),
+    ("interpolation", "method", "method"),
+)
 
 
 @dataclass(slots=True)
@@ -34,12 +44,23 @@ def _runner(kind: type) -> Callable[[Operation, tuple[Any, ...], Any], Any]:
     return _masked.run if kinds.is_masked(kind) else calls.run
 
 
+def _refuse_torch_keywords(describe: Callable[..., Any], given: Collection[str]) -> None:
+    for theirs, ours, spelling in _TORCH_KEYWORDS:
+        if theirs in given and ours in inspect.signature(describe).parameters:
+            message = f"{describe.__name__}: {theirs} is torch's keyword; pass {spelling}"
+            raise TypeError(message) from None
+
+
 def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments, Returned]:
     """A function that runs the call which `describe` returns. `explain` stops at that call."""
 
     @functools.wraps(describe)
     def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
-        call = describe(*args, **kwargs)
+        try:
+            call = describe(*args, **kwargs)
+        except TypeError:
+            _refuse_torch_keywords(describe, kwargs)
+            raise
         kind: type = type(call.inputs[0])
         return _runner(kind)(call.operation, call.inputs, call.out)
 

@@ -9,20 +9,21 @@ from .public import Call, public
 
 @public
 def searchsorted(
-    x1: Array, x2: Array, /, *, side: Literal["left", "right"] = "left", sorter: Array = None
+    x1: Array, x2: Array, /, side: Literal["left", "right"] = "left", sorter: Array = None
 ) -> Call[Array]:
     """Return the places at which to insert elements so that an array stays sorted.
 
     Parameters
     ----------
     x1 : array
-        One-dimensional and ascending, with any NaNs last.
+        Ascending along its last axis, with any NaNs last.
     x2 : array or number
-        The elements. Two dtypes are compared exactly, without a conversion.
+        The elements. Two dtypes are compared exactly, without a conversion. If `x1` has several
+        rows, each is searched for the matching row of `x2`, so all other axes must be equal.
     side : {"left", "right"}
         Insert before or after equal elements.
     sorter : array of int, optional
-        Indices that sort `x1`. They are checked, so the call waits for the device.
+        Indices that sort `x1`. Those that the call reads are checked, so it waits for the device.
 
     Returns
     -------
@@ -34,21 +35,29 @@ def searchsorted(
     >>> sel.searchsorted(np.array([2, 4, 4, 8]), np.array([4, 5]), side="right")
     array([3, 3])
     """
-    operation = SearchSorted.check("searchsorted", x2, side, sorter)
-    given = {"x1": x1, "x2": x2, "sorter": sorter}
-    return Call(operation, tuple([given[name] for name in operation.input_names]))
+    return Call(*SearchSorted.check("searchsorted", x1, x2, side, sorter))
 
 
 @public
-def isin(x1: Array, x2: Array, /, *, invert: bool = False) -> Call[Array]:
+def isin(
+    x1: Array,
+    x2: Array,
+    /,
+    *,
+    invert: bool = False,
+    assume_unique: bool = False,
+    kind: str | None = None,
+) -> Call[Array]:
     """Return whether each element of `x1` equals some element of `x2`.
 
     Parameters
     ----------
-    x1, x2 : array or number
+    x1, x2 : array, number or set
         Two dtypes are compared exactly. NaN equals nothing.
     invert : bool
         Return whether it equals none.
+    assume_unique, kind
+        NumPy's keywords. They change nothing.
 
     Returns
     -------
@@ -60,6 +69,4 @@ def isin(x1: Array, x2: Array, /, *, invert: bool = False) -> Call[Array]:
     >>> sel.isin(np.array([3, 4, 8]), np.array([7, 5, 4]))
     array([False,  True, False])
     """
-    operation = IsIn.check("isin", x1, x2, invert)
-    given = {"x1": x1, "x2": x2}
-    return Call(operation, tuple([given[name] for name in operation.input_names]))
+    return Call(*IsIn.check("isin", x1, x2, invert, kind))

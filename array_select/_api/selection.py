@@ -13,10 +13,10 @@ from .public import Call, public
 @public
 def kthvalue(
     x: Array,
-    k: int,
     /,
-    *,
+    k: int,
     axis: int | None = -1,
+    *,
     keepdims: bool = False,
     index_dtype: Any = None,
     out: tuple[Array, Array] | None = None,
@@ -54,10 +54,10 @@ def kthvalue(
 @public
 def top_k(
     x: Array,
-    k: int,
     /,
-    *,
+    k: int,
     axis: int | None = -1,
+    *,
     mode: Literal["largest", "smallest"] = "largest",
     sorted: bool = True,
     nan_position: NanPosition = "last",
@@ -95,7 +95,9 @@ def top_k(
 
 
 @public
-def partition(x: Array, kth: Any, /, axis: int | None = -1) -> Call[Array]:
+def partition(
+    x: Array, /, kth: Any, axis: int | None = -1, *, kind: str = "introselect"
+) -> Call[Array]:
     """Return a copy in which each `kth` place holds the element that a stable sort puts there.
 
     Parameters
@@ -106,6 +108,8 @@ def partition(x: Array, kth: Any, /, axis: int | None = -1) -> Call[Array]:
         Places, counted from 0, or from the end if negative.
     axis : int or None
         None flattens `x` in C order.
+    kind : {"introselect"}
+        NumPy's keyword. It changes nothing.
 
     Returns
     -------
@@ -117,16 +121,18 @@ def partition(x: Array, kth: Any, /, axis: int | None = -1) -> Call[Array]:
     >>> sel.partition(np.array([8, 1, 9, 4, 2]), 2)[2]
     np.int64(4)
     """
-    return Call(Partition.check("partition", kth, axis, gives_indices=False), (x,))
+    return Call(Partition.check("partition", kth, axis, kind, gives_indices=False), (x,))
 
 
 @public
-def argpartition(x: Array, kth: Any, /, axis: int | None = -1) -> Call[Array]:
+def argpartition(
+    x: Array, /, kth: Any, axis: int | None = -1, *, kind: str = "introselect"
+) -> Call[Array]:
     """Return the indices that `partition` an array.
 
     Parameters
     ----------
-    x, kth, axis
+    x, kth, axis, kind
         As in `partition`.
 
     Returns
@@ -139,4 +145,4 @@ def argpartition(x: Array, kth: Any, /, axis: int | None = -1) -> Call[Array]:
     >>> sel.argpartition(np.array([8, 1, 9, 4, 2]), [0, -1])[[0, -1]]
     array([1, 2])
     """
-    return Call(Partition.check("argpartition", kth, axis, gives_indices=True), (x,))
+    return Call(Partition.check("argpartition", kth, axis, kind, gives_indices=True), (x,))

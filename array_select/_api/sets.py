@@ -1,8 +1,45 @@
-"""The unique_* functions of the Array API standard."""
+"""unique, and the unique_* functions of the Array API standard."""
+
+from typing import Any
 
 from .._ops.unique import Unique
 from .._results import Array, UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from .public import Call, public
+
+
+@public
+def unique(
+    x: Array,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Call[Any]:
+    """Return the distinct elements of a flattened array, ascending, as `numpy.unique` does.
+
+    Parameters
+    ----------
+    x : array
+        Of any dtype.
+    return_index, return_inverse, return_counts : bool
+        Also return the `indices`, `inverse_indices` and `counts` of `unique_all`.
+    equal_nan : bool
+        Count all NaNs as one element.
+
+    Returns
+    -------
+    array or tuple of array
+        Their size depends on the data, so the call waits for the device.
+
+    Examples
+    --------
+    >>> sel.unique(np.array([3.0, np.nan, 3.0, np.nan]), return_counts=True)
+    (array([ 3., nan]), array([2, 2]))
+    """
+    operation = Unique.check("unique", return_index, return_inverse, return_counts, equal_nan)
+    return Call(operation, (x,))
 
 
 @public
@@ -29,7 +66,7 @@ def unique_counts(x: Array, /) -> Call[UniqueCountsResult]:
     >>> sel.unique_counts(np.array([3, 1, 3]))
     UniqueCountsResult(values=array([1, 3]), counts=array([1, 2]))
     """
-    return Call(Unique("unique_counts", UniqueCountsResult), (x,))
+    return Call(Unique.named("unique_counts", UniqueCountsResult), (x,))
 
 
 @public
@@ -41,7 +78,7 @@ def unique_inverse(x: Array, /) -> Call[UniqueInverseResult]:
     >>> sel.unique_inverse(np.array([3, 1, 3])).inverse_indices
     array([1, 0, 1])
     """
-    return Call(Unique("unique_inverse", UniqueInverseResult), (x,))
+    return Call(Unique.named("unique_inverse", UniqueInverseResult), (x,))
 
 
 @public
@@ -53,4 +90,4 @@ def unique_all(x: Array, /) -> Call[UniqueAllResult]:
     >>> sel.unique_all(np.array([3, 1, 3])).indices
     array([1, 0])
     """
-    return Call(Unique("unique_all", UniqueAllResult), (x,))
+    return Call(Unique.named("unique_all", UniqueAllResult), (x,))

@@ -1,13 +1,11 @@
 """Medians, quantiles and percentiles."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 from .._ops.statistic import Statistic
 from .._results import Array
-from .public import Call, public
+from .public import Axes, Call, public
 
-Axis = int | Sequence[int] | None
 MedianMethod = Literal["linear", "lower", "higher"]
 
 
@@ -15,12 +13,13 @@ MedianMethod = Literal["linear", "lower", "higher"]
 def median(
     x: Array,
     /,
-    axis: Axis = None,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     method: MedianMethod = "linear",
     return_indices: bool = False,
     out: Any = None,
+    overwrite_input: bool = False,
 ) -> Call[Any]:
     """Return the median. A slice with a NaN, or an empty one, gives NaN.
 
@@ -40,12 +39,14 @@ def median(
         needs "lower" or "higher". A NaN result has the index of the first NaN.
     out : array or (array, array), optional
         Receives the result.
+    overwrite_input : bool
+        NumPy's keyword. It changes nothing: `x` is never overwritten.
 
     Returns
     -------
     array or ValuesIndices
-        Floats keep their dtype. The midpoint of integers is float64, or float32 on a device
-        without it.
+        Floats and times keep their dtype. The midpoint of integers is float64, or float32 on
+        a device without it.
 
     Examples
     --------
@@ -62,21 +63,22 @@ def median(
 def nanmedian(
     x: Array,
     /,
-    axis: Axis = None,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     method: MedianMethod = "linear",
     return_indices: bool = False,
-    nodata: float | None = None,
+    nodata: Any = None,
     out: Any = None,
+    overwrite_input: bool = False,
 ) -> Call[Any]:
     """Return the median of the elements that are not NaN.
 
     Parameters
     ----------
-    x, axis, keepdims, method, return_indices, out
+    x, axis, keepdims, method, return_indices, out, overwrite_input
         As in `median`.
-    nodata : number, optional
+    nodata : number or time, optional
         One more value to skip, such as the fill value of an integer raster.
 
     Returns
@@ -100,22 +102,23 @@ def nanmedian(
 @public
 def quantile(
     x: Array,
-    q: Any,
     /,
-    axis: Axis = None,
+    q: Any,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     method: str = "linear",
     out: Array = None,
+    overwrite_input: bool = False,
 ) -> Call[Array]:
     """Return quantiles. A slice with a NaN, or an empty one, gives NaN.
 
     Parameters
     ----------
-    x, axis, keepdims, out
+    x, axis, keepdims, out, overwrite_input
         As in `median`.
-    q : float or array of float
-        From 0 to 1. Several quantiles share their passes over `x`.
+    q : float, Fraction or array of them
+        From 0 to 1, and read as float64. Several quantiles share their passes over `x`.
     method : str
         One of NumPy's 13. "inverted_cdf", "closest_observation", "lower", "higher" and "nearest"
         pick an element, and keep the dtype. "linear", "midpoint", "averaged_inverted_cdf",
@@ -141,14 +144,15 @@ def quantile(
 @public
 def nanquantile(
     x: Array,
-    q: Any,
     /,
-    axis: Axis = None,
+    q: Any,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     method: str = "linear",
-    nodata: float | None = None,
+    nodata: Any = None,
     out: Array = None,
+    overwrite_input: bool = False,
 ) -> Call[Array]:
     """Return quantiles of the elements that are not NaN or `nodata`.
 
@@ -168,13 +172,14 @@ def nanquantile(
 @public
 def percentile(
     x: Array,
-    q: Any,
     /,
-    axis: Axis = None,
+    q: Any,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     method: str = "linear",
     out: Array = None,
+    overwrite_input: bool = False,
 ) -> Call[Array]:
     """Return `quantile` for `q` from 0 to 100.
 
@@ -192,14 +197,15 @@ def percentile(
 @public
 def nanpercentile(
     x: Array,
-    q: Any,
     /,
-    axis: Axis = None,
+    q: Any,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
     method: str = "linear",
-    nodata: float | None = None,
+    nodata: Any = None,
     out: Array = None,
+    overwrite_input: bool = False,
 ) -> Call[Array]:
     """Return `nanquantile` for `q` from 0 to 100.
 

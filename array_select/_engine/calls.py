@@ -16,7 +16,7 @@ from .compiler import compile_program
 from .executable import Executable
 from .operation import Operation
 from .program import Program
-from .requests import MAX_TARGETS
+from .requests import MAX_TARGETS, Write
 
 CAPACITY = 2048  # launches that are remembered
 
@@ -61,9 +61,11 @@ def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[
 
 
 def _size_of(operation: Operation, program: Program) -> int:
-    """A long `q` or `kth` takes room in the key, even if it comes to few launches."""
+    """A long `q`, `kth` or constant takes room in the key, even if it comes to few launches."""
     listed = sum(len(field) for field in vars(operation).values() if isinstance(field, tuple))
-    return max(1, len(program.first.launches), listed // MAX_TARGETS)
+    requests = [launch.request for launch in program.first.launches]
+    listed += sum(request.x.size for request in requests if isinstance(request, Write))
+    return max(1, len(requests), listed // MAX_TARGETS)
 
 
 def split_out(operation: Operation, out: Any) -> tuple[Any, ...]:

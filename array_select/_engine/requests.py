@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 from .._shapes import Shape
 from .view import View
 
-MAX_TARGETS = 8  # ranks or quantiles in one Query: kMaxTargets
+MAX_TARGETS = 8  # ranks or quantiles in one Select: kMaxTargets
 
 
 class Placement(NamedTuple):
@@ -33,8 +33,10 @@ class Query(NamedTuple):
     method: str = "rank"
     ranks: Shape = ()
     quantiles: tuple[float, ...] = ()
-    shifts: tuple[float, ...] = ()
     skip_missing: bool = False
+    scale: int = 1  # the quantiles run from 0 to this
+    alpha: float = 0  # Hyndman and Fan's, for the method "plotting"
+    beta: float = 1
 
 
 @dataclass
@@ -105,6 +107,15 @@ class Search(Request):
 
 
 @dataclass
+class SearchRows(Request):
+    operation = "search_rows"
+    needles: View
+    places: View
+    sorter: View | None
+    side: str  # left or right
+
+
+@dataclass
 class Take(Request):
     operation = "take"
     indices: View
@@ -125,6 +136,12 @@ class Fill(Request):
 
 
 @dataclass
+class Write(Request):
+    operation = "write"
+    data: bytes
+
+
+@dataclass
 class ComplexKeys(Request):
     operation = "complex_keys"
     major: View
@@ -139,6 +156,7 @@ class Runs(Request):
     order: View | None
     starts: View
     inverse: View | None
+    joins_nans: bool
 
 
 @dataclass

@@ -46,5 +46,11 @@ class View(NamedTuple):
             offset=self.offset + start * self.strides[axis] * self.dtype.size,
         )
 
+    def broadcast(self, shape: Shape) -> "View":
+        """To a shape of the same rank."""
+        sizes = zip(self.shape, shape, self.strides, strict=True)
+        strides = tuple([stride if own == size else 0 for own, size, stride in sizes])
+        return self._replace(shape=shape, strides=strides)
+
     def with_last_axis(self) -> "View":
         return self._replace(shape=(*self.shape, 1), strides=(*self.strides, 1))

@@ -108,7 +108,7 @@ def checked_dtype(function: str, name: str, dtype: Any) -> DType:
     if found is None:
         raise TypeError(
             f"{function}: {name} has dtype {dtype}, which is not supported; "
-            "convert it to a bool, integer, float or complex dtype of up to 64 bits a part"
+            "convert it to a bool, integer, float, complex or time dtype of up to 64 bits a part"
         )
     return found
 

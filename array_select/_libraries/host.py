@@ -7,6 +7,11 @@ from . import kinds
 from .base import Library, Place, misplaced
 
 
+def is_on_device(value: Any) -> bool:
+    kind = type(value)
+    return kinds.is_cupy(kind) or kinds.is_usm(kind) or (kinds.is_torch(kind) and not value.is_cpu)
+
+
 class HostPlace(Place):
     """Further inputs may be of either library."""
 
@@ -21,6 +26,5 @@ class HostPlace(Place):
         return self.device.handle
 
     def check_input(self, function: str, name: str, value: Any) -> None:
-        kind = type(value)
-        if kinds.is_cupy(kind) or kinds.is_usm(kind) or (kinds.is_torch(kind) and not value.is_cpu):
+        if is_on_device(value):
             raise misplaced(function, name, value, "on the host, as the first array is")

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Collection
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from .. import _dtypes
 from .._dtypes import INT32, INT64, DType
 from .._libraries import to_host
 from .._shapes import Shape
+from . import times
+from .constants import Constant
 
 
 def integer(function: str, name: str, value: Any) -> int:
@@ -38,6 +41,13 @@ def choice(function: str, name: str, value: Any, allowed: Collection[str]) -> st
         listed = ", ".join(repr(option) for option in allowed)
         raise ValueError(f"{function}: {name} must be one of {listed}, but is {value!r}")
     return value
+
+
+def sort_kind(function: str, kind: Any) -> None:
+    """NumPy reads only the first letter, in either case. dpctl adds "radixsort"."""
+    if not (kind is None or (isinstance(kind, str) and kind.lower().startswith(tuple("qmhs")))):
+        kinds = ("stable", "quicksort", "mergesort", "heapsort", "radixsort")
+        choice(function, "kind", kind, kinds)
 
 
 def nan_first(function: str, nan_position: Any) -> bool:
@@ -69,14 +79,17 @@ def index_dtype(function: str, value: Any) -> DType:
 
 
 def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...], Shape]:
-    """`q`, from 0 to `scale`, as flat floats from 0 to 1; and its shape."""
+    """`q`, which runs from 0 to `scale`, as flat floats; and its shape."""
     # NumPy would take longer over a few plain numbers than a small call does in all.
     is_list = type(q) in (list, tuple)
     listed = q if is_list else (q,)
-    plain = [abs(p) / scale for p in listed if type(p) in (float, int) and 0 <= p <= scale]
+    plain = [abs(float(p)) for p in listed if type(p) in (float, int) and 0 <= p <= scale]
     if len(plain) == len(listed):
         return tuple(plain), (len(q),) if is_list else ()
     given = to_host(function, "q", q)
+    if given.dtype.kind == "O" and all(isinstance(p, Fraction | int | float) for p in given.flat):
+        # Clipped, since a float cannot hold every number that is out of range.
+        given = np.clip(given, -(2**1023), 2**1023, out=np.empty_like(given)).astype(np.float64)
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{function}: q must be real numbers, but is {q!r}")
     with np.errstate(invalid="ignore"):  # a signalling NaN gets the error below, not a warning
@@ -84,12 +97,19 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     outside = ~((values >= 0) & (values <= scale))
     if outside.any():
         raise ValueError(f"{function}: q must be from 0 to {scale}, but has {values[outside][0]}")
-    return tuple((np.abs(values.ravel()) / scale).tolist()), values.shape
+    return tuple(np.abs(values.ravel()).tolist()), values.shape
 
 
-def nodata(function: str, value: Any) -> float | None:
+def nodata(function: str, value: Any) -> float | Constant | None:
     if value is None:
         return None
+    if type(value) not in (int, float) and (
+        kind := times.kind_of(value) or times.kind_of_python(value)
+    ):
+        time = times.adopted(function, "nodata", value, kind)
+        if time.size == 1:
+            is_nat = np.isnat(time).all()
+            return math.nan if is_nat else Constant.of_array(function, "nodata", time.reshape(()))
     number = value
     if hasattr(value, "shape"):
         array = to_host(function, "nodata", value)

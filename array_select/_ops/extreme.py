@@ -7,22 +7,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import (
-    INT64,
-    DType,
-)
+from .._dtypes import INT64, DType
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Operation, Result
 from .._engine.requests import Ordering
 from .._engine.view import View
-from .._shapes import Shaped
+from .._shapes import Shape, Shaped
 from . import arguments, steps
 from .rows import Axes, Rows
 
 
 @dataclass
 class Extreme(Operation):
-    axis: int | None
+    axis: int | Shape | None
     keepdims: bool
     index_dtype: DType
     largest: bool
@@ -43,7 +40,7 @@ class Extreme(Operation):
     ) -> Self:
         return cls(
             function,
-            arguments.axis(function, axis),
+            arguments.axes(function, axis),
             arguments.flag(function, "keepdims", keepdims),
             arguments.index_dtype(function, index_dtype),
             largest,
@@ -77,7 +74,7 @@ class Extreme(Operation):
         rows = Rows.of(self.function, inputs[0], self.axis)
         values = rows.shaped(results[0], 1) if self.with_values else None
         indices = rows.shaped(results[-1], 1)
-        if self.skip_nans and rows.x.dtype.kind in "fc":
+        if self.skip_nans and rows.x.dtype.has_nans:
             self._lower_skipping_nans(builder, rows, indices)
         else:
             steps.extreme(builder, rows, values, indices, Ordering(self.largest, nan_first=True))

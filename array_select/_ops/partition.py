@@ -4,12 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import (
-    INT32,
-    INT64,
-    UINT8,
-    DType,
-)
+from .._dtypes import INT32, INT64, UINT8, DType
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
@@ -19,8 +14,6 @@ from .._shapes import Shaped
 from . import arguments, steps
 from .rows import Axes, Rows
 
-MAX_PIVOTS = 127  # a label is one byte
-
 
 @dataclass
 class Partition(Operation):
@@ -29,7 +22,8 @@ class Partition(Operation):
     gives_indices: bool
 
     @classmethod
-    def check(cls, function: str, kth: Any, axis: Any, *, gives_indices: bool) -> Self:
+    def check(cls, function: str, kth: Any, axis: Any, kind: Any, *, gives_indices: bool) -> Self:
+        arguments.choice(function, "kind", kind, ("introselect",))
         listed = to_host(function, "kth", kth).tolist() if hasattr(kth, "shape") else kth
         items = listed if isinstance(listed, list | tuple | range) else [listed]
         places = tuple([arguments.integer(function, "kth", item) for item in items])
@@ -49,7 +43,8 @@ class Partition(Operation):
         axes = Axes.of(self.function, x.shape, self.axis)
         length = axes.length
         for place in self.kth:
-            if not -length <= place < length:
+            # As in NumPy, any place lies on an empty axis.
+            if length and not -length <= place < length:
                 raise ValueError(
                     f"{self.function}: kth must lie on an axis of length {length}, but is {place}"
                 )
@@ -66,7 +61,8 @@ class Partition(Operation):
         result = rows.shaped(results[0], length)
         ranks = tuple(sorted({place % length for place in self.kth}))
         # The device has no say in this, so even the unspecified order is the same on all.
-        if length <= builder.tuning("partition_sort_length") or len(ranks) > MAX_PIVOTS:
+        is_short = length <= builder.tuning("partition_sort_length")
+        if is_short or len(ranks) > builder.tuning("partition_pivots"):
             (steps.argsort if self.gives_indices else steps.sort)(builder, rows, result)
         elif self.gives_indices:
             _partition_order(builder, rows, ranks, result)

@@ -4,56 +4,100 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import (
-    BOOL,
-    BY_NAME,
-    COMPLEX128,
-    FLOAT64,
-    INT64,
-    UINT64,
-    DType,
-    to_bits,
-)
+from .._dtypes import BOOL, INT64
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import ASCENDING, ONE_ROW, Ordering
+from .._engine.requests import ONE_ROW
 from .._engine.view import View
+from .._libraries import to_host
+from .._libraries.host import is_on_device
 from .._shapes import Shaped
-from . import arguments, steps
+from . import arguments, steps, times
+from .constants import Constant, Number, is_number
 from .rows import Rows
 
-Number = complex  # or any narrower Python number
+Inline = Number | Constant | None  # x1 or x2 as part of the operation; None if it is an input
+
+_SETS = (set, frozenset)
+_LITERALS = (list, tuple, range, np.generic)
 
 
-def is_number(value: Any) -> bool:
-    return type(value) in (bool, int, float, complex)
+def _split(function: str, x1: Any, x2: Any) -> tuple[Inline, Inline, tuple[Any, ...]]:
+    """What of the two goes inline, and the inputs that remain. These decide where the call runs."""
+    if kind := times.kind_of(x1) or times.kind_of(x2):
+        return None, None, times.comparable(function, x1, x2, kind)
+    if (first := _inline(function, "x1", x1, beside=x2)) is not None:
+        return first, None, (x2,)
+    if (second := _inline(function, "x2", x2, beside=x1)) is not None:
+        return None, second, (x1,)
+    return None, None, (x1, x2)
 
 
-def _typed(function: str, name: str, number: Number, beside: DType) -> tuple[DType, int]:
-    """A Python number's dtype and bits. Beside floats, the standard gives a number their dtype."""
-    wider = (INT64, UINT64) if isinstance(number, int) else ()
-    for dtype in (beside, *wider, FLOAT64, COMPLEX128):
-        bits = to_bits(number, dtype)
-        if bits is not None:
-            return dtype, bits
-    length = int(number.real).bit_length()
-    raise ValueError(f"{function}: {name} must fit in float64, but has {length} bits")
+def _inline(function: str, name: str, value: Any, beside: Any) -> Inline:
+    if is_number(value):
+        number: Number = value
+        return number
+    return _constant(function, name, value, beside)
 
 
-def _constant(builder: Builder, dtype: DType, bits: int) -> View:
-    """A 0-d array. Kernels write it, since a graph could not capture a copy from the host."""
-    count = 2 if dtype.kind == "c" else 1
-    width = 8 * dtype.size // count
-    parts = builder.temporary("number", (count,), BY_NAME[f"uint{width}"])
-    for index in range(count):
-        builder.fill(parts.sliced(0, index, 1), (bits >> width * index) % (1 << width))
-    return View(parts.buffer, (), (), dtype)
+def _constant(function: str, name: str, value: Any, beside: Any) -> Constant | None:
+    if isinstance(value, _LITERALS) and is_on_device(beside):
+        return Constant.of_array(function, name, to_host(function, name, value))
+    return None
+
+
+def _ascending(value: Any) -> Any:
+    """A set has no order of its own."""
+    return sorted(value) if isinstance(value, _SETS) else value
+
+
+@dataclass
+class Comparison(Operation):
+    """Of the elements of x1 with those of x2."""
+
+    x1: Inline
+    x2: Inline
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("x1",) * (self.x1 is None) + ("x2",) * (self.x2 is None)
+
+    @property
+    def returns_values(self) -> bool:
+        return False
+
+    def _operands(self, inputs: Sequence[Any]) -> list[Any]:
+        """x1 and x2, each as a Constant or as what `inputs` has for it."""
+        remaining, operands = iter(inputs), []
+        for name, inline in (("x1", self.x1), ("x2", self.x2)):
+            if inline is None:
+                operands.append(next(remaining))
+            elif isinstance(inline, Constant):
+                operands.append(inline)
+            else:
+                operands.append(Constant.of_number(self.function, name, inline, inputs[0].dtype))
+        return operands
+
+    def shapes(self, inputs: Sequence[Shaped]) -> list[Shaped]:
+        x1, x2 = self._operands(inputs)
+        if (x1.dtype.is_time or x2.dtype.is_time) and x1.dtype is not x2.dtype:
+            raise TypeError(
+                f"{self.function}: x1 has dtype {x1.dtype.name} and x2 has {x2.dtype.name}, which "
+                "do not compare; pass times as NumPy arrays"
+            )
+        return [Shaped(x.shape, x.dtype) for x in (x1, x2)]
+
+    def views(self, builder: Builder, inputs: Sequence[View]) -> list[View]:
+        operands = self._operands(inputs)
+        return [x.written(builder) if isinstance(x, Constant) else x for x in operands]
 
 
 def _search(builder: Builder, haystack: View, needles: View, side: str, answers: View) -> None:
+    """In one sorted row."""
     if answers.size and haystack.size:
         builder.launch(requests.Search(haystack, builder.dense(needles), answers, side), ONE_ROW)
     else:
@@ -61,30 +105,35 @@ def _search(builder: Builder, haystack: View, needles: View, side: str, answers:
 
 
 @dataclass
-class SearchSorted(Operation):
+class SearchSorted(Comparison):
     side: str
-    needle: Number | None  # x2, if that is a number and so no input
     has_sorter: bool
+    sorter: Constant | None  # if it is inline
 
     @classmethod
-    def check(cls, function: str, x2: Any, side: Any, sorter: Any) -> Self:
+    def check(
+        cls, function: str, x1: Any, x2: Any, side: Any, sorter: Any
+    ) -> tuple[Self, tuple[Any, ...]]:
+        """The operation and its inputs."""
         side = arguments.choice(function, "side", side, ("left", "right"))
-        return cls(function, side, x2 if is_number(x2) else None, sorter is not None)
+        first, second, inputs = _split(function, _ascending(x1), _ascending(x2))
+        listed = _constant(function, "sorter", sorter, beside=inputs[0])
+        operation = cls(function, first, second, side, sorter is not None, listed)
+        return operation, inputs if sorter is None or listed else (*inputs, sorter)
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return ("x1",) + ("x2",) * (self.needle is None) + ("sorter",) * self.has_sorter
-
-    @property
-    def returns_values(self) -> bool:
-        return False
+        return super().input_names + ("sorter",) * (self.has_sorter and not self.sorter)
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
-        x1, sorter, function = inputs[0], inputs[-1], self.function
-        if len(x1.shape) != 1:
-            raise ValueError(f"{function}: x1 must have one dimension, but has shape {x1.shape}")
-        if self.needle is not None:
-            _typed(function, "x2", self.needle, x1.dtype)
+        (x1, x2), sorter, function = self.shapes(inputs), self.sorter or inputs[-1], self.function
+        if not x1.shape:
+            raise ValueError(f"{function}: x1 must have at least one dimension, but has shape ()")
+        if len(x1.shape) > 1 and x1.shape[:-1] != x2.shape[:-1]:
+            raise ValueError(
+                f"{function}: x1 must have one dimension, or all but its last must be those of x2, "
+                f"but they have shapes {x1.shape} and {x2.shape}"
+            )
         if self.has_sorter and sorter.dtype.kind not in "iu":
             raise TypeError(
                 f"{function}: sorter must hold integers, but has dtype {sorter.dtype.name}"
@@ -93,87 +142,91 @@ class SearchSorted(Operation):
             raise ValueError(
                 f"{function}: sorter must have shape {x1.shape}, but has {sorter.shape}"
             )
-        return [Result("places", inputs[1].shape if self.needle is None else (), INT64)]
+        return [Result("places", x2.shape, INT64)]
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
-        x1, sorter = inputs[0], inputs[-1]
-        if self.needle is None:
-            needles = inputs[1]
-        else:
-            needles = _constant(builder, *_typed(self.function, "x2", self.needle, x1.dtype))
+        (x1, needles), (places,) = self.views(builder, inputs), results
+        sorter = self.sorter.written(builder) if self.sorter else inputs[-1]
+        length, few_needles = x1.shape[-1], builder.tuning("sorter_ratio") * needles.size < x1.size
         if not (self.has_sorter and x1.size):
-            _search(builder, x1, needles, self.side, results[0])
+            self._lower_search(builder, x1, needles, places)
+        elif needles.size and few_needles and length >= builder.tuning("sorter_length"):
+            self._lower_through_sorter(builder, x1, sorter, needles, places)
+        else:
+            self._lower_after_sorting(builder, x1, sorter, needles, places)
+
+    def _lower_search(
+        self, builder: Builder, x1: View, needles: View, places: View, sorter: View | None = None
+    ) -> None:
+        if not (places.size and x1.size) or (len(x1.shape) == 1 and sorter is None):
+            _search(builder, x1, needles, self.side, places)
             return
+        rows = Rows.of(self.function, x1, -1)
+        count = places.size * rows.length // x1.size
+        needles, places = rows.shaped(builder.dense(needles), count), rows.shaped(places, count)
+        if sorter is not None and len(x1.shape) > 1:
+            sorter = builder.dense(sorter).reshaped(x1.shape)
+        request = requests.SearchRows(x1, needles, places, sorter, self.side)
+        builder.launch(request, rows.placing(places))
+
+    def _lower_through_sorter(
+        self, builder: Builder, x1: View, sorter: View, needles: View, places: View
+    ) -> None:
+        """Read only the indices on each needle's way. If one is bad, the other way names it."""
+
+        def lower_rest(rest: Builder, strayed: bool) -> None:
+            if strayed:
+                self._lower_after_sorting(rest, x1, sorter, needles, places)
+
+        self._lower_search(builder, x1, needles, places, sorter)
+        ends = steps.least_and_greatest(builder, places)
+        builder.wait_for(ends, lambda values: bool(values[0] < 0), lower_rest, assumed=False)
+
+    def _lower_after_sorting(
+        self, builder: Builder, x1: View, sorter: View, needles: View, places: View
+    ) -> None:
+        rows = Rows.of(self.function, x1, -1)
 
         def check_ends(ends: NDArray[Any]) -> None:
             for index in ends.tolist():
-                if not 0 <= index < x1.size:
+                if not 0 <= index < rows.length:
                     raise ValueError(
-                        f"{self.function}: sorter must hold indices below {x1.size}, "
+                        f"{self.function}: sorter must hold indices from 0 to {rows.length - 1}, "
                         f"but has {index}"
                     )
 
-        def lower_search(rest: Builder, _: None) -> None:
-            _search(rest, _in_order(rest, x1, sorter), needles, self.side, results[0])
+        def lower_rest(rest: Builder, _: None) -> None:
+            ordered = rest.temporary("sorted", x1.shape, x1.dtype)
+            steps.take(rest, rows, rest.dense(sorter), ordered)
+            self._lower_search(rest, ordered, needles, places)
 
-        builder.wait_for(_least_and_greatest(builder, sorter), check_ends, lower_search, None)
-
-
-def _least_and_greatest(builder: Builder, x: View) -> View:
-    ends = builder.temporary("least and greatest", (2,), x.dtype)
-    unused = builder.temporary("their index", (1,), INT64)
-    for end, ordering in enumerate((ASCENDING, Ordering(descending=True))):
-        steps.extreme(builder, Rows(x, (0,)), ends.sliced(0, end, 1), unused, ordering)
-    return ends
-
-
-def _in_order(builder: Builder, x: View, sorter: View) -> View:
-    # The indices are not negative, so their bytes can go into the low end of zeros.
-    wide = builder.temporary("sorter as int64", x.shape, INT64)
-    builder.fill(wide, 0)
-    builder.copy(sorter, View(wide.buffer, x.shape, (8 // sorter.dtype.size,), sorter.dtype))
-    ordered = builder.temporary("sorted", x.shape, x.dtype)
-    steps.take(builder, Rows(x, (0,)), wide, ordered)
-    return ordered
+        builder.wait_for(steps.least_and_greatest(builder, sorter), check_ends, lower_rest, None)
 
 
 @dataclass
-class IsIn(Operation):
+class IsIn(Comparison):
     invert: bool
-    # x1 or else x2, if it is a number and so no input. The other decides where the call runs.
-    needle: Number | None
-    member: Number | None
 
     @classmethod
-    def check(cls, function: str, x1: Any, x2: Any, invert: Any) -> Self:
-        needle = x1 if is_number(x1) else None
-        member = x2 if needle is None and is_number(x2) else None
-        return cls(function, arguments.flag(function, "invert", invert), needle, member)
-
-    @property
-    def input_names(self) -> tuple[str, ...]:
-        return ("x1",) * (self.needle is None) + ("x2",) * (self.member is None)
-
-    @property
-    def returns_values(self) -> bool:
-        return False
+    def check(
+        cls, function: str, x1: Any, x2: Any, invert: Any, kind: Any
+    ) -> tuple[Self, tuple[Any, ...]]:
+        """The operation and its inputs."""
+        if kind is not None:
+            arguments.choice(function, "kind", kind, ("sort", "table"))
+        members = list(x2) if isinstance(x2, _SETS) else x2
+        first, second, inputs = _split(function, _ascending(x1), members)
+        return cls(function, first, second, arguments.flag(function, "invert", invert)), inputs
 
     @property
     def gives_scalars(self) -> bool:
         return False
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
-        for name, number in (("x1", self.needle), ("x2", self.member)):
-            if number is not None:
-                _typed(self.function, name, number, inputs[0].dtype)
-        return [Result("found", inputs[0].shape if self.needle is None else (), BOOL)]
+        return [Result("found", self.shapes(inputs)[0].shape, BOOL)]
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
-        needles, members, beside = inputs[0], inputs[-1], inputs[0].dtype
-        if self.needle is not None:
-            needles = _constant(builder, *_typed(self.function, "x1", self.needle, beside))
-        if self.member is not None:
-            members = _constant(builder, *_typed(self.function, "x2", self.member, beside))
+        needles, members = self.views(builder, inputs)
         if members.size > 1 and needles.size:
             rows = Rows(members, members.axes)
             members = builder.temporary("sorted", rows.shape(rows.length), members.dtype)

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import (
-    DType,
-)
+from .._dtypes import DType
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
 from .._engine.requests import Ordering
@@ -14,8 +12,6 @@ from .._engine.view import View
 from .._shapes import Shaped
 from . import arguments, steps
 from .rows import Axes, Rows
-
-KINDS = ("stable", "mergesort", "radixsort")
 
 
 @dataclass
@@ -37,8 +33,7 @@ class Sort(Operation):
         index_dtype: DType | None = None,
     ) -> Self:
         arguments.flag(function, "stable", stable)
-        if kind is not None:
-            arguments.choice(function, "kind", kind, KINDS)
+        arguments.sort_kind(function, kind)
         return cls(
             function,
             arguments.axis(function, axis),

@@ -5,20 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import (
-    FLOAT32,
-    FLOAT64,
-    INT64,
-    DType,
-    to_bits,
-)
+from .._dtypes import FLOAT32, FLOAT64, INT64, DType, to_bits
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Operation, Result
 from .._engine.requests import MAX_TARGETS, Ordering, Placement, Query
 from .._engine.view import View
 from .._shapes import Shape, Shaped, dense_strides
-from . import arguments, steps
+from . import arguments, steps, times
+from .constants import Constant
 from .rows import Axes, Rows
 
 PICKING = ("inverted_cdf", "closest_observation", "lower", "higher", "nearest")
@@ -36,14 +31,15 @@ MEDIAN_METHODS = ("linear", "lower", "higher")
 
 @dataclass
 class Statistic(Operation):
-    q: tuple[float, ...]
+    q: tuple[float, ...]  # from 0 to `scale`
     q_shape: Shape = ()
     axis: int | Shape | None = None
     keepdims: bool = False
     method: str = "linear"
     skip_nans: bool = False
-    nodata: float | None = None
+    nodata: float | Constant | None = None  # the Constant is a time
     return_indices: bool = False
+    scale: int = 1
 
     @classmethod
     def check_median(
@@ -88,7 +84,6 @@ class Statistic(Operation):
         skip_nans: bool,
         nodata: Any = None,
     ) -> Self:
-        """`q` runs from 0 to `scale`."""
         return cls(
             function,
             *arguments.probabilities(function, q, scale),
@@ -97,6 +92,7 @@ class Statistic(Operation):
             arguments.choice(function, "method", method, METHODS),
             skip_nans,
             arguments.nodata(function, nodata),
+            scale=scale,
         )
 
     @property
@@ -111,6 +107,8 @@ class Statistic(Operation):
     def nodata_bits(self, dtype: DType) -> int | None:
         if self.nodata is None:
             return None
+        if isinstance(self.nodata, Constant):
+            return times.bits_in(self.function, "nodata", self.nodata.array(), dtype)
         bits = to_bits(self.nodata, dtype)
         if bits is None:
             raise ValueError(
@@ -120,14 +118,9 @@ class Statistic(Operation):
 
     def query(self, first: int, count: int) -> Query:
         """For some of the quantiles."""
-        q = self.q[first : first + count]
-        alpha, beta = PLOTTING.get(self.method, (0, 1))
-        return Query(
-            method="plotting" if self.method in PLOTTING else self.method,
-            quantiles=q,
-            shifts=tuple([alpha + p * (1 - alpha - beta) for p in q]),
-            skip_missing=self.skip_nans,
-        )
+        method = "plotting" if self.method in PLOTTING else self.method
+        q, (alpha, beta) = self.q[first : first + count], PLOTTING.get(self.method, (0, 1))
+        return Query(method, (), q, self.skip_nans, self.scale, alpha, beta)
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
         (x,) = inputs
@@ -135,9 +128,9 @@ class Statistic(Operation):
         axes = Axes.of(self.function, x.shape, self.axis)
         nodata = self.nodata_bits(x.dtype)
         shape = self.q_shape + axes.reduced_shape(self.keepdims)
-        keeps_dtype = self.picks or x.dtype.kind == "f"
+        keeps_dtype = self.picks or x.dtype.has_nans
         dtype = x.dtype if keeps_dtype else FLOAT64 if has_float64 else FLOAT32
-        if axes.length == 0 and 0 not in shape and dtype.kind != "f" and nodata is None:
+        if axes.length == 0 and 0 not in shape and not dtype.has_nans and nodata is None:
             raise ValueError(
                 f"{self.function}: x has shape {x.shape}, and an empty slice has no {dtype.name} "
                 f"result; pass nodata to a function that skips NaNs, or interpolate"
@@ -154,7 +147,7 @@ class Statistic(Operation):
         if rows.length:
             self._lower_selection(builder, rows, Ordering(nodata=nodata), values, indices)
             return
-        missing = to_bits(math.nan, values.dtype) if values.dtype.kind == "f" else nodata
+        missing = to_bits(math.nan, values.dtype) if values.dtype.has_nans else nodata
         assert missing is not None  # `infer` has seen to that
         builder.fill(values, missing)
         if indices is not None:
@@ -163,16 +156,16 @@ class Statistic(Operation):
     def _lower_selection(
         self, builder: Builder, rows: Rows, ordering: Ordering, values: View, indices: View | None
     ) -> None:
-        count, select = len(self.q), requests.Select
+        count, select, batch_size = len(self.q), requests.Select, MAX_TARGETS
         if count > MAX_TARGETS and count > builder.tuning("sort_quantiles"):
             ordered = builder.temporary("sorted", rows.shape(rows.length), rows.x.dtype)
             steps.sort(builder, rows, ordered, ordering)
-            rows, select = rows.on(ordered), requests.SelectSorted
+            rows, select, batch_size = rows.on(ordered), requests.SelectSorted, count
         # The dimensions of q come first, so a row's results lie far apart.
         per_quantile = values.size // count
         placement = Placement(rows.axes, dense_strides(rows.shape(1)), per_quantile)
         by_quantile = values.reshaped((count, per_quantile))
-        for first in range(0, count, MAX_TARGETS):
-            query = self.query(first, MAX_TARGETS)
+        for first in range(0, count, batch_size):
+            query = self.query(first, batch_size)
             batch = by_quantile.sliced(0, first, len(query.quantiles))
             builder.launch(select(rows.x, batch, indices, query, ordering), placement)

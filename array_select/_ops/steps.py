@@ -116,6 +116,17 @@ def extreme(
         take(builder, rows, indices, values)
 
 
+def least_and_greatest(builder: Builder, x: View) -> View:
+    """Of all of an array of integers, as a temporary of two elements."""
+    ends = builder.temporary("least and greatest", (2,), x.dtype)
+    unused = builder.temporary("their index", (1,), INT64)
+    rows = Rows(x, x.axes) if x.shape else Rows(x.with_last_axis(), (0,))
+    for end, ordering in enumerate((ASCENDING, Ordering(descending=True))):
+        value = rows.shaped(ends.sliced(0, end, 1), 1)
+        extreme(builder, rows, value, rows.shaped(unused, 1), ordering)
+    return ends
+
+
 def select_ranks(
     builder: Builder, rows: Rows, ranks: tuple[int, ...], values: View, indices: View
 ) -> None:

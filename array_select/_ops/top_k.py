@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import (
-    INT64,
-    DType,
-)
+from .._dtypes import INT64, DType
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Operation, Result
 from .._engine.requests import Ordering

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._dtypes import (
-    DType,
-)
+from .._dtypes import DType
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
@@ -88,7 +86,7 @@ class TrailingSelect(Trailing):
         rows = Rows(src, self.axes(src.shape).axes)
         values, indices = (rows.shaped(result, 1) for result in results)
         if self.k is None:
-            query = Query("lower", quantiles=(0.5,), shifts=(0.0,), skip_missing=True)
+            query = Query("lower", quantiles=(0.5,), skip_missing=True)
         else:
             query = Query(ranks=(self.k - 1,))
         builder.launch(requests.Select(src, values, indices, query), rows.placing(values))

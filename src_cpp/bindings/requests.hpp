@@ -34,23 +34,36 @@ inline Ordering ordering_of(py::handle from) {
           nodata.value_or(0)};
 }
 
-inline Query query_of(py::handle from) {
+// A query of any length, in batches of kMaxTargets. Its arithmetic is here, and not in Python, so
+// that the caller's floating-point mode has no say in it.
+inline std::vector<Query> batches_of(py::handle from) {
   const auto ranks = field<std::vector<i64>>(from, "ranks");
   const auto quantiles = field<std::vector<double>>(from, "quantiles");
-  const auto shifts = field<std::vector<double>>(from, "shifts");
-  Query query;
-  query.method = named<Method>(
+  const auto scale = field<double>(from, "scale");
+  const auto alpha = field<double>(from, "alpha"), beta = field<double>(from, "beta");
+  Query empty;
+  empty.method = named<Method>(
       from.attr("method"), {"rank", "inverted_cdf", "closest_observation", "lower", "higher",
                             "nearest", "linear", "midpoint", "averaged_inverted_cdf", "plotting"});
-  query.skip_missing = field<bool>(from, "skip_missing");
-  query.count = int(std::max(ranks.size(), quantiles.size()));
-  if (query.count > kMaxTargets) throw py::value_error("too many targets for one pass");
-  for (size_t t = 0; t < ranks.size(); ++t) query.targets[t].rank = ranks[t];
-  for (size_t t = 0; t < quantiles.size(); ++t) {
-    query.targets[t].q = SoftDouble::from(quantiles[t]);
-    query.targets[t].shift = SoftDouble::from(shifts.at(t));
+  empty.skip_missing = field<bool>(from, "skip_missing");
+
+  std::vector<Query> batches{empty};
+  const auto add = [&](const Query::Target &target) {
+    if (batches.back().count == kMaxTargets) batches.push_back(empty);
+    batches.back().targets[batches.back().count++] = target;
+  };
+  for (const i64 rank : ranks) add({rank, {}, {}});
+  for (const double scaled : quantiles) {
+    const double q = scaled / scale;
+    add({0, SoftDouble::from(q), SoftDouble::from(alpha + q * (1 - alpha - beta))});
   }
-  return query;
+  return batches;
+}
+
+inline Query query_of(py::handle from) {
+  const std::vector<Query> batches = batches_of(from);
+  if (batches.size() > 1) throw py::value_error("too many targets for one pass");
+  return batches[0];
 }
 
 // An overload also serves the requests that derive from its own and add nothing.
@@ -65,10 +78,19 @@ inline void read(py::handle from, op::TopK &request) {
   request.by_index = field<bool>(from, "by_index");
 }
 
-inline void read(py::handle from, op::Select &request) {
+inline void read_selection(py::handle from, const Query &query, op::Select &request) {
   read(from, static_cast<op::Ranking &>(request));
-  request.query = query_of(from.attr("query"));
-  request.float64 = request.query.interpolates() && type_of(from.attr("values")) == Type::Float64;
+  request.query = query;
+  request.float64 = query.interpolates() && size_of(type_of(from.attr("values"))) == 8;
+}
+
+inline void read(py::handle from, op::Select &request) {
+  read_selection(from, query_of(from.attr("query")), request);
+}
+
+inline void read(py::handle from, op::SelectSorted &request) {
+  request.batches = std::make_shared<std::vector<Query>>(batches_of(from.attr("query")));
+  read_selection(from, request.batches->front(), request);
 }
 
 inline void read(py::handle from, op::Label &request) {
@@ -81,12 +103,33 @@ inline void read(py::handle from, op::Search &request) {
   request.side = named<Side>(from.attr("side"), {"left", "right", "contains", "lacks"});
 }
 
+inline void read(py::handle from, op::SearchRows &request) {
+  request.needle_type = type_of(from.attr("needles"));
+  request.needle_count = field<std::vector<i64>>(from.attr("needles"), "shape").back();
+  request.side = named<Side>(from.attr("side"), {"left", "right"});
+  if (const py::object sorter = from.attr("sorter"); !sorter.is_none()) {
+    request.sorter_type = type_of(sorter);
+    request.sorter_step = field<std::vector<i64>>(sorter, "strides").back();
+  }
+}
+
 inline void read(py::handle from, op::Take &request) {
-  request.index_type = index_type_of(from.attr("indices"));
+  request.index_type = type_of(from.attr("indices"));
   request.count = field<i64>(from, "length");
 }
 
 inline void read(py::handle from, op::Fill &request) { request.bits = field<u64>(from, "bits"); }
+
+inline void read(py::handle from, op::Write &request) {
+  const auto bytes = field<std::string>(from, "data");
+  std::vector<u64> words(ceil_div(bytes.size(), sizeof(u64)));
+  std::ranges::copy(bytes, reinterpret_cast<char *>(words.data()));
+  request.words = std::make_shared<std::vector<u64>>(std::move(words));
+}
+
+inline void read(py::handle from, op::Runs &request) {
+  request.joins_nans = field<bool>(from, "joins_nans");
+}
 
 inline void read(py::handle from, op::ComplexKeys &request) {
   request.ordering = ordering_of(from.attr("ordering"));
@@ -99,6 +142,6 @@ inline void read(py::handle from, op::DigitCounts &request) {
   request.known_bits = field<int>(from, "known_bits");
 }
 
-template <OneOf<op::Copy, op::Runs, op::Differences> R> void read(py::handle, R &) {}
+template <OneOf<op::Copy, op::Differences> R> void read(py::handle, R &) {}
 
 } // namespace sel::bindings

@@ -13,9 +13,13 @@ template <class K, class Real> struct Blender {
   Codec<K> codec;
   void *values;
 
+  SEL_FN bool is_time() const { return sizeof(K) == 8 && sizeof(Real) == 8 && type == Type::Time; }
+
   SEL_FN void interpolate(i64 at, K low, K high, Real weight) const {
     if (codec.floating) {
       interpolate_floating(at, low, high, weight);
+    } else if (is_time()) {
+      interpolate_time(at, low, high, weight);
     } else {
       interpolate_integral(at, low, high, weight);
     }
@@ -47,6 +51,12 @@ template <class K, class Real> struct Blender {
   }
 
 private:
+  // The keys of times lie as far apart as the times do.
+  SEL_FN void interpolate_time(i64 at, K low, K high, Real t) const {
+    const SoftDouble weight = SoftDouble::from_double_bits(std::bit_cast<BitsOf<Real>>(t));
+    static_cast<K *>(values)[at] = codec.decode_integer(K(low + share_of(high - low, weight)));
+  }
+
   static SEL_FN float widen(u32 bits, bool half) {
     return half ? float_from_half(bits) : from_bits<float>(bits << 16);
   }

@@ -17,9 +17,15 @@ struct Ordering {
 // Both zeros share a key, and so do all NaNs. `nodata` moves to the greatest key, and the integers
 // above it each move down one, so even a full-range integer type needs no spare key. Therefore,
 // with NaNs last, "missing" always means "the key is kMaxKey".
+//
+// Two types are integers once their bits are adjusted. A bool is true whatever its byte, but zero.
+// A time's NaT is the least integer; where it has to be the greatest, subtracting one wraps it
+// round.
 template <class K> struct Codec {
   bool floating = false;
+  bool has_nans = false; // or NaTs
   bool has_nodata = false;
+  bool adjusted = false;
   K flip = 0;     // the sign bit of a signed type, with all bits inverted for descending
   K infinity = 0; // raw bits
   K quiet_nan = 0;
@@ -37,20 +43,34 @@ template <class K> struct Codec {
       quiet_nan = K(quiet_nan_bits(type));
       if (ordering.nan_first) nan_key = 0;
     }
+    has_nans = floating || type == Type::Time;
+    adjusted =
+        type == Type::Bool || (type == Type::Time && ordering.descending == ordering.nan_first);
     if (ordering.has_nodata) {
       nodata_key = encode(K(ordering.nodata));
-      if (!floating) last_unmoved = nodata_key;
+      if (!has_nans) last_unmoved = nodata_key;
       has_nodata = true;
     }
   }
 
-  SEL_FN bool can_be_missing() const { return floating || has_nodata; }
+  SEL_FN bool can_be_missing() const { return has_nans || has_nodata; }
+
+  // The widths leave no doubt about which type it is, and those in between never pay for the test.
+  SEL_FN bool is_bool() const { return sizeof(K) == 1 && adjusted; }
+  SEL_FN bool wraps_nat() const { return sizeof(K) == 8 && adjusted; }
+
+  // The identity, but that it still makes every true bool 1.
+  SEL_FN Codec unordered() const {
+    Codec identity;
+    identity.adjusted = is_bool();
+    return identity;
+  }
 
   // Whether several bit patterns share this key, so that only the input has the element's bits.
   SEL_FN bool is_shared(K key) const { return floating && (key == flip || key == nan_key); }
 
   SEL_FN K encode(K raw) const {
-    const K key = floating ? encode_float(raw) : K(raw ^ flip);
+    const K key = floating ? encode_float(raw) : encode_integer(raw);
     return has_nodata ? move_nodata(key) : key;
   }
 
@@ -59,6 +79,8 @@ template <class K> struct Codec {
     const Codec self = *this; // a copy cannot alias `keys`
     if (floating) {
       for (int i = 0; i < count; ++i) keys[i] = self.encode_float(raw[i]);
+    } else if (is_bool() || wraps_nat()) {
+      for (int i = 0; i < count; ++i) keys[i] = self.encode_integer(raw[i]);
     } else {
       for (int i = 0; i < count; ++i) keys[i] = raw[i] ^ self.flip;
     }
@@ -84,9 +106,13 @@ template <class K> struct Codec {
     return key == nan_key ? quiet_nan : raw;
   }
 
+  SEL_FN K encode_integer(K raw) const {
+    return K(is_bool() ? least(raw, K(1)) : raw - wraps_nat()) ^ flip;
+  }
+
   SEL_FN K decode_integer(K key) const {
     const K moved = key == kMaxKey<K> ? nodata_key : K(key + (key >= nodata_key));
-    return (has_nodata ? moved : key) ^ flip;
+    return ((has_nodata && !has_nans ? moved : key) ^ flip) + wraps_nat();
   }
 
 private:

@@ -2,6 +2,7 @@
 // Real is float or double; `double` appears nowhere else in device code.
 #pragma once
 
+#include "core/soft_double.hpp"
 #include "core/types.hpp"
 
 namespace sel {
@@ -83,6 +84,21 @@ template <class Real, class K> SEL_FN Real interpolate_integers(K a, K b, bool i
     const Real middle = y < 0 ? -unsigned_midpoint<Real>(0 - a, 0 - b) : Real(x + y) * Real(0.5);
     return blend(Real(x), middle, Real(y), t);
   }
+}
+
+// The upper half of the 128-bit product.
+SEL_FN u64 high_product(u64 a, u64 b) {
+  const u64 a1 = a >> 32, a0 = u32(a), b1 = b >> 32, b0 = u32(b);
+  const u64 middle = a1 * b0 + (a0 * b0 >> 32);
+  return a1 * b1 + (middle >> 32) + ((a0 * b1 + u32(middle)) >> 32);
+}
+
+// span * t, rounded down, for t in [0, 1). If float64 can hold the span, the product is rounded to
+// float64 first, as in NumPy: the float 0.3 is a little less than 0.3, but 0.3 of 10 days is 3.
+SEL_FN u64 share_of(u64 span, SoftDouble t) {
+  if (span >> 53 == 0) return u64(t.times(i64(span)).whole());
+  const int halvings = greatest(-53 - t.exponent, 0); // from the mantissa, in [0.5, 1), to t
+  return halvings < 64 ? high_product(span, u64(t.mantissa) << 11) >> halvings : 0;
 }
 
 } // namespace sel

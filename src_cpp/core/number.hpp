@@ -18,12 +18,9 @@ struct Part {
   }
 
   static SEL_FN Part read(const void *data, i64 at, Type type, bool &is_nan) {
-    const int bits = 8 * size_of(type);
-    const u64 raw = bits == 8    ? static_cast<const u8 *>(data)[at]
-                    : bits == 16 ? static_cast<const u16 *>(data)[at]
-                    : bits == 32 ? static_cast<const u32 *>(data)[at]
-                                 : static_cast<const u64 *>(data)[at];
-    const u64 sign = u64(1) << (bits - 1), magnitude = raw & (sign - 1);
+    const u64 raw = read_bits(data, at, type);
+    if (type == Type::Bool) return of(false, raw != 0, 0);
+    const u64 sign = u64(1) << (8 * size_of(type) - 1), magnitude = raw & (sign - 1);
     const bool negative = raw & sign;
     if (!is_float(type)) {
       return negative && is_signed_integer(type) ? of(true, sign - magnitude, 0)

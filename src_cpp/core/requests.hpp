@@ -9,6 +9,8 @@
 #include "core/query.hpp"
 
 #include <array>
+#include <memory>
+#include <vector>
 
 namespace sel {
 
@@ -16,6 +18,9 @@ enum class IndexType : u8 { none, int32, int64 };
 enum class Side : u8 { left, right, contains, lacks };
 
 constexpr int kMaxOperands = 4;
+
+// A request's list of any length. Plans are copied often, so the copies share it.
+template <class T> using Shared = std::shared_ptr<const std::vector<T>>;
 
 namespace op {
 
@@ -59,9 +64,10 @@ struct Select : Ranking {
   bool float64; // interpolate in float64
 };
 
-// The same, of rows that are sorted already.
+// The same, of rows that are sorted already, and for any number of targets.
 struct SelectSorted : Select {
   static constexpr auto kName = "select_sorted";
+  Shared<Query> batches; // of kMaxTargets each, but for the last. `query` is the first
 };
 
 // The first of the stable order.
@@ -98,17 +104,36 @@ struct Search {
   Side side;
 };
 
-// values[row, j] = x[row, indices[row, j]]. The indices have the layout of the values.
+// The same for many rows, each with needles of its own, and for rows that a sorter puts in order.
+struct SearchRows {
+  static constexpr auto kName = "search_rows";
+  static constexpr std::array kOperands = {"x", "needles", "places", "sorter"};
+  struct Operands {
+    const void *x;
+    const void *needles; // dense rows
+    i64 *places;         // dense rows. -1 where the search met an index that is out of range
+    const void *sorter;  // null, or rows that follow each other
+  };
+
+  Type needle_type;
+  i64 needle_count; // to a row
+  Side side;        // left or right
+  Type sorter_type;
+  i64 sorter_step;
+};
+
+// values[row, j] = x[row, indices[row, j]]. The indices have the layout of the values. A negative
+// one counts from the end, and one that is out of range takes the nearest element.
 struct Take {
   static constexpr auto kName = "take";
   static constexpr std::array kOperands = {"x", "indices", "values"};
   struct Operands {
     const void *x;
-    void *indices;
+    const void *indices;
     void *values;
   };
 
-  IndexType index_type;
+  Type index_type;
   i64 count; // to a row
 };
 
@@ -143,6 +168,18 @@ struct Fill {
   u64 bits;
 };
 
+// Overwrites `x`, one dense row of uint64, with constants. They travel as the arguments of kernels,
+// since a copy from the host would wait, and a CUDA graph could not capture it.
+struct Write {
+  static constexpr auto kName = "write";
+  static constexpr std::array kOperands = {"x"};
+  struct Operands {
+    u64 *x;
+  };
+
+  Shared<u64> words;
+};
+
 // Unsigned keys that put one row of complex numbers in NumPy's order.
 struct ComplexKeys {
   static constexpr auto kName = "complex_keys";
@@ -157,7 +194,7 @@ struct ComplexKeys {
   bool lumps_nans; // all numbers with a NaN are equal, as argmax wants
 };
 
-// The runs of equal elements in one sorted row. Every NaN is a run of its own.
+// The runs of equal elements in one sorted row.
 struct Runs {
   static constexpr auto kName = "runs";
   static constexpr std::array kOperands = {"x", "order", "starts", "inverse"};
@@ -167,6 +204,8 @@ struct Runs {
     i64 *starts;      // the number of runs, their starts, and the row's length
     i64 *inverse;     // null, or the run of each element before it was sorted
   };
+
+  bool joins_nans; // or else each is a run of its own
 };
 
 // values[i] = x[i + 1] - x[i], for one dense row of int64.

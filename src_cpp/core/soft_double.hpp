@@ -66,6 +66,13 @@ struct SoftDouble {
     return exponent <= -53 ? *this : rounded(mantissa & ((i64(1) << -exponent) - 1), exponent);
   }
 
+  // From the IEEE 754 bits of a value that is not negative. A subnormal one reads as zero.
+  static SEL_FN SoftDouble from_double_bits(u64 bits) {
+    const int biased = int(bits >> 52);
+    constexpr u64 kOne = u64(1) << 52;
+    return biased ? SoftDouble{i64((bits & (kOne - 1)) | kOne), biased - 1075} : SoftDouble{};
+  }
+
   // The IEEE 754 bits, for a value in [0, 1].
   SEL_FN u64 double_bits() const {
     if (mantissa == 0) return 0;

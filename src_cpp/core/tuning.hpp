@@ -138,8 +138,13 @@ constexpr int lane_pitch(int element_bytes) {
                                                                                                    \
   /* The Python layer. Above this many quantiles, one sort is cheaper than their passes. */        \
   X(sort_quantiles, 32)                                                                            \
-  /* Up to this length, partition sorts. */                                                        \
+  /* partition sorts up to this length, and with more than so many pivots (127 at most). */        \
   X(partition_sort_length, 1024)                                                                   \
+  X(partition_pivots, 4)                                                                           \
+  /* With so many elements to a needle, and in all, searchsorted reads only a part of its sorter.  \
+   */                                                                                              \
+  X(sorter_ratio, 64)                                                                              \
+  X(sorter_length, 16384)                                                                          \
   /* dask's histograms take half a megabyte for each slice and rank. They serve up to so many */   \
   /* slices of so many elements, and any slice of more bytes than should be put in one block. */   \
   X(dask_slices, 64)                                                                               \

@@ -22,13 +22,15 @@ enum class Type : u8 {
   Float64,
   Complex64,
   Complex128,
+  Time, // datetime64 and timedelta64: an int64 whose least value is NaT
 };
-constexpr int kTypeCount = 15;
+constexpr int kTypeCount = 16;
 
-SEL_FN constexpr bool is_complex(Type t) { return t >= Type::Complex64; }
+SEL_FN constexpr bool is_complex(Type t) { return t == Type::Complex64 || t == Type::Complex128; }
 SEL_FN constexpr bool is_float(Type t) { return t >= Type::Float16 && t <= Type::Float64; }
 SEL_FN constexpr bool is_signed_integer(Type t) {
-  return t == Type::Int8 || t == Type::Int16 || t == Type::Int32 || t == Type::Int64;
+  return t == Type::Int8 || t == Type::Int16 || t == Type::Int32 || t == Type::Int64 ||
+         t == Type::Time;
 }
 
 SEL_FN constexpr int size_of(Type t) {
@@ -55,6 +57,28 @@ SEL_FN constexpr u64 infinity_bits(Type t) {
 SEL_FN constexpr u64 quiet_nan_bits(Type t) {
   return infinity_bits(t) | u64(1) << (fraction_bits(t) - 1);
 }
+
+// The bits of an element of any real type.
+SEL_FN u64 read_bits(const void *data, i64 at, Type type) {
+  const int bytes = size_of(type);
+  return bytes == 8   ? static_cast<const u64 *>(data)[at]
+         : bytes == 4 ? static_cast<const u32 *>(data)[at]
+         : bytes == 2 ? static_cast<const u16 *>(data)[at]
+                      : static_cast<const u8 *>(data)[at];
+}
+
+// Indices as users give them, of any integer type. One beyond int64 reads as the greatest int64.
+struct GivenIndices {
+  const void *data;
+  Type type;
+
+  SEL_FN i64 operator[](i64 at) const {
+    const u64 bits = read_bits(data, at, type);
+    const int spare = 64 - 8 * size_of(type);
+    return is_signed_integer(type) ? i64(bits << spare) >> spare
+                                   : i64(least(bits, kSignBit<u64> - 1));
+  }
+};
 
 // An index result, int32 or int64. A null `data` means that the caller wants none.
 struct Indices {

@@ -31,7 +31,11 @@ HWY_INLINE void encode_vectors(const Codec<K> &codec, hn::Vec<Tag<K>> *v) {
     }
   } else {
 #pragma unroll
-    for (int i = 0; i < N; ++i) v[i] = hn::Xor(v[i], flip);
+    for (int i = 0; i < N; ++i) {
+      if (codec.is_bool()) v[i] = hn::Min(v[i], hn::Set(d, 1));
+      if (codec.wraps_nat()) v[i] = hn::Sub(v[i], hn::Set(d, 1));
+      v[i] = hn::Xor(v[i], flip);
+    }
   }
   if (!codec.has_nodata) return;
 #pragma unroll

@@ -27,6 +27,9 @@ private:
   static i64 work(const Task<op::Search> &task, const Tuning &tuning) {
     return task.request.needle_count * tuning.host_needle_cost;
   }
+  static i64 work(const Task<op::SearchRows> &task, const Tuning &tuning) {
+    return task.rows.count * task.request.needle_count * tuning.host_needle_cost;
+  }
 };
 
 } // namespace sel::host_items

@@ -160,7 +160,7 @@ private:
     }
     const Blender<K, Real> blender = epilogue; // the stores cannot alias a copy
     const i64 step = tile.input.rows.batch[0].out;
-    if (step != 1) {
+    if (step != 1 || blender.is_time()) {
       for (int w = 0; w < count; ++w)
         blender.interpolate(out + w * step, low[w], high[w], weights[w]);
     } else if (blender.codec.floating) {

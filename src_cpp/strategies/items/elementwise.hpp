@@ -27,10 +27,26 @@ template <class T> struct Copy {
   }
 };
 
+// For one item.
+struct Write {
+  static constexpr int kWords = 64;
+
+  u64 words[kWords];
+  int count;
+  u64 *output;
+
+  SEL_FN void operator()(i64) const {
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      if (i < count) output[i] = words[i];
+    }
+  }
+};
+
 template <class T> struct Take {
   const T *input;
   Rows rows;
-  Indices indices;
+  GivenIndices indices;
   T *output;
   i64 count;
 
@@ -38,7 +54,8 @@ template <class T> struct Take {
     const Slot slot(rows, count, item);
     const Origin at = rows.origin(slot.row);
     const i64 out = at.out + slot.index * rows.out_step;
-    output[out] = input[at.in + rows.stride(indices.get(out))];
+    const i64 given = indices[out], index = given < 0 ? given + rows.length : given;
+    output[out] = input[at.in + rows.stride(clamped<i64>(index, 0, rows.length - 1))];
   }
 };
 
@@ -57,11 +74,13 @@ template <class K> struct SortedRow : SoleReader {
 template <class K, class Real> struct SelectSorted {
   Input<K> input;
   Epilogue<K, Real> epilogue;
+  i64 earlier_targets;
 
   SEL_DEVICE void operator()(i64 item) const {
     const Origin at = input.rows.origin(item);
     const Row<K> row = input.row(at);
-    epilogue.write(SortedRow<K>{{}, row}, row, at.out, input.rows.out_step);
+    const i64 step = input.rows.out_step;
+    epilogue.write(SortedRow<K>{{}, row}, row, at.out + earlier_targets * step, step);
   }
 };
 

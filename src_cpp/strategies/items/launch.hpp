@@ -6,6 +6,7 @@
 #include "strategies/items/runs.hpp"
 #include "strategies/items/search.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace sel::items {
@@ -48,8 +49,20 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
       job.rows.count);
 }
 
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Write> &job) {
+  if constexpr (sizeof(K) == 8) {
+    const std::vector<u64> &words = *job.request.words;
+    for (size_t first = 0; first < words.size(); first += Write::kWords) {
+      Write kernel{
+          {}, int(least<size_t>(Write::kWords, words.size() - first)), job.operands.x + first};
+      std::copy_n(&words[first], kernel.count, kernel.words);
+      backend.items(kernel, 1);
+    }
+  }
+}
+
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Take> &job) {
-  const Indices indices{job.operands.indices, job.request.index_type == IndexType::int64};
+  const GivenIndices indices{job.operands.indices, job.request.index_type};
   with_element<K>(job.type, [&]<class T>(T) {
     backend.items(Take<T>{static_cast<const T *>(job.operands.x), job.rows, indices,
                           static_cast<T *>(job.operands.values), job.request.count},
@@ -60,7 +73,12 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::SelectSorted> &job) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    backend.items(SelectSorted<K, Real>{input_of<K>(job), epilogue}, job.rows.count);
+    SelectSorted<K, Real> kernel{input_of<K>(job), epilogue, 0};
+    for (const Query &batch : *job.request.batches) {
+      kernel.epilogue.query = batch;
+      backend.items(kernel, job.rows.count);
+      kernel.earlier_targets += batch.count;
+    }
   });
 }
 
@@ -101,6 +119,19 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
                   });
 }
 
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::SearchRows> &job) {
+  const op::SearchRows &request = job.request;
+  const GivenIndices sorter{job.operands.sorter, request.sorter_type};
+  const auto search = [&]<class Reader>(Reader elements, Reader needles) {
+    elements.step = 1;
+    backend.items(SearchRows<Reader>{elements, job.rows, sorter, request.sorter_step, needles,
+                                     request.needle_count, request.side, job.operands.places},
+                  job.rows.count * request.needle_count);
+  };
+  with_readers<K>(job, job.operands.needles, request.needle_type, search);
+}
+
 // Turns the counts at the tree's leaves into the sums of all counts before them.
 template <class B> void launch_scan(B &backend, const RunTree &tree) {
   const auto step = [&](int level, bool down) {
@@ -115,12 +146,14 @@ template <class B> void launch_scan(B &backend, const RunTree &tree) {
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Runs> &job) {
   const i64 length = job.rows.length;
+  const bool joins_nans = job.request.joins_nans;
   const RunTree tree(length, job.workspace);
   with_readers<K>(job, nullptr, job.type, [&]<class Reader>(Reader sorted, Reader) {
-    backend.items(WalkRuns<Reader>{sorted, length, tree.levels[0], nullptr, nullptr, nullptr},
-                  tree.sizes[0]);
+    backend.items(
+        WalkRuns<Reader>{sorted, length, joins_nans, tree.levels[0], nullptr, nullptr, nullptr},
+        tree.sizes[0]);
     launch_scan(backend, tree);
-    backend.items(WalkRuns<Reader>{sorted, length, tree.levels[0], job.operands.starts,
+    backend.items(WalkRuns<Reader>{sorted, length, joins_nans, tree.levels[0], job.operands.starts,
                                    job.operands.order, job.operands.inverse},
                   tree.sizes[0]);
   });

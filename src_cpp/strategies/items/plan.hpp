@@ -10,8 +10,9 @@
 namespace sel::items {
 
 template <class R>
-concept Operation = OneOf<R, op::SelectSorted, op::Label, op::Search, op::Take, op::Copy, op::Fill,
-                          op::ComplexKeys, op::Runs, op::Differences>;
+concept Operation =
+    OneOf<R, op::SelectSorted, op::Label, op::Search, op::SearchRows, op::Take, op::Copy, op::Fill,
+          op::Write, op::ComplexKeys, op::Runs, op::Differences>;
 
 // The workspace of Runs, a tree of counts. Each level sums kRunChunk entries of the one below, up
 // to a single total.

@@ -9,20 +9,24 @@ namespace sel::items {
 template <class Reader> struct WalkRuns {
   Reader sorted;
   i64 length;
+  bool joins_nans;
   i64 *counts;      // written by the first walk; for the second, the runs before each chunk
   i64 *starts;      // null in the first walk. The number of runs, their starts, and the length
   const i64 *order; // with `inverse`: where each sorted element came from
   i64 *inverse;
 
+  template <class Element> SEL_FN bool differ(const Element &earlier, const Element &later) const {
+    return sorted.is_nan(earlier) ? !joins_nans : earlier < later; // NaNs come last
+  }
+
   SEL_FN void operator()(i64 chunk) const {
     const i64 first = chunk * kRunChunk, end = least(first + kRunChunk, length);
     i64 runs = starts ? counts[chunk] : 0;
     auto previous = sorted[greatest<i64>(first - 1, 0)];
-    const auto last = sorted[end - 1];
-    const bool within_run = first > 0 && !(previous < last) && !sorted.is_nan(last);
+    const bool within_run = first > 0 && !differ(previous, sorted[end - 1]);
     for (i64 i = within_run && !inverse ? end : first; i < end; ++i) {
       const auto current = sorted[i];
-      if (i == 0 || previous < current || sorted.is_nan(current)) {
+      if (i == 0 || differ(previous, current)) {
         ++runs;
         if (starts) starts[runs] = i;
       }

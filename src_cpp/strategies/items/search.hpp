@@ -3,6 +3,7 @@
 
 #include "core/number.hpp"
 #include "core/requests.hpp"
+#include "kernels/slot.hpp"
 
 namespace sel::items {
 
@@ -14,9 +15,9 @@ template <class K> struct KeyReader {
 
   template <class Index> SEL_FN K operator[](Index i) const {
     const K raw = data[i * Index(step)];
-    return codec.floating ? codec.encode_float(raw) : K(raw ^ codec.flip);
+    return codec.floating ? codec.encode_float(raw) : codec.encode_integer(raw);
   }
-  SEL_FN bool is_nan(K key) const { return codec.floating && key == kMaxKey<K>; }
+  SEL_FN bool is_nan(K key) const { return codec.has_nans && key == kMaxKey<K>; }
 };
 
 // Elements of any type, as numbers that compare exactly with those of any other.
@@ -59,6 +60,33 @@ template <class Reader, int N, class Index> struct SearchSorted {
         static_cast<u8 *>(output)[item * N + j] = found == (side == Side::contains);
       }
     }
+  }
+};
+
+// An item for each needle. `elements` has a step of one, and `rows` says where the rows lie in it.
+template <class Reader> struct SearchRows {
+  Reader elements;
+  Rows rows;
+  GivenIndices sorter;
+  i64 sorter_step;
+  Reader needles;
+  i64 count; // to a row
+  Side side;
+  i64 *places;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot(rows, count, item);
+    const Origin at = rows.origin(slot.row);
+    const auto needle = needles[at.out + slot.index];
+    const i64 sorter_start = sorter.data ? at.out / count * rows.length : 0;
+    bool strays = false;
+    const i64 place = partition_point(rows.length, [&](i64 rank) {
+      const i64 index = sorter.data ? sorter[(sorter_start + rank) * sorter_step] : rank;
+      strays |= u64(index) >= u64(rows.length);
+      const auto probe = elements[at.in + (strays ? 0 : index) * rows.stride.step];
+      return side == Side::right ? !(needle < probe) : probe < needle;
+    });
+    places[at.out + slot.index] = strays ? -1 : place;
   }
 };
 

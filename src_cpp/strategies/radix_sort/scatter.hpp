@@ -43,7 +43,7 @@ template <class K, bool kIndices> struct Scatter {
         pass.place(looks_back ? local.ticket : g.index(), pass.tiles(), out_step != 1);
     Row<K> row = pass.row(index);
     const Codec<K> codec = row.codec;
-    if (!kIndices) row.codec = {};
+    if (!kIndices) row.codec = codec.unordered();
     const i64 dense_row = index * row.length;
 
     // Each band of lanes takes a stretch of the tile. Padding has the last digit, and stays last.

@@ -1,0 +1,81 @@
+"""take_along_axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine.builder import Builder
+from .._engine.operation import Operation, Result
+from .._engine.view import View
+from .._libraries.host import is_on_device
+from .._shapes import Shaped
+from . import arguments, steps
+from .rows import Axes, Rows
+
+
+@dataclass
+class TakeAlongAxis(Operation):
+    axis: int | None
+    checks_range: bool  # it would make a device wait
+
+    @classmethod
+    def check(cls, function: str, x: Any, axis: Any) -> Self:
+        return cls(function, arguments.axis(function, axis), not is_on_device(x))
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("x", "indices")
+
+    @property
+    def gives_scalars(self) -> bool:
+        return False
+
+    def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
+        (x, indices), function = inputs, self.function
+        if indices.dtype.kind not in "iu":
+            raise TypeError(
+                f"{function}: indices must hold integers, but has dtype {indices.dtype.name}"
+            )
+        axes = Axes.of(function, x.shape, self.axis)
+        one_each = axes.ordered_shape(1)
+        try:
+            shape = np.broadcast_shapes(one_each, indices.shape)
+        except ValueError:
+            shape = None
+        if shape is None or len(indices.shape) != len(one_each):
+            raise ValueError(
+                f"{function}: indices must have the rank of {one_each} and broadcast against it, "
+                f"but has shape {indices.shape}"
+            )
+        if axes.length == 0 and 0 not in shape:
+            raise IndexError(f"{function}: x has shape {x.shape}, so axis={self.axis} is empty")
+        return [Result("values", shape, x.dtype)]
+
+    def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
+        (x, given), (values,) = inputs, results
+        if not values.size:
+            return
+        indices = builder.dense(given.broadcast(values.shape))
+        rows = Rows.of(self.function, x, self.axis)
+        if self.axis is None or not x.shape:
+            indices, values = rows.shaped(indices, values.size), rows.shaped(values, values.size)
+        else:
+            (axis,) = rows.axes
+            shape = (*values.shape[:axis], rows.length, *values.shape[axis + 1 :])
+            rows = rows.on(x.broadcast(shape))
+        steps.take(builder, rows, indices, values)
+
+        def check_ends(ends: NDArray[Any]) -> None:
+            for index in ends.tolist():
+                if not -rows.length <= index < rows.length:
+                    raise IndexError(
+                        f"{self.function}: indices must lie on an axis of length {rows.length}, "
+                        f"but has {index}"
+                    )
+
+        if self.checks_range:
+            ends = steps.least_and_greatest(builder, given)
+            builder.wait_for(ends, check_ends, lambda rest, _: None, None)
