@@ -26,6 +26,10 @@ def is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind == "f" or dtype.name == "bfloat16"
 
 
+def is_time(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "mM"
+
+
 def special_values(dtype: np.dtype[Any]) -> NDArray[Any]:
     """Extremes and their neighbours; for floats also zeros, subnormals and assorted NaNs."""
     bits = np.dtype(f"u{dtype.itemsize}")
@@ -40,11 +44,19 @@ def special_values(dtype: np.dtype[Any]) -> NDArray[Any]:
 def make(
     pattern: str, shape: tuple[int, ...], dtype: DTypeLike = "float32", seed: int = 0
 ) -> NDArray[Any]:
-    """Integers get their greatest value in place of NaN, and their least in place of -inf."""
+    """Integers get their greatest value in place of NaN, and their least in place of -inf.
+
+    Times get NaT for both.
+    """
     dtype = np.dtype(dtype)
     rng = np.random.default_rng(seed)
     if dtype.kind == "b":
         return np.asarray(make(pattern, shape, "uint8", seed) > 127)
+    if is_time(dtype):
+        ticks = make(pattern, shape, "int64", seed)
+        if pattern.endswith("nan"):
+            ticks[ticks == np.iinfo(np.int64).max] = np.iinfo(np.int64).min
+        return ticks.view(dtype)
     if dtype.kind == "c":
         parts = [make(pattern, shape, f"f{dtype.itemsize // 2}", seed + i) for i in range(2)]
         return np.stack(parts, axis=-1).view(dtype)[..., 0].copy()

@@ -5,7 +5,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from patterns import is_float
+from patterns import is_float, is_time
 
 PICKING = ("inverted_cdf", "closest_observation", "lower", "higher", "nearest")
 METHODS = (
@@ -32,6 +32,19 @@ def is_nan(x):
         return plain(x) != plain(x)
 
 
+def numbers(x):
+    """A flat list of Python's numbers. Times are counts of ticks, and NaT is NaN."""
+    if not is_time(x.dtype):
+        return plain(x).ravel().tolist()
+    return [math.nan if np.isnat(time) else int(time.astype(np.int64)) for time in x.ravel()]
+
+
+def first_as_nodata(x):
+    """None if it is NaN."""
+    first = plain(x).flat[0]
+    return None if is_nan(first) else first if is_time(x.dtype) else first.item()
+
+
 def as_rows(x, axis):
     """The reduced axes, flattened in C order and moved last."""
     if axis is None or x.ndim == 0:
@@ -42,9 +55,8 @@ def as_rows(x, axis):
 
 
 def _dense_ranks(part, descending):
-    ranks = np.unique(np.where(is_nan(part), part.dtype.type(0), part), return_inverse=True)[
-        1
-    ].reshape(part.shape)
+    valid = np.where(is_nan(part), np.zeros((), part.dtype), part)
+    ranks = np.unique(valid, return_inverse=True)[1].reshape(part.shape)
     return np.where(is_nan(part), 0, -ranks if descending else ranks)
 
 
@@ -115,6 +127,12 @@ def interpolate(a, b, weight, real):
     return max(b - (b - middle) * (2 * (1 - t)), middle)
 
 
+def interpolate_ticks(a, b, weight):
+    """The same for times."""
+    share = (b - a) * (weight if b - a < 2**53 else Fraction(weight))
+    return a + math.floor(share)
+
+
 @functools.cache
 def position(count, q, method):
     """NumPy's own virtual index: the quantile of 0, 1, 2, ..."""
@@ -124,11 +142,12 @@ def position(count, q, method):
 def quantile(x, q, axis=None, method="linear", skip_nans=False, nodata=None, wide=np.float64):
     """Values and indices. The indices mean something only for the methods that pick."""
     rows, q = as_rows(x, axis), np.asarray(q, np.float64)
-    floating = is_float(x.dtype)
-    dtype = x.dtype if floating or method in PICKING else np.dtype(wide)
+    has_nans = is_float(x.dtype) or is_time(x.dtype)
+    dtype = x.dtype if has_nans or method in PICKING else np.dtype(wide)
     real = np.float64 if dtype.itemsize == 8 else np.float32
     values = np.empty(q.shape + rows.shape[:-1], dtype)
     indices = np.zeros(values.shape, np.int64)
+    nothing = "NaT" if is_time(dtype) else np.nan if is_float(dtype) else nodata
     orders = _order(rows)
     for at in np.ndindex(rows.shape[:-1]):
         row, order = rows[at], orders[at]
@@ -138,18 +157,18 @@ def quantile(x, q, axis=None, method="linear", skip_nans=False, nodata=None, wid
             out = which + at
             if order.size == 0 or (missing.any() and not skip_nans):
                 indices[out] = missing.argmax() if row.size else 0
-                keeps_bits = method in PICKING and row.size and (nodata is None or not floating)
-                values[out] = (
-                    row[indices[out]] if keeps_bits else np.nan if is_float(dtype) else nodata
-                )
+                keeps_bits = method in PICKING and row.size and (nodata is None or not has_nans)
+                values[out] = row[indices[out]] if keeps_bits else nothing
                 continue
             place = position(order.size, float(q[which]), method)
             low, high = order[math.floor(place)], order[math.ceil(place)]
             indices[out] = low
+            a, b = numbers(row[[low, high]])
             if method in PICKING:
                 values[out] = row[low]
+            elif is_time(dtype):
+                values.view(np.int64)[out] = interpolate_ticks(a, b, place % 1)
             else:
-                a, b = plain(row[[low, high]]).tolist()
                 values[out] = interpolate(a, b, place % 1, real)
     return values, indices
 
@@ -161,24 +180,29 @@ def exact(value):
 
 
 def searchsorted(haystack, needles, side):
-    keys = [exact(v) for v in plain(haystack).tolist()]
+    if haystack.ndim > 1:
+        rows = [searchsorted(*pair, side) for pair in zip(haystack, needles, strict=True)]
+        return np.array(rows, np.int64).reshape(needles.shape)
+    keys = [exact(v) for v in numbers(haystack)]
     before = (lambda a, b: a < b) if side == "left" else (lambda a, b: a <= b)
-    places = [sum(before(key, exact(n)) for key in keys) for n in plain(needles).ravel().tolist()]
+    places = [sum(before(key, exact(n)) for key in keys) for n in numbers(needles)]
     return np.array(places, np.int64).reshape(needles.shape)
 
 
 def isin(x1, x2):
-    members = plain(x2).ravel().tolist()
-    found = [any(v == m for m in members) for v in plain(x1).ravel().tolist()]
+    members = numbers(x2)
+    found = [any(v == m for m in members) for v in numbers(x1)]
     return np.array(found, bool).reshape(x1.shape)
 
 
-def unique_all(x):
+def unique_all(x, equal_nan=False):
     flat = x.reshape(-1)
     order = _order(flat)
     starts = np.ones(flat.size, bool)
     with np.errstate(invalid="ignore"):
         starts[1:] = plain(flat)[order[1:]] != plain(flat)[order[:-1]]
+    if equal_nan:
+        starts[1:] &= ~is_nan(flat)[order[:-1]]
     inverse = np.empty(flat.size, np.int64)
     inverse[order] = np.cumsum(starts) - 1
     return flat[order[starts]], order[starts], inverse.reshape(x.shape), np.bincount(inverse)

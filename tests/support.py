@@ -33,11 +33,12 @@ INTEGERS = ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int6
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
 REALS = INTEGERS + FLOATS
 COMPLEX = ["complex64", "complex128"]
+TIMES = ["datetime64[s]", "timedelta64[ns]"]
 WIDTHS = {
     8: ["int8", "uint8", "bool"],
     16: ["float16", "uint16", "bfloat16", "int16"],
     32: ["float32", "int32", "float32", "uint32"],
-    64: ["float64", "int64", "float64", "uint64"],
+    64: ["float64", "int64", "float64", "uint64", *TIMES],
 }
 
 needs_host = pytest.mark.skipif(not runtime.is_built("host"), reason="no host back end")
@@ -48,6 +49,12 @@ SYCL_MARKS = [
 if not runtime.is_built("sycl"):
     # Kernels that a test forces on host memory run on the CPU queue, so that is where it ends.
     runtime.launcher = lambda: pytest.skip("no SYCL back end")
+
+
+def held_by(library, dtypes):
+    """Those of the dtypes that the library has."""
+    lacks = library.lacks + (() if library.family == "numpy" else tuple(TIMES))
+    return [dtype for dtype in dtypes if dtype not in lacks]
 
 
 def needs_sycl(test):

@@ -18,7 +18,14 @@ ERRORS = [
     (sel.median, (), {"axis": (0, -2)}, ValueError, r"axis.*repeat.*\(0, -2\)"),
     (sel.sort, (), {"axis": 1.0}, TypeError, "axis.*1.0"),
     (sel.sort, (), {"axis": (0, 1)}, TypeError, "axis"),
-    (sel.sort, (), {"kind": "quick"}, ValueError, "kind.*'quick'"),
+    (sel.sort, (), {"kind": "fast"}, ValueError, "kind.*'fast'"),
+    (sel.partition, (1,), {"kind": "stable"}, ValueError, "kind.*'stable'"),
+    (sel.isin, (1,), {"kind": "hash"}, ValueError, "kind.*'hash'"),
+    (sel.unique, ("yes",), {}, ValueError, "return_index.*'yes'"),
+    (sel.argmax, (), {"axis": (1, -1)}, ValueError, "axis.*repeat"),
+    (sel.sort, (), {"dim": 0}, TypeError, "dim is torch's.*pass axis"),
+    (sel.median, (), {"keepdim": True}, TypeError, "keepdim is torch's.*pass keepdims"),
+    (sel.top_k, (2,), {"largest": False}, TypeError, 'largest.*mode="smallest"'),
     (sel.sort, (), {"nan_position": "end"}, ValueError, "nan_position.*'end'"),
     (sel.sort, (), {"descending": "no"}, ValueError, "descending.*'no'"),
     (sel.argsort, (), {"index_dtype": "uint8"}, ValueError, "index_dtype.*uint8"),
@@ -83,7 +90,7 @@ def test_complex_is_refused_where_it_has_no_meaning(device, function):
 
 @needs_host
 @pytest.mark.parametrize(
-    "x", [np.array(["a"]), np.array([None]), np.zeros(2, "M8[s]"), np.zeros(2, np.longdouble), None]
+    "x", [np.array(["a"]), np.array([None]), np.zeros(2, "i4,i4"), np.zeros(2, np.longdouble), None]
 )
 def test_unsupported_dtype(x):
     with pytest.raises(TypeError, match="sort: x has dtype"):

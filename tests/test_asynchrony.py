@@ -67,6 +67,12 @@ CALLS = {
     ),
     "partition": (lambda x: sel.partition(x, 700)[:, 700], lambda x: np.sort(x)[:, 700]),
     "isin": (lambda x: sel.isin(x, x[0]), lambda x: np.isin(x, x[0])),
+    "isin a list": (lambda x: sel.isin(x, list(X[0])), lambda x: np.isin(x, X[0])),
+    "take_along_axis": (lambda x: sel.take_along_axis(x, sel.argsort(x)), np.sort),
+    "searchsorted in rows": (
+        lambda x: sel.searchsorted(sel.sort(x), x[:, :1]),
+        lambda x: (x < x[:, :1]).sum(1, keepdims=True),
+    ),
     "searchsorted": (
         lambda x: sel.searchsorted(sel.sort(x[0]), 0.5),
         lambda x: (x[0] < 0.5).sum(),

@@ -8,7 +8,7 @@ import patterns
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from support import COMPLEX, GPU, REALS, Check, assert_same
+from support import COMPLEX, GPU, REALS, TIMES, Check, assert_same, held_by
 
 import array_select as sel
 from array_select._engine.overrides import current, override
@@ -17,13 +17,14 @@ SIDES = st.sampled_from([0, 1, 1, 2, 2, 3, 3, 4, 5, 9, 33])
 SHAPES = st.lists(SIDES, max_size=4).filter(lambda shape: np.prod(shape) < 700)
 INDEX = st.sampled_from(["int32", "int64"])
 NANS = st.sampled_from(["last", "first"])
+ORDERED = REALS + TIMES
 examples = settings(max_examples=50)
 
 
 def draw_array(data, library, dtypes, shapes=SHAPES):
     """A view of a larger array: sliced, reversed where the library can, and transposed."""
     shape = tuple(data.draw(shapes))
-    dtype = data.draw(st.sampled_from([d for d in dtypes if d not in library.lacks]))
+    dtype = data.draw(st.sampled_from(held_by(library, dtypes)))
     steps = [
         data.draw(st.sampled_from([1, 1, 2] if library.family == "torch" else [1, 1, 2, -1, -3]))
         for _ in shape
@@ -63,7 +64,7 @@ def planned(request, library):
 @examples
 @given(data=st.data(), descending=st.booleans(), nan_position=NANS, index_dtype=INDEX)
 def test_sort_and_argsort(planned, data, descending, nan_position, index_dtype):
-    check = draw_array(data, planned, REALS + COMPLEX * 2)
+    check = draw_array(data, planned, ORDERED + COMPLEX * 2)
     options = {
         "axis": draw_axis(data, check.x),
         "descending": descending,
@@ -82,7 +83,7 @@ def test_sort_and_argsort(planned, data, descending, nan_position, index_dtype):
     index_dtype=INDEX,
 )
 def test_top_k(planned, data, mode, sorted, nan_position, index_dtype):
-    check = draw_array(data, planned, REALS + COMPLEX * 2)
+    check = draw_array(data, planned, ORDERED + COMPLEX * 2)
     axis = draw_axis(data, check.x)
     k = data.draw(st.integers(0 if check.x.ndim else 1, length_of(check.x, axis)))
     check.top_k(
@@ -93,7 +94,7 @@ def test_top_k(planned, data, mode, sorted, nan_position, index_dtype):
 @examples
 @given(data=st.data(), index_dtype=INDEX)
 def test_kthvalue(planned, data, index_dtype):
-    check = draw_array(data, planned, REALS)
+    check = draw_array(data, planned, ORDERED)
     axis = draw_axis(data, check.x)
     assume(length_of(check.x, axis))
     check.kthvalue(
@@ -104,19 +105,20 @@ def test_kthvalue(planned, data, index_dtype):
 @examples
 @given(data=st.data(), sort_length=st.sampled_from([0, 1024]))
 def test_partition(planned, data, sort_length):
-    check = draw_array(data, planned, REALS)
+    check = draw_array(data, planned, ORDERED)
     axis = draw_axis(data, check.x)
     length = length_of(check.x, axis)
     assume(length and check.x.ndim)
     place = st.integers(-length, length - 1)
-    with override(device=current.get().device, partition_sort_length=sort_length):
+    tuning = {"partition_sort_length": sort_length, "partition_pivots": 12}
+    with override(device=current.get().device, **tuning):
         check.partition(data.draw(st.one_of(place, st.lists(place, max_size=12))), axis)
 
 
 @examples
 @given(data=st.data())
 def test_extremes(planned, data):
-    check = draw_array(data, planned, REALS + COMPLEX * 2)
+    check = draw_array(data, planned, ORDERED + COMPLEX * 2)
     axis = draw_axis(data, check.x)
     assume(length_of(check.x, axis))
     check.extremes(axis)
@@ -129,7 +131,7 @@ def test_extremes(planned, data):
     q=st.one_of(st.floats(0, 1), st.lists(st.floats(0, 1), max_size=10)),
 )
 def test_statistics(planned, data, method, q):
-    check = draw_array(data, planned, REALS)
+    check = draw_array(data, planned, ORDERED)
     subsets = (
         st.lists(st.sampled_from(range(check.x.ndim)), unique=True).map(tuple)
         if check.x.ndim
@@ -139,7 +141,10 @@ def test_statistics(planned, data, method, q):
     check.median(axis=axis)
     assume(length_of(check.x, axis) or patterns.is_float(check.x.dtype))
     check.quantile(q, axis=axis, method=method)
-    check.nanquantile(q, axis=axis, method=method, nodata=data.draw(st.sampled_from([None, 0, 1])))
+    nodata = data.draw(st.sampled_from([None, 0, 1]))
+    if nodata is not None and patterns.is_time(check.x.dtype):
+        nodata = np.int64(nodata).view(check.x.dtype)
+    check.nanquantile(q, axis=axis, method=method, nodata=nodata)
     check.nanmedian(axis=axis, method="lower", return_indices=True)
     check.median(axis=axis, method="higher", return_indices=True)
 
@@ -147,7 +152,8 @@ def test_statistics(planned, data, method, q):
 @examples
 @given(data=st.data(), side=st.sampled_from(["left", "right"]), same=st.booleans())
 def test_searchsorted_and_isin(planned, data, side, same):
-    haystack = draw_array(data, planned, REALS + COMPLEX, st.tuples(SIDES))
+    haystack = draw_array(data, planned, ORDERED + COMPLEX, st.tuples(SIDES))
+    same |= patterns.is_time(haystack.x.dtype)
     needles = draw_array(data, planned, [haystack.x.dtype.name] if same else REALS + COMPLEX)
     order = oracle.argsort(haystack.x)
     expected = oracle.searchsorted(haystack.x[order], needles.x, side)
@@ -170,20 +176,57 @@ def test_searchsorted_and_isin(planned, data, side, same):
 
 
 @examples
+@given(data=st.data(), side=st.sampled_from(["left", "right"]), reads_part=st.booleans())
+def test_searchsorted_in_rows(planned, data, side, reads_part):
+    rows = draw_array(data, planned, REALS + COMPLEX, SHAPES.filter(len))
+    shape = (*rows.x.shape[:-1], data.draw(st.integers(0, 3)))
+    dtype = data.draw(st.sampled_from([rows.x.dtype, *held_by(planned, REALS + COMPLEX)]))
+    needles, ordered = patterns.make("special", shape, dtype), oracle.sort(rows.x)
+    expected, given = oracle.searchsorted(ordered, needles, side), planned.put(needles)
+    assert_same(planned.get(sel.searchsorted(planned.put(ordered), given, side)), expected)
+    order = oracle.argsort(rows.x).astype(data.draw(st.sampled_from(["int64", "uint8"])))
+    sorter = planned.put(order.swapaxes(-1, -2)).mT if order.ndim > 1 else planned.put(order)
+    with override(
+        device=current.get().device, sorter_ratio=0, sorter_length=0 if reads_part else 99
+    ):
+        assert_same(planned.get(sel.searchsorted(rows.array, given, side, sorter)), expected)
+
+
+@examples
+@given(data=st.data(), index_dtype=st.sampled_from(["int8", "uint8", "int32", "int64", "uint64"]))
+def test_take_along_axis(planned, data, index_dtype):
+    check = draw_array(data, planned, ORDERED + COMPLEX, SHAPES.filter(len))
+    axis = draw_axis(data, check.x)
+    x, length = check.x.reshape(-1) if axis is None else check.x, length_of(check.x, axis)
+    assume(length)
+    shape = [data.draw(SIDES if n == 1 else st.sampled_from([1, n, n])) for n in x.shape]
+    shape[axis or 0] = data.draw(SIDES)
+    reach = min(length, 127)
+    indices = np.random.default_rng(length).integers(
+        0 if index_dtype[0] == "u" else -reach, reach, shape, index_dtype
+    )
+    expected = np.take_along_axis(x, indices.astype(np.int64), axis)
+    check.compare(sel.take_along_axis, (planned.put(indices), axis), {}, expected)
+
+
+@examples
 @given(data=st.data())
 def test_unique(planned, data):
-    check = draw_array(data, planned, REALS + COMPLEX)
+    check = draw_array(data, planned, ORDERED + COMPLEX)
     values, indices, inverse, counts = oracle.unique_all(check.x)
     check.compare(sel.unique_all, (), {}, (values, indices, inverse, counts))
     check.compare(sel.unique_counts, (), {}, (values, counts))
     check.compare(sel.unique_inverse, (), {}, (values, inverse))
     check.compare(sel.unique_values, (), {}, values)
+    check.compare(sel.unique, (False, False, True), {"equal_nan": False}, (values, counts))
+    check.compare(sel.unique, (True, True, True), {}, oracle.unique_all(check.x, equal_nan=True))
 
 
 def test_composed_functions_on_long_input(planned):
     """Long enough for several levels of unique's sums, and for top_k to order off chip."""
     check = Check(planned, np.round(patterns.make("some_nan", (300_000,)) * 300))
     check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
+    check.compare(sel.unique, (True, True, True), {}, np.unique(check.x, True, True, True))
     check.partition([0, 5, 150_000, -1])
     check.top_k(5000)
     check.top_k(5000, sorted=False, mode="smallest")
@@ -245,6 +288,7 @@ STANDARD = [
     "argmin",
     "searchsorted",
     "isin",
+    "take_along_axis",
     "unique_all",
     "unique_counts",
     "unique_inverse",
@@ -257,9 +301,7 @@ def test_signatures_extend_the_standard(name):
     strict = pytest.importorskip("array_api_strict")
     ours, theirs = (inspect.signature(getattr(module, name)).parameters for module in (sel, strict))
     for parameter in theirs.values():
-        assert (ours[parameter.name].kind, ours[parameter.name].default) == (
-            parameter.kind,
-            parameter.default,
-        )
+        assert ours[parameter.name].kind in (parameter.kind, parameter.POSITIONAL_OR_KEYWORD)
+        assert ours[parameter.name].default == parameter.default
     for parameter in (ours[extra] for extra in ours.keys() - theirs.keys()):
         assert parameter.kind is parameter.KEYWORD_ONLY and parameter.default is not parameter.empty

@@ -37,7 +37,7 @@ def test_the_steps_after_a_wait(library):
         (
             operations(sel.searchsorted, x, x, sorter=order),
             ["extreme", "extreme"],
-            ["fill", "copy", "take", "search"],
+            ["take", "search"],
         ),
     ):
         assert found == [*before, "download", *after]
@@ -73,6 +73,6 @@ def test_how_a_gpu_orders_its_top_k(device, dtype, length, k, options, expected)
 def test_a_partial_a_number_and_a_masked_array():
     x = np.zeros(100, np.float32)
     assert operations(functools.partial(sel.quantile, x), [0.5]) == ["select"]
-    assert operations(sel.isin, 3, x) == ["fill", "sort", "search"]
+    assert operations(sel.isin, 3, x) == ["write", "sort", "search"]
     plain, masked = (sel.explain(sel.median, a).workspace_bytes for a in (x, np.ma.array(x)))
     assert masked == plain + x.nbytes

@@ -21,7 +21,7 @@ import pytest
 import strided
 from layouts import between, pick
 from strategy_cases import CASES, SELECTS, SHARED, SORTS, THREADS, TOP_KS
-from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same
+from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, held_by
 
 import array_select as sel
 from array_select._engine.overrides import override
@@ -142,8 +142,8 @@ def fuzz(request, library, kind):
         return None
 
     def run(test, dtypes, ranges, pattern=None):
-        lacks = library.lacks + (("bfloat16",) if library.family == "cupy" else ())
-        dtypes = [dtype for dtype in dtypes if dtype not in lacks]
+        lacks = ("bfloat16",) if library.family == "cupy" else ()
+        dtypes = [dtype for dtype in held_by(library, dtypes) if dtype not in lacks]
         if not dtypes:
             pytest.skip("the device lacks this dtype")
         is_far, itemsize = kind in layouts.FAR, np.dtype(dtypes[0]).itemsize
@@ -203,8 +203,7 @@ def kthvalue(trial, strategy):
 
 def statistics(trial, strategy):
     check, axes = trial.whole(strategy)
-    sample = oracle.plain(trial.x).flat[0].item()
-    nodata = trial.pick(None, sample if sample == sample else None)
+    nodata = trial.pick(None, oracle.first_as_nodata(trial.x))
     if trial.pick(False, True):
         method = trial.pick("lower", "higher")
         check.nanmedian(axis=axes, method=method, return_indices=True, nodata=nodata)
@@ -258,9 +257,9 @@ def test_the_plans_that_a_library_gets_unforced(fuzz):
 
 def unique(trial, items):
     check = trial.last_row(items)
-    values, indices, inverse, counts = oracle.unique_all(check.x)
-    check.compare(sel.unique_all, (), {}, (values, indices, inverse, counts))
-    check.compare(sel.unique_counts, (), {}, (values, counts))
+    check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
+    values, _, _, counts = oracle.unique_all(check.x, equal_nan=True)
+    check.compare(sel.unique, (), {"return_counts": True}, (values, counts))
 
 
 def assert_step(strategy, function, *args, **options):
@@ -294,6 +293,24 @@ def searchsorted(trial, items):
             compare(trial, items, places, sel.searchsorted, row.array, others, **options)
 
 
+def search_rows(trial, items):
+    """Through a sorter. That takes any order, so the rows may be along the last axis."""
+    x, side = trial.x, trial.pick("left", "right")
+    needles = trial.rng.choice(trial.some_values(8), (*x.shape[:-1], 2))
+    places = oracle.searchsorted(oracle.sort(x), needles, side)
+    others, sorter = trial.library.put(needles), trial.library.put(oracle.argsort(x))
+    compare(trial, items, places, sel.searchsorted, trial.array, others, side, sorter)
+
+
+def take_along_axis(trial, items):
+    check, axis = trial.rows(items)
+    x = check.x.reshape(-1) if axis is None else check.x
+    shape = [trial.pick(1, 70) if a == (axis or 0) else n for a, n in enumerate(x.shape)]
+    indices = trial.rng.integers(-trial.length, trial.length, shape, trial.pick("i2", "i8"))
+    expected, given = np.take_along_axis(x, indices, axis), trial.library.put(indices)
+    compare(trial, items, expected, sel.take_along_axis, check.array, given, axis)
+
+
 def partition(trial, items):
     check, axis = trial.rows(items)
     kth = trial.rng.integers(trial.length, size=trial.pick(1, 3)).tolist()
@@ -324,19 +341,26 @@ def out(trial, items):
 
 
 ITEMS = {"items": (GPU, {}), "host_items": (THREADS, SHARED)}
+# For each: its lengths and its pattern. Those that sort nothing need no long rows.
+COMPOSITES = {
+    **dict.fromkeys([unique, isin, partition, many_quantiles, out], (COMPOSITE_LENGTHS, None)),
+    searchsorted: ([(600, 1200)], "sorted"),
+    search_rows: ([(100, 200)], None),
+    take_along_axis: ([(600, 1200)], None),
+}
 
 
 @kinds
 @widths
-@pytest.mark.parametrize("operation", [unique, isin, searchsorted, partition, many_quantiles, out])
+@pytest.mark.parametrize("operation", COMPOSITES)
 @pytest.mark.parametrize("items", ITEMS)
 @fuzzed
 def test_composite(fuzz, library, items, operation, width):
     facts, tuning = ITEMS[items]
-    searches = operation is searchsorted  # it sorts nothing, and its oracle is slow
-    lengths, pattern = ([(600, 1200)], "sorted") if searches else (COMPOSITE_LENGTHS, None)
+    if operation is search_rows:
+        tuning = {**tuning, "sorter_ratio": 0, "sorter_length": 0}
     with planned_for(library, facts, **tuning):
-        fuzz(lambda trial: operation(trial, items), WIDTHS[width], lengths, pattern)
+        fuzz(lambda trial: operation(trial, items), WIDTHS[width], *COMPOSITES[operation])
 
 
 @kinds

@@ -207,3 +207,50 @@ def test_mixed_integers_are_not_compared_as_floats(call):
 
 def test_subnormals_survive(call, padded):
     assert_same(call(sel.nanmedian, padded([1e-45, 4e-45], nan)), f32(3e-45))
+
+
+@pytest.mark.parametrize("length", [2, 30, 1000, 20_000])
+def test_any_byte_but_zero_is_true(call, length):
+    raw = np.resize(np.uint8([2, 1, 0, 255, 128]), length)
+    x, clean = raw.view(bool), raw != 0
+    assert call(sel.median, x) == 1
+    same(call(sel.argsort, x), np.argsort(clean, kind="stable"))
+    same(call(sel.sort, x), np.sort(clean))
+    same(call(sel.top_k, x, 2)[1], [0, 1])
+    assert call(sel.argmax, x) == 0
+    same(call(sel.unique_counts, x)[1], np.unique_counts(clean).counts)
+    same(call(sel.isin, x, np.int8([1])), clean)
+    same(call(sel.searchsorted, np.array([False, True]), x), clean)
+
+
+def test_partition_of_an_empty_axis(call):
+    assert call(sel.partition, np.empty((2, 0), f32), 0).shape == (2, 0)
+    assert call(sel.argpartition, np.empty((0, 3), f32), 1, axis=0).shape == (0, 3)
+
+
+@pytest.mark.parametrize("bad", [3, -4, 2**63 - 1, -(2**63)])
+def test_an_index_out_of_range_is_never_read(library, bad):
+    x, indices = library.put(np.int32([9, 1, 2, 3, 9]))[1:4], library.put(np.int64([0, bad]))
+    if library.name in ("numpy", "torch:cpu"):
+        with pytest.raises(IndexError, match=f"length 3, but has {bad}"):
+            sel.take_along_axis(x, indices)
+    else:
+        same(library.get(sel.take_along_axis(x, indices)), [1, 3 if bad > 0 else 1])
+
+
+def test_a_few_needles_do_not_read_the_whole_sorter(device):
+    x, order = np.arange(100_000, dtype=f32)[::-1], np.arange(100_000)[::-1].copy()
+    arguments = device.put(x), device.put(f32([-1, 70.5]))
+    assert (
+        sel.explain(sel.searchsorted, *arguments, sorter=device.put(order)).workspace_bytes < 9999
+    )
+    same(device.get(sel.searchsorted(*arguments, sorter=device.put(order))), [0, 71])
+    order[:2] = -5
+    with pytest.raises(ValueError, match="indices from 0 to 99999, but has -5"):
+        sel.searchsorted(*arguments, sorter=device.put(order))
+
+
+def test_many_targets_take_few_steps(device):
+    x = device.put(np.zeros(100_000, f32))
+    assert len(sel.explain(sel.partition, x, range(127)).steps) == 1
+    assert len(sel.explain(sel.quantile, x, np.linspace(0, 1, 10_000)).steps) == 2

@@ -7,7 +7,7 @@ import oracle
 import patterns
 import pytest
 from strategy_cases import CASES, SELECTS, SORTS, THREADS, TOP_KS
-from support import GPU, NATIVE, WIDTHS, Check
+from support import GPU, NATIVE, WIDTHS, Check, held_by
 
 import array_select as sel
 from array_select._engine.overrides import override
@@ -22,7 +22,7 @@ def inputs(device, name, width):
         pytest.skip("this device's groups may not wait for each other")
     if width == 64 and strategy == "team":
         lengths = [n for n in lengths if n <= 4096]
-    dtypes = [dtype for dtype in WIDTHS[width] if dtype not in device.lacks]
+    dtypes = held_by(device, WIDTHS[width])
     rng = np.random.default_rng(width)
     kinds = itertools.cycle((*patterns.PATTERNS, "special"))
     facts = facts._replace(has_float64="float64" not in device.lacks)
@@ -96,8 +96,7 @@ def test_kthvalue(device, name, width):
 @cases(*SELECTS)
 def test_statistics(device, name, width):
     for check, axis, _, rng in inputs(device, name, width):
-        sample = oracle.plain(check.x).flat[0].item()
-        nodata = pick(rng, None, sample if sample == sample else None)
+        nodata = pick(rng, None, oracle.first_as_nodata(check.x))
         check.nanmedian(axis=axis, nodata=nodata)
         check.nanmedian(axis=axis, method="lower", return_indices=True, nodata=nodata)
         check.median(axis=axis, method="higher", return_indices=pick(rng, False, True))
