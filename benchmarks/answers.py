@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from cases import Case, Q
+from cases import SECOND, Case, Q
 
 
 def _quantiles(xp: Any, ordered: Any, q: list[float]) -> Any:
@@ -20,6 +20,15 @@ def _quantiles(xp: Any, ordered: Any, q: list[float]) -> Any:
             between = low + (high - low) * (place % 1)
         results.append(xp.where(xp.isinf(low), low, between)[..., 0])
     return xp.stack(results)
+
+
+def _own_places(xp: Any, ordered: Any) -> Any:
+    """Where each element of sorted rows would be inserted in its own row."""
+    places = xp.zeros(ordered.shape, "int64")
+    rows = zip(*(a.reshape(-1, a.shape[-1]) for a in (ordered, places)), strict=True)
+    for row, found in rows:
+        found[:] = xp.searchsorted(row, row)
+    return places
 
 
 def check(case: Case, xp: Any, x: Any, result: list[Any]) -> None:
@@ -52,8 +61,10 @@ def check(case: Case, xp: Any, x: Any, result: list[Any]) -> None:
         references: dict[str, Callable[[], Any]] = {
             "sort": lambda: [xp.sort(rows)],
             "argmax": lambda: [xp.argmax(rows, -1)],
-            "searchsorted": lambda: [xp.searchsorted(x, x)],
-            "isin": lambda: [xp.ones(x.shape, bool)],
+            "searchsorted": lambda: [_own_places(xp, x)],
+            "isin": lambda: [xp.isin(x, SECOND[name](x))],
+            "take_along_axis": lambda: [x[x]],
+            "unique": lambda: [xp.unique(x)],
             "unique_counts": lambda: xp.unique(x, return_counts=True),
         }
         wanted = references[name]()

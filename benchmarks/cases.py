@@ -1,5 +1,6 @@
 """The benchmark's cases and targets, and how each peer does the same job."""
 
+import functools
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,6 +13,12 @@ import array_select as sel
 
 Q = [0.05, 0.25, 0.5, 0.75, 0.95]
 Run = Callable[[Any], Any]
+# For the functions of two arrays: the second, given the first.
+SECOND: dict[str, Run] = {
+    "searchsorted": lambda x: x,
+    "isin": lambda x: x[: x.shape[0] // 2],
+    "take_along_axis": lambda x: x,
+}
 
 
 @dataclass(frozen=True)
@@ -64,8 +71,12 @@ CPU = [
     Case("C14b", "median", (100,)),
     Case("", "partition", (2**24,), k=2**23),
     Case("", "searchsorted", (2**20,), pattern="sorted"),
+    Case("", "searchsorted", (4096, 256), pattern="sorted"),
     Case("", "isin", (2**22,), dtype="int32"),
     Case("", "unique_counts", (2**24,), dtype="int16"),
+    Case("", "unique", (2**22,)),
+    Case("", "take_along_axis", (2**22,), pattern="permutation", dtype="int64"),
+    Case("", "sort", (2**22,), dtype="datetime64[ns]"),
 ]
 GPU = [
     Case("G1", "median", (2**28,), target=0.6),
@@ -85,8 +96,11 @@ GPU = [
     Case("G15", "argsort", (262144, 1024), target=4.5),
     Case("", "partition", (2**28,), k=2**27),
     Case("", "searchsorted", (2**24,), pattern="sorted"),
+    Case("", "searchsorted", (65536, 256), pattern="sorted"),
     Case("", "isin", (2**24,), dtype="int32"),
     Case("", "unique_counts", (2**28,), dtype="int16"),
+    Case("", "unique", (2**26,)),
+    Case("", "take_along_axis", (2**24,), pattern="permutation", dtype="int64"),
 ]
 
 
@@ -96,9 +110,14 @@ def ours(case: Case) -> Run:
         return lambda x: function(x, case.k, axis=axis)
     if "quantile" in case.function:
         return lambda x: function(x, Q, axis=axis)
-    if case.function in ("searchsorted", "isin"):
-        return lambda x: function(x, x)
-    return function if case.function == "unique_counts" else lambda x: function(x, axis=axis)
+    if case.function in SECOND:
+        return _with_second(case, function)
+    return function if "unique" in case.function else lambda x: function(x, axis=axis)
+
+
+def _with_second(case: Case, function: Any) -> Run:
+    second = SECOND[case.function]
+    return lambda x: function(x, second(x))
 
 
 def _like_numpy(xp: Any, case: Case) -> dict[str, Run]:
@@ -111,13 +130,15 @@ def _like_numpy(xp: Any, case: Case) -> dict[str, Run]:
             if hasattr(xp, "argpartition")
             else {}
         )
-    if case.function == "unique_counts":
-        return {"": lambda x: xp.unique(x, return_counts=True)}
+    if "unique" in case.function:
+        return {"": lambda x: xp.unique(x, return_counts=case.function == "unique_counts")}
+    if case.function == "take_along_axis":
+        return {"": _with_second(case, functools.partial(xp.take_along_axis, axis=axis))}
     function: Any = getattr(xp, case.function, None)
-    if function is None:
+    if function is None or (case.function == "searchsorted" and len(case.shape) > 1):
         return {}
-    if case.function in ("searchsorted", "isin"):
-        return {"": lambda x: function(x, x)}
+    if case.function in SECOND:
+        return {"": _with_second(case, function)}
     arguments = [Q] if "quantile" in case.function else [k] if case.function == "partition" else []
     return {"": lambda x: function(x, *arguments, axis=axis)}
 
@@ -128,6 +149,10 @@ def _torch(case: Case) -> dict[str, Run]:
 
     axis, k, flat = case.axis, case.k, len(case.shape) == 1
     function: Any = getattr(torch, case.function, None)
+    if case.function == "take_along_axis":
+        function = lambda x, indices: x.gather(axis, indices)  # noqa: E731
+    if case.function in SECOND:
+        return {"": _with_second(case, function)}
     runs: dict[str, dict[str, Run]] = {
         "top_k": {"": lambda x: torch.topk(x, k, dim=axis)},
         "kthvalue": {
@@ -136,23 +161,18 @@ def _torch(case: Case) -> dict[str, Run]:
         },
         "median": {"": lambda x: function(x) if flat else function(x, dim=axis)},
         "quantile": {"": lambda x: function(x, x.new_tensor(Q), dim=axis)},
-        "isin": {"": lambda x: function(x, x)},
+        "unique": {"": function},
         "unique_counts": {"": lambda x: torch.unique(x, return_counts=True)},
         "partition": {},
     }
-    family = case.function.removeprefix("nan").replace("searchsorted", "isin")
-    return runs.get(family, {"": lambda x: function(x, dim=axis)})
+    return runs.get(case.function.removeprefix("nan"), {"": lambda x: function(x, dim=axis)})
 
 
 def _dpctl(case: Case) -> dict[str, Run]:
     dpt = dpctl_tensor()
     if case.function == "top_k":
         return {"": lambda x: dpt.top_k(x, case.k, axis=case.axis)}
-    return (
-        _like_numpy(dpt, case)
-        if case.function in ("sort", "argsort", "argmax", "searchsorted", "isin")
-        else {}
-    )
+    return _like_numpy(dpt, case) if case.function in ("sort", "argsort", "argmax", *SECOND) else {}
 
 
 def peers(case: Case, family: str) -> dict[str, Run]:
@@ -160,9 +180,10 @@ def peers(case: Case, family: str) -> dict[str, Run]:
     if family == "numpy":
         import bottleneck
 
+        name = "argpartition" if case.function in ("kthvalue", "top_k") else case.function
         found = {
             "NumPy": _like_numpy(np, case),
-            "bottleneck": _like_numpy(bottleneck, case) if case.function != "unique_counts" else {},
+            "bottleneck": _like_numpy(bottleneck, case) if hasattr(bottleneck, name) else {},
         }
     elif family == "torch":
         found = {"torch": _torch(case)}

@@ -8,6 +8,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
+from patterns import is_time
 
 from array_select._devices import runtime
 
@@ -23,6 +24,9 @@ class Library:
 
     def __str__(self) -> str:
         return self.name
+
+    def holds(self, dtype: str) -> bool:
+        return dtype not in self.lacks and (self.family == "numpy" or not is_time(np.dtype(dtype)))
 
     @property
     def family(self) -> str:

@@ -73,7 +73,7 @@ class Device:
                 library, _data(library, case.pattern, size, case.dtype), case.shape
             )
             for library in self.libraries
-            if case.dtype not in library.lacks and library.family not in self.peerless
+            if library.holds(case.dtype) and library.family not in self.peerless
         }
 
     def ours(self, case: Case, arrays: dict[str, Any], library: Library) -> Timer:

@@ -62,6 +62,8 @@ def make(
         return np.stack(parts, axis=-1).view(dtype)[..., 0].copy()
 
     size, floating = math.prod(shape), is_float(dtype)
+    if pattern == "permutation":
+        return rng.permutation(size).astype(dtype).reshape(shape)
     if pattern == "special":
         return rng.choice(special_values(dtype), size).reshape(shape)
     if pattern == "bits" or not floating:

@@ -52,9 +52,7 @@ if not runtime.is_built("sycl"):
 
 
 def held_by(library, dtypes):
-    """Those of the dtypes that the library has."""
-    lacks = library.lacks + (() if library.family == "numpy" else tuple(TIMES))
-    return [dtype for dtype in dtypes if dtype not in lacks]
+    return [dtype for dtype in dtypes if library.holds(dtype)]
 
 
 def needs_sycl(test):
