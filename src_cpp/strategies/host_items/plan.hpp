@@ -1,5 +1,5 @@
-// host_items: the kernels of `items` on the host's threads. Label has SIMD code of its own, in
-// run-inl.hpp, and so has DigitCounts, which no device needs.
+// host_items: the kernels of `items` on the host's threads. Take and Label have loops of their own,
+// in run-inl.hpp, and so has DigitCounts, which no device needs.
 #pragma once
 
 #include "simd/schedule.hpp"

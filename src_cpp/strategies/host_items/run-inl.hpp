@@ -22,6 +22,46 @@ template <class K, class R> void run_strategy(const host_items::Strategy &plan, 
   items::launch<K>(backend, plan, job);
 }
 
+// A line is a stretch of results with even steps: along one row, or across neighbouring rows.
+template <class T, class Index>
+void take_lines(int threads, const Job<op::Take> &job, Index indices) {
+  constexpr i64 kPiece = 16 * kHostBlock, kShortRow = 8;
+  const Rows rows = job.rows;
+  const i64 count = job.request.count;
+  const bool along = rows.out_step == 1 && count >= least(rows.batch[0].size, kShortRow);
+  const Dimension line = along ? Dimension{count, 0, 1} : rows.batch[0];
+  const i64 rows_per_line = along ? 1 : line.size, lines_per_row = along ? 1 : count;
+  const i64 pieces = ceil_div(line.size, kPiece);
+
+  const auto take_piece = [=, x = static_cast<const T *>(job.operands.x),
+                           values = static_cast<T *>(job.operands.values)](i64 task) {
+    const i64 place = task % lines_per_row, piece = task / lines_per_row;
+    const Origin at = rows.origin(piece / pieces * rows_per_line);
+    const i64 begin = piece % pieces * kPiece, end = least(begin + kPiece, line.size);
+    const i64 length = rows.length, first_out = at.out + place * rows.out_step;
+    const Stride stride = rows.stride;
+    for (i64 i = begin; i < end; ++i) {
+      const i64 out = first_out + i * line.out, index = indices[out];
+      const bool is_plain = HWY_LIKELY(u64(index) < u64(length));
+      values[out] = x[at.in + i * line.in + stride(is_plain ? index : items::taken(index, length))];
+    }
+  };
+  ItemThreads{threads}.items(take_piece, rows.count / rows_per_line * pieces * lines_per_row);
+}
+
+template <class K> void run_strategy(const host_items::Strategy &plan, const Job<op::Take> &job) {
+  items::with_element<K>(job.type, [&]<class T>(T) {
+    const GivenIndices indices{job.operands.indices, job.request.index_type};
+    if (indices.type == Type::Int64) {
+      take_lines<T>(plan.threads, job, static_cast<const i64 *>(indices.data));
+    } else if (indices.type == Type::Int32) {
+      take_lines<T>(plan.threads, job, static_cast<const i32 *>(indices.data));
+    } else {
+      take_lines<T>(plan.threads, job, indices);
+    }
+  });
+}
+
 // Each pivot adds one to its own label, and two to those of the elements after it.
 template <class K> void run_strategy(const host_items::Strategy &plan, const Job<op::Label> &job) {
   constexpr i64 kPiece = 16 * kHostBlock;

@@ -43,6 +43,11 @@ struct Write {
   }
 };
 
+// The element that an index takes from a row of this length.
+SEL_FN i64 taken(i64 index, i64 length) {
+  return clamped<i64>(index < 0 ? index + length : index, 0, length - 1);
+}
+
 template <class T> struct Take {
   const T *input;
   Rows rows;
@@ -54,8 +59,7 @@ template <class T> struct Take {
     const Slot slot(rows, count, item);
     const Origin at = rows.origin(slot.row);
     const i64 out = at.out + slot.index * rows.out_step;
-    const i64 given = indices[out], index = given < 0 ? given + rows.length : given;
-    output[out] = input[at.in + rows.stride(clamped<i64>(index, 0, rows.length - 1))];
+    output[out] = input[at.in + rows.stride(taken(indices[out], rows.length))];
   }
 };
 

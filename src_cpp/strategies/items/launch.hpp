@@ -98,9 +98,11 @@ void launch(B &backend, const Strategy &, const Job<op::ComplexKeys> &job) {
   }
 }
 
+template <class B> constexpr bool kIsHost = requires { B::kOnHost; };
+template <class B> constexpr int kNeedlesPerItem = kIsHost<B> ? kHostNeedles : 1;
+
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Search> &job) {
-  constexpr bool kOnHost = requires { B::kOnHost; };
-  constexpr int kNeedles = kOnHost ? kHostNeedles : 1;
+  constexpr int kNeedles = kNeedlesPerItem<B>;
   const op::Search &request = job.request;
   const i64 length = job.rows.length;
   const auto search = [&]<class Reader, class Index>(Reader sorted, Reader needles, Index size) {
@@ -111,7 +113,7 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
   with_readers<K>(job, job.operands.needles, request.needle_type,
                   [&]<class Reader>(Reader sorted, Reader needles) {
                     // On a GPU, 64-bit arithmetic would be most of the search.
-                    if constexpr (!kOnHost && !std::same_as<Reader, NumberReader>) {
+                    if constexpr (!kIsHost<B> && !std::same_as<Reader, NumberReader>) {
                       if (length * greatest<i64>(std::abs(sorted.step), 1) >> 31 == 0)
                         return search(sorted, needles, i32(length));
                     }
@@ -121,13 +123,15 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
 
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::SearchRows> &job) {
+  constexpr int kNeedles = kNeedlesPerItem<B>;
   const op::SearchRows &request = job.request;
   const GivenIndices sorter{job.operands.sorter, request.sorter_type};
   const auto search = [&]<class Reader>(Reader elements, Reader needles) {
     elements.step = 1;
-    backend.items(SearchRows<Reader>{elements, job.rows, sorter, request.sorter_step, needles,
-                                     request.needle_count, request.side, job.operands.places},
-                  job.rows.count * request.needle_count);
+    backend.items(SearchRows<Reader, kNeedles>{elements, job.rows, sorter, request.sorter_step,
+                                               needles, request.needle_count, request.side,
+                                               job.operands.places},
+                  ceil_div(job.rows.count * request.needle_count, kNeedles));
   };
   with_readers<K>(job, job.operands.needles, request.needle_type, search);
 }

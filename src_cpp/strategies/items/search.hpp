@@ -30,8 +30,22 @@ struct NumberReader {
   SEL_FN bool is_nan(const Number &number) const { return number.nans != 0; }
 };
 
-// An item takes N needles in step, so that a CPU overlaps their cache misses.
-// Index holds every offset into the haystack.
+// Finds the places of N needles in step, so that a CPU overlaps their cache misses.
+// `element(j, rank)` reads the sorted row of needle j.
+template <class Needle, int N, class Index, class Element>
+SEL_FN void bisect(Index length, const Needle (&needles)[N], Side side, Element element,
+                   Index (&places)[N]) {
+  for (int j = 0; j < N; ++j) places[j] = 0;
+  for (Index left = length; left > 0; left = left > 1 ? left - left / 2 : 0) {
+    const Index step = greatest<Index>(left / 2, 1);
+    for (int j = 0; j < N; ++j) {
+      const Needle probe = element(j, places[j] + step - 1);
+      places[j] += step & -Index(side == Side::right ? !(needles[j] < probe) : probe < needles[j]);
+    }
+  }
+}
+
+// An item takes N needles. Index holds every offset into the haystack.
 template <class Reader, int N, class Index> struct SearchSorted {
   Reader haystack;
   Index length;
@@ -42,15 +56,9 @@ template <class Reader, int N, class Index> struct SearchSorted {
 
   SEL_FN void operator()(i64 item) const {
     decltype(needles[0]) own[N];
-    Index places[N] = {};
+    Index places[N];
     for (int j = 0; j < N; ++j) own[j] = needles[least(item * N + j, count - 1)];
-    for (Index left = length; left > 0; left = left > 1 ? left - left / 2 : 0) {
-      const Index step = greatest<Index>(left / 2, 1);
-      for (int j = 0; j < N; ++j) {
-        const auto probe = haystack[places[j] + step - 1];
-        places[j] += step & -Index(side == Side::right ? !(own[j] < probe) : probe < own[j]);
-      }
-    }
+    bisect(length, own, side, [&](int, Index rank) { return haystack[rank]; }, places);
     for (int j = 0; j < N && item * N + j < count; ++j) {
       if (side == Side::left || side == Side::right) {
         static_cast<i64 *>(output)[item * N + j] = places[j];
@@ -63,8 +71,8 @@ template <class Reader, int N, class Index> struct SearchSorted {
   }
 };
 
-// An item for each needle. `elements` has a step of one, and `rows` says where the rows lie in it.
-template <class Reader> struct SearchRows {
+// The same for rows. `elements` has a step of one, and `rows` says where the rows lie in it.
+template <class Reader, int N> struct SearchRows {
   Reader elements;
   Rows rows;
   GivenIndices sorter;
@@ -72,21 +80,34 @@ template <class Reader> struct SearchRows {
   Reader needles;
   i64 count; // to a row
   Side side;
-  i64 *places;
+  i64 *output;
 
   SEL_FN void operator()(i64 item) const {
-    const Slot slot(rows, count, item);
-    const Origin at = rows.origin(slot.row);
-    const auto needle = needles[at.out + slot.index];
-    const i64 sorter_start = sorter.data ? at.out / count * rows.length : 0;
-    bool strays = false;
-    const i64 place = partition_point(rows.length, [&](i64 rank) {
-      const i64 index = sorter.data ? sorter[(sorter_start + rank) * sorter_step] : rank;
-      strays |= u64(index) >= u64(rows.length);
-      const auto probe = elements[at.in + (strays ? 0 : index) * rows.stride.step];
-      return side == Side::right ? !(needle < probe) : probe < needle;
-    });
-    places[at.out + slot.index] = strays ? -1 : place;
+    Origin at[N]; // of the needle's row in `elements`, and of the needle itself
+    decltype(needles[0]) own[N];
+    for (int j = 0; j < N; ++j) {
+      const Slot slot(rows, count, least(item * N + j, rows.count * count - 1));
+      at[j] = rows.origin(slot.row);
+      at[j].out += slot.index;
+      own[j] = needles[at[j].out];
+    }
+    const auto element = [&](int j, i64 index) {
+      return elements[at[j].in + index * rows.stride.step];
+    };
+
+    i64 places[N];
+    bool strays[N] = {};
+    if (!sorter.data) {
+      bisect(rows.length, own, side, element, places);
+    } else {
+      const auto through_sorter = [&](int j, i64 rank) {
+        const i64 index = sorter[(at[j].out / count * rows.length + rank) * sorter_step];
+        strays[j] |= u64(index) >= u64(rows.length);
+        return element(j, strays[j] ? 0 : index);
+      };
+      bisect(rows.length, own, side, through_sorter, places);
+    }
+    for (int j = 0; j < N; ++j) output[at[j].out] = strays[j] ? -1 : places[j];
   }
 };
 
