@@ -2,6 +2,8 @@
 
 import functools
 import math
+import struct
+import sys
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -113,13 +115,22 @@ def _float_bits(value: float, dtype: DType) -> int | None:
     if value != value:
         return infinity | 1 << fraction - 1
     sign = sign_bit if value < 0 or (value == 0 and math.copysign(1, value) < 0) else 0
-    if value == 0 or abs(value) == math.inf:
-        return sign | (infinity if value else 0)
+    if abs(value) == math.inf:
+        return sign | infinity
     # In exact arithmetic, so that the value is rounded once.
-    magnitude, bias = abs(Fraction(value)), infinity >> fraction + 1
+    magnitude, bias = _exact(abs(value)), infinity >> fraction + 1
+    if magnitude == 0:
+        return sign
     exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
     exponent = max(exponent, 1 - bias)
     bits = (exponent + bias - 1 << fraction) + round(
         magnitude / Fraction(2) ** (exponent - fraction)
     )
     return sign | bits if 0 < bits < infinity else None
+
+
+def _exact(magnitude: float) -> Fraction:
+    """A subnormal is read from its bits, since a thread may be set to take it for zero."""
+    if magnitude >= sys.float_info.min:
+        return Fraction(magnitude)
+    return Fraction(int.from_bytes(struct.pack("<d", magnitude), "little"), 2**1074)

@@ -6,7 +6,7 @@ add_library(host_settings INTERFACE)
 target_include_directories(host_settings SYSTEM INTERFACE "${LIBRARY_PREFIX}/include")
 target_compile_options(host_settings INTERFACE -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 
-Python_add_library(_host MODULE WITH_SOABI src_cpp/host/module.cpp)
+Python_add_library(_host MODULE WITH_SOABI src_cpp/host/module.cpp src_cpp/simd/threads.cpp)
 add_instances(_host host src_cpp/host/instances.cpp host_settings)
 target_compile_definitions(_host PRIVATE
   SEL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -14,7 +14,9 @@ target_compile_definitions(_host PRIVATE
 set(highway "${LIBRARY_PREFIX}/lib/libhwy.so.1" "${LIBRARY_PREFIX}/lib/libhwy_contrib.so.1")
 target_link_libraries(_host PRIVATE
   planner pybind11::module host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
-target_link_options(_host PRIVATE -s)
+if(NOT ARRAY_SELECT_HOST_SANITIZERS)
+  target_link_options(_host PRIVATE -s)
+endif()
 
 # Highway is bundled. pip puts oneTBB in the environment's lib/.
 set_target_properties(_host PROPERTIES INSTALL_RPATH "$ORIGIN/_libs;$ORIGIN/../../.." BUILD_WITH_INSTALL_RPATH ON)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from .. import _masked
+from .._devices import float_mode
 from .._engine import calls
 from .._engine.operation import Operation
 from .._libraries import kinds
@@ -56,6 +57,8 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
 
     @functools.wraps(describe)
     def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
+        if not float_mode.is_default():
+            return float_mode.call_in_default(function, *args, **kwargs)
         try:
             call = describe(*args, **kwargs)
         except TypeError:

@@ -14,6 +14,7 @@ CPU_VARIABLE = "ARRAY_SELECT_CPU"
 
 _PACKAGE = __name__.partition(".")[0]
 
+_cores_at_import = len(os.sched_getaffinity(os.getpid()))
 _forked = False
 _forked_with_dpctl = False
 
@@ -51,6 +52,12 @@ def cuda() -> ModuleType:
 
 
 @functools.cache
+def planner() -> ModuleType:
+    """A module with what the back ends share. Every build has one."""
+    return host() if is_built("host") else cuda()
+
+
+@functools.cache
 def launcher() -> Any:
     """What runs plans on queues. The build has one for each SYCL runtime, and dpctl's decides."""
     native = sycl()
@@ -84,15 +91,20 @@ def register_cpu_device() -> None:
 
 
 @functools.cache
+def _thread_limit() -> int:
+    limit = os.environ.get(THREADS_VARIABLE) or str(sys.maxsize)
+    if not limit.isdecimal() or int(limit) < 1:
+        raise ValueError(f"{THREADS_VARIABLE} must be a positive integer, but is {limit!r}")
+    return int(limit)
+
+
 def host_threads() -> int:
     """The threads that one call may use on the CPU."""
     if _forked:  # oneTBB's threads did not survive
         return 1
-    cores = len(os.sched_getaffinity(0))
-    limit = os.environ.get(THREADS_VARIABLE) or str(cores)
-    if not limit.isdecimal() or int(limit) < 1:
-        raise ValueError(f"{THREADS_VARIABLE} must be a positive integer, but is {limit!r}")
-    return min(cores, int(limit))
+    # oneTBB's threads get the main thread's cores, whoever calls. That may be pinned for a while.
+    cores = max(_cores_at_import, len(os.sched_getaffinity(os.getpid())))
+    return min(cores, _thread_limit())
 
 
 @functools.cache
@@ -120,7 +132,6 @@ def _after_fork() -> None:
     global _forked, _forked_with_dpctl
     _forked = True
     _forked_with_dpctl = "dpctl" in sys.modules
-    host_threads.cache_clear()
 
 
 os.register_at_fork(after_in_child=_after_fork)

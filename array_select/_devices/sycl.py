@@ -47,6 +47,8 @@ class _SyclDevice(Device):
         self.planner = runtime.host()
         self.facts = _facts(queue.sycl_device)
         self.queue = queue
+        if self.facts.is_cpu and self.facts.compute_units > 1:
+            self.planner.prepare_workers()  # once the work is queued, nobody could catch its error
 
 
 class QueueDevice(_SyclDevice):

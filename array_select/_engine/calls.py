@@ -7,6 +7,7 @@ import os
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from .._devices import float_mode
 from .._devices.base import Device
 from .._libraries import LIBRARIES
 from .._results import Array
@@ -88,6 +89,8 @@ def run(
     operation: Operation, inputs: tuple[Any, ...], out: Any = None, device: Device | None = None
 ) -> Any:
     """Run it where the first input lives. `device` may order the work on that queue differently."""
+    if not float_mode.is_default():  # dask's tasks come here, and not through a public function
+        return float_mode.call_in_default(run, operation, inputs, out, device)
     outs = () if out is None else split_out(operation, out)
     executable, arrays = _find(operation, inputs + outs)
     return executable.run(arrays, outs, device)
@@ -95,6 +98,8 @@ def run(
 
 def program_of(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Program:
     """What `run` would do. It raises the same errors, but for those that depend on the data."""
+    if not float_mode.is_default():
+        return float_mode.call_in_default(program_of, operation, inputs, out)
     outs = split_out(operation, out)
     executable, arrays = _find(operation, inputs + outs)
     if outs:

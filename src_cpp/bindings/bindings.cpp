@@ -1,6 +1,7 @@
 #include "bindings/bindings.hpp"
 
 #include "bindings/requests.hpp"
+#include "core/float_mode.hpp"
 
 namespace sel::bindings {
 namespace {
@@ -115,6 +116,20 @@ u64 decode(int type_id, std::optional<u64> nodata, u64 key) {
   }
 }
 
+// For array_select/_devices/float_mode.py. A mode is opaque bytes, and None is the default one.
+using FloatMode = std::array<u8, sizeof(femode_t)>;
+
+FloatMode float_mode() {
+  femode_t mode{};
+  fegetmode(&mode);
+  return std::bit_cast<FloatMode>(mode);
+}
+
+void set_float_mode(std::optional<FloatMode> bytes) {
+  const auto mode = std::bit_cast<femode_t>(bytes.value_or(FloatMode{}));
+  fesetmode(bytes ? &mode : FE_DFL_MODE);
+}
+
 const char *strategy_name(const Plan &plan) {
   return std::visit([](const auto &strategy) { return strategy.kName; }, plan.strategy);
 }
@@ -155,9 +170,11 @@ void sel::bind_planner(pybind11::module_ &module) {
       .def_property_readonly("workspace_bytes", allocation_bytes)
       .def_property_readonly("unfinished", unfinished);
   py::class_<Launches>(module, "Launches", py::module_local()).def(py::init(&launches_of));
-  module.def("plan", plan);
-  module.def("position", position);
+  module.def("plan", plan, py::call_guard<DefaultFloatMode>());
+  module.def("position", position, py::call_guard<DefaultFloatMode>());
   module.def("decode", decode);
+  module.def("float_mode", float_mode);
+  module.def("set_float_mode", set_float_mode);
 
   py::dict tuning;
 #define SEL_DEFAULT(name, value) tuning[#name] = value;

@@ -132,6 +132,8 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_bracket_length, 16384)                                                                    \
   /* host_top_k. A row of so many times the keys in its buffer takes a first limit at its end. */  \
   X(host_tail_ratio, 8)                                                                            \
+  /* It reads the row for a closer limit once about one key in so many has passed. */              \
+  X(host_pass_ratio, 32)                                                                           \
   /* host_reduce. From so many columns they are read side by side. Tasks for each thread. */       \
   X(host_extreme_columns, 4)                                                                       \
   X(host_extreme_tasks, 4)                                                                         \

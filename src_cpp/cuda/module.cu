@@ -2,6 +2,7 @@
 #include "cuda/launch.cuh"
 
 #include "bindings/bindings.hpp"
+#include "bindings/gil.hpp"
 
 namespace sel {
 namespace {
@@ -48,8 +49,9 @@ std::vector<std::pair<std::string, int>> devices() {
 
 PYBIND11_MODULE(_cuda, m) {
   using namespace sel;
+  gil::prepare_for_exit();
   bind_planner(m);
-  m.def("submit", submit, pybind11::call_guard<pybind11::gil_scoped_release>());
+  m.def("submit", submit, pybind11::call_guard<gil::Released>());
   m.def("devices", devices);
   m.attr("compiler") =
       "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);

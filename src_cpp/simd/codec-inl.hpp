@@ -87,7 +87,8 @@ HWY_INLINE void decode_keys(const Codec<K> &shared, const K *keys, K *raw, i64 c
   }
 }
 
-// Gives the zeros and NaNs of a sorted row their own bits back, in input order.
+// Gives the zeros and NaNs of a sorted row their own bits back, in input order. A row that has
+// changed meanwhile may have more of them than there is room for.
 template <class K> void restore_shared(const Row<K> &row, K *sorted, i64 step) {
   const Codec<K> codec = row.codec;
   const auto start_of = [&](K key) {
@@ -99,9 +100,9 @@ template <class K> void restore_shared(const Row<K> &row, K *sorted, i64 step) {
                  [&](K key) { return (key == codec.flip) | (key == codec.nan_key); }) == 0)
       return true;
     for (int i = 0; i < count; ++i) {
-      if (keys[i] == codec.nan_key) {
+      if (keys[i] == codec.nan_key && nan < row.length) {
         sorted[nan++ * step] = row.raw(first + i);
-      } else if (keys[i] == codec.flip) {
+      } else if (keys[i] == codec.flip && zero < row.length) {
         sorted[zero++ * step] = row.raw(first + i);
       }
     }

@@ -46,7 +46,8 @@ private:
   int settled_count_ = 0;
 };
 
-// The index of the element with this key that has `tie` such elements before it.
+// The index of the element with this key that has `tie` such elements before it. If the row has
+// changed and has none, it is 0.
 template <class K> i64 locate(const RowTask<K> &task, K key, i64 tie) {
   const auto count_in = [key](const K *keys, int count) {
     return count_if(keys, count, [key](K other) { return other == key; });
@@ -54,7 +55,7 @@ template <class K> i64 locate(const RowTask<K> &task, K key, i64 tie) {
   i64 begin = 0, index = 0;
   if (task.threads > 1) {
     constexpr int kPieces = 256;
-    i64 counts[kPieces] = {}, ends[kPieces];
+    i64 counts[kPieces] = {}, ends[kPieces] = {};
     share_row(task.threads, kPieces, task.row.length, [&](i64 piece, i64 from, i64 to) {
       i64 sum = 0;
       for_each_block(task.row, from, to, [&](const K *keys, i64, int count) {
@@ -63,7 +64,10 @@ template <class K> i64 locate(const RowTask<K> &task, K key, i64 tie) {
       counts[piece] = sum;
       ends[piece] = to;
     });
-    for (int piece = 0; tie >= counts[piece]; tie -= counts[piece++]) begin = ends[piece];
+    for (int piece = 0; piece < kPieces && tie >= counts[piece]; ++piece) {
+      tie -= counts[piece];
+      begin = greatest(begin, ends[piece]);
+    }
   }
   for_each_block(task.row, begin, task.row.length, [&](const K *keys, i64 first, int count) {
     const i64 here = count_in(keys, count);

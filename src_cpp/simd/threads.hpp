@@ -4,9 +4,16 @@
 #include "core/tuning.hpp"
 
 #include <atomic>
-#include <oneapi/tbb/parallel_for.h>
+#include <functional>
 
 namespace sel {
+
+// Whether oneTBB may be used yet. Throws std::system_error if its threads could not start.
+bool prepare_workers();
+
+// Calls work(worker) for each worker below `threads`, or for worker 0 alone. Each call must
+// therefore do whatever work is left.
+void run_workers(int threads, const std::function<void(int)> &work);
 
 // Calls work(worker, task) for each task. No two calls with the same worker overlap.
 template <class Work> void share(int threads, i64 tasks, const Work &work) {
@@ -16,7 +23,7 @@ template <class Work> void share(int threads, i64 tasks, const Work &work) {
   }
   const i64 batch = ceil_div(tasks, kBatchesPerThread * threads);
   std::atomic<i64> next = 0;
-  tbb::parallel_for(0, threads, [&](int worker) {
+  run_workers(threads, [&](int worker) {
     for (i64 first; (first = next.fetch_add(batch, std::memory_order_relaxed)) < tasks;) {
       for (i64 task = first; task < least(first + batch, tasks); ++task) work(worker, task);
     }

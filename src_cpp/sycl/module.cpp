@@ -1,6 +1,8 @@
 // array_select._sycl: runs array_select._host's plans on dpctl queues. See launch.hpp for its
 // parts.
 #include "bindings/bindings.hpp"
+#include "bindings/errors.hpp"
+#include "bindings/gil.hpp"
 #include "sycl/chain.hpp"
 #include "sycl/dpctl.hpp"
 #include "sycl/launch.hpp"
@@ -70,7 +72,7 @@ public:
 private:
   // Neighbouring host plans go to another thread as one piece of work.
   void enqueue(Chain &chain, const Launches &launches, const Addresses &addresses) const {
-    const py::gil_scoped_release released;
+    const gil::Released released;
     std::vector<std::pair<Plan, Buffers>> pending;
     const auto hand_over = [&] {
       if (pending.empty()) return;
@@ -106,16 +108,17 @@ private:
         foreign.push_back(memory.release());
       }
     }
-    const py::gil_scoped_release released;
+    const gil::Released released;
     chain.host_task([allocations = std::move(allocations), foreign = std::move(foreign)] {
       if (foreign.empty()) return;
-      const py::gil_scoped_acquire acquired;
-      for (const py::handle memory : foreign) memory.dec_ref();
+      gil::borrow([&] {
+        for (const py::handle memory : foreign) memory.dec_ref();
+      });
     });
   }
 
   static void wait(Chain &chain) {
-    const py::gil_scoped_release released;
+    const gil::Released released;
     chain.wait();
   }
 
@@ -129,6 +132,8 @@ private:
 
 PYBIND11_MODULE(_sycl, module) {
   using namespace sel;
+  gil::prepare_for_exit();
+  translate_thread_errors();
   module.def("runtime_of", runtime_of);
   py::class_<Launcher>(module, "Launcher", py::module_local())
       .def(py::init<const std::string &, const py::capsule &>())

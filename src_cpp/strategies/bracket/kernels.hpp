@@ -121,12 +121,13 @@ template <class K> struct Filter {
           hits &= ~(lows | highs);
         }
         // Hits are few, and registers cannot be indexed, so they are read again from the cache.
+        // One that has left the bracket meanwhile counts as a tie.
         for (; hits != 0; hits &= hits - 1) {
           const int offset = tile + lowest_bit(hits) * kGroup + g.id();
           const K key = row.key(start + offset);
-          if (key == low) {
+          if (key <= low) {
             ++at_low;
-          } else if (key == high) {
+          } else if (key >= high) {
             ++at_high;
           } else if (const u32 slot = g.local_add(&counts.inside, 1); slot < share) {
             local.keys[target * share + slot] = key;

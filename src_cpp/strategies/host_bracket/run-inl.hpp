@@ -34,9 +34,11 @@ template <class K> KeyRange select_by_radix(const RowTask<K> &task, KeyRange ran
                 for (int b = 0; b < kSelectBins; ++b)
                   bins[b].fetch_add(own[b], std::memory_order_relaxed);
               });
+    // If the row has changed, the bins may not reach the rank.
+    const int last = int(span >> shift);
     int bin = 0;
     i64 before = 0;
-    while (before + bins[bin] <= range.rank) before += bins[bin++];
+    while (bin < last && before + bins[bin] <= range.rank) before += bins[bin++];
     range = range.bin(bin, shift, before);
   }
   return range;
@@ -99,8 +101,8 @@ void find_brackets(const RowTask<K> &task, const Sampling sampling, const Query 
     // An upper bound among the missing elements would make hits of them all.
     const K top = counts_valid(query, row.codec) ? K(kMaxKey<K> - 1) : kMaxKey<K>;
     const K high = ranks.high < valid ? selector.at(ranks.high) : top;
-    tallies[target] = {
-        ranks.low < 0 ? K(0) : selector.at(least(ranks.low, valid - 1)), high, 0, 0, 0, 0};
+    const i64 low_rank = least(ranks.low, valid - 1);
+    tallies[target] = {low_rank < 0 ? K(0) : selector.at(low_rank), high, 0, 0, 0, 0};
   }
 }
 

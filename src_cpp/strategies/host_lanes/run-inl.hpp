@@ -104,7 +104,33 @@ void select_tile(const Tile<K> &tile, Lanes &lanes, const PositionTable<K> &tabl
   }
 }
 
+// Rows of one element are in order already, so they are copied, and every index is 0.
+template <class K, class R> void copy_single_elements(int threads, const Job<R> &job) {
+  constexpr i64 kRows = 16 * kHostBlock;
+  const Input<K> input = input_of<K>(job);
+  const Output<K> output = output_of<K>(job);
+  const Dimension across = job.rows.batch[0];
+  const auto copy = [&](int, int count, Origin at) {
+    if (output.values && job.type == Type::Bool) { // whose bytes come back as 0 or 1
+      for (i64 i = 0; i < count; ++i)
+        output.values[at.out + i * across.out] = input.data[at.in + i * across.in] != 0;
+    } else if (output.values) {
+      copy_grid(input.data + at.in, {0, across.in}, output.values + at.out, {0, across.out}, 1,
+                count);
+    }
+    if (!output.indices) return;
+    with_index_array(output.indices, [&, step = across.out](auto *indices) {
+      for (i64 i = 0; i < count; ++i) indices[at.out + i * step] = 0;
+    });
+  };
+  share(threads, ceil_div(job.rows.count, kRows), [&](int, i64 task) {
+    const i64 first = task * kRows;
+    for_each_stretch(job.rows, first, int(least(kRows, job.rows.count - first)), copy);
+  });
+}
+
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::Sort> &job) {
+  if (job.rows.length == 1) return copy_single_elements<K>(plan.threads, job);
   const Output<K> output = output_of<K>(job);
   for_each_tile<K>(plan, job, [&](const Tile<K> &tile, void *entries) {
     if (plan.carries_indices) {
@@ -116,6 +142,7 @@ template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job
 }
 
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::TopK> &job) {
+  if (job.rows.length == 1) return copy_single_elements<K>(plan.threads, job);
   for_each_tile<K>(plan, job, [&](const Tile<K> &tile, void *entries) {
     top_k_tile(tile, entries, job.request, output_of<K>(job));
   });

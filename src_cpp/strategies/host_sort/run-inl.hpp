@@ -81,12 +81,13 @@ bool sort_items(const RowTask<K> &task, T *items, Make make, Finish finish) {
       return true;
     });
   };
-  if (task.threads == 1) {
+  const auto sort_alone = [&]() -> bool {
     read(0, row.length, items);
     sort_keys(items, row.length);
     finish(0, row.length);
     return lossy;
-  }
+  };
+  if (task.threads == 1) return sort_alone();
 
   constexpr int kMaxBuckets = 64, kSamples = 4096, kBatch = 4 * kHostBlock;
   const int buckets =
@@ -128,9 +129,14 @@ bool sort_items(const RowTask<K> &task, T *items, Make make, Finish finish) {
     const i64 begin = batch * kBatch, end = least(begin + kBatch, row.length);
     read(begin, end, block);
     deal(block, int(end - begin), splitters, 0, buckets, [&](int b, const T *dealt, int count) {
-      std::copy_n(dealt, count, items + (b % 2 ? next[b] -= count : next[b].fetch_add(count)));
+      const i64 at = b % 2 ? next[b] -= count : next[b].fetch_add(count);
+      if (at >= 0 && at + count <= row.length) std::copy_n(dealt, count, items + at);
     });
   });
+  // A pair's buckets fail to meet only if the row has changed since it was counted.
+  for (int b = 0; b < buckets; b += 2) {
+    if (next[b] != next[b + 1]) return sort_alone();
+  }
   share(task.threads, buckets, [&](int, i64 b) {
     const i64 begin = least<i64>(outer[b], next[b]), end = greatest<i64>(outer[b], next[b]);
     sort_keys(items + begin, end - begin);
@@ -156,6 +162,29 @@ template <class K, class E> void sort_indices(const RowTask<K> &task) {
       [&](i64 begin, i64 end) {
         for (i64 i = begin; i < end; ++i) indices.set(i, Packing<E>::index(entries[i]));
       });
+}
+
+// Writes the indices of counted bytes, given where each piece's first of each key belongs.
+inline void place_indices(const RowTask<u8> &task, int pieces, const i64 (*offsets)[256]) {
+  const i64 length = task.row.length;
+  std::atomic<bool> changed = false;
+  share_row(task.threads, pieces, length, [&](i64 piece, i64 begin, i64 end) {
+    const Indices indices = task.output.indices;
+    i64 next[256];
+    std::copy_n(offsets[piece], 256, next);
+    for_each_block(task.row, begin, end,
+                   [&, last = length - 1](const u8 *keys, i64 first, int count) {
+                     for (int i = 0; i < count; ++i)
+                       indices.set(least(next[keys[i]]++, last), first + i);
+                     return true;
+                   });
+    // Each key's indices end where the next piece's start, or else the next key's.
+    const bool is_last = piece + 1 == pieces;
+    if (!std::equal(next, next + 256 - is_last, is_last ? offsets[0] + 1 : offsets[piece + 1]))
+      changed = true;
+  });
+  // A row that has changed since it was counted leaves gaps, and any order will do for it.
+  for (i64 i = 0, end = changed ? length : 0; i < end; ++i) task.output.indices.set(i, i);
 }
 
 // Bytes are counted. Each piece of the row gets its own offsets, which keeps the sort stable.
@@ -185,14 +214,7 @@ inline void count_sort(const RowTask<u8> &task) {
     if (task.output.values)
       std::memset(task.output.values + start, task.row.codec.decode(u8(key)), total - start);
   }
-  if (task.output.values) return;
-  share_row(task.threads, pieces, task.row.length, [&](i64 piece, i64 begin, i64 end) {
-    const Indices indices = task.output.indices;
-    for_each_block(task.row, begin, end, [&](const u8 *keys, i64 first, int count) {
-      for (int i = 0; i < count; ++i) indices.set(offsets[piece][keys[i]]++, first + i);
-      return true;
-    });
-  });
+  if (!task.output.values) place_indices(task, pieces, offsets);
 }
 
 template <class K> void run_strategy(const host_sort::Strategy &plan, const Job<op::Sort> &job) {

@@ -15,13 +15,14 @@ struct Strategy : RowSchedule {
 
   i64 room;       // entries that one thread holds: after a purge, k more and a glance may come in
   i64 tail_ratio; // a stretch of so many times the keys that fit there takes a limit from its end
+  i64 pass_ratio; // and looks for a closer one if more than one key in so many passes
 
   static Fit fit(const Task<op::TopK> &, const Machine &) { return {true}; }
 
   Strategy(const Task<op::TopK> &task, const Machine &machine)
       : RowSchedule(task, machine, has_long_stretches(task, machine)),
         room(2 * task.request.k + kGlance + kGlance / 2),
-        tail_ratio(machine.tuning.host_tail_ratio) {
+        tail_ratio(machine.tuning.host_tail_ratio), pass_ratio(machine.tuning.host_pass_ratio) {
     scratch_bytes = (split ? threads : 1) * room * (packs_narrow(task) ? 8 : 16);
   }
 

@@ -15,28 +15,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// Leaves in `entries` the k best of [begin, end), or all if there are fewer, and returns how many.
+// The part of a row that one thread takes. It has at least k elements.
+template <class K> struct Stretch {
+  const Row<K> &row;
+  i64 begin;
+  i64 end;
+};
+
+// Leaves in `entries` the k best keys that do not exceed `limit`. Returns false if they are fewer,
+// or if it would take more than `purges` purges.
 template <class K, class E>
-i64 collect_best(const host_top_k::Strategy &plan, const Row<K> &row, i64 begin, i64 end, i64 k,
-                 E *entries) {
+HWY_NOINLINE bool collect_within(const Stretch<K> stretch, K limit, i64 purges, i64 k, i64 room,
+                                 E *entries) {
   using host_top_k::kGlance;
   using Pack = Packing<E>;
   const Tag<K> d;
-  const i64 room = plan.room;
   i64 held = 0;
-  K limit = kMaxKey<K>;
-
-  // In a row that keeps improving, every key would pass. Its last stretch gives a limit that
-  // stops this: k keys are known to lie within it.
-  if (const i64 tail = room * sizeof(E) / sizeof(K);
-      end - begin >= plan.tail_ratio * tail && tail < (1 << 30)) {
-    K *keys = reinterpret_cast<K *>(entries);
-    read_keys(row, end - tail, int(tail), keys);
-    select_key(keys, tail, k - 1);
-    limit = keys[k - 1];
-  }
-
-  for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
+  for_each_block(stretch.row, stretch.begin, stretch.end, [&](const K *keys, i64 first, int count) {
     for (int at = 0; at < count; at += kGlance) {
       auto lowest = hn::Load(d, keys + at);
       for (int i = hn::Lanes(d); i < kGlance; i += hn::Lanes(d))
@@ -53,6 +48,7 @@ i64 collect_best(const host_top_k::Strategy &plan, const Row<K> &row, i64 begin,
         entries[held++] = Pack::pack(keys[i], first + i);
       }
       if (held + kGlance > room) {
+        if (--purges < 0) return false;
         select_key(entries, held, k - 1);
         held = k;
         // Later keys that tie with the k-th lose to it.
@@ -62,8 +58,56 @@ i64 collect_best(const host_top_k::Strategy &plan, const Row<K> &row, i64 begin,
     }
     return true;
   });
+  if (purges < 0 || held < k) return false;
   if (held > k) select_key(entries, held, k - 1);
-  return least(held, k);
+  return true;
+}
+
+// The k-th of the last `count` keys. It stops most keys of a stretch that improves to its end.
+template <class K> K limit_from_tail(const Stretch<K> stretch, i64 k, K *keys, i64 count) {
+  read_keys(stretch.row, stretch.end - count, int(count), keys);
+  select_key(keys, count, k - 1);
+  return keys[k - 1];
+}
+
+// Deals the whole stretch round about `count` piles, and gives the k-th of their least keys.
+// Neighbours land on different piles, so this comes close wherever the row peaks.
+template <class K> K limit_from_piles(const Stretch<K> stretch, i64 k, K *piles, i64 count) {
+  using host_top_k::kGlance;
+  const Tag<K> d;
+  count -= count % kGlance;
+  std::fill_n(piles, count, kMaxKey<K>);
+  i64 pile = 0;
+  for_each_block(stretch.row, stretch.begin, stretch.end, [&](const K *keys, i64, int filled) {
+    for (int at = 0; at < filled; at += kGlance) {
+      K *const tops = piles + pile;
+      for (int i = 0; i < kGlance; i += hn::Lanes(d))
+        hn::StoreU(hn::Min(hn::LoadU(d, tops + i), hn::Load(d, keys + at + i)), d, tops + i);
+      pile = pile + kGlance == count ? 0 : pile + kGlance;
+    }
+    return true;
+  });
+  select_key(piles, count, k - 1);
+  return piles[k - 1];
+}
+
+// Leaves the stretch's k best in `entries`. In a row that keeps improving every key would pass, so
+// a long stretch starts with a limit that k keys are known to meet: a cheap one, and if that lets
+// too many through, a close one. Those keys may have been overwritten since, and then none is used.
+template <class K, class E>
+void collect_best(const host_top_k::Strategy &plan, const Stretch<K> stretch, i64 k, E *entries) {
+  const i64 length = stretch.end - stretch.begin, fitting = plan.room * sizeof(E) / sizeof(K);
+  const auto collect = [&](K limit, i64 purges) {
+    return collect_within(stretch, limit, purges, k, plan.room, entries);
+  };
+  if (length >= plan.tail_ratio * fitting && fitting < (1 << 30)) {
+    K *keys = reinterpret_cast<K *>(entries);
+    // Random keys need a purge for each doubling of the length.
+    const i64 bearable = bit_length(length / fitting) + length / (plan.pass_ratio * plan.room);
+    if (collect(limit_from_tail(stretch, k, keys, fitting), bearable)) return;
+    if (collect(limit_from_piles(stretch, k, keys, fitting), length)) return;
+  }
+  collect(kMaxKey<K>, length);
 }
 
 template <class K, class E>
@@ -72,12 +116,12 @@ void top_k_row(const host_top_k::Strategy &plan, const op::TopK &request, const 
   const i64 k = request.k, room = plan.room, length = task.row.length;
   E *entries = static_cast<E *>(task.scratch);
   if (task.threads == 1) {
-    collect_best(plan, task.row, 0, length, k, entries);
+    collect_best(plan, Stretch<K>{task.row, 0, length}, k, entries);
   } else {
     // The planner splits a row only if every thread's share has k elements.
     share(task.threads, task.threads, [&](int, i64 piece) {
-      collect_best(plan, task.row, piece * length / task.threads,
-                   (piece + 1) * length / task.threads, k, entries + piece * room);
+      const i64 begin = piece * length / task.threads, end = (piece + 1) * length / task.threads;
+      collect_best(plan, Stretch<K>{task.row, begin, end}, k, entries + piece * room);
     });
     for (int piece = 1; piece < task.threads; ++piece)
       std::copy_n(entries + piece * room, k, entries + piece * k);

@@ -51,6 +51,7 @@ struct Histogram {
   }
 
   // For a range that holds no more keys than a sub-group has lanes, padding included.
+  // If the row has changed since it was counted, there may be any number.
   template <class G, class K> SEL_DEVICE void list(G &g, const Row<K> &row, const KeyRange &range) {
     g.barrier();
     if (g.id() == 0) bins[0] = 0;
@@ -61,7 +62,7 @@ struct Histogram {
       row.load(keys, tile + g.id(), kGroup);
 #pragma unroll
       for (int j = 0; j < kScanItems; ++j) {
-        if (K(keys[j] - low) <= span) few[g.local_add(&bins[0], 1)] = keys[j];
+        if (K(keys[j] - low) <= span) few[g.local_add(&bins[0], 1) % kSubGroup] = keys[j];
       }
     }
     g.barrier();
@@ -69,16 +70,16 @@ struct Histogram {
 
   // The listed key of this rank, with the ties before it.
   template <class G> SEL_DEVICE KeyRange settle(G &g, i64 rank) const {
-    const u32 count = bins[0];
+    const u32 count = least<u32>(bins[0], kSubGroup);
     const u64 own = few[least<u32>(g.lane(), count - 1)];
     u32 less = 0, equal = 0;
     for (u32 i = 0; i < count; ++i) less += few[i] < own, equal += few[i] == own;
-    const int lane = lowest_bit(g.ballot(u32(rank) - less < equal));
+    const int lane = lowest_bit(g.ballot(u32(rank) - less < equal)) % kSubGroup;
     return {few[lane], few[lane], rank - g.shuffle(less, lane)};
   }
 
-  // `count_of(b)` gives bin b of kSelectBins, whose sum exceeds `rank` and fits in their type.
-  // All items get the result.
+  // `count_of(b)` gives bin b of kSelectBins, whose sum fits in their type. It exceeds `rank`
+  // unless the row has changed, and then the first bin stands in. All items get the result.
   template <class G, class Counts> SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
     using Count = decltype(count_of(0));
     Count counts[kShare], own = 0;
@@ -92,6 +93,8 @@ struct Histogram {
           found = {g.id() * kShare + j, i64(before), i64(counts[j])};
         before += counts[j];
       }
+    } else if (g.id() == kGroup - 1 && Count(rank) >= before + own) {
+      found = {0, rank, 0};
     }
     g.barrier();
     return found;

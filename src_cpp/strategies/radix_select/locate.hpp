@@ -43,7 +43,8 @@ template <class K> struct CountTies {
 };
 
 // A group for each search finds the stretch with its tie, and reads that stretch in order.
-// If the ties were not counted, it reads from the start of the row.
+// If the ties were not counted, it reads from the start of the row. In a row that has changed it
+// may find none, and the index stays 0, or it may take padding for one.
 template <class K> struct Locate {
   Wave<K> wave;
   Epilogue<K, float> epilogue;
@@ -90,7 +91,7 @@ template <class K> struct Locate {
       for (int j = 0; left >= 0; ++j) {
         const u32 lanes = g.ballot(hits >> j & 1);
         if ((hits >> j & 1) && count_bits(lanes & low_bits(g.lane())) == left)
-          search.index = first + j * kSubGroup + g.lane();
+          search.index = least(first + j * kSubGroup + g.lane(), row.length - 1);
         left -= count_bits(lanes);
       }
     }

@@ -26,7 +26,7 @@ struct Search {
   i64 valid;         // the row's elements that are not missing
   i64 index;         // the element's
   u32 in_candidates; // the bracket's candidates hold the whole range
-  u32 arrivals;      // groups that have added their histogram in this pass
+  u32 arrivals;      // groups that have added their histogram in this pass, or have gathered
   u32 ties;          // candidates with the settled key
   u32 last_tie;      // the greatest index of those
 };

@@ -31,6 +31,7 @@ template <class K, class Real> struct Reply {
 };
 
 // top_k: writes every element up to the located one in the stable order, in no particular order.
+// Those are k, unless the row has changed since it was searched.
 template <class K> struct Gather {
   Wave<K> wave;
   Output<K> output;
@@ -49,12 +50,32 @@ template <class K> struct Gather {
                         last <= tally.high && tally.inside <= wave.sampling.capacity;
     Row<K> row = wave.row(index);
     if (listed) scan(g, index, part, wave.candidates(index), wave.positions(index), 0);
-    if (listed && last < tally.high) return;
     if (listed) row.length = search.index + 1;
-    scan(g, index, part, row, nullptr, listed ? last : K(0));
+    if (!listed || last == tally.high) scan(g, index, part, row, nullptr, listed ? last : K(0));
+    g.barrier();
+    if (g.id() == 0 && is_last_to_end(g, index)) fill_up(g, index);
   }
 
 private:
+  SEL_DEVICE i64 k() const { return wave.query.targets[0].rank + 1; }
+
+  template <class G> SEL_DEVICE bool is_last_to_end(G &g, i64 index) const {
+    if (wave.parts == 1) return true;
+    g.fence();
+    if (g.global_add(&wave.space.searches[index].arrivals, 1) + 1 != wave.parts) return false;
+    g.fence();
+    return true;
+  }
+
+  // Writes the results that no element was found for.
+  template <class G> SEL_DEVICE void fill_up(G &g, i64 index) const {
+    const Origin at = wave.origin(index);
+    const Row<K> row = wave.input.row(at);
+#pragma unroll 1
+    for (i64 slot = g.global_load(&wave.space.gathered[index]); slot < k(); ++slot)
+      output.store(at.out + slot * wave.input.rows.out_step, row, row.key(slot), slot);
+  }
+
   template <class G>
   SEL_DEVICE void scan(G &g, i64 index, i64 part, const Row<K> &source, const u32 *positions,
                        K from) const {
@@ -79,7 +100,7 @@ private:
       u32 base = 0;
       if (g.lane() == kSubGroup - 1) base = g.global_add(&wave.space.gathered[index], inclusive);
       i64 slot = g.shuffle(base, kSubGroup - 1) + inclusive - count_bits(chosen);
-      for (; chosen != 0; chosen &= chosen - 1, ++slot) {
+      for (; chosen != 0 && slot < k(); chosen &= chosen - 1, ++slot) {
         const int j = lowest_bit(chosen);
         output.store(at.out + slot * wave.input.rows.out_step, row, source.key(first + j * kGroup),
                      position(j));

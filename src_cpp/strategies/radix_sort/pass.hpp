@@ -53,6 +53,10 @@ template <class K> struct RadixPass {
   SEL_FN u16 &lead(i64 row, int digit, i64 tile) const {
     return space.leads[(row * tiles() + tile) * kSortBins + digit];
   }
+  // Offsets::counted: the count in all of the row's tiles before this one.
+  SEL_FN u32 before(i64 row, int digit, i64 tile) const {
+    return lead(row, digit, tile) + (chunks > 1 ? count(row, digit, u32(tile) / chunk_tiles) : 0);
+  }
   SEL_FN u32 *notice(i64 row, int digit, i64 tile) const {
     return space.notices + (row * tiles() + tile) * kSortBins + digit;
   }

@@ -1,5 +1,9 @@
 // The radix sort's move: a group sorts a tile by one digit in local memory, and writes each digit's
 // run to its place in the row.
+//
+// If the input changes after it was counted, a run may not fit its place. One that is too long
+// overlaps the next, but stays within the row. One that is too short leaves a gap, which in an
+// argsort is filled with the index 0.
 #pragma once
 
 #include "kernels/slot.hpp"
@@ -55,10 +59,8 @@ template <class K, bool kIndices> struct Scatter {
     // Item d looks after digit d.
     u32 in_row = 0, earlier = 0;
     if (pass.offsets != Offsets::none) in_row = pass.total(index, g.id(), pass.number);
-    if (pass.offsets == Offsets::counted) {
-      earlier = pass.lead(index, g.id(), tile) +
-                (pass.chunks > 1 ? pass.count(index, g.id(), u32(tile) / pass.chunk_tiles) : 0);
-    }
+    if (pass.offsets == Offsets::counted) earlier = pass.before(index, g.id(), tile);
+    const u32 promised = kIndices ? promised_up_to(index, g.id(), tile, in_row) : 0;
     digits_of(codec, items, places);
     if (!kIndices && real < kItems) {
 #pragma unroll
@@ -78,6 +80,12 @@ template <class K, bool kIndices> struct Scatter {
 
     const i64 out_row = last ? pass.input.rows.origin(index).out : dense_row;
     if constexpr (kIndices) {
+      const u32 padding = g.id() == kSortBins - 1 ? kTile - filled : 0;
+      const Indices out = last ? indices_out : Indices{positions_out, false};
+#pragma unroll 1
+      for (u32 done = earlier + in_tile - padding; done < promised; ++done)
+        out.set(out_row + (u32(starts >> 32) + done) * out_step, 0);
+
       u32 moved[kItems], targets[kItems];
 #pragma unroll
       for (int j = 0; j < kItems; ++j) moved[j] = u32(first) + j * kBand;
@@ -126,6 +134,14 @@ private:
 
   template <class G> static SEL_DEVICE int slot(G &g, int j) { return j * kGroup + g.id(); }
 
+  // How much of a digit's place in the row this tile must leave written, or 0 if it need not care.
+  // Tiles that look back leave no gaps between them, and later counts are not of the input.
+  SEL_DEVICE u32 promised_up_to(i64 index, int digit, i64 tile, u32 in_row) const {
+    if ((tile + 1) * kTile >= pass.input.rows.length) return in_row;
+    const bool counts_input = pass.offsets == Offsets::counted && pass.number == 0;
+    return counts_input ? pass.before(index, digit, tile + 1) : 0;
+  }
+
   template <int N>
   SEL_DEVICE void digits_of(const Codec<K> &codec, const K (&items)[N], u32 *digits) const {
     K keys[N];
@@ -141,8 +157,10 @@ private:
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) batch[i] = local.keys[slot(g, first + i)];
     digits_of(codec, batch, targets);
+    const u32 row_end = u32(pass.input.rows.length) - 1;
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) targets[i] = local.bases[targets[i]] + slot(g, first + i);
+    for (int i = 0; i < kBatch; ++i)
+      targets[i] = least(local.bases[targets[i]] + slot(g, first + i), row_end);
   }
 
   // Puts over each digit the number of the band's earlier elements that have it. Returns the

@@ -55,13 +55,15 @@ public:
   // Lists every entry within the limit, and returns how many there are.
   //
   // Ties and sorted input overflow the list, and then the limit has to come closer. The k-th entry
-  // of a full list is a limit that shuts out at least k more, so repeating that must end. It ends
+  // of a full list is a limit that shuts out half a list more, so repeating that must end. It ends
   // much sooner after one probe of the best few heats, which are the likeliest to hold the winners.
+  // Only keys that keep falling while they are read can outlast that bound, and then any will do.
   SEL_DEVICE u32 list_all(const Row<K> &round, bool is_last) {
     u32 heats = heat_count_;
-    for (int attempt = 0;; ++attempt) {
+    for (u32 attempt = 0;; ++attempt) {
       const u32 passed = list(round, heats, is_last);
       if (passed <= room_ && heats == heat_count_) return passed;
+      if (attempt * (room_ / 2) >= heat_count_ << bits_) return least(passed, room_);
       if (attempt == 0) {
         // At the rate just seen, so many heats give 1.5k entries: enough, and they fit.
         heats = least(heat_count_ * (k_ + k_ / 2) / passed + 1, heat_count_);
@@ -82,6 +84,9 @@ public:
     heat_count_ = least(count, k_);
     limit_ = Entry<K>::of(limit_.key(), limit_.index() << bits_ | low_bits(bits_));
   }
+
+  // How many the last `advance` kept.
+  SEL_DEVICE u32 winners() const { return heat_count_; }
 
 private:
   // Reads the first few heats in play: in the last round all are, and otherwise those of `heats_`.
@@ -168,6 +173,12 @@ template <class K> struct Finals {
         const i64 out = rows.origin(team.index).out + rank * rows.out_step;
         output.store(out, field, entry.key(), entry.index());
       });
+    }
+    // A row that has changed since its heats were held may have had fewer than k within the limit.
+    if (const u32 rank = descent.winners() + team.member; rank < k) {
+      const Origin at = rows.origin(team.index);
+      const Row<K> row = tournament.input.row(at);
+      output.store(at.out + rank * rows.out_step, row, row.key(rank), rank);
     }
   }
 };
