@@ -7,6 +7,7 @@ option(ARRAY_SELECT_FETCH "Fetch a missing compiler or library from conda-forge"
 set(ARRAY_SELECT_LIBRARIES "" CACHE PATH "A prefix with Highway 1.4 and oneTBB, instead of fetching them")
 set(ARRAY_SELECT_SYCL_2026 "" CACHE PATH "A prefix with the 2026 SYCL runtime, instead of pip's")
 set(ARRAY_SELECT_SANITIZER "" CACHE STRING "A sanitizer for the SYCL kernels, such as address")
+set(ARRAY_SELECT_HOST_SANITIZERS "" CACHE STRING "Sanitizers for the host module, such as address,undefined")
 
 if(NOT ARRAY_SELECT_BACKENDS MATCHES "^(host|sycl|cuda)(,(host|sycl|cuda))*$")
   message(FATAL_ERROR "ARRAY_SELECT_BACKENDS must be host, sycl, cuda, host,cuda or sycl,cuda, not '${ARRAY_SELECT_BACKENDS}'.")
@@ -40,6 +41,11 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wno-unknown-pragmas>")
 # Intel's support libraries are linked in, so that no module needs one release of them.
 add_link_options("$<$<LINK_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-static-intel>")
+
+if(ARRAY_SELECT_HOST_SANITIZERS)
+  add_compile_options(-fsanitize=${ARRAY_SELECT_HOST_SANITIZERS} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${ARRAY_SELECT_HOST_SANITIZERS})
+endif()
 
 add_library(planner OBJECT
   src_cpp/core/layout.cpp src_cpp/planner/planner.cpp src_cpp/bindings/bindings.cpp)

@@ -25,7 +25,7 @@ ifneq ($(and $(filter host,$(CHOICE)),$(filter bench sweep bench-cluster,$(MAKEC
 $(error The benchmarks compare with dpctl and dpnp, so they need ARRAY_SELECT_BACKENDS=sycl)
 endif
 
-.PHONY: demo test test-host test-huge fuzz lint format bench sweep bench-cluster docs dist check-dist sanitize sanitize-cuda
+.PHONY: demo test test-host test-huge fuzz lint format bench sweep bench-cluster docs dist check-dist sanitize sanitize-host sanitize-cuda
 
 # From dpctl 0.22 on, the arrays are dpnp's.
 demo: $(INSTALLED) $(VENV)/group-demo $(filter %0.22,$(DPNP))
@@ -85,9 +85,14 @@ dist: $(VENV)/group-dist
 check-dist: dist
 	PYTHON=$(PYTHON) tests/check_wheel.sh dist/*.whl
 
-# The sanitizer's runtime must be the compiler's, so this takes the default settings.
-sanitize: $(INSTALLED) $(VENV)/group-test
+# The kernels' sanitizer needs the compiler's own runtime, which is that of dpctl 0.21.
+sanitize: sanitize-host
+ifdef WITH_SYCL
 	tests/sanitizers/sycl.sh $(abspath $(VENV))
+endif
+
+sanitize-host: $(INSTALLED) $(VENV)/group-test
+	tests/sanitizers/host.sh $(abspath $(VENV))
 
 # In an environment that has the CUDA back end, torch and compute-sanitizer already.
 sanitize-cuda:

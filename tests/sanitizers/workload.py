@@ -1,17 +1,20 @@
-"""Runs every kernel once or twice, with checked answers, for a sanitizer to watch."""
+"""Runs every strategy once or twice, with checked answers, for a sanitizer to watch."""
 
+import contextlib
 import sys
 
 import numpy as np
 import oracle
 import patterns
-from support import GPU, LIBRARIES, Check
+from strategy_cases import SELECTS, SHARED, SORTS, TOP_KS
+from support import GPU, LIBRARIES, Check, assert_same
 
 import array_select as sel
+from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
-CASES = [
+KERNEL_CASES = [
     ("copy", 1, {}),
     ("network", 7, {}),
     ("network", 13, {}),
@@ -33,41 +36,108 @@ CASES = [
     ("radix_sort", 16000, {"look_back_tiles": 1}),
     ("reduce", 9000, {"extreme_chunk": 512}),
 ]
+HOST_CASES = [
+    *(("host_lanes", length, SHARED) for length in (1, 7, 33, 64)),
+    ("host_select", 3000, {}),
+    ("host_bracket", 9000, {}),
+    ("host_bracket", 9001, SHARED),
+    ("host_bracket", 9000, {**SHARED, "bracket_decisigmas": 0}),
+    ("host_bracket", 9000, {"capacity_percent": 5}),
+    ("host_top_k", 100, {}),
+    ("host_top_k", 9001, {}),
+    ("host_top_k", 40_001, SHARED),
+    ("host_sort", 3001, {}),
+    ("host_sort", 16_001, SHARED),
+    *(("host_reduce", length, SHARED) for length in (13, 9001)),
+]
 
 
 def exercise(check, strategy, axis, length):
-    if strategy in ("copy", "network", "merge", "radix_sort"):
+    if strategy in SORTS:
         check.sort(axis=axis)
         check.argsort(axis=axis)
-    if strategy == "reduce":
-        check.extremes(axis)
-    elif strategy != "radix_sort":
+    if strategy in TOP_KS:
         check.top_k(min(length, 5), axis=axis, sorted=bool(axis))
-    if strategy not in ("merge", "radix_sort", "reduce", "tournament"):
-        check.kthvalue(length if strategy == "short_list" else (length + 1) // 2, axis=axis)
-    if strategy not in ("merge", "radix_sort", "reduce", "tournament", "short_list"):
+    if strategy in SELECTS:
+        check.kthvalue((length + 1) // 2, axis=axis)
         check.nanquantile([0.1, 0.5], axis=axis)
+    if strategy == "short_list":
+        check.kthvalue(length, axis=axis)
+    if strategy.endswith("reduce"):
+        check.extremes(axis)
+
+
+def exercise_items(library, dtype):
+    """The functions that are made of several launches."""
+    check = Check(library, patterns.make("special", (5000,), dtype))
+    check.partition([7, 4000])
+    check.nanquantile(np.linspace(0, 1, 40))
+    check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
+    check.compare(sel.isin, (check.array,), {}, ~oracle.is_nan(check.x))
+    Check(library, patterns.make("special", (300,), "complex128")).sort()
+
+    check = Check(library, patterns.make("some_nan", (3, 700), dtype))
+    wanted = {"return_index": True, "return_inverse": True, "return_counts": True}
+    check.compare(sel.unique, (), wanted, np.unique(check.x, **wanted))
+    exercise_indices(check)
+
+
+def exercise_indices(check):
+    """Indices that the caller gives. Those out of range must read nothing outside of x."""
+    library, x, length = check.library, check.x, check.x.shape[1]
+    order = np.argsort(x, kind="stable")
+    for indices in (order, order[:, :9].astype(np.int32) - length):
+        expected = np.take_along_axis(x, indices, 1)
+        check.compare(sel.take_along_axis, (library.put(indices), 1), {}, expected)
+    strays = np.int64([[length, -length - 1, 2**40, -(2**63), 2**63 - 1]])
+    with contextlib.suppress(IndexError):  # only the host checks
+        library.get(sel.take_along_axis(check.array, library.put(strays), 1))
+
+    for needles in (x[:, :2], x):  # few read through the sorter, and many gather first
+        expected = np.array(
+            [np.searchsorted(*own) for own in zip(np.sort(x), needles, strict=True)]
+        )
+        arguments = (library.put(needles),)
+        check.compare(sel.searchsorted, arguments, {"sorter": library.put(order)}, expected)
+        with contextlib.suppress(ValueError):
+            sel.searchsorted(check.array, *arguments, sorter=library.put(order + length))
+
+
+def exercise_times(facts, cases):
+    """Only NumPy has times, but the CPU queue runs kernels on its arrays too."""
+    for strategy, length, tuning in cases:
+        ticks = np.random.default_rng(length).integers(-500, 500, (3, length)) * 2
+        x = ticks.astype("m8[s]")
+        x[:, 1::5] = np.timedelta64("NaT")
+        with override(strategy, facts, **tuning):
+            if strategy in SORTS:
+                assert_same(sel.sort(x), np.sort(x))
+            if strategy in SELECTS:
+                medians = [np.median(row[~np.isnat(row)]) for row in x]
+                assert_same(sel.nanmedian(x, axis=1), np.array(medians))
+            if strategy in TOP_KS:
+                assert_same(sel.top_k(x, 1, mode="smallest").values, np.sort(x)[:, :1])
 
 
 def main():
-    # A sanitizer knows the bounds of device allocations only.
-    library = next(
-        found for found in LIBRARIES if found.family == "usm" or found.name == "torch:cuda"
-    )
-    facts = GPU._replace(groups_progress=library.family != "usm" or not library.is_gpu)
+    # A device's sanitizer knows the bounds of device allocations only.
+    devices = [found for found in LIBRARIES if found.family == "usm" or found.name == "torch:cuda"]
+    if devices:
+        library, cases = devices[0], KERNEL_CASES
+        facts = GPU._replace(groups_progress=library.family != "usm" or not library.is_gpu)
+    else:
+        library, cases, facts = LIBRARIES[0], HOST_CASES, DeviceFacts(True, compute_units=8)
     for dtype in sys.argv[1:]:
-        for strategy, length, tuning in CASES:
+        for strategy, length, tuning in cases:
+            rows = 70 if strategy == "host_lanes" else 3  # more than a tile
             for axis, pattern in ((1, "random"), (0, "special")):
-                x = patterns.make(pattern, (3, length) if axis else (length, 3), dtype)
+                x = patterns.make(pattern, (rows, length) if axis else (length, rows), dtype)
                 with override(strategy, facts, **tuning):
                     exercise(Check(library, x, strategy=strategy), strategy, axis, length)
-        with override(device=GPU):
-            check = Check(library, patterns.make("special", (5000,), dtype))
-            check.partition([7, 4000])
-            check.nanquantile(np.linspace(0, 1, 40))
-            check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
-            check.compare(sel.isin, (check.array,), {}, ~oracle.is_nan(check.x))
-            Check(library, patterns.make("special", (300,), "complex128")).sort()
+        with override(device=facts, sorter_length=0):
+            exercise_items(library, dtype)
+        if dtype == "float64" and not library.is_gpu:  # times share its key width
+            exercise_times(facts, cases)
         print(f"{dtype}: every strategy gave the right answer", flush=True)
 
 

@@ -1,0 +1,26 @@
+"""Has the host module itself commit a fault, by moving a launch's input. Usage: planted.py FAULT"""
+
+import dataclasses
+import sys
+
+import numpy as np
+
+import array_select as sel
+from array_select._engine.builder import Builder
+
+BYTES_MOVED = {"none": 0, "overrun": 8, "misalignment": 1}
+
+
+def main():
+    launch, moved = Builder.launch, BYTES_MOVED[sys.argv[1]]
+
+    def launch_moved(builder, request, placement):
+        x = request.x._replace(offset=request.x.offset + moved)
+        return launch(builder, dataclasses.replace(request, x=x), placement)
+
+    Builder.launch = launch_moved
+    sel.argmax(np.zeros(1001, np.float32)[:-1])  # one element to spare
+
+
+if __name__ == "__main__":
+    main()
