@@ -58,10 +58,9 @@ def test_an_impossible_allocation_is_a_prompt_error(library):
     assert library.get(sel.median(one)) == 1
 
 
-@pytest.mark.parametrize("local_bytes", [32768, 65536])
 @pytest.mark.parametrize("length", [7, 300, 9000, 70_000])
-def test_small_devices_without_float64(usm, local_bytes, length):
-    with override(device=DeviceFacts(False, 2, local_bytes, 256, has_float64=False)):
+def test_small_devices_without_float64(usm, length):
+    with override(device=DeviceFacts(False, 2, 32768, 256, has_float64=False)):
         for dtype in ("uint16", "int64", "float32"):
             check = Check(usm, patterns.make("random", (2, length), dtype))
             check.quantile([0.3, 0.5], axis=1, method="median_unbiased")
@@ -69,7 +68,7 @@ def test_small_devices_without_float64(usm, local_bytes, length):
             check.top_k(5)
 
 
-@pytest.mark.parametrize("facts", [GPU._replace(local_bytes=16384), GPU._replace(max_group=128)])
+@pytest.mark.parametrize("facts", [GPU._replace(local_bytes=32767), GPU._replace(max_group=255)])
 def test_a_device_that_is_too_small_is_refused(device, facts):
     with (
         override(device=facts),

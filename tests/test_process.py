@@ -10,6 +10,10 @@ from support import LIBRARIES, SYCL_MARKS, needs_host, needs_sycl
 
 PRELUDE = "import os, sys, warnings, numpy as np, array_select as sel\n"
 USM = "from array_select._devices.sycl import tensor as dpt\n"
+needs_torch = pytest.mark.skipif(
+    not any(library.name == "torch:cpu" for library in LIBRARIES), reason="no torch on the host"
+)
+needs_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) == 1, reason="one core")
 ARRAYS = pytest.mark.parametrize(
     ("imports", "put"),
     [
@@ -150,6 +154,49 @@ def test_threads_can_be_limited():
 
 
 @needs_host
+@needs_cores
+@pytest.mark.parametrize("caller", ["ThreadPoolExecutor(1).submit(pinned).result()", "pinned()"])
+def test_a_first_call_from_a_pinned_thread_does_not_limit_later_ones(caller):
+    code = f"""
+    from concurrent.futures import ThreadPoolExecutor
+    import threading
+    x, cores = np.arange(10**6), os.sched_getaffinity(0)
+    before = set(os.listdir("/proc/self/task"))
+    def pinned():
+        before.add(str(threading.get_native_id()))
+        os.sched_setaffinity(0, [min(cores)])
+        sel.sort(x)
+        os.sched_setaffinity(0, cores)
+    {caller}
+    sel.sort(x)
+    workers = set(os.listdir("/proc/self/task")) - before
+    print(any(os.sched_getaffinity(int(worker)) == cores for worker in workers))
+    """
+    assert run(code, ARRAY_SELECT_NUM_THREADS="") == "True"
+
+
+@needs_host
+@needs_cores
+def test_a_thread_that_cannot_start_is_a_memory_error():
+    code = """
+    import resource
+    x = np.arange(10**6 + 1, dtype="f4")
+    sel.argmax(x[:9])
+    with open("/proc/self/statm") as pages:
+        room = int(pages.read().split()[0]) * 4096 + 2**21  # too little for a thread's stack
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (room, limits[1]))
+    try:
+        sel.argmax(x)
+    except MemoryError as error:
+        print("cannot start a thread" in str(error))
+    resource.setrlimit(resource.RLIMIT_AS, limits)
+    print(sel.argmax(x))
+    """
+    assert run(code, ARRAY_SELECT_NUM_THREADS="").split() == ["True", "1000000"]
+
+
+@needs_host
 def test_the_gil_is_released():
     code = """
     import threading
@@ -172,6 +219,36 @@ def test_exit_with_work_pending():
     print("leaving")
     """
     assert run(USM, code) == "leaving"
+
+
+@pytest.mark.parametrize(
+    ("imports", "put"),
+    [
+        *ARRAYS.args[1],
+        pytest.param("import torch\n", "torch.from_numpy", marks=needs_torch, id="torch"),
+    ],
+)
+def test_exit_during_calls(imports, put):
+    """Short calls meet the exit as they take the GIL back, and a long one is still running."""
+    code = f"""
+    import threading
+    def loop(function, x, started):
+        while True:
+            function(x)
+            started.set()
+    for function, size in [(sel.sort, 100), (sel.unique_all, 10**4), (sel.median, 10**5),
+                           (sel.argsort, 10**6)]:
+        x, started = {put}(np.random.default_rng(0).random(size, "f4")), threading.Event()
+        threading.Thread(target=loop, args=(function, x, started), daemon=True).start()
+        started.wait()
+    class Slow:
+        def __del__(self, sleep=__import__("time").sleep):
+            sleep(0.2)  # the interpreter is shutting down by now
+    slow = sys.modules["slow"] = Slow()
+    del slow
+    print("leaving")
+    """
+    assert run(imports, code) == "leaving"
 
 
 @ARRAYS

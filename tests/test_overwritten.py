@@ -1,0 +1,133 @@
+"""An input that another thread overwrites gives any answer, but every index stays in range.
+
+Results start poisoned between guard zones, so an unwritten index or a stray write fails too.
+"""
+
+import contextlib
+import functools
+import itertools
+import threading
+
+import numpy as np
+import patterns
+import pytest
+from strategy_cases import CASES, SELECTS, SORTS, TOP_KS
+from support import GPU, LIBRARIES
+
+import array_select as sel
+from array_select._devices.base import DeviceFacts
+from array_select._engine.overrides import override
+
+EIGHT_CORES = DeviceFacts(is_cpu=True, compute_units=8)
+DTYPES = ["uint8", "float16", "float32", "float64", "datetime64[s]"]
+
+
+@pytest.fixture(
+    params=[found for found in LIBRARIES if found.name in ("numpy", "torch:cuda")], ids=str
+)
+def library(request):
+    """Kernels that are forced on NumPy's arrays run on the CPU queue."""
+    return request.param
+
+
+def fillings(shape, dtype):
+    """Contents that agree in no count: of digits, ties, zeros, missing elements or small keys."""
+    dtype = np.dtype(dtype)
+    plain = "int64" if dtype.kind == "M" else dtype
+    found = [patterns.make(name, shape, plain) for name in ("random", "special", "sorted")]
+    ends = np.unique(patterns.special_values(np.dtype(plain)))[[0, -1]]
+    found += [np.full(shape, value, plain) for value in (*ends, -0.0)]
+    return [found[i].view(dtype) for i in (0, 3, 1, 4, 0, 5, 2, 4, 3)]
+
+
+@contextlib.contextmanager
+def being_overwritten(library, shape, dtype):
+    contents = [library.put(x) for x in fillings(shape, dtype)]
+    array, done = library.put(library.get(contents[0])), threading.Event()
+    library.wait()
+
+    def overwrite():
+        if library.is_gpu:
+            import torch
+
+            torch.cuda.set_stream(torch.cuda.Stream())
+        for content in itertools.takewhile(lambda _: not done.is_set(), itertools.cycle(contents)):
+            array[...] = content
+
+    writer = threading.Thread(target=overwrite)
+    writer.start()
+    try:
+        yield array
+    finally:
+        done.set()
+        writer.join()
+        library.wait()
+
+
+def assert_in_range(library, indices, length):
+    indices = library.get(indices)
+    assert indices.min() >= 0
+    assert indices.max() < length
+
+
+def use_strategy(library, strategy, x):
+    length = x.shape[-1]
+    in_range = functools.partial(assert_in_range, library, length=length)
+    if strategy in SORTS:
+        sel.sort(x)
+        in_range(sel.argsort(x))
+    if strategy in TOP_KS:
+        for k in {1, min(length, 5 if strategy == "short_list" else 100)}:
+            in_range(sel.top_k(x, k, mode="smallest").indices)
+    if strategy in SELECTS:
+        in_range(sel.kthvalue(x, (length + 1) // 2).indices)
+        in_range(sel.nanmedian(x, axis=-1, method="lower", return_indices=True).indices)
+        sel.nanquantile(x, [0.1, 0.9], axis=-1)
+    if strategy.endswith("reduce"):
+        in_range(sel.max_with_index(x, axis=-1).indices)
+
+
+def dtypes_for(library, facts):
+    if library.is_gpu and facts.is_cpu:
+        pytest.skip("a plan for the host")
+    if library.is_gpu:
+        return DTYPES[:-1]
+    return DTYPES if facts.is_cpu else ["float32"]  # a CPU compiles kernels slowly
+
+
+def marked(value, facts, name):
+    return pytest.param(value, marks=() if facts.is_cpu else pytest.mark.sycl, id=name)
+
+
+@pytest.mark.parametrize("case", [marked(case, case[1], name) for name, case in CASES.items()])
+def test_every_strategy(library, case):
+    strategy, facts, tuning, lengths = case
+    is_emulated = not (facts.is_cpu or library.is_gpu)
+    length = min(max(lengths), 4096 if strategy == "team" else 20_011)
+    shape = (max(1, (2**13 if is_emulated else 2**16) // length), length)
+    for dtype in dtypes_for(library, facts):
+        with (
+            override(strategy, facts, **tuning),
+            being_overwritten(library, shape, dtype) as x,
+        ):
+            for _ in range(5):
+                use_strategy(library, strategy, x)
+
+
+@pytest.mark.parametrize(
+    "facts", [marked(f, f, n) for f, n in [(EIGHT_CORES, "cpu"), (GPU, "gpu")]]
+)
+def test_functions_of_several_launches(library, facts):
+    """There one launch's indices and counts steer the next."""
+    length = 2**18 if facts.is_cpu or library.is_gpu else 2**14
+    in_range = functools.partial(assert_in_range, library, length=length)
+    for dtype in dtypes_for(library, facts):
+        with override(device=facts), being_overwritten(library, (length,), dtype) as x:
+            for _ in range(3):
+                sel.unique_counts(x)
+                sel.isin(x[:100], x)
+                sel.nanquantile(x, np.linspace(0, 1, 40))
+                in_range(sel.unique_all(x).indices)
+                in_range(sel.argpartition(x, [7, length // 2]))
+                in_range(sel.top_k(x, 5000).indices)
+                assert_in_range(library, sel.searchsorted(x, x[:100]), length + 1)
