@@ -1,14 +1,20 @@
-"""Statistics of NumPy's masked arrays: masked entries become NaN or nodata."""
+"""Statistics and extremes of NumPy's masked arrays.
+
+The kernels know no masks. They get a copy whose masked entries hold a value that they skip, or
+that cannot win.
+"""
 
 import dataclasses
-from typing import Any, TypeGuard
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._dtypes import INT64, lookup, numpy_dtype
+from ._dtypes import INT64, DType, numpy_dtype
 from ._engine import calls
 from ._engine.operation import Operation
+from ._engine.program import Program
 from ._libraries import kinds
 from ._ops import arguments
 from ._ops.deliver import Deliver
@@ -16,113 +22,193 @@ from ._ops.extreme import Extreme
 from ._ops.rows import Axes
 from ._ops.statistic import Statistic
 from ._ops.unique import Unique
-from ._results import ValuesIndices
+from ._shapes import Shaped
+
+Mask = NDArray[np.bool_]
+# What each kind of dtype has for a missing value. Integers and bools have nothing.
+_NANS = {"f": np.nan, "c": np.nan, "M": "NaT", "m": "NaT"}
 
 
-def takes(operation: Operation, x: Any) -> TypeGuard[Statistic]:
-    return isinstance(operation, Statistic) and kinds.is_masked(type(x))
+class _Masked(NamedTuple):
+    data: NDArray[Any]  # a view of the user's
+    mask: Mask
+    dtype: DType
+
+    @classmethod
+    def of(cls, function: str, x: Any) -> "_Masked":
+        data = np.asarray(x)
+        return cls(data, np.ma.getmaskarray(x), calls.shaped(function, "x", data).dtype)
+
+    def filled(self, value: Any, dtype: Any = None) -> NDArray[Any]:
+        copy = self.data.astype(dtype or numpy_dtype(self.dtype))
+        np.copyto(copy, np.array(value, copy.dtype), where=self.mask)
+        return copy
+
+    def nans(self) -> Mask:
+        """Those that are not masked."""
+        if self.dtype.kind not in _NANS:
+            return np.zeros_like(self.mask)
+        with np.errstate(invalid="ignore"):  # bfloat16 warns of a signalling NaN
+            return np.asarray(np.isnan(self.data) & ~self.mask)
+
+
+def honours_masks(operation: Operation) -> TypeGuard[Statistic | Extreme]:
+    return isinstance(operation, Statistic | Extreme)
 
 
 def run(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Any:
     """As `calls.run`, which refuses a masked array, for an `x` that may be one."""
-    if takes(operation, inputs[0]):
-        return _compute(operation, inputs[0], out)
-    return calls.run(operation, inputs, out)
+    if not (kinds.is_masked(type(inputs[0])) and honours_masks(operation)):
+        return calls.run(operation, inputs, out)
+    x = _Masked.of(operation.function, inputs[0])
+    if isinstance(operation, Statistic):
+        results, empty = _statistic(operation, x)
+    else:
+        results, empty = _extreme(operation, x)
+
+    if out is None:
+        if operation.returns_values:
+            results[0] = np.ma.MaskedArray(results[0], empty.copy())
+        return operation.pack([result[()] for result in results])
+    calls.run(*_delivery(operation, x, results, out))
+    outs = calls.split_out(operation, out)
+    for number, target in enumerate(outs):
+        if kinds.holds_mask(type(target)):
+            target.mask = empty.copy() if number == 0 and operation.returns_values else False
+    return operation.pack(outs)
 
 
-def unmasked(statistic: Statistic, x: Any) -> tuple[Statistic, NDArray[Any]]:
-    """A statistic and a plain array with the same answers, but where a slice has no valid one."""
-    dtype = calls.shaped(statistic.function, "x", x.data).dtype
-    arguments.check_real(statistic.function, dtype)
-    statistic.nodata_bits(dtype)  # raises if it does not fit
-    data = x.data.astype(numpy_dtype(dtype), copy=False)
-    filled, marker = _filled_in(data, np.ma.getmaskarray(x), statistic.nodata)
-    return dataclasses.replace(statistic, skip_nans=True, nodata=marker), filled
-
-
-def _compute(statistic: Statistic, x: Any, out: Any) -> Any:
-    skipping, filled = unmasked(statistic, x)
-    result = calls.run(skipping, (filled,))
-    values, indices = (np.asarray(a) for a in (result if statistic.return_indices else (result, 0)))
-    dtype = calls.shaped(statistic.function, "x", x.data).dtype
-    if statistic.picks:
-        values = values.astype(numpy_dtype(dtype), copy=False)
-
-    data, mask = x.data, np.ma.getmaskarray(x)
-    rows = Axes.of(statistic.function, data.shape, statistic.axis)
-    axes = () if rows.adds_axis else rows.axes
-    missing, nodata = mask, statistic.nodata_bits(dtype)
-    if nodata is not None:
-        missing = missing | (data == np.array(nodata, f"u{dtype.size}").view(numpy_dtype(dtype)))
-    if dtype.kind == "f" and statistic.skip_nans:
-        missing = missing | np.isnan(data)
-    elif dtype.kind == "f":
-        _spread_nans(np.isnan(data) & ~mask, axes, statistic, values, indices)
-    empty = np.broadcast_to(missing.all(axes, keepdims=statistic.keepdims), values.shape)
-
+def plan(operation: Operation, inputs: tuple[Any, ...], out: Any) -> tuple[Program, int]:
+    """The Program of `run`'s main step, and the bytes that are copied for it."""
+    if not (kinds.is_masked(type(inputs[0])) and honours_masks(operation)):
+        return calls.program_of(operation, inputs, out), 0
+    x, plain = _Masked.of(operation.function, inputs[0]), operation
+    if isinstance(operation, Statistic):
+        plain, filled = _skipping(operation, x)
+    else:
+        filled = x.filled(_loser(operation, x.dtype))
+    program = calls.program_of(plain, (filled,))
     if out is not None:
-        results = (values, indices) if statistic.return_indices else (values,)
-        return _deliver(statistic, data, results, empty, out)
-    masked = np.ma.MaskedArray(values, empty.copy())[()]
-    return ValuesIndices(masked, indices[()]) if statistic.return_indices else masked
+        inferred = plain.infer([Shaped(x.data.shape, x.dtype)], has_float64=True)
+        results = [np.empty(shape or (), numpy_dtype(dtype)) for _, shape, dtype in inferred]
+        calls.program_of(*_delivery(operation, x, results, out))
+    return program, filled.nbytes
 
 
-def _first_true(rows: NDArray[np.bool_]) -> Any:
-    return calls.run(Extreme("argmax", -1, False, INT64, largest=True), (rows,))
+def _delivery(
+    operation: Operation, x: _Masked, results: Sequence[NDArray[Any]], out: Any
+) -> tuple[Operation, tuple[Any, ...], Any]:
+    """The call that checks `out`, and copies the results into its data."""
+    outs = calls.split_out(operation, out)
+    if operation.returns_values and not kinds.holds_mask(type(outs[0])):
+        raise TypeError(
+            f"{operation.function}: out must hold a masked array, since x is one, "
+            f"but is a {type(outs[0]).__name__}"
+        )
+    data = [np.asarray(a) if kinds.holds_mask(type(a)) else a for a in outs]
+    is_pair = len(outs) == 2
+    return Deliver(operation.function, is_pair), (x.data, *results), data if is_pair else data[0]
 
 
-def _filled_in(
-    data: NDArray[Any], mask: NDArray[np.bool_], nodata: Any
-) -> tuple[NDArray[Any], Any]:
-    """`data` with something to skip in place of masked entries, and the nodata that skips it."""
-    dtype = lookup(data.dtype)
-    if dtype is not None and dtype.kind == "f":
-        return np.where(mask, data.dtype.type(np.nan), data), nodata
-    if nodata is None:
-        data, nodata = _with_spare_value(data, mask)
-    return np.where(mask, data.dtype.type(nodata), data), nodata
+def _arrays(result: Any) -> list[NDArray[Any]]:
+    return [np.asarray(part) for part in (result if isinstance(result, tuple) else (result,))]
 
 
-def _with_spare_value(data: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[NDArray[Any], int]:
-    if data.dtype.kind != "b":
-        for end in (np.iinfo(data.dtype).max, np.iinfo(data.dtype).min):
-            if not (data == end).any(where=~mask):
-                return data, end
-    if data.itemsize < 8:
-        return data.astype(f"i{2 * data.itemsize}"), -(1 << 16 * data.itemsize - 1)
-    present = calls.run(Unique("unique_values"), (data[~mask],))
-    return data, int(present[_first_true(present[1:] != present[:-1] + 1)]) + 1
+def _first_false(function: str, flags: Mask, axis: Any, keepdims: bool) -> list[NDArray[Any]]:
+    """For each slice: whether it has no false flag, and the index of the first, or else 0."""
+    least = Extreme(function, axis, keepdims, INT64, largest=False, with_values=True)
+    return _arrays(calls.run(least, (flags,)))
+
+
+# The argmax family
+
+
+def _extreme(extreme: Extreme, x: _Masked) -> tuple[list[NDArray[Any]], Mask]:
+    """The results, and which slices have nothing valid."""
+    function = extreme.function
+    skipped = np.asarray(x.mask | x.nans()) if extreme.skip_nans else x.mask
+    empty, first_valid = _first_false(function, skipped, extreme.axis, extreme.keepdims)
+    if extreme.skip_nans and empty.any():
+        raise ValueError(f"{function}: x has a slice that is all NaN or masked")
+    results = _arrays(calls.run(extreme, (x.filled(_loser(extreme, x.dtype)),)))
+    # A masked entry wins only a tie with every valid one, and then it lies before them all.
+    np.maximum(results[-1], first_valid, out=results[-1])
+    return results, empty
+
+
+def _loser(extreme: Extreme, dtype: DType) -> Any:
+    """A value that beats no other."""
+    if dtype.kind in "fc":
+        end = -np.inf if extreme.largest else np.inf
+        return complex(end, end) if dtype.kind == "c" else end
+    if dtype.kind == "b":
+        return not extreme.largest
+    if dtype.kind in "Mm":  # the least int64 is NaT
+        return -(2**63 - 1) if extreme.largest else 2**63 - 1
+    limits = np.iinfo(numpy_dtype(dtype))
+    return limits.min if extreme.largest else limits.max
+
+
+# Medians and quantiles
+
+
+def _statistic(statistic: Statistic, x: _Masked) -> tuple[list[NDArray[Any]], Mask]:
+    """The results, and which slices have nothing valid."""
+    skipping, filled = _skipping(statistic, x)
+    results = _arrays(calls.run(skipping, (filled,)))
+    if statistic.picks:  # the copy may be wider
+        results[0] = results[0].astype(numpy_dtype(x.dtype), copy=False)
+
+    rows = Axes.of(statistic.function, x.data.shape, statistic.axis)
+    axes = () if rows.adds_axis else rows.axes
+    missing, nodata = x.mask, statistic.nodata_bits(x.dtype)
+    if nodata is not None:
+        value = np.array(nodata, f"u{x.dtype.size}").view(numpy_dtype(x.dtype))
+        missing = missing | (x.data == value)
+    if x.dtype.kind in _NANS and statistic.skip_nans:
+        missing = missing | x.nans()
+    elif x.dtype.kind in _NANS:
+        _spread_nans(statistic, x, axes, results)
+    empty = missing.all(axes, keepdims=statistic.keepdims)
+    return results, np.broadcast_to(empty, results[0].shape)
+
+
+def _skipping(statistic: Statistic, x: _Masked) -> tuple[Statistic, NDArray[Any]]:
+    """A statistic and a plain array with the same answers, but that it skips every NaN."""
+    arguments.check_real(statistic.function, x.dtype)
+    statistic.nodata_bits(x.dtype)  # raises if it does not fit
+    nodata = statistic.nodata
+    if x.dtype.kind in _NANS:
+        filled = x.filled(_NANS[x.dtype.kind])
+    elif nodata is not None:
+        filled = x.filled(nodata)
+    else:
+        nodata, dtype = _spare_value(statistic.function, x)
+        filled = x.filled(nodata, dtype)
+    return dataclasses.replace(statistic, skip_nans=True, nodata=nodata), filled
+
+
+def _spare_value(function: str, x: _Masked) -> tuple[int, str]:
+    """An integer that no valid entry has, and a dtype that holds it and them."""
+    if x.dtype.kind != "b":
+        limits = np.iinfo(x.dtype.name)
+        for end in (limits.max, limits.min):
+            if not (x.data == end).any(where=~x.mask):
+                return end, x.dtype.name
+    if x.dtype.size < 8:
+        return -(1 << 16 * x.dtype.size - 1), f"i{2 * x.dtype.size}"
+    present = calls.run(Unique(function), (x.data[~x.mask],))
+    _, gap = _first_false(function, present[1:] == present[:-1] + 1, None, False)
+    return int(present[gap]) + 1, x.dtype.name
 
 
 def _spread_nans(
-    nans: NDArray[np.bool_],
-    axes: tuple[int, ...],
-    statistic: Statistic,
-    values: NDArray[Any],
-    indices: NDArray[Any],
+    statistic: Statistic, x: _Masked, axes: tuple[int, ...], results: Sequence[NDArray[Any]]
 ) -> None:
     """The kernels skipped the NaNs that were not masked, too."""
+    nans, values = x.nans(), results[0]
     spoilt = nans.any(axes, keepdims=statistic.keepdims)
-    np.copyto(values, values.dtype.type(np.nan), where=spoilt)
+    np.copyto(values, np.array(_NANS[x.dtype.kind], values.dtype), where=spoilt)
     if statistic.return_indices and spoilt.any():
         rows = np.moveaxis(nans, axes, range(-len(axes), 0)).reshape(*np.shape(spoilt), -1)
-        np.copyto(indices, _first_true(rows), where=spoilt)
-
-
-def _deliver(
-    statistic: Statistic,
-    data: NDArray[Any],
-    results: tuple[NDArray[Any], ...],
-    empty: NDArray[np.bool_],
-    out: Any,
-) -> Any:
-    outs = calls.split_out(statistic, out)
-    if not isinstance(outs[0], np.ma.MaskedArray):
-        raise TypeError(
-            f"{statistic.function}: out must hold a masked array, since x is one, "
-            f"but is a {type(outs[0]).__name__}"
-        )
-    plain = (outs[0].data, outs[1]) if statistic.return_indices else outs[0].data
-    calls.run(Deliver(statistic.function, statistic.return_indices), (data, *results), plain)
-    outs[0].mask = empty
-    return statistic.pack(outs)
+        np.copyto(results[1], _first_false(statistic.function, ~rows, -1, False)[1], where=spoilt)

@@ -98,48 +98,6 @@ def test_lists_series_and_scalars():
         sel.sort([[1], [1, 2]])
 
 
-@needs_host
-@pytest.mark.parametrize(
-    "dtype", ["bool", "uint8", "int16", "int64", "uint64", "float32", ">f8", ">i2"]
-)
-@pytest.mark.parametrize("function", [sel.median, sel.nanmedian])
-def test_masked_entries_are_skipped(function, dtype):
-    data = patterns.make("special", (30, 12), np.dtype(dtype).newbyteorder("=")).astype(dtype)
-    mask = np.random.default_rng(0).random(data.shape) < np.linspace(0, 1.2, 30)[:, None]
-    x = np.ma.MaskedArray(data, mask)
-    linear = function(x, 1)
-    lower, indices = function(x, 1, method="lower", return_indices=True)
-    for row in range(30):
-        kept = np.flatnonzero(~mask[row])
-        nothing = kept.size == 0 or (function is sel.nanmedian and np.isnan(data[row, kept]).all())
-        assert linear.mask[row] == lower.mask[row] == nothing
-        if not nothing:
-            value, index = function(data[row, kept], method="lower", return_indices=True)
-            np.testing.assert_array_equal(
-                [linear[row], lower[row]], [function(data[row, kept]), value]
-            )
-            assert indices[row] == kept[index] and lower.dtype == value.dtype
-
-
-@needs_host
-def test_masked_quantiles_nodata_and_out():
-    x = np.ma.MaskedArray([[1, 9, 3, 5], [9, 9, 2, 2]], [[0, 0, 0, 1], [0, 0, 1, 1]])
-    assert sel.nanquantile(x, [0, 1], 1, nodata=9).tolist() == [[1, None], [3, None]]
-    assert sel.median(x) == 9 and sel.median(x[1, 2:]) is np.ma.masked
-    out = np.ma.zeros(4)
-    assert sel.median(x, 0, out=out) is out and out.tolist() == [5, 9, 3, None]
-    with pytest.raises(TypeError, match="out must hold a masked array"):
-        sel.median(x, 0, out=np.zeros(4))
-    for call in (sel.sort, sel.argmax, lambda a: sel.top_k(a, 1), lambda a: sel.isin(a.data, a)):
-        with pytest.raises(TypeError, match=r"masked array.*filled"):
-            call(x)
-
-
-@needs_host
-def test_an_empty_masked_slice_of_integers_needs_no_nodata():
-    assert sel.median(np.ma.zeros((2, 0), np.uint8), 1, method="lower").tolist() == [None, None]
-
-
 def test_results_stay_in_the_input_s_library(library):
     x = library.put(X)
     for call in CALLS:

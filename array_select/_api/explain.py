@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import _masked
-from .._engine import calls
 from .._libraries import kinds
 from .._results import Array
 
@@ -55,13 +54,7 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
     if kinds.is_dask(type(x)):
         raise TypeError("explain: x is a dask array, whose blocks each have a plan; pass one block")
     call = asked.func.describe(*asked.args, **asked.keywords)
-    operation, inputs, out = call.operation, call.inputs, call.out
-
-    copied_bytes = 0
-    if _masked.takes(operation, inputs[0]):
-        operation, filled = _masked.unmasked(operation, inputs[0])
-        inputs, out, copied_bytes = (filled,), None, filled.nbytes
-    program = calls.program_of(operation, inputs, out)
+    program, copied_bytes = _masked.plan(call.operation, call.inputs, call.out)
     steps = tuple(program.steps())
     strategies = [strategy for _, strategy in steps]
     main = [strategy for strategy in strategies if strategy not in _MINOR]

@@ -16,6 +16,11 @@ def is_masked(kind: type) -> bool:
     return _derives(kind, "numpy.ma", "MaskedArray")
 
 
+def holds_mask(kind: type) -> bool:
+    """Whether it is a NumPy array with a `mask`, as numpy.ma's and astropy's `Masked` are."""
+    return _derives(kind, "numpy", "ndarray") and hasattr(kind, "mask")
+
+
 def is_torch(kind: type) -> bool:
     return _derives(kind, "torch", "Tensor")
 

@@ -35,8 +35,8 @@ class Numpy(Library):
     def adopt(self, function: str, name: str, value: Any) -> NDArray[Any]:
         if kinds.is_masked(type(value)):
             raise TypeError(
-                f"{function}: {name} is a masked array, which only medians, quantiles and "
-                f"percentiles take, as x; pass {name}.filled(value) or {name}.compressed()"
+                f"{function}: {name} is a masked array, which only medians, quantiles and the "
+                f"argmax family take, as x; pass {name}.filled(value) or {name}.compressed()"
             )
         if kinds.is_dask(type(value)):
             raise TypeError(

@@ -1,0 +1,143 @@
+"""NumPy's masked arrays. The reference drops a slice's masked entries, and asks NumPy."""
+
+import numpy as np
+import patterns
+import pytest
+from support import needs_host
+
+import array_select as sel
+
+pytestmark = needs_host
+
+REALS = ["bool", "uint8", "int16", "int64", "uint64", "float16", "float32", ">f8", ">i2"]
+ROWS = 30
+
+
+def masked_rows(dtype):
+    """From no masked entry to no valid one, with the dtype's ends, infinities and NaNs."""
+    data = patterns.make("special", (ROWS, 12), np.dtype(dtype).newbyteorder("=")).astype(dtype)
+    mask = np.random.default_rng(0).random(data.shape) < np.linspace(0, 1.2, ROWS)[:, None]
+    return np.ma.MaskedArray(data, mask)
+
+
+def valid_places(row, skips_nans):
+    return np.flatnonzero(~(row.mask | (np.isnan(row.data) & skips_nans)))
+
+
+@pytest.mark.parametrize("dtype", REALS)
+@pytest.mark.parametrize("function", [sel.median, sel.nanmedian])
+def test_the_lower_median_and_its_index(function, dtype):
+    x = masked_rows(dtype)
+    values, indices = function(x, 1, method="lower", return_indices=True)
+    assert values.dtype == x.dtype.newbyteorder("=") and type(indices) is np.ndarray
+    for number, row in enumerate(x):
+        places = valid_places(row, function is sel.nanmedian)
+        assert values.mask[number] == (places.size == 0)
+        if places.size:
+            kept = row.data[places]
+            middle = np.argsort(kept, kind="stable")[(kept.size - 1) // 2]
+            place = places[np.isnan(kept).argmax() if np.isnan(kept).any() else middle]
+            assert indices[number] == place
+            np.testing.assert_array_equal(values[number], row.data[place])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float32", ">f8"])
+@pytest.mark.parametrize("axis", [None, 0, -1, (0, 2)])
+def test_interpolated_medians_are_those_of_numpy_ma(axis, dtype):
+    random = np.random.default_rng(1)
+    data = random.choice([0, 1, 7, 100, 255], (4, 5, 3)).astype(dtype)
+    x = np.ma.MaskedArray(data, random.random(data.shape) < 0.6)
+    for keepdims in (False, True):
+        expected = np.ma.median(x.astype(float), axis, keepdims=keepdims)
+        assert sel.median(x, axis, keepdims=keepdims).tolist() == expected.tolist()
+
+
+def test_quantiles_nodata_and_out():
+    x = np.ma.MaskedArray([[1, 9, 3, 5], [9, 9, 2, 2]], [[0, 0, 0, 1], [0, 0, 1, 1]])
+    assert sel.nanquantile(x, [0, 1], 1, nodata=9).tolist() == [[1, None], [3, None]]
+    assert sel.median(x) == 9 and sel.median(x[1, 2:]) is np.ma.masked
+    out = np.ma.zeros(4)
+    assert sel.median(x, 0, out=out) is out and out.tolist() == [5, 9, 3, None]
+    assert sel.median(np.ma.zeros((2, 0), np.uint8), 1, method="lower").tolist() == [None, None]
+
+
+def test_the_other_functions_refuse():
+    x = np.ma.MaskedArray([1, 9, 3], [0, 0, 1])
+    for call in (sel.sort, sel.argsort, lambda a: sel.top_k(a, 1), lambda a: sel.isin(a.data, a)):
+        with pytest.raises(TypeError, match=r"masked array.*filled"):
+            call(x)
+
+
+@pytest.mark.parametrize("dtype", [*REALS, "complex64"])
+@pytest.mark.parametrize(
+    ("plain", "pair", "skipping", "reference"),
+    [
+        (sel.argmax, sel.max_with_index, sel.nanargmax, np.argmax),
+        (sel.argmin, sel.min_with_index, sel.nanargmin, np.argmin),
+    ],
+)
+def test_the_argmax_family(plain, pair, skipping, reference, dtype):
+    x = masked_rows(dtype)
+    values, indices = pair(x, axis=1)
+    assert plain(x.T, axis=0).tolist() == indices.tolist()
+    for number, row in enumerate(x):
+        places = valid_places(row, False)
+        assert values.mask[number] == (places.size == 0)
+        assert indices[number] == (places[reference(row.data[places])] if places.size else 0)
+        if places.size:
+            np.testing.assert_array_equal(values[number], row.data[indices[number]])
+
+        places = valid_places(row, True)
+        if places.size:
+            assert skipping(row) == places[reference(row.data[places])]
+        else:
+            with pytest.raises(ValueError, match="all NaN or masked"):
+                skipping(row)
+
+
+@pytest.mark.parametrize(
+    ("least", "greatest"),
+    [
+        (False, True),
+        (np.int8(-128), np.int8(127)),
+        (np.uint64(0), np.uint64(2**64 - 1)),
+        (-np.inf, np.inf),
+        (complex(-np.inf, -np.inf), complex(np.inf, np.inf)),
+    ],
+)
+def test_a_masked_entry_never_wins_a_tie(least, greatest):
+    mask = [1, 1, 0, 1, 0]
+    for function in (sel.argmax, sel.nanargmax):
+        assert function(np.ma.MaskedArray([greatest, *[least] * 4], mask)) == 2
+    for function in (sel.argmin, sel.nanargmin):
+        assert function(np.ma.MaskedArray([least, *[greatest] * 4], mask)) == 2
+
+
+def test_the_options_of_an_extreme():
+    x = np.ma.masked_equal([[0, 5, 3], [0, 0, 0]], 0)
+    assert sel.argmin(x[0]) == 2 and type(sel.argmin(x)) is np.int64
+    assert sel.max_with_index(x[1]).values is np.ma.masked
+    assert sel.argmax(np.ma.masked) == 0 and sel.argmax(np.ma.array([1, 4])) == 1
+    narrow = sel.argmin(x, axis=1, keepdims=True, index_dtype=np.int32)
+    assert narrow.tolist() == [[2], [0]] and narrow.dtype == np.int32
+
+    for indices in (np.full(2, -1), np.ma.masked_all(2, int)):
+        assert sel.argmin(x, axis=1, out=indices) is indices and indices.tolist() == [2, 0]
+        values = np.ma.masked_all(2, int)
+        assert sel.max_with_index(x, axis=1, out=(values, indices)).values is values
+        assert (values.tolist(), indices.tolist()) == ([5, None], [1, 0])
+
+
+def test_explain_raises_what_the_call_would():
+    x = np.ma.masked_equal([[0.0, 5, 3], [0, 0, 0]], 0)
+    assert sel.explain(sel.argmin, x, axis=1).workspace_bytes == x.nbytes
+    for function, out, error, message in (
+        (sel.median, np.zeros(2), TypeError, "out must hold a masked array"),
+        (sel.median, np.ma.zeros(3), ValueError, "out must have shape"),
+        (sel.median, x[:, 0], ValueError, "overlaps the input"),
+        (sel.argmin, np.zeros(2), ValueError, "out must have dtype int64"),
+    ):
+        with pytest.raises(error, match=message):
+            function(x, axis=1, out=out)
+        with pytest.raises(error, match=message):
+            sel.explain(function, x, axis=1, out=out)
