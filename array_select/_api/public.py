@@ -11,7 +11,7 @@ from .. import _masked
 from .._devices import float_mode
 from .._engine import calls
 from .._engine.operation import Operation
-from .._libraries import kinds
+from .._libraries import dynamo, kinds
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -55,10 +55,9 @@ def _refuse_torch_keywords(describe: Callable[..., Any], given: Collection[str])
 def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments, Returned]:
     """A function that runs the call which `describe` returns. `explain` stops at that call."""
 
-    @functools.wraps(describe)
-    def function(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
+    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if not float_mode.is_default():
-            return float_mode.call_in_default(function, *args, **kwargs)
+            return float_mode.call_in_default(run, args, kwargs)
         try:
             call = describe(*args, **kwargs)
         except TypeError:
@@ -67,6 +66,7 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
         kind: type = type(call.inputs[0])
         return _runner(kind)(call.operation, call.inputs, call.out)
 
+    function = functools.update_wrapper(dynamo.untraced(run), describe)
     signature = inspect.signature(describe)
     (returned,) = typing.get_args(signature.return_annotation)
     function.__annotations__ = {**describe.__annotations__, "return": returned}

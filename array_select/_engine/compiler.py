@@ -28,8 +28,9 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
         is_source_of_values = number == 0 and operation.returns_values
         if description.tracks_gradient and (is_source_of_values or number >= count):
             raise TypeError(
-                f"{function}: {name} requires grad, which the result would lose; pass "
-                f"{name}.detach(), and to keep the gradient, gather from {name} with the indices"
+                f"{function}: {name} requires grad or has a tangent, which the result would lose; "
+                f"pass {name}.detach(), and to keep the gradient, gather from {name} with the "
+                "indices"
             )
         if not (operation.takes_strides or view.is_dense()):
             raise ValueError(

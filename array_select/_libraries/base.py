@@ -121,6 +121,12 @@ def misplaced(function: str, name: str, array: Array, expected: str) -> TypeErro
     )
 
 
+def on_rocm(function: str, on_host: str) -> TypeError:
+    return TypeError(
+        f"{function}: x is on an AMD GPU, and array_select has no ROCm back end; pass {on_host}"
+    )
+
+
 def check_ordinal(function: str, name: str, ordinal: int, expected: int) -> None:
     if ordinal != expected:
         raise ValueError(f"{function}: {name} must be on cuda:{expected}, but is on cuda:{ordinal}")

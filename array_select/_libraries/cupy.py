@@ -10,7 +10,7 @@ from .._devices.cuda import CudaDevice
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
-from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced
+from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced, on_rocm
 
 
 class CupyPlace(Place):
@@ -56,6 +56,8 @@ class Cupy(Library):
         return Description.in_place(array.shape, strides, dtype)
 
     def place(self, function: str, array: Array) -> Place:
+        if cupy.cuda.runtime.is_hip:
+            raise on_rocm(function, "x.get()")
         return CupyPlace(array.device.id)
 
     def address(self, array: Array) -> int:

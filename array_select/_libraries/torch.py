@@ -11,7 +11,8 @@ from .._devices.cuda import CudaDevice
 from .._dtypes import BFLOAT16, BY_NAME, DType, numbers
 from .._results import Array
 from .._shapes import Shape, dense_strides
-from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced
+from . import torch_guards
+from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced, on_rocm
 from .host import HostPlace
 
 _TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
@@ -76,33 +77,40 @@ class Torch(Library):
             )
         if value.layout is not torch.strided or value.is_nested:
             raise TypeError(f"{function}: {name} is a sparse or nested tensor; pass a dense one")
+        torch_guards.check_eager(function, name)
         return value
 
     def signature(self, array: Array) -> Hashable:
+        shape, strides = array.shape, array.stride()
         return (
-            array.get_device(), array.shape, array.stride(), array.dtype, not array.data_ptr(),
-            array.is_conj(), array.is_neg(), array.requires_grad and torch.is_grad_enabled(),
+            array.get_device(), shape, strides, array.dtype, array.is_conj(), array.is_neg(),
+            torch_guards.has_memory(array, shape, strides), torch_guards.tracks_gradient(array),
         )  # fmt: skip
 
     def describe(self, function: str, name: str, array: Array) -> Description:
         dtype, shape = checked_dtype(function, name, array.dtype), tuple(array.shape)
-        if array.numel() and not array.data_ptr():
-            raise TypeError(
-                f"{function}: {name} is a {type(array).__name__} without memory of its own"
-            )
+        torch_guards.check_memory(function, name, array)
         pending = array.is_conj() or array.is_neg()  # a sign that is not yet in memory
         return Description.in_place(shape, array.stride(), dtype)._replace(
             strides=dense_strides(shape) if pending else array.stride(),
             needs_copy=pending,
-            tracks_gradient=array.requires_grad and torch.is_grad_enabled(),
+            tracks_gradient=torch_guards.tracks_gradient(array),
         )
 
     def place(self, function: str, array: Array) -> Place:
+        if array.is_cuda and torch.version.hip:  # torch calls AMD's devices "cuda" too
+            raise on_rocm(function, "x.cpu()")
         return TorchCudaPlace(array.device) if array.is_cuda else TorchCpuPlace(self)
 
     address = staticmethod(torch.Tensor.data_ptr)
 
     def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
+        torch_guards.check_memory(function, name, array)
+        if torch_guards.tracks_gradient(array):
+            raise TypeError(
+                f"{function}: {name} requires grad or has a tangent, which the result would lose; "
+                f"pass {name}.detach()"
+            )
         dtype, tensor = checked_dtype(function, name, array.dtype), array.detach()
         stored = tensor.view(torch.uint16) if dtype is BFLOAT16 else tensor
         return numbers(stored.numpy(force=True), dtype)

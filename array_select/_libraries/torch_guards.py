@@ -1,0 +1,78 @@
+"""When a tensor cannot go to the kernels.
+
+They read and write through raw addresses, unseen by torch. So a tracer would record only the
+allocation of a result, autograd would drop its gradient, and nothing would check its bounds. Every
+call runs these guards, so each starts with a test that takes well under a microsecond.
+"""
+
+import functools
+
+import torch
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch._ops import _len_torch_dispatch_stack_pre_dispatch
+from torch.autograd import forward_ad
+
+from .._shapes import Shape
+
+
+def check_eager(function: str, name: str) -> None:
+    """Refuse a call that is being recorded, or whose results would have no memory."""
+    if not (
+        _is_tracing()
+        or _len_torch_dispatch_stack()
+        or _are_functorch_transforms_active()
+        or (torch._C._is_torch_function_mode_enabled() and _len_torch_dispatch_stack_pre_dispatch())
+    ):
+        return
+    from torch.fx.experimental.proxy_tensor import get_proxy_mode  # slow to import
+
+    if _is_tracing() or get_proxy_mode():
+        raise TypeError(
+            f"{function}: {name} is being traced (torch.jit.trace, make_fx or torch.export), and "
+            "the trace would lack this call; make it outside, or use torch's own function"
+        )
+    if not has_memory(torch.empty(1, device="cpu"), (1,), (1,)):  # a FLOP counter, say, passes
+        raise TypeError(
+            f"{function}: {name} is used under FakeTensorMode or a torch.func transform, where new "
+            "tensors have no memory; make this call outside, or use torch's own function"
+        )
+
+
+def tracks_gradient(tensor: torch.Tensor) -> bool:
+    """In reverse or in forward mode."""
+    if tensor.requires_grad and torch.is_grad_enabled():
+        return True
+    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
+
+
+@functools.lru_cache(maxsize=1024)
+def _span(shape: Shape, strides: Shape) -> int:
+    """The elements from a tensor's first to its last. torch has no negative strides."""
+    steps = [(size - 1) * stride for size, stride in zip(shape, strides, strict=True)]
+    return 0 if 0 in shape else 1 + sum(steps)
+
+
+def has_memory(tensor: torch.Tensor, shape: Shape, strides: Shape) -> bool:
+    """Whether all its elements lie in its storage, which can be resized under it."""
+    try:
+        storage, span = tensor.untyped_storage(), _span(shape, strides)
+        if type(tensor) is not torch.Tensor and storage.device.type == "meta":  # a fake tensor
+            return False
+        end = (tensor.storage_offset() + span) * tensor.itemsize
+        return bool(storage.data_ptr() and end <= storage.nbytes()) or not span
+    except (RuntimeError, TypeError):  # a wrapper round other tensors, or symbolic sizes
+        return False
+
+
+def check_memory(function: str, name: str, tensor: torch.Tensor) -> None:
+    if has_memory(tensor, tensor.shape, tensor.stride()):
+        return
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        raise TypeError(
+            f"{function}: {name} is under a torch.func transform such as vmap, and has no memory "
+            "of its own; make this call outside, or use torch's own function"
+        )
+    raise TypeError(
+        f"{function}: {name} is a {type(tensor).__name__} without memory for its elements, since "
+        "it is fake, wraps other tensors, or had its storage shrunk; pass a plain tensor with data"
+    )
