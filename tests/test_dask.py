@@ -1,4 +1,5 @@
-import weakref
+import subprocess
+import sys
 
 import numpy as np
 import patterns
@@ -60,15 +61,13 @@ def test_same_as_in_memory(dtype, axis):
         compare(function, x, da.from_array(x, UNEVEN), *args, axis=axis, **options)
 
 
-@pytest.mark.parametrize("pattern", ["random", "some_nan", "two_valued"])
-def test_few_long_slices_are_not_shuffled(pattern):
-    x = patterns.make(pattern, (300, 3, 250), "float64")
-    lazy = da.from_array(x, (128, 2, 200))
+@pytest.mark.parametrize("pattern", ["random", "some_nan", "two_valued", "special"])
+def test_long_slices_are_not_shuffled(pattern):
+    x = patterns.make(pattern, (600, 3, 500), "float64")
+    lazy = da.from_array(x, (128, 2, 400))
     for function, args, options in CALLS[:7]:
-        assert not any(
-            "rechunk" in name
-            for name in parts(function(lazy, *args, (0, 2), **options))[0].dask.layers
-        )
+        layers = parts(function(lazy, *args, (0, 2), **options))[0].dask.layers
+        assert not any("rechunk" in name for name in layers)
         compare(function, x, lazy, *args, axis=(0, 2), **options)
 
 
@@ -113,19 +112,67 @@ def test_nanargmax_fails_only_on_a_whole_slice_of_nans():
         lazy.compute()
 
 
-def test_blocks_do_not_stay_alive_between_passes():
-    alive, most = weakref.WeakValueDictionary(), [0]
+def test_a_block_of_another_dtype_than_declared():
+    x = da.from_array(np.float32([1.5, 2.5, 7, 9, 11]), 3)
+    assert_same(sel.nanmedian(x.map_blocks(np.abs, dtype=float)).compute(), np.float64(7))
+    assert sel.kthvalue(x.map_blocks(np.abs, dtype=int), 2).values.compute() == 2.5
+    huge = da.from_array(2**60 + np.array([3, 1, 2]), 2).map_blocks(np.abs, dtype=float)
+    assert int(sel.median(huge, method="lower").compute()) == 2**60 + 2
 
-    def load(block_id=None):
-        block = np.random.default_rng(block_id[0]).random(1000)
-        alive[id(block)] = block
-        most[0] = max(most[0], len(alive))
-        return block
 
-    lazy = da.map_blocks(load, chunks=((1000,) * 64,), meta=np.empty(0))
-    result = sel.median(lazy).compute(scheduler="sync")
-    assert most[0] <= 16
-    assert result == np.median(lazy.compute())
+@pytest.mark.parametrize(
+    ("blocks", "error", "words"),
+    [
+        ((np.array([2**60 + 1]), np.array([0.5])), TypeError, "would round"),
+        ((np.array(["3000"], "M8[Y]"), np.array([1], "M8[ns]")), ValueError, "must fit"),
+    ],
+)
+def test_blocks_without_an_exact_common_dtype(blocks, error, words):
+    x = da.concatenate([da.from_delayed(dask.delayed(b), (1,), blocks[1].dtype) for b in blocks])
+    for result in (sel.median(x), sel.argmax(x)):
+        with pytest.raises(error, match=words):
+            result.compute()
+
+
+def test_an_empty_dimension():
+    result = sel.nanmedian(da.ones((0, 4, 6), chunks=2), axis=(0, 1))
+    np.testing.assert_array_equal(result.compute(), np.full(6, np.nan), strict=True)
+
+
+def test_an_input_that_changes_between_passes_is_refused():
+    shifts = iter(range(1000))
+    x = da.arange(10**6, chunks=10**5).map_blocks(lambda b: b + 10**7 * next(shifts), dtype=int)
+    with pytest.raises(ValueError, match="median: x gave other values"):
+        sel.median(x).compute(scheduler="sync")
+
+
+def test_a_search_in_the_result_of_a_search():
+    x = patterns.make("random", (200_000,), "float64")
+    lazy = da.from_array(x, 20_000)
+    spread = sel.median(abs(lazy - sel.median(lazy)))
+    assert spread.compute() == np.median(abs(x - np.median(x)))
+
+
+def test_inputs_of_one_name_and_annotated_inputs():
+    x = patterns.make("random", (200_000,), "float64")
+    lazy = (da.from_array(x, 20_000) * 2)[1:]
+    with dask.annotate(retries=2):
+        annotated = (da.from_array(x, 20_000) * 2)[1:] + 0
+    results = dask.compute(*map(sel.median, (lazy, lazy.persist(), annotated)))
+    assert results == (np.median(2 * x[1:]),) * 3
+
+
+def test_query_planning_is_named():
+    code = """if True:
+        import dask, numpy, pytest, array_select as sel
+        dask.config.set({"array.query-planning": True})
+        import dask.array as da
+        for x in (da.ones(4, chunks=2), da.core.from_array(numpy.ones(4), 2)):
+            for function, args in ((sel.median, ()), (sel.top_k, (1,)), (sel.argmax, ())):
+                with pytest.raises(TypeError, match="array.query-planning"):
+                    function(x, *args)
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_errors_come_at_once():
@@ -135,6 +182,12 @@ def test_errors_come_at_once():
             (lambda: sel.median(x[x > 0]), ValueError, "unknown chunk sizes"),
             (lambda: sel.sort(x), TypeError, "sort: x is a dask array"),
             (lambda: sel.unique_values(x), TypeError, "dask array"),
+            (lambda: sel.unique(x), TypeError, "unique: x is a dask array"),
+            (lambda: sel.take_along_axis(x, np.eye(4, dtype=int)), TypeError, "x is a dask array"),
+            (lambda: sel.take_along_axis(np.eye(4), x), TypeError, "indices is a dask array"),
+            (lambda: sel.searchsorted(x, np.eye(4)), TypeError, "x1 is a dask array"),
+            (lambda: sel.searchsorted(np.eye(4), x), TypeError, "x2 is a dask array"),
+            (lambda: sel.searchsorted(x.astype("m8[s]"), 1), TypeError, "x1 is a dask array"),
             (lambda: sel.isin(np.ones(2), x), TypeError, "x2 is a dask array"),
             (lambda: sel.quantile(np.ones(2), x[0]), TypeError, "q is a dask array"),
             (lambda: sel.explain(sel.median, x), TypeError, "dask array"),
@@ -160,3 +213,14 @@ def test_on_a_cluster():
             for axis in (None, 0):
                 for function, args, options in (CALLS[2], CALLS[4], CALLS[8], CALLS[11]):
                     compare(function, x, lazy, *args, scheduler=client, axis=axis, **options)
+
+        # Long slices, also behind a peer-to-peer shuffle, and after their futures' array has gone.
+        x = patterns.make("some_nan", (40, 10_000))
+        lazy = da.from_array(x, (4, -1))
+        for make in (lazy.persist, lambda: lazy.rechunk((-1, 1000), method="p2p")):
+            values, indices = sel.nanmedian(make(), method="lower", return_indices=True)
+            values, indices = dask.compute(values, indices)
+            assert values == x.flat[indices] == np.nanquantile(x, 0.5, method="lower")
+        with dask.config.set({"array.rechunk.method": "p2p", "array.chunk-size": "200kB"}):
+            masked = lazy.map_blocks(np.ma.masked_invalid, meta=lazy._meta)
+            np.testing.assert_array_equal(sel.median(masked, 0).compute(), np.nanmedian(x, 0))

@@ -41,6 +41,19 @@ def test_uint16_with_nodata(red, chunks):
     )
 
 
+@pytest.mark.parametrize("chunks", [None, {"time": 50, "x": 20}])
+def test_keywords_and_tuples_of_axes(red, chunks):
+    red = red.fillna(0)
+    held = red if chunks is None else red.chunk(chunks)
+    np.testing.assert_allclose(
+        held.reduce(sel.nanquantile, "time", q=0.3), red.quantile(0.3, "time"), rtol=1e-6
+    )
+    windows = red.values.reshape(-1, 10, 4, 12, 5).swapaxes(2, 3).reshape(-1, 10, 12, 20)
+    result = held.coarsen(y=4, x=5).reduce(sel.argmax)
+    assert (result.chunks is None) == (chunks is None)
+    np.testing.assert_array_equal(result, windows.argmax(-1))
+
+
 def test_a_lazy_data_array_is_not_loaded_silently(red):
     assert sel.nanmedian(red) == np.nanmedian(red)
     with pytest.raises(TypeError, match=r"DataArray that wraps a lazy array.*\.data"):

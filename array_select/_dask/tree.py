@@ -5,60 +5,80 @@ import functools
 from typing import Any
 
 import numpy as np
+from dask._task_spec import TaskRef
 from dask.highlevelgraph import HighLevelGraph
+from numpy.typing import NDArray
 
-from .._dtypes import INT64
+from .. import _masked
+from .._dtypes import INT64, numpy_dtype
 from .._engine import calls
 from .._ops.extreme import Extreme
 from .._ops.sort import Sort
 from .._ops.top_k import TopK
 from .._results import Array
 from .._shapes import Shape
-from .slices import Layer, Slices, add_tree, flat_indices
+from . import blocks
+from .slices import Layer, Slices, flat_indices
 
 Best = TopK | Extreme
+Pair = tuple[NDArray[Any], NDArray[Any]]  # values and indices, along a last axis
 
 
-def _choose(best: Best, block: Array, axis: int | None) -> Any:
-    """Values and int64 indices, along a last axis. The block may have fewer than k."""
-    best = dataclasses.replace(best, axis=axis, index_dtype=INT64)
-    if isinstance(best, TopK):
-        length = block.size if axis is None else block.shape[axis]
-        return calls.run(dataclasses.replace(best, k=min(best.k, length)), (block,))
-    pair = calls.run(dataclasses.replace(best, keepdims=False, with_values=True), (block,))
-    return [np.asarray(part)[..., None] for part in pair]
-
-
-def _of_block(best: Best, shape: Shape, offsets: Shape, block: Array) -> Any:
-    values, local = _choose(best, block, -1 if len(shape) == 1 else None)
-    return values, flat_indices(local, block.shape[-len(shape) :], offsets, shape)
-
-
-def _merge(best: Best, *parts: Any) -> Any:
-    if len(parts) == 1:
-        return parts[0]
-    values, indices = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
-    # In index order, so that ties go to the earliest.
-    order = calls.run(Sort("argsort", -1, index_dtype=INT64), (indices,))
-    values, chosen = _choose(best, np.take_along_axis(values, order, -1), -1)
-    return values, np.take_along_axis(indices, np.take_along_axis(order, chosen, -1), -1)
-
-
-def best(slices: Slices, choose: Best) -> list[Array]:
-    k = choose.k if isinstance(choose, TopK) else 1
-    name, pieces = slices.name(choose), slices.pieces()
-    layer: Layer = {}
+def reduce(slices: Slices, best: Best) -> list[Array]:
+    name, pieces, layer = slices.name(), slices.pieces(), Layer()
     for index in slices.batch_blocks():
-        leaves = {
-            (f"block-{name}", *index, *piece): (
-                functools.partial(_of_block, choose, slices.shape, offsets),
-                (slices.x.name, *index, *piece),
+        leaves = [
+            layer.add(
+                (f"block-{name}", *index, *piece),
+                functools.partial(_of_block, best, slices.shape, offsets),
+                TaskRef((slices.x.name, *index, *piece)),
             )
             for piece, offsets in pieces
-        }
-        layer.update(leaves)
-        add_tree(layer, (name, *index), list(leaves), functools.partial(_merge, choose))
-    graph = HighLevelGraph.from_collections(name, layer, [slices.x])
-    return slices.arrays(
-        graph, name, [slices.x.dtype.newbyteorder("="), slices.index_dtype], trail=(k,)
-    )
+        ]
+        merge = functools.partial(_merge, best, len(slices.shape) > 1)
+        root = layer.add_tree(f"merge-{name}", index, leaves, merge)
+        layer.add((name, *index), _results, best, root)
+    return slices.arrays(HighLevelGraph.from_collections(name, layer, [slices.x]), name)
+
+
+def _of_block(best: Best, shape: Shape, offsets: Shape, block: Any) -> Pair:
+    block = blocks.read(block)
+    batch, piece = block.shape[: -len(shape)], block.shape[-len(shape) :]
+    rows = block.reshape(*batch, np.prod(piece))
+    local = _choose(best, rows)
+    return np.take_along_axis(rows, local, -1), flat_indices(local, piece, offsets, shape)
+
+
+def _merge(best: Best, interleaved: bool, *parts: Pair) -> Pair:
+    """Ties go to the earliest. Along one axis, they arrive in that order."""
+    values, indices = (blocks.join(best.function, arrays) for arrays in zip(*parts, strict=True))
+    pair = values, indices
+    if interleaved:
+        pair = _take(pair, calls.run(Sort(best.function, -1, index_dtype=INT64), (indices,)))
+    return _take(pair, _choose(best, pair[0]))
+
+
+def _take(pair: Pair, places: NDArray[Any]) -> Pair:
+    return np.take_along_axis(pair[0], places, -1), np.take_along_axis(pair[1], places, -1)
+
+
+def _choose(best: Best, rows: NDArray[Any]) -> Any:
+    """The places of the best in each row, which may have fewer than k, or be all NaN."""
+    if isinstance(best, TopK):
+        top = dataclasses.replace(best, k=min(best.k, rows.shape[-1]), axis=-1, index_dtype=INT64)
+        return calls.run(top, (rows,)).indices
+    if best.skip_nans and isinstance(rows, np.ma.MaskedArray):
+        with np.errstate(invalid="ignore"):
+            rows = np.ma.masked_where(rows.data != rows.data, rows)
+    elif best.skip_nans:
+        return calls.run(TopK(best.function, 1, -1, best.largest), (rows,)).indices
+    return _masked.run(Extreme(best.function, -1, True, INT64, best.largest), (rows,))
+
+
+def _results(best: Best, pair: Pair) -> tuple[NDArray[Any], ...]:
+    values, indices = pair
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    indices = indices.astype(numpy_dtype(best.index_dtype), copy=False)
+    if isinstance(best, Extreme) and best.skip_nans:  # the eager call refuses what is all NaN
+        _masked.run(dataclasses.replace(best, axis=-1), (values,))
+    return (values, indices) if best.returns_values else (indices,)

@@ -9,7 +9,8 @@ def _derives(kind: type, module: str, name: str) -> bool:
 
 
 def is_dask(kind: type) -> bool:
-    return _derives(kind, "dask.array", "Array")
+    """The two classes differ under dask's array.query-planning."""
+    return _derives(kind, "dask.array", "Array") or _derives(kind, "dask.array.core", "Array")
 
 
 def is_masked(kind: type) -> bool:
