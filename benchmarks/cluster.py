@@ -29,8 +29,21 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
+def load(number: int) -> Any:
+    return np.random.default_rng(number).standard_normal(CHUNK, np.float32)
+
+
+def make_input() -> Any:
+    """Loaded, sliced, rechunked and reshaped. A pass must keep the blocks of none of these steps."""
+    loaded = [
+        da.from_delayed(dask.delayed(load)(number), (CHUNK,), np.float32)
+        for number in range(SIZE // CHUNK + 1)
+    ]
+    return da.concatenate(loaded)[1 : SIZE + 1].rechunk(CHUNK).reshape(-1, 1000)
+
+
 def main() -> None:
-    x = da.random.default_rng(0).standard_normal(SIZE, chunks=CHUNK, dtype=np.float32)
+    x = make_input()
     lazy = sel.quantile(x, [Q])
     with (
         LocalCluster(

@@ -1,5 +1,6 @@
 """The eager call on blocks of whole slices. Slices that are split are rechunked first."""
 
+import ctypes
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
@@ -42,10 +43,11 @@ def _reduce_block(operation: Reduction, shape: Shape, block: Any) -> tuple[Any, 
 
 
 @dataclasses.dataclass
-class _Part:
+class _Part(ctypes.Structure):
     """A block on its way through a rechunk, with all that dask asks of one there.
 
-    dask would cast plain blocks to the dtype of the first. These, it leaves to `_join`.
+    dask would cast plain blocks to the dtype of the first. These, it leaves to `_join`. A cluster's
+    shuffle takes only objects that have a buffer, and the base class gives it an empty one.
     """
 
     array: NDArray[Any]
@@ -60,6 +62,9 @@ class _Part:
 
     def copy(self) -> "_Part":
         return _Part(self.array.copy(), self.function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Part, (self.array, self.function)
 
     def __sizeof__(self) -> int:
         return self.array.nbytes
