@@ -163,12 +163,3 @@ class Runs(Request):
 class Differences(Request):
     operation = "differences"
     values: View
-
-
-@dataclass
-class DigitCounts(Request):
-    operation = "digit_counts"
-    prefixes: View
-    counts: View
-    known_bits: int
-    ordering: Ordering

@@ -99,21 +99,10 @@ std::optional<Plan> plan(py::handle request, py::handle placement, py::handle fa
   return make_plan(*task, machine_of(facts, changes), forced);
 }
 
-// These two serve selections that the caller spreads over many arrays.
+// For a selection that the caller spreads over many arrays.
 py::tuple position(py::handle query, i64 valid, i64 length) {
   const Position found = query_of(query).position(0, valid, length);
   return py::make_tuple(found.low, found.high, std::bit_cast<double>(found.weight));
-}
-
-u64 decode(int type_id, std::optional<u64> nodata, u64 key) {
-  const Type type = Type(type_id);
-  const Ordering ordering{false, false, nodata.has_value(), nodata.value_or(0)};
-  switch (size_of(type)) {
-  case 1: return Codec<u8>(type, ordering).decode(u8(key));
-  case 2: return Codec<u16>(type, ordering).decode(u16(key));
-  case 4: return Codec<u32>(type, ordering).decode(u32(key));
-  default: return Codec<u64>(type, ordering).decode(key);
-  }
 }
 
 // For array_select/_devices/float_mode.py. A mode is opaque bytes, and None is the default one.
@@ -172,7 +161,6 @@ void sel::bind_planner(pybind11::module_ &module) {
   py::class_<Launches>(module, "Launches", py::module_local()).def(py::init(&launches_of));
   module.def("plan", plan, py::call_guard<DefaultFloatMode>());
   module.def("position", position, py::call_guard<DefaultFloatMode>());
-  module.def("decode", decode);
   module.def("float_mode", float_mode);
   module.def("set_float_mode", set_float_mode);
 

@@ -136,12 +136,6 @@ inline void read(py::handle from, op::ComplexKeys &request) {
   request.lumps_nans = field<bool>(from, "lumps_nans");
 }
 
-inline void read(py::handle from, op::DigitCounts &request) {
-  request.ordering = ordering_of(from.attr("ordering"));
-  request.prefix_count = field<i64>(from.attr("prefixes"), "size");
-  request.known_bits = field<int>(from, "known_bits");
-}
-
 template <OneOf<op::Copy, op::Differences> R> void read(py::handle, R &) {}
 
 } // namespace sel::bindings

@@ -218,21 +218,5 @@ struct Differences {
   };
 };
 
-// One pass of a radix select whose row is spread over many arrays. For each prefix, it counts the
-// next digit of the keys that start with it. The bin after the digits counts the missing elements.
-struct DigitCounts {
-  static constexpr auto kName = "digit_counts";
-  static constexpr std::array kOperands = {"x", "prefixes", "counts"};
-  struct Operands {
-    const void *x;
-    const u64 *prefixes; // [row][prefix], in place within a key
-    i64 *counts;         // [row][prefix][bin]
-  };
-
-  Ordering ordering;
-  i64 prefix_count;
-  int known_bits; // the length of a prefix
-};
-
 } // namespace op
 } // namespace sel

@@ -146,12 +146,7 @@ constexpr int lane_pitch(int element_bytes) {
   /* With so many elements to a needle, and in all, searchsorted reads only a part of its sorter.  \
    */                                                                                              \
   X(sorter_ratio, 64)                                                                              \
-  X(sorter_length, 16384)                                                                          \
-  /* dask's histograms take half a megabyte for each slice and rank. They serve up to so many */   \
-  /* slices of so many elements, and any slice of more bytes than should be put in one block. */   \
-  X(dask_slices, 64)                                                                               \
-  X(dask_slice_elements, 1 << 16)                                                                  \
-  X(dask_slice_bytes, 1 << 27)
+  X(sorter_length, 16384)
 
 struct Tuning {
 #define SEL_FIELD(name, value) i64 name = value;

@@ -1,5 +1,5 @@
 // host_items: the kernels of `items` on the host's threads. Take and Label have loops of their own,
-// in run-inl.hpp, and so has DigitCounts, which no device needs.
+// in run-inl.hpp.
 #pragma once
 
 #include "simd/schedule.hpp"
@@ -11,7 +11,6 @@ struct Strategy : OnHost, items::Strategy {
   static constexpr auto kName = "host_items";
 
   using items::Strategy::fit;
-  static Fit fit(const Task<op::DigitCounts> &, const Machine &) { return {true}; }
 
   template <class R>
   Strategy(const Task<R> &task, const Machine &machine)

@@ -89,34 +89,6 @@ template <class K> void run_strategy(const host_items::Strategy &plan, const Job
   });
 }
 
-template <class K>
-void run_strategy(const host_items::Strategy &plan, const Job<op::DigitCounts> &job) {
-  constexpr int kDigit = least(16, kBits<K>);
-  constexpr i64 kBins = (1 << kDigit) + 1;
-  const Input<K> input = input_of<K>(job);
-  const i64 prefix_count = job.request.prefix_count;
-  const int known = job.request.known_bits, shift = kBits<K> - known - kDigit;
-  const K mask = known == 0 ? K(0) : K(kMaxKey<K> << (shift + kDigit));
-  share(plan.threads, job.rows.count, [&](int, i64 row) {
-    const Origin at = job.rows.origin(row);
-    const u64 *prefixes = job.operands.prefixes + at.out * prefix_count;
-    i64 *counts = job.operands.counts + at.out * prefix_count * kBins;
-    std::fill_n(counts, prefix_count * kBins, 0);
-    for_each_block(input.row(at), 0, job.rows.length, [&](const K *keys, i64, int count) {
-      const i64 missing = input.codec.can_be_missing() ? count - count_valid(keys, count) : 0;
-      for (i64 p = 0; p < prefix_count; ++p) {
-        const K prefix = K(prefixes[p]);
-        i64 *bins = counts + p * kBins;
-        bins[kBins - 1] += missing;
-        for (int i = 0; i < count; ++i) {
-          if ((keys[i] & mask) == prefix) ++bins[keys[i] >> shift & ((1 << kDigit) - 1)];
-        }
-      }
-      return true;
-    });
-  });
-}
-
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
