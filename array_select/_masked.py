@@ -1,4 +1,4 @@
-"""Statistics and extremes of NumPy's masked arrays.
+"""Calls on a wrapped `x`. Statistics and extremes honour its mask.
 
 The kernels know no masks. They get a copy whose masked entries hold a value that they skip, or
 that cannot win.
@@ -6,7 +6,7 @@ that cannot win.
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,9 @@ from ._dtypes import INT64, DType, numpy_dtype
 from ._engine import calls
 from ._engine.operation import Operation
 from ._engine.program import Program
-from ._libraries import kinds
+from ._libraries import is_wrapper, kinds
+from ._libraries.contents import NANS
+from ._libraries.wrappers import contents_of
 from ._ops import arguments
 from ._ops.deliver import Deliver
 from ._ops.extreme import Extreme
@@ -25,19 +27,12 @@ from ._ops.unique import Unique
 from ._shapes import Shaped
 
 Mask = NDArray[np.bool_]
-# What each kind of dtype has for a missing value. Integers and bools have nothing.
-_NANS = {"f": np.nan, "c": np.nan, "M": "NaT", "m": "NaT"}
 
 
 class _Masked(NamedTuple):
     data: NDArray[Any]  # a view of the user's
     mask: Mask
     dtype: DType
-
-    @classmethod
-    def of(cls, function: str, x: Any) -> "_Masked":
-        data = np.asarray(x)
-        return cls(data, np.ma.getmaskarray(x), calls.shaped(function, "x", data).dtype)
 
     def filled(self, value: Any, dtype: Any = None) -> NDArray[Any]:
         copy = self.data.astype(dtype or numpy_dtype(self.dtype))
@@ -46,24 +41,45 @@ class _Masked(NamedTuple):
 
     def nans(self) -> Mask:
         """Those that are not masked."""
-        if self.dtype.kind not in _NANS:
+        if self.dtype.kind not in NANS:
             return np.zeros_like(self.mask)
         with np.errstate(invalid="ignore"):  # bfloat16 warns of a signalling NaN
             return np.asarray(np.isnan(self.data) & ~self.mask)
 
 
-def honours_masks(operation: Operation) -> TypeGuard[Statistic | Extreme]:
-    return isinstance(operation, Statistic | Extreme)
+def _unwrapped(operation: Operation, x: Any, out: Any) -> Any:
+    """A `_Masked`, or else what `calls.run` takes or refuses."""
+    if not is_wrapper(type(x)):
+        return x
+    function = operation.function
+    contents = contents_of(function, operation.input_names[0], x)
+    if contents.unit is not None and out is not None and operation.returns_values:
+        target = calls.split_out(operation, out)[0]
+        if isinstance(target, np.ndarray):
+            contents.check_unit(contents_of(function, operation.out_names[0], target))
+    if not isinstance(operation, Statistic | Extreme):
+        return x if kinds.is_masked(type(x)) else contents.plain()
+
+    # Nulls that cannot become NaN can still be skipped.
+    if operation.skip_nans and contents.nulls is not None and not contents.has_room_for_nans():
+        mask = contents.nulls if contents.mask is None else contents.nulls | contents.mask
+        contents = dataclasses.replace(contents, mask=mask, nulls=None)
+    data = contents.values()
+    if contents.mask is None and not kinds.is_masked(type(x)):
+        return data
+    mask = np.zeros(data.shape, bool) if contents.mask is None else contents.mask
+    return _Masked(data, mask, calls.shaped(function, "x", data).dtype)
 
 
 def run(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Any:
-    """As `calls.run`, which refuses a masked array, for an `x` that may be one."""
-    if not (kinds.is_masked(type(inputs[0])) and honours_masks(operation)):
-        return calls.run(operation, inputs, out)
-    x = _Masked.of(operation.function, inputs[0])
+    """As `calls.run`, which refuses a mask, for an `x` that may have one."""
+    x = _unwrapped(operation, inputs[0], out)
+    if not isinstance(x, _Masked):
+        return calls.run(operation, (x, *inputs[1:]), out)
     if isinstance(operation, Statistic):
         results, empty = _statistic(operation, x)
     else:
+        assert isinstance(operation, Extreme)
         results, empty = _extreme(operation, x)
 
     if out is None:
@@ -80,12 +96,13 @@ def run(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Any:
 
 def plan(operation: Operation, inputs: tuple[Any, ...], out: Any) -> tuple[Program, int]:
     """The Program of `run`'s main step, and the bytes that are copied for it."""
-    if not (kinds.is_masked(type(inputs[0])) and honours_masks(operation)):
-        return calls.program_of(operation, inputs, out), 0
-    x, plain = _Masked.of(operation.function, inputs[0]), operation
+    x, plain = _unwrapped(operation, inputs[0], out), operation
+    if not isinstance(x, _Masked):
+        return calls.program_of(operation, (x, *inputs[1:]), out), 0
     if isinstance(operation, Statistic):
         plain, filled = _skipping(operation, x)
     else:
+        assert isinstance(operation, Extreme)
         filled = x.filled(_loser(operation, x.dtype))
     program = calls.program_of(plain, (filled,))
     if out is not None:
@@ -165,9 +182,9 @@ def _statistic(statistic: Statistic, x: _Masked) -> tuple[list[NDArray[Any]], Ma
     if nodata is not None:
         value = np.array(nodata, f"u{x.dtype.size}").view(numpy_dtype(x.dtype))
         missing = missing | (x.data == value)
-    if x.dtype.kind in _NANS and statistic.skip_nans:
+    if x.dtype.kind in NANS and statistic.skip_nans:
         missing = missing | x.nans()
-    elif x.dtype.kind in _NANS:
+    elif x.dtype.kind in NANS:
         _spread_nans(statistic, x, axes, results)
     empty = missing.all(axes, keepdims=statistic.keepdims)
     return results, np.broadcast_to(empty, results[0].shape)
@@ -178,8 +195,8 @@ def _skipping(statistic: Statistic, x: _Masked) -> tuple[Statistic, NDArray[Any]
     arguments.check_real(statistic.function, x.dtype)
     statistic.nodata_bits(x.dtype)  # raises if it does not fit
     nodata = statistic.nodata
-    if x.dtype.kind in _NANS:
-        filled = x.filled(_NANS[x.dtype.kind])
+    if x.dtype.kind in NANS:
+        filled = x.filled(NANS[x.dtype.kind])
     elif nodata is not None:
         filled = x.filled(nodata)
     else:
@@ -208,7 +225,7 @@ def _spread_nans(
     """The kernels skipped the NaNs that were not masked, too."""
     nans, values = x.nans(), results[0]
     spoilt = nans.any(axes, keepdims=statistic.keepdims)
-    np.copyto(values, np.array(_NANS[x.dtype.kind], values.dtype), where=spoilt)
+    np.copyto(values, np.array(NANS[x.dtype.kind], values.dtype), where=spoilt)
     if statistic.return_indices and spoilt.any():
         rows = np.moveaxis(nans, axes, range(-len(axes), 0)).reshape(*np.shape(spoilt), -1)
         np.copyto(results[1], _first_false(statistic.function, ~rows, -1, False)[1], where=spoilt)

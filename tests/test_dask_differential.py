@@ -156,7 +156,9 @@ def check_quantiles(rng):
             continue
         places, row = places[~missing], row[~missing]
         # Times are rounded down to a whole tick, and floats to their own precision.
-        slack = 1000 if x.dtype.kind in "mM" and not is_uniform else 1 if x.dtype.kind in "mM" else 0.13
+        slack = (
+            1000 if x.dtype.kind in "mM" and not is_uniform else 1 if x.dtype.kind in "mM" else 0.13
+        )
         slack = 0 if method in oracle.PICKING else slack
         np.testing.assert_allclose(got, np.percentile(row, q, method=method), 0, slack)
         if indices:

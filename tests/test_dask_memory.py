@@ -39,7 +39,9 @@ def delayed(_):
 
 def opened(folder):
     xr = pytest.importorskip("xarray")
-    xr.Dataset({"a": ("t", generated(None).compute())}).to_netcdf(folder / "a.nc", engine="h5netcdf")
+    xr.Dataset({"a": ("t", generated(None).compute())}).to_netcdf(
+        folder / "a.nc", engine="h5netcdf"
+    )
     return xr.open_dataset(folder / "a.nc", engine="h5netcdf", chunks={"t": LENGTH}).a[1:].data
 
 

@@ -11,7 +11,7 @@ from .. import _masked
 from .._devices import float_mode
 from .._engine import calls
 from .._engine.operation import Operation
-from .._libraries import dynamo, kinds
+from .._libraries import dynamo, is_wrapper, kinds
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -42,7 +42,7 @@ def _runner(kind: type) -> Callable[[Operation, tuple[Any, ...], Any], Any]:
         from .. import _dask
 
         return _dask.run
-    return _masked.run if kinds.is_masked(kind) else calls.run
+    return _masked.run if is_wrapper(kind) else calls.run
 
 
 def _refuse_torch_keywords(describe: Callable[..., Any], given: Collection[str]) -> None:

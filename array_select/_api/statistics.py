@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from .._ops.arguments import check_nodata_unit
 from .._ops.statistic import Statistic
 from .._results import Array
 from .public import Axes, Call, public
@@ -93,6 +94,7 @@ def nanmedian(
     >>> sel.nanmedian(np.array([0, 0, 7, 9], np.uint16), nodata=0, method="lower")
     np.uint16(7)
     """
+    check_nodata_unit("nanmedian", x, nodata)
     operation = Statistic.check_median(
         "nanmedian", axis, keepdims, method, return_indices, skip_nans=True, nodata=nodata
     )
@@ -163,6 +165,7 @@ def nanquantile(
     >>> sel.nanquantile(np.array([1.0, np.nan, 3.0]), 0.75)
     np.float64(2.5)
     """
+    check_nodata_unit("nanquantile", x, nodata)
     operation = Statistic.check_quantile(
         "nanquantile", q, axis, keepdims, method, scale=1, skip_nans=True, nodata=nodata
     )
@@ -214,6 +217,7 @@ def nanpercentile(
     >>> sel.nanpercentile(np.array([-9999, 10, 20]), 50, nodata=-9999)
     np.float64(15.0)
     """
+    check_nodata_unit("nanpercentile", x, nodata)
     operation = Statistic.check_quantile(
         "nanpercentile", q, axis, keepdims, method, scale=100, skip_nans=True, nodata=nodata
     )

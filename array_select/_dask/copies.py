@@ -90,7 +90,10 @@ def _copied(
 ) -> Task:
     inputs = tuple(sorted(node.dependencies, key=str))
     arguments = (
-        (_with_ids(node, shuffles) if shuffles else node, inputs),  # dask does not look into a tuple
+        (
+            _with_ids(node, shuffles) if shuffles else node,
+            inputs,
+        ),  # dask does not look into a tuple
         True if gate is None else gate,
         *(TaskRef(keys.get(old, old)) for old in inputs),
     )

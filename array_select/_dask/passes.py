@@ -76,7 +76,7 @@ def _read(
 ) -> Readings:
     if not _any_unanswered(stages):  # there may be no block
         return [(stage, None) for stage in stages]
-    block = blocks.read(block)
+    block = blocks.read(question.function, block)
     if isinstance(question.operation, KthValue):
         calls.shaped(question.function, "x", block)  # refuses a mask
     pieces = Piece.all_of(question.function, block, offsets, shape)

@@ -54,7 +54,7 @@ class Slices:
     def __init__(self, operation: Reduction, x: Array, out: Any) -> None:
         self.operation, self.function = operation, operation.function
         _check(self.function, x, out)
-        meta = blocks.read(x._meta)
+        meta = blocks.read(self.function, x._meta)
         self._declares_mask = isinstance(meta, np.ma.MaskedArray)
         if isinstance(operation, Statistic | Extreme):  # `shaped` refuses a mask for the others
             meta = np.ma.getdata(meta)
@@ -108,7 +108,9 @@ class Slices:
             whole = HighLevelGraph(
                 {**graph.layers, own: layer}, {**graph.dependencies, own: {name}}
             )
-            arrays.append(da.Array(whole, own, chunks, meta=np.ma.array(meta) if is_masked else meta))
+            arrays.append(
+                da.Array(whole, own, chunks, meta=np.ma.array(meta) if is_masked else meta)
+            )
         return arrays
 
     def _layout(self) -> list[int | None]:

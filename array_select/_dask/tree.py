@@ -42,7 +42,7 @@ def reduce(slices: Slices, best: Best) -> list[Array]:
 
 
 def _of_block(best: Best, shape: Shape, offsets: Shape, block: Any) -> Pair:
-    block = blocks.read(block)
+    block = blocks.read(best.function, block)
     batch, piece = block.shape[: -len(shape)], block.shape[-len(shape) :]
     rows = block.reshape(*batch, np.prod(piece))
     local = _choose(best, rows)

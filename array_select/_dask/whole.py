@@ -31,7 +31,7 @@ def reduce(slices: Slices) -> list[Array]:
 
 
 def _reduce_block(operation: Reduction, shape: Shape, block: Any) -> tuple[Any, ...]:
-    block = block.array if isinstance(block, _Part) else blocks.read(block)
+    block = block.array if isinstance(block, _Part) else blocks.read(operation.function, block)
     if block.size == 0:  # an empty array is not rechunked, so this may be one of several blocks
         block = block.reshape(block.shape[: -len(shape)] + shape)
     axis: Any = -1 if len(shape) == 1 else tuple(range(-len(shape), 0))
@@ -55,7 +55,7 @@ class _Part(ctypes.Structure):
 
     @classmethod
     def of(cls, block: Any, function: str) -> "_Part":
-        return cls(blocks.read(block), function)
+        return cls(blocks.read(function, block), function)
 
     def __getitem__(self, index: Any) -> "_Part":
         return _Part(chunk.getitem(self.array, index), self.function)

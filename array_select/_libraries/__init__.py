@@ -1,5 +1,6 @@
 """One small adapter for each array library. It is imported when one of its arrays turns up."""
 
+import functools
 import importlib
 from typing import Any
 
@@ -21,6 +22,13 @@ class _ByType(dict[type, Library]):
 
 # The library of every type. NumPy's takes whatever the others do not.
 LIBRARIES = _ByType()
+
+
+@functools.cache
+def is_wrapper(kind: type) -> bool:
+    """Whether it is on the host, but neither a plain array nor a number."""
+    is_plain = kind in (np.ndarray, bool, int, float, complex) or issubclass(kind, np.generic)
+    return not (is_plain or kinds.is_torch(kind) or kinds.is_cupy(kind) or kinds.is_usm(kind))
 
 
 def to_host(function: str, name: str, value: Any) -> NDArray[Any]:

@@ -10,7 +10,16 @@ from .._devices.cuda import CudaDevice
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
-from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced, on_rocm
+from .base import (
+    Allocator,
+    Description,
+    Library,
+    Place,
+    check_ordinal,
+    checked_dtype,
+    misplaced,
+    on_rocm,
+)
 
 
 class CupyPlace(Place):

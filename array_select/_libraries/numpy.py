@@ -14,7 +14,9 @@ from .._results import Array
 from .._shapes import Shape
 from . import kinds
 from .base import Allocator, Description, Library, Place, checked_dtype, misplaced
+from .contents import masks_refused
 from .host import HostPlace
+from .wrappers import contents_of
 
 
 class NumpyPlace(HostPlace):
@@ -34,25 +36,8 @@ class Numpy(Library):
 
     def adopt(self, function: str, name: str, value: Any) -> NDArray[Any]:
         if kinds.is_masked(type(value)):
-            raise TypeError(
-                f"{function}: {name} is a masked array, which only medians, quantiles and the "
-                f"argmax family take, as x; pass {name}.filled(value) or {name}.compressed()"
-            )
-        if kinds.is_dask(type(value)):
-            raise TypeError(
-                f"{function}: {name} is a dask array, which has no lazy form here; "
-                f"pass {name}.compute()"
-            )
-        if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
-            raise TypeError(
-                f"{function}: {name} is a {type(value).__name__} that wraps a lazy array, and "
-                f"would be loaded whole; pass its dask array, such as {name}.data, or use "
-                f"{name}.reduce"
-            )
-        try:
-            return np.asarray(value)
-        except (ValueError, OverflowError, RuntimeError) as error:
-            raise TypeError(f"{function}: {name} is no array: {error}") from error
+            raise masks_refused(function, name)
+        return contents_of(function, name, value).plain()
 
     def signature(self, array: NDArray[Any]) -> Hashable:
         flags = array.flags

@@ -12,7 +12,16 @@ from .._dtypes import BFLOAT16, BY_NAME, DType, numbers
 from .._results import Array
 from .._shapes import Shape, dense_strides
 from . import torch_guards
-from .base import Allocator, Description, Library, Place, check_ordinal, checked_dtype, misplaced, on_rocm
+from .base import (
+    Allocator,
+    Description,
+    Library,
+    Place,
+    check_ordinal,
+    checked_dtype,
+    misplaced,
+    on_rocm,
+)
 from .host import HostPlace
 
 _TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}

@@ -10,10 +10,13 @@ import numpy as np
 
 from .. import _dtypes
 from .._dtypes import INT32, INT64, DType
-from .._libraries import to_host
+from .._libraries import is_wrapper, kinds, to_host
+from .._libraries.wrappers import contents_of
 from .._shapes import Shape
 from . import times
 from .constants import Constant
+
+_BARE, _PERCENT = ("", "dimensionless"), ("%", "percent")  # as libraries of units print them
 
 
 def integer(function: str, name: str, value: Any) -> int:
@@ -86,6 +89,10 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     plain = [abs(float(p)) for p in listed if type(p) in (float, int) and 0 <= p <= scale]
     if len(plain) == len(listed):
         return tuple(plain), (len(q),) if is_list else ()
+    if is_wrapper(type(q)):
+        unit = contents_of(function, "q", q).unit
+        if unit is not None and str(unit) not in _BARE + _PERCENT * (scale == 100):
+            raise TypeError(f"{function}: q is in '{unit}'; pass bare numbers from 0 to {scale}")
     given = to_host(function, "q", q)
     if given.dtype.kind == "O" and all(isinstance(p, Fraction | int | float) for p in given.flat):
         # Clipped, since a float cannot hold every number that is out of range.
@@ -98,6 +105,15 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     if outside.any():
         raise ValueError(f"{function}: q must be from 0 to {scale}, but has {values[outside][0]}")
     return tuple(np.abs(values.ravel()).tolist()), values.shape
+
+
+def check_nodata_unit(function: str, x: Any, value: Any) -> None:
+    if value is not None and is_wrapper(type(value)) and is_wrapper(type(x)):
+        contents = contents_of(function, "nodata", value)
+        if contents.unit is not None:
+            contents_of(function, "x", x._meta if kinds.is_dask(type(x)) else x).check_unit(
+                contents
+            )
 
 
 def nodata(function: str, value: Any) -> float | Constant | None:

@@ -13,8 +13,9 @@ from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
 from .._engine.requests import ONE_ROW
 from .._engine.view import View
-from .._libraries import to_host
+from .._libraries import is_wrapper, kinds, to_host
 from .._libraries.host import is_on_device
+from .._libraries.wrappers import contents_of
 from .._shapes import Shaped
 from . import arguments, steps, times
 from .constants import Constant, Number, is_number
@@ -26,8 +27,27 @@ _SETS = (set, frozenset)
 _LITERALS = (list, tuple, range, np.generic)
 
 
-def _split(function: str, x1: Any, x2: Any) -> tuple[Inline, Inline, tuple[Any, ...]]:
+def _unwrapped(function: str, x1: Any, x2: Any, needs_order: bool) -> tuple[Any, Any]:
+    """Both without their wrappers, once it is clear that they have one unit."""
+    if not (is_wrapper(type(x1)) or is_wrapper(type(x2))) or is_on_device(x1) or is_on_device(x2):
+        return x1, x2
+    operands, read = {"x1": x1, "x2": x2}, []
+    for name, value in operands.items():
+        if is_wrapper(type(value)) and not kinds.is_masked(type(value)):  # `adopt` refuses that
+            contents = contents_of(function, name, value)
+            contents.has_own_order &= needs_order
+            operands[name] = contents.plain()
+            read.append(contents)
+    if len(read) == 2:
+        read[0].check_unit(read[1])
+    return operands["x1"], operands["x2"]
+
+
+def _split(
+    function: str, x1: Any, x2: Any, needs_order: bool
+) -> tuple[Inline, Inline, tuple[Any, ...]]:
     """What of the two goes inline, and the inputs that remain. These decide where the call runs."""
+    x1, x2 = _unwrapped(function, x1, x2, needs_order)
     if kind := times.kind_of(x1) or times.kind_of(x2):
         return None, None, times.comparable(function, x1, x2, kind)
     if (first := _inline(function, "x1", x1, beside=x2)) is not None:
@@ -116,7 +136,7 @@ class SearchSorted(Comparison):
     ) -> tuple[Self, tuple[Any, ...]]:
         """The operation and its inputs."""
         side = arguments.choice(function, "side", side, ("left", "right"))
-        first, second, inputs = _split(function, _ascending(x1), _ascending(x2))
+        first, second, inputs = _split(function, _ascending(x1), _ascending(x2), needs_order=True)
         listed = _constant(function, "sorter", sorter, beside=inputs[0])
         operation = cls(function, first, second, side, sorter is not None, listed)
         return operation, inputs if sorter is None or listed else (*inputs, sorter)
@@ -215,7 +235,7 @@ class IsIn(Comparison):
         if kind is not None:
             arguments.choice(function, "kind", kind, ("sort", "table"))
         members = list(x2) if isinstance(x2, _SETS) else x2
-        first, second, inputs = _split(function, _ascending(x1), members)
+        first, second, inputs = _split(function, _ascending(x1), members, needs_order=False)
         return cls(function, first, second, arguments.flag(function, "invert", invert)), inputs
 
     @property

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._dtypes import DType, numpy_dtype
 from .._libraries import to_host
+from .._libraries.wrappers import time_zone_refused
 
 _PYTHON_TYPES = {"M": (datetime.date, str), "m": (datetime.timedelta,)}
 
@@ -42,10 +43,7 @@ def adopted(function: str, name: str, value: Any, kind: str) -> NDArray[Any]:
 
 def _scalar(function: str, name: str, item: Any, kind: str) -> Any:
     if getattr(item, "tzinfo", None) is not None:
-        raise TypeError(
-            f"{function}: {name} has a time zone, which datetime64 lacks; convert it to UTC, "
-            "and drop the zone"
-        )
+        raise time_zone_refused(function, name)
     if kind_of(item) != kind and not isinstance(item, _PYTHON_TYPES[kind]):
         raise _mismatch(function, name, kind, f"has {item!r}")
     try:

@@ -1,0 +1,191 @@
+"""Reads the `Contents` of anything on the host, through what its library offers, and imports none.
+
+- Masks: what `np.asanyarray` returns has one (numpy.ma, astropy, netCDF4).
+- Nulls, categories and time zones: a column's methods and declared type (pandas, Arrow, Polars).
+- Units: an attribute `unit` or `units` that is no string (astropy, Pint, unyt).
+- Lists and tables are read part by part, since the parts may have any of those.
+"""
+
+import array
+import dataclasses
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import kinds
+from .contents import Contents, stacked
+
+_MOST_DIMENSIONS = 64
+_EXACT_IN_FLOAT64 = 2.0**53
+# The methods that mark and that drop a column's nulls, in pandas, Arrow and Polars.
+_NULL_METHODS = (("isna", "dropna"), ("is_null", "drop_null"), ("is_null", "drop_nulls"))
+
+
+def contents_of(function: str, name: str, value: Any) -> Contents:
+    if type(value) is np.ndarray:
+        return Contents(function, name, value)
+    if kinds.is_dask(type(value)):
+        raise TypeError(
+            f"{function}: {name} is a dask array, which has no lazy form here; "
+            f"pass {name}.compute()"
+        )
+    if _is_lazy(value):
+        raise TypeError(
+            f"{function}: {name} is a {type(value).__name__} that wraps a lazy array, and "
+            f"would be loaded whole; pass its dask array, such as {name}.data, or use "
+            f"{name}.reduce"
+        )
+    try:
+        return _read(function, name, value)
+    except (ValueError, OverflowError, RuntimeError) as error:
+        raise TypeError(f"{function}: {name} is no array: {error}") from error
+
+
+def unit_of(value: Any) -> Any:
+    for name in ("unit", "units"):
+        unit = _own(value, name)
+        if unit is not None and not isinstance(unit, str):  # pandas' times call "ns" their unit
+            return unit
+    return None
+
+
+def _own(value: Any, name: str) -> Any:
+    """An attribute or None, but not a column or coordinate of that name."""
+    try:
+        return object.__getattribute__(value, name)
+    except AttributeError:
+        return None
+
+
+def _is_lazy(value: Any) -> bool:
+    return hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None
+
+
+@functools.cache
+def _reader(kind: type) -> Any:
+    """None if `np.asarray` loses nothing."""
+
+    def offers(*names: str) -> bool:
+        return all(hasattr(kind, name) for name in names)
+
+    if kind is np.ndarray or issubclass(kind, np.generic | str | bytes | memoryview | array.array):
+        return None
+    if kinds.is_torch(kind):
+        return _of_tensor
+    if offers("dims", "data", "attrs"):
+        return functools.partial(_of_shell, "data")  # xarray
+    if offers("magnitude", "units") and not issubclass(kind, np.ndarray):
+        return functools.partial(_of_shell, "magnitude")  # Pint
+    if offers("__array__", "columns", "shape"):
+        return _of_table
+    for marks, drops in _NULL_METHODS:
+        if offers("__array__", marks, drops):
+            return functools.partial(_of_column, marks, drops)
+    if offers("__array__"):
+        return _of_array
+    return _of_sequence if issubclass(kind, Sequence) else None
+
+
+def _read(function: str, name: str, value: Any) -> Contents:
+    if _is_lazy(value):  # in a list, where `np.asarray` would compute it too, but drop its mask
+        value = value.compute()
+    reader = _reader(type(value))
+    return reader(function, name, value) if reader else Contents(function, name, np.asarray(value))
+
+
+def _of_array(function: str, name: str, value: Any) -> Contents:
+    converted: Any = np.asanyarray(value)
+    contents = Contents(function, name, np.asarray(converted), unit=unit_of(value))
+    has_mask = kinds.holds_mask(type(converted)) and not converted.dtype.names
+    if has_mask and np.any(converted.mask):
+        contents.mask = np.broadcast_to(np.asarray(converted.mask), converted.shape)
+    return contents
+
+
+def _of_shell(attribute: str, function: str, name: str, value: Any) -> Contents:
+    contents, unit = _read(function, name, getattr(value, attribute)), unit_of(value)
+    return contents if unit is None else dataclasses.replace(contents, unit=unit)
+
+
+def _of_tensor(function: str, name: str, value: Any) -> Contents:
+    """One in a list. It passes the same guards as any other."""
+    from .torch import TORCH
+
+    tensor = TORCH.adopt(function, name, value)
+    if not tensor.is_cpu:
+        raise TypeError(f"{function}: {name} holds tensors on {tensor.device}; use torch.stack")
+    return Contents(function, name, TORCH.to_numpy(function, name, tensor))
+
+
+def _of_sequence(function: str, name: str, value: Any) -> Contents:
+    leaves, types = value, set(map(type, value))
+    for _ in range(_MOST_DIMENSIONS):
+        if not (types and types <= {list, tuple}):
+            break
+        leaves = list(itertools.chain.from_iterable(leaves))
+        types = set(map(type, leaves))
+    if any(map(_reader, types)):
+        return stacked([_read(function, name, item) for item in value])
+
+    data = np.asarray(value)
+    may_be_rounded = data.dtype.kind in "fc" and types != {float}
+    if data.dtype.kind in "mM" or (may_be_rounded and _has_large_numbers(data)):
+        for leaf in leaves:
+            if type(leaf) is not float and getattr(leaf, "dtype", object) != data.dtype:
+                Contents(function, name, np.asarray(leaf)).check_fits(data.dtype)
+    return Contents(function, name, data)
+
+
+def _has_large_numbers(floats: Any) -> bool:
+    return bool((np.abs(floats.real) >= np.float64(_EXACT_IN_FLOAT64)).any())
+
+
+def _of_table(function: str, name: str, value: Any) -> Contents:
+    is_pandas = hasattr(type(value), "items")
+    dtypes = set(value.dtypes) if is_pandas else ()
+    if not value.shape[1] or (len(dtypes) == 1 and isinstance(value.dtypes.iloc[0], np.dtype)):
+        return Contents(function, name, np.asarray(value))  # often without a copy
+    if is_pandas:
+        columns = [column for _, column in value.items()]
+    else:  # Arrow lists the columns, and Polars their names
+        columns = [value[column] if type(column) is str else column for column in value.columns]
+    rows = stacked([_read(function, name, column) for column in columns])
+    nulls = None if rows.nulls is None else rows.nulls.T
+    return dataclasses.replace(rows, data=rows.data.T, nulls=nulls)
+
+
+def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> Contents:
+    declared = value.dtype if hasattr(type(value), "dtype") else value.type
+    if isinstance(declared, np.dtype):
+        return Contents(function, name, np.asarray(value))
+    if hasattr(declared, "pyarrow_dtype"):  # pandas round an Arrow column
+        return _read(function, name, getattr(value, "array", value).__arrow_array__())
+    if getattr(declared, "tz", None) or getattr(declared, "time_zone", None):
+        raise time_zone_refused(function, name)
+
+    nulls = np.asarray(getattr(value, marks)())
+    valid = np.asarray(getattr(value, drops)() if nulls.any() else value)
+    contents = Contents(function, name, valid, unit=unit_of(declared))
+    if valid.dtype.kind == "f" and "int" in str(declared).lower() and contents.unit is None:
+        if _has_large_numbers(valid) and "float" not in str(declared).lower():
+            raise contents.refusal(f"has dtype {declared}, which float64 would round; cast it")
+    if nulls.any():
+        contents.data = np.zeros(nulls.shape + valid.shape[1:], valid.dtype)
+        contents.data[~nulls] = valid
+        contents.nulls = np.zeros(contents.data.shape, bool)
+        contents.nulls[nulls] = True
+    if getattr(declared, "ordered", False):
+        is_pandas = hasattr(declared, "categories")
+        ranked = np.asarray(declared.categories if is_pandas else value.unique().dictionary)
+        contents.has_own_order = ranked.dtype.kind != "O" and (ranked[1:] < ranked[:-1]).any()
+    return contents
+
+
+def time_zone_refused(function: str, name: str) -> TypeError:
+    return TypeError(
+        f"{function}: {name} has a time zone, which datetime64 lacks; convert it to UTC, "
+        "and drop the zone"
+    )

@@ -1,0 +1,274 @@
+"""Masks, nulls, exact integers, units and category order are honoured, or refused."""
+
+import collections
+
+import numpy as np
+import pytest
+from support import assert_same, needs_host
+
+import array_select as sel
+
+pa = pytest.importorskip("pyarrow")
+pd = pytest.importorskip("pandas")
+pint = pytest.importorskip("pint")
+pl = pytest.importorskip("polars")
+u = pytest.importorskip("astropy.units")
+xr = pytest.importorskip("xarray")
+from astropy.nddata import CCDData  # noqa: E402
+from astropy.table import Column, MaskedColumn  # noqa: E402
+from astropy.utils.masked import Masked  # noqa: E402
+
+pytestmark = needs_host
+
+BIG = 2**60
+PINT = pint.UnitRegistry()
+
+
+def each(forms):
+    return pytest.mark.parametrize("form", forms.values(), ids=forms)
+
+
+# Masks
+
+
+class Variable:
+    """As netCDF4's is."""
+
+    def __init__(self, data, mask):
+        self.stored = np.ma.MaskedArray(data, mask)
+
+    def __array__(self, dtype=None, copy=None):
+        return self.stored
+
+
+MASKED = {
+    "astropy": Masked,
+    "quantity": lambda data, mask: Masked(data * u.km, mask),
+    "column": lambda data, mask: MaskedColumn(data, mask=mask),
+    "image": lambda data, mask: CCDData(data, mask=mask, unit="adu"),
+    "pint": lambda data, mask: PINT.Quantity(np.ma.MaskedArray(data, mask), "km"),
+    "variable": Variable,
+    "list": lambda data, mask: list(np.ma.MaskedArray(data, mask)),
+    "deque": lambda data, mask: collections.deque(Masked(data, mask)),
+    "scalars": lambda data, mask: [tuple(row) for row in np.ma.MaskedArray(data, mask)],
+    "mixed": lambda data, mask: [data[0].tolist(), *map(Variable, data[1:], mask[1:])],
+}
+DATA = np.array([[10, 900], [20, 901], [902, 7], [60, 903]])
+MASK = np.array([[0, 0], [0, 1], [1, 0], [0, 1]], bool)
+
+
+@each(MASKED)
+def test_every_mask_is_honoured_or_refused(form):
+    x = form(DATA, MASK)
+    for median in (sel.median, sel.nanmedian):
+        assert median(x, axis=0).tolist() == [20, 453.5]
+    assert sel.quantile(x, [0, 1]).tolist() == [7, 900]
+    assert sel.argmax(x, axis=0).tolist() == [3, 0]
+    assert sel.explain(sel.median, x).workspace_bytes >= DATA.nbytes
+    for call in (sel.sort, sel.unique, lambda a: sel.isin(DATA, a), lambda a: sel.top_k(a, 1)):
+        with pytest.raises(TypeError, match=r"masked array.*fill"):
+            call(x)
+
+
+@each(MASKED)
+def test_a_wrapped_mask_that_hides_nothing_changes_nothing(form):
+    x = form(DATA, np.zeros_like(MASK))
+    assert sel.sort(x).tolist() == np.sort(DATA).tolist()
+    assert type(sel.median(x, 0)) is np.ndarray
+
+
+def test_masks_in_other_arguments():
+    for call, name in (
+        (lambda a: sel.quantile(DATA, a), "q"),
+        (lambda a: sel.searchsorted([1, 2], 1, sorter=a), "sorter"),
+        (lambda a: sel.take_along_axis(DATA[0], a), "indices"),
+        (lambda a: sel.sort(DATA[0], out=a), "out"),
+        (lambda a: sel.nanmedian(DATA, nodata=a[1:]), "nodata"),
+    ):
+        with pytest.raises(TypeError, match=f"{name} is or holds a masked array"):
+            call(Masked(np.array([0, 1]), [False, True]))
+    out = Masked(np.zeros(2))
+    sel.median(Masked(DATA, [[False, True]] * 4), 0, out=out)
+    assert (out.unmasked[0], out.mask.tolist()) == (40, [False, True])
+
+
+def test_masks_in_dask_blocks():
+    da = pytest.importorskip("dask.array")
+    lazy = da.from_array(DATA, 2).map_blocks(lambda block: Masked(block, block > 900), dtype=int)
+    assert sel.median(lazy, 0).compute().tolist() == [20, 453.5]
+    listed = list(da.ma.masked_greater(da.from_array(DATA, 2), 900))
+    assert sel.median(listed, 0).tolist() == [20, 453.5]
+
+
+# Nulls
+
+COLUMNS = {
+    "series": lambda values, dtype: pd.Series(values, dtype=dtype.replace("i", "I", 1)),
+    "array": lambda values, dtype: pd.array(values, dtype.replace("i", "I", 1)),
+    "index": lambda values, dtype: pd.Index(values, dtype.replace("i", "I", 1)),
+    "categorical": lambda values, dtype: pd.Categorical(pd.array(values, dtype + "[pyarrow]")),
+    "arrow in pandas": lambda values, dtype: pd.Series(values, dtype=dtype + "[pyarrow]"),
+    "arrow": pa.array,
+    "chunked": lambda values, dtype: pa.chunked_array([values[:2], values[2:]], dtype),
+    "dictionary": lambda values, dtype: pa.array(values, dtype).dictionary_encode(),
+    "polars": lambda values, dtype: pl.Series(pa.array(values, dtype)),
+    "xarray": lambda values, dtype: xr.DataArray(pd.array(values, dtype.replace("i", "I", 1))),
+}
+
+
+@each(COLUMNS)
+def test_a_null_acts_as_nan(form):
+    x = form([2**30 + 1, None, 1, 2], "int32")
+    assert_same(sel.sort(x), np.array([1, 2, 2**30 + 1, np.nan]))
+    assert sel.nanmedian(x) == 2 and np.isnan(sel.median(x))
+    assert sel.nanargmin(x) == 2
+    assert sel.isin(x, [0, 1]).tolist() == [False, False, True, False]
+
+
+@each(COLUMNS)
+def test_wide_integers_beside_nulls_are_not_rounded(form):
+    x = form([BIG + 3, None, BIG + 1, BIG + 2], "int64")
+    assert int(sel.nanmedian(x, method="lower")) == BIG + 2
+    assert sel.nanargmin(x) == 2
+    for call in (sel.argsort, sel.argmax, sel.median, lambda a: sel.isin([BIG], a)):
+        with pytest.raises(TypeError, match=r"nulls.*would round; drop or fill"):
+            call(x)
+    assert sel.argsort(form([BIG + 3, BIG + 1, BIG + 2], "int64")).tolist() == [1, 2, 0]
+
+
+def test_nulls_among_bools_and_times():
+    for flags in (pd.array([True, None, False, True]), pa.array([True, None, False, True])):
+        assert sel.nanmedian(flags) == 1
+    times = np.array([10, "NaT", 30], "m8[ms]")
+    for column in (pd.Series(times), pa.array(times), pl.Series(times)):
+        assert_same(sel.nanmedian(column), np.timedelta64(20, "ms"))
+        assert sel.searchsorted(np.array([0, 1], "m8[s]"), column).tolist() == [1, 2, 1]
+
+
+TABLES = {
+    "pandas": lambda table: table.to_pandas(types_mapper={pa.int32(): pd.Int32Dtype()}.get),
+    "arrow": lambda table: table,
+    "batch": lambda table: table.to_batches()[0],
+    "polars": pl.from_arrow,
+}
+
+
+@each(TABLES)
+def test_tables(form):
+    def table(a, b):
+        return form(pa.table({"unit": a, "mask": b}))
+
+    nullable = table(pa.array([1, None, 5], "int32"), pa.array([2, 4, 9], "int32"))
+    assert sel.nanmedian(nullable, axis=0).tolist() == [3, 4]
+    assert sel.sort(table([1, 4], [2.5, 3.0])).tolist() == [[1, 2.5], [3, 4]]
+    assert sel.argmax(table([BIG, BIG + 1], [0, 1]), axis=0).tolist() == [1, 1]
+    for other in ([0.5, 1.5], np.uint64([1, 2])):
+        with pytest.raises(TypeError, match=r"float64, would change values of int64"):
+            sel.argmax(table([BIG, BIG + 1], other), axis=0)
+
+
+# Exact integers and times
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [BIG + 1, BIG, 0.5],
+        [[2**63 + 1], [-1]],
+        (np.int64(BIG + 1), np.uint64(BIG)),
+        [np.array([BIG + 1]), np.array([1j])],
+        [pd.Series([BIG + 1]), [0.5]],
+        [np.datetime64("9999-01-01"), np.datetime64(1, "ns")],
+        [np.array([2**62], "m8[s]"), pd.Series(np.array([1], "m8[ms]"))],
+    ],
+    ids=range(7),
+)
+def test_a_list_whose_common_dtype_changes_a_value(x):
+    with pytest.raises(TypeError, match="would change values"):
+        sel.argsort(x)
+
+
+def test_a_list_whose_common_dtype_holds_every_value():
+    assert sel.sort([BIG, 1e300, 0.5, True]).tolist() == [0.5, 1, BIG, 1e300]
+    assert sel.argsort([np.datetime64("2001"), np.datetime64(1, "ns")]).tolist() == [1, 0]
+    assert int(sel.median([BIG + 1, np.ma.masked], method="lower")) == BIG + 1
+
+
+def test_integers_wider_than_numpy_has():
+    with pytest.raises(TypeError, match="Int128"):
+        sel.argsort(pl.Series([2**70 + 1, 2**70], dtype=pl.Int128))
+
+
+# Units
+
+UNITS = {
+    "astropy": u.Quantity,
+    "column": lambda values, unit: Column(np.atleast_1d(values), unit=unit),
+    "pint": PINT.Quantity,
+    "pint in xarray": lambda values, unit: xr.DataArray(PINT.Quantity(np.array(values), unit)),
+}
+
+
+@each(UNITS)
+def test_two_units_are_refused(form):
+    x = form([1.0, 2.0, 3.0], "km")
+    assert_same(sel.sort(x), np.array([1.0, 2, 3]))
+    for needle in (1.5, form(1.5, "km")):
+        assert sel.searchsorted(x, needle) == 1
+    assert sel.nanmedian(x, nodata=form(3.0, "km")) == 1.5
+    for call in (
+        lambda other: sel.searchsorted(x, other),
+        lambda other: sel.isin([other], x),
+        lambda other: sel.nanquantile(x, 0.5, nodata=other),
+        lambda other: sel.sort([form(1.0, "km"), other]),
+    ):
+        with pytest.raises(TypeError, match=r"in '(m|meter)'.*(\.to\(|convert)"):
+            call(form(3.0, "m"))
+
+
+def test_the_units_of_out_and_q():
+    x = [3.0, 1.0] * u.km
+    assert sel.sort(x, out=np.zeros(2) * u.km).value.tolist() == [1, 3]
+    with pytest.raises(TypeError, match="out is in 'm', but x is in 'km'"):
+        sel.sort(x, out=np.zeros(2) * u.m)
+    for quantity in (u.Quantity, PINT.Quantity):
+        assert sel.percentile(x, quantity(50, "%")) == sel.quantile(x, quantity(0.5, "")) == 2
+        with pytest.raises(TypeError, match=r"q is in '(%|percent)'; pass bare numbers"):
+            sel.quantile(x, quantity(0.5, "%"))
+
+
+def test_a_label_is_no_unit_or_mask():
+    x = xr.DataArray([1, 2], coords={"dim_0": [0, 1], "unit": 5, "mask": ("dim_0", [True, False])})
+    assert sel.isin(x, pd.Series([2, 3], ["unit", "mask"])).tolist() == [False, True]
+    assert sel.median(x) == 1.5
+
+
+def test_time_zones_are_refused():
+    zoned = pd.date_range("2020", periods=2, tz="Asia/Tokyo")
+    for x in (zoned, pd.Series(zoned), pa.array(zoned), pl.Series(pa.array(zoned))):
+        with pytest.raises(TypeError, match="x has a time zone"):
+            sel.median(x)
+
+
+# Categories
+
+CATEGORIES = {
+    "categorical": lambda ranked: ranked,
+    "series": pd.Series,
+    "index": pd.Index,
+    "frame": lambda ranked: pd.DataFrame({"grade": ranked}),
+    "arrow": pa.array,
+    "arrow in pandas": lambda ranked: pd.arrays.ArrowExtensionArray(pa.array(ranked)),
+    "xarray": xr.DataArray,
+}
+
+
+@each(CATEGORIES)
+def test_category_order(form):
+    for categories, ordered in (([1, 2, 3], True), ([3, 1, 2], False)):
+        assert sel.argmax(form(pd.Categorical([1, 3, 2], categories, ordered))) == 1
+    x = form(pd.Categorical([1, 3, 2], [3, 1, 2], ordered=True))
+    for call in (sel.argmax, sel.sort, sel.median, lambda a: sel.searchsorted([1], a)):
+        with pytest.raises(TypeError, match=r"ordered categories.*codes"):
+            call(x)
+    assert sel.isin(x, [3]).ravel().tolist() == [False, True, False]
