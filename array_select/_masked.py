@@ -48,7 +48,7 @@ class _Masked(NamedTuple):
 
 
 def _unwrapped(operation: Operation, x: Any, out: Any) -> Any:
-    """A `_Masked`, or else what `calls.run` takes or refuses."""
+    """A `_Masked`, or else an array for `calls.run`."""
     if not is_wrapper(type(x)):
         return x
     function = operation.function
@@ -58,7 +58,7 @@ def _unwrapped(operation: Operation, x: Any, out: Any) -> Any:
         if isinstance(target, np.ndarray):
             contents.check_unit(contents_of(function, operation.out_names[0], target))
     if not isinstance(operation, Statistic | Extreme):
-        return x if kinds.is_masked(type(x)) else contents.plain()
+        return contents.plain()
 
     # Nulls that cannot become NaN can still be skipped.
     if operation.skip_nans and contents.nulls is not None and not contents.has_room_for_nans():

@@ -34,7 +34,7 @@ def load(number: int) -> Any:
 
 
 def make_input() -> Any:
-    """Loaded, sliced, rechunked and reshaped. A pass must keep the blocks of none of these steps."""
+    """Loaded, sliced, rechunked and reshaped. No pass may keep the blocks of any step."""
     loaded = [
         da.from_delayed(dask.delayed(load)(number), (CHUNK,), np.float32)
         for number in range(SIZE // CHUNK + 1)

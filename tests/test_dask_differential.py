@@ -1,4 +1,4 @@
-"""Seeded random calls on random blocks, against NumPy. They must also have the eager call's bits."""
+"""Seeded random calls on random blocks, against NumPy. They must have the eager call's bits."""
 
 import itertools
 import math

@@ -1,4 +1,4 @@
-"""What the lazy forms hold at once. tracemalloc sees NumPy's arrays and the kernels' temporaries."""
+"""What the lazy forms hold at once. tracemalloc sees NumPy's arrays and our temporaries."""
 
 import tracemalloc
 

@@ -194,11 +194,6 @@ def test_a_list_whose_common_dtype_holds_every_value():
     assert int(sel.median([BIG + 1, np.ma.masked], method="lower")) == BIG + 1
 
 
-def test_integers_wider_than_numpy_has():
-    with pytest.raises(TypeError, match="Int128"):
-        sel.argsort(pl.Series([2**70 + 1, 2**70], dtype=pl.Int128))
-
-
 # Units
 
 UNITS = {

@@ -54,4 +54,4 @@ def _sample_size(length: int, pieces: int, targets: int, passes: int) -> int:
     """
     levels = 2 + math.ceil(math.log(pieces, FAN_IN))
     spread = 2 * levels * targets
-    return math.ceil((length / FAN_IN * spread ** (passes - 1)) ** (1 / passes))
+    return math.ceil(math.pow(length / FAN_IN * spread ** (passes - 1), 1 / passes))

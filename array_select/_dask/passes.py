@@ -38,7 +38,8 @@ def reduce(slices: Slices, operation: Statistic | KthValue, schedule: Schedule) 
     stages: dict[Shape, Any] = {
         index: [Census(question)] * _slices_in(slices, index) for index in slices.batch_blocks()
     }
-    step, gate = None, None
+    step: str | None = None
+    gate = None
     for number in range(question.most_passes):
         previous, step, layer = step, f"{name}-pass{number}", Layer()
         copy = copies.add(step, gate, previous)

@@ -106,10 +106,11 @@ class Census:
         index, missing = counted.first_missing or (0, np.ma.masked_all(1, dtype))
         missing = missing.astype(dtype)
 
+        weights: list[float] = []
         if isinstance(operation, KthValue):
             if operation.k > valid:
                 return Indices.start(question, missing, None, np.array([operation.k - 1 - valid]))
-            ranks, weights = [operation.k - 1], []
+            ranks = [operation.k - 1]
         elif valid == 0 or (counted.first_missing and not operation.skip_nans):
             values = _of_one(operation, np.ma.array(missing) if question.is_masked else missing)
             return Answer(values, 0 if operation.skip_nans else index)

@@ -12,6 +12,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 from .._dtypes import numpy_dtype
 from .._engine import calls
+from .._libraries.contents import masks_refused
 from .._ops.extreme import Extreme
 from .._ops.kthvalue import KthValue
 from .._ops.rows import Axes
@@ -56,8 +57,8 @@ class Slices:
         _check(self.function, x, out)
         meta = blocks.read(self.function, x._meta)
         self._declares_mask = isinstance(meta, np.ma.MaskedArray)
-        if isinstance(operation, Statistic | Extreme):  # `shaped` refuses a mask for the others
-            meta = np.ma.getdata(meta)
+        if self._declares_mask and not isinstance(operation, Statistic | Extreme):
+            raise masks_refused(self.function, "x")
         dtype = calls.shaped(self.function, "x", meta).dtype
         self._results = operation.infer([Shaped(x.shape, dtype)], has_float64=True)
 

@@ -1,6 +1,5 @@
 """One small adapter for each array library. It is imported when one of its arrays turns up."""
 
-import functools
 import importlib
 from typing import Any
 
@@ -10,6 +9,9 @@ from numpy.typing import NDArray
 from .._dtypes import BFLOAT16, lookup, numbers
 from . import kinds
 from .base import Library
+from .numpy import NUMPY
+
+_PLAIN = {np.ndarray, bool, int, float, complex}
 
 
 class _ByType(dict[type, Library]):
@@ -24,11 +26,9 @@ class _ByType(dict[type, Library]):
 LIBRARIES = _ByType()
 
 
-@functools.cache
 def is_wrapper(kind: type) -> bool:
-    """Whether it is on the host, but neither a plain array nor a number."""
-    is_plain = kind in (np.ndarray, bool, int, float, complex) or issubclass(kind, np.generic)
-    return not (is_plain or kinds.is_torch(kind) or kinds.is_cupy(kind) or kinds.is_usm(kind))
+    """Whether it is for NumPy to convert, and neither a plain array nor a number."""
+    return kind not in _PLAIN and LIBRARIES[kind] is NUMPY and not issubclass(kind, np.generic)
 
 
 def to_host(function: str, name: str, value: Any) -> NDArray[Any]:

@@ -12,9 +12,7 @@ from .._devices import runtime
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
-from . import kinds
 from .base import Allocator, Description, Library, Place, checked_dtype, misplaced
-from .contents import masks_refused
 from .host import HostPlace
 from .wrappers import contents_of
 
@@ -35,8 +33,6 @@ class Numpy(Library):
     plain_type = np.ndarray
 
     def adopt(self, function: str, name: str, value: Any) -> NDArray[Any]:
-        if kinds.is_masked(type(value)):
-            raise masks_refused(function, name)
         return contents_of(function, name, value).plain()
 
     def signature(self, array: NDArray[Any]) -> Hashable:

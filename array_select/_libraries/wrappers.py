@@ -19,7 +19,7 @@ from . import kinds
 from .contents import Contents, stacked
 
 _MOST_DIMENSIONS = 64
-_EXACT_IN_FLOAT64 = 2.0**53
+_EXACT_IN_FLOAT64 = np.float64(2**53)
 # The methods that mark and that drop a column's nulls, in pandas, Arrow and Polars.
 _NULL_METHODS = (("isna", "dropna"), ("is_null", "drop_null"), ("is_null", "drop_nulls"))
 
@@ -92,7 +92,8 @@ def _reader(kind: type) -> Any:
 def _read(function: str, name: str, value: Any) -> Contents:
     if _is_lazy(value):  # in a list, where `np.asarray` would compute it too, but drop its mask
         value = value.compute()
-    reader = _reader(type(value))
+    kind: type = type(value)
+    reader = _reader(kind)
     return reader(function, name, value) if reader else Contents(function, name, np.asarray(value))
 
 
@@ -131,16 +132,14 @@ def _of_sequence(function: str, name: str, value: Any) -> Contents:
         return stacked([_read(function, name, item) for item in value])
 
     data = np.asarray(value)
-    may_be_rounded = data.dtype.kind in "fc" and types != {float}
-    if data.dtype.kind in "mM" or (may_be_rounded and _has_large_numbers(data)):
+    may_be_rounded = (
+        data.dtype.kind in "fc" and types != {float} and (abs(data.real) >= _EXACT_IN_FLOAT64).any()
+    )
+    if may_be_rounded or data.dtype.kind in "mM":
         for leaf in leaves:
             if type(leaf) is not float and getattr(leaf, "dtype", object) != data.dtype:
                 Contents(function, name, np.asarray(leaf)).check_fits(data.dtype)
     return Contents(function, name, data)
-
-
-def _has_large_numbers(floats: Any) -> bool:
-    return bool((np.abs(floats.real) >= np.float64(_EXACT_IN_FLOAT64)).any())
 
 
 def _of_table(function: str, name: str, value: Any) -> Contents:
@@ -169,9 +168,6 @@ def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> 
     nulls = np.asarray(getattr(value, marks)())
     valid = np.asarray(getattr(value, drops)() if nulls.any() else value)
     contents = Contents(function, name, valid, unit=unit_of(declared))
-    if valid.dtype.kind == "f" and "int" in str(declared).lower() and contents.unit is None:
-        if _has_large_numbers(valid) and "float" not in str(declared).lower():
-            raise contents.refusal(f"has dtype {declared}, which float64 would round; cast it")
     if nulls.any():
         contents.data = np.zeros(nulls.shape + valid.shape[1:], valid.dtype)
         contents.data[~nulls] = valid
@@ -180,7 +176,7 @@ def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> 
     if getattr(declared, "ordered", False):
         is_pandas = hasattr(declared, "categories")
         ranked = np.asarray(declared.categories if is_pandas else value.unique().dictionary)
-        contents.has_own_order = ranked.dtype.kind != "O" and (ranked[1:] < ranked[:-1]).any()
+        contents.has_own_order = ranked.dtype.kind != "O" and any(ranked[1:] < ranked[:-1])
     return contents
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _dtypes
 from .._dtypes import INT32, INT64, DType
 from .._libraries import is_wrapper, kinds, to_host
-from .._libraries.wrappers import contents_of
+from .._libraries.wrappers import contents_of, unit_of
 from .._shapes import Shape
 from . import times
 from .constants import Constant
@@ -127,7 +127,7 @@ def nodata(function: str, value: Any) -> float | Constant | None:
             is_nat = np.isnat(time).all()
             return math.nan if is_nat else Constant.of_array(function, "nodata", time.reshape(()))
     number = value
-    if hasattr(value, "shape"):
+    if hasattr(value, "shape") or unit_of(value) is not None:
         array = to_host(function, "nodata", value)
         number = array.item() if array.size == 1 else None
     if not isinstance(number, int | float):

@@ -13,7 +13,7 @@ from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
 from .._engine.requests import ONE_ROW
 from .._engine.view import View
-from .._libraries import is_wrapper, kinds, to_host
+from .._libraries import is_wrapper, to_host
 from .._libraries.host import is_on_device
 from .._libraries.wrappers import contents_of
 from .._shapes import Shaped
@@ -33,7 +33,7 @@ def _unwrapped(function: str, x1: Any, x2: Any, needs_order: bool) -> tuple[Any,
         return x1, x2
     operands, read = {"x1": x1, "x2": x2}, []
     for name, value in operands.items():
-        if is_wrapper(type(value)) and not kinds.is_masked(type(value)):  # `adopt` refuses that
+        if is_wrapper(type(value)):
             contents = contents_of(function, name, value)
             contents.has_own_order &= needs_order
             operands[name] = contents.plain()
