@@ -121,16 +121,16 @@ def test_a_block_of_another_dtype_than_declared():
 
 
 @pytest.mark.parametrize(
-    ("blocks", "error", "words"),
+    "blocks",
     [
-        ((np.array([2**60 + 1]), np.array([0.5])), TypeError, "would round"),
-        ((np.array(["3000"], "M8[Y]"), np.array([1], "M8[ns]")), ValueError, "must fit"),
+        (np.array([2**60 + 1]), np.array([0.5])),
+        (np.array(["3000"], "M8[Y]"), np.array([1], "M8[ns]")),
     ],
 )
-def test_blocks_without_an_exact_common_dtype(blocks, error, words):
+def test_blocks_without_an_exact_common_dtype(blocks):
     x = da.concatenate([da.from_delayed(dask.delayed(b), (1,), blocks[1].dtype) for b in blocks])
     for result in (sel.median(x), sel.argmax(x)):
-        with pytest.raises(error, match=words):
+        with pytest.raises(TypeError, match="would change values"):
             result.compute()
 
 

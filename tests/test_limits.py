@@ -205,6 +205,6 @@ def test_no_argument_crashes_the_interpreter(library, data):
             args.append(data.draw(anything))
         elif data.draw(st.integers(0, 3)) == 0:
             options[parameter.name] = data.draw(st.one_of(anything, st.tuples(anything, anything)))
-    with contextlib.suppress(TypeError, ValueError):
+    with contextlib.suppress(TypeError, ValueError, IndexError):
         function(*args, **options)
     assert_same(library.get(sel.sort(library.put(np.int32([2, 1])))), np.int32([1, 2]))

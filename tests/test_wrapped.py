@@ -74,7 +74,7 @@ def test_every_mask_is_honoured_or_refused(form):
 def test_a_wrapped_mask_that_hides_nothing_changes_nothing(form):
     x = form(DATA, np.zeros_like(MASK))
     assert sel.sort(x).tolist() == np.sort(DATA).tolist()
-    assert type(sel.median(x, 0)) is np.ndarray
+    assert np.ma.isMaskedArray(sel.median(x, 0)) == np.ma.isMaskedArray(x)
 
 
 def test_masks_in_other_arguments():

@@ -122,7 +122,8 @@ class Torch(Library):
             )
         dtype, tensor = checked_dtype(function, name, array.dtype), array.detach()
         stored = tensor.view(torch.uint16) if dtype is BFLOAT16 else tensor
-        return numbers(stored.numpy(force=True), dtype)
+        # A storage that NumPy has shared can never be resized again.
+        return numbers(stored.to("cpu", copy=True).numpy(force=True), dtype)
 
     def copy(self, array: Array) -> Array:
         return array.detach().resolve_conj().resolve_neg().contiguous()
