@@ -92,7 +92,7 @@ def test_no_gradient_is_lost(x):
             lambda: torch.no_grad()(sel.median)(dual),
             lambda: sel.sort(x, out=dual),
             lambda: sel.quantile(x, dual[0] / 8),
-            lambda: sel.median([dual, dual]),
+            lambda: sel.median([dual.cpu()] * 2),
         ):
             with pytest.raises(TypeError, match=r"tangent.*detach"):
                 call()
