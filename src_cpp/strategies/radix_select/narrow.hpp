@@ -64,9 +64,10 @@ template <class K> struct Narrow {
     if (share.search_count == 0) return;
     for (int open = share.first_open(); open < share.search_count; open = share.first_open()) {
       const Progress pass = share.searches[open];
+      const bool is_first_pass = local.valid == Local::kUncounted;
       read(g, local.histogram, share, pass);
       if (share.parts > 1 && !add_up_parts(g, local, share)) return;
-      if (g.id() == 0 && local.valid == Local::kUncounted) learn_ranks(g, local, share);
+      if (g.id() == 0 && is_first_pass) learn_ranks(g, local, share);
       g.barrier();
       for (int s = open; s < share.search_count; ++s) narrow(g, local.histogram, share, s, pass);
       g.barrier();
