@@ -1,7 +1,9 @@
 """A dpctl queue, and the names that differ between dpctl's generations."""
 
+import atexit
 import functools
 import importlib.util
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -51,14 +53,36 @@ class _SyclDevice(Device):
             self.planner.prepare_workers()  # once the work is queued, nobody could catch its error
 
 
+# At exit, dpctl waits for the events in its order managers, and crashes if a daemon thread uses one
+# meanwhile. Our hook runs before its own, and from then on a call waits for its work instead.
+_managers_lock = threading.Lock()
+_exiting = False
+
+
+@atexit.register
+def _leave_the_managers() -> None:
+    global _exiting
+    _exiting = True
+    if _managers_lock.acquire(timeout=1):  # after a fork, its holder may be gone
+        _managers_lock.release()
+
+
 class QueueDevice(_SyclDevice):
     """Ordered with dpctl's own work, through its order manager."""
 
     def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
-        manager = dpctl.utils.SequentialOrderManager[self.queue]
-        depends = manager.submitted_events
-        if events := self._launcher.submit(launches, addresses, self.queue, depends, owners):
-            manager.add_event_pair(*events)
+        with _managers_lock:
+            manager = None if _exiting else dpctl.utils.SequentialOrderManager[self.queue]
+            depends = manager.submitted_events if manager else []
+        if not manager:
+            self.queue.wait()
+            self._launcher.run(launches, addresses, self.queue)
+        elif events := self._launcher.submit(launches, addresses, self.queue, depends, owners):
+            with _managers_lock:
+                if not _exiting:
+                    manager.add_event_pair(*events)
+                    return
+            dpctl.SyclEvent.wait_for(events)
 
 
 class EventDevice(_SyclDevice):

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from numpy.typing import NDArray
+from torch._C._dynamo import guards
 
 from .._devices.cuda import CudaDevice
 from .._dtypes import BFLOAT16, BY_NAME, DType, numbers
@@ -27,12 +28,12 @@ from .host import HostPlace
 _TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
 
-def _allocator(shape: Shape, dtype: DType, device: torch.device) -> Allocator:
-    # torch.empty takes half as long again to parse its arguments.
-    strides = dense_strides(tuple([size or 1 for size in shape]))
-    return functools.partial(
-        torch.empty_strided, shape, strides, dtype=_TORCH_DTYPES[dtype], device=device
-    )
+def _layout(shape: Shape, dtype: DType) -> tuple[Shape, Shape, torch.dtype]:
+    """The arguments of the allocators that torch.compile's code uses.
+
+    torch.empty takes three times as long, which a small call would feel.
+    """
+    return shape, dense_strides(tuple([size or 1 for size in shape])), _TORCH_DTYPES[dtype]
 
 
 class TorchCpuPlace(HostPlace):
@@ -44,7 +45,7 @@ class TorchCpuPlace(HostPlace):
         self.check_input(function, name, value)
 
     def allocator(self, shape: Shape, dtype: DType) -> Allocator:
-        plain = _allocator(shape, dtype, torch.device("cpu"))
+        plain = functools.partial(guards._empty_strided_cpu, *_layout(shape, dtype))
 
         def allocate() -> Array:
             tensor = plain()
@@ -74,7 +75,16 @@ class TorchCudaPlace(Place):
         check_ordinal(function, name, value.get_device(), self._torch_device.index)
 
     def allocator(self, shape: Shape, dtype: DType) -> Allocator:
-        return _allocator(shape, dtype, self._torch_device)
+        on_current = functools.partial(guards._empty_strided_cuda, *_layout(shape, dtype))
+        ordinal, current = self._torch_device.index, torch._C._cuda_getDevice
+
+        def allocate() -> Array:
+            if current() == ordinal:
+                return on_current()
+            with torch.cuda.device(ordinal):
+                return on_current()
+
+        return allocate
 
 
 class Torch(Library):
