@@ -331,7 +331,7 @@ def test_memory_is_flat_over_many_calls():
                 sel.kthvalue(x, 99)
             except ValueError:
                 pass
-    calls(20_000)
+    calls(100_000)  # until the runtimes' pools have settled
     before = resident()
     calls(100_000)
     print(resident() - before)
