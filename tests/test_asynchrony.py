@@ -189,16 +189,26 @@ def test_threads_that_wait_for_one_queue_both_get_the_result(queue, then):
         assert_same(read.result(), then(np.argsort(x, kind="stable")))
 
 
-def test_eight_threads(library):
-    def work(seed):
-        x = patterns.make("some_nan", (3, 40_000), seed=seed)
-        array, expected = library.put(x), oracle.argsort(x)
+@pytest.mark.parametrize("shares_queue", [False, True])
+def test_eight_threads(library, shares_queue):
+    """dpctl's threads get queues as docs/arrays.md advises."""
+    data = [patterns.make("some_nan", (3, 40_000), seed=seed) for seed in range(8)]
+    arrays = [library.put(x) for x in data]
+    if hasattr(arrays[0], "sycl_queue"):
+        import dpctl
+
+        shared = dpctl.SyclQueue(arrays[0].sycl_device, property="in_order")
+        queues = [shared if shares_queue else dpctl.SyclQueue(shared.sycl_device) for _ in arrays]
+        arrays = [array.to_device(queue) for array, queue in zip(arrays, queues, strict=True)]
+
+    def work(x, array):
+        expected = oracle.argsort(x)
         for _ in range(10):
             assert_same(library.get(sel.argsort(array)), expected)
             assert_same(library.get(sel.kthvalue(array, 9000).indices), expected[:, 8999])
 
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(work, range(8)))
+        list(pool.map(work, data, arrays))
 
 
 @pytest.mark.skipif("torch" not in CUDA, reason="no torch on CUDA")

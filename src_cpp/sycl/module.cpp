@@ -6,6 +6,7 @@
 #include "sycl/chain.hpp"
 #include "sycl/dpctl.hpp"
 #include "sycl/launch.hpp"
+#include "sycl/release.hpp"
 
 #include <dlfcn.h>
 #include <utility>
@@ -42,6 +43,7 @@ public:
   // and holding on to its memory are one call, so that no KeyboardInterrupt can come between them.
   py::object submit(const Launches &launches, const Addresses &addresses, py::handle queue,
                     const std::vector<py::object> &depends, const py::sequence &owners) const {
+    LateRelease::instance().drain();
     std::vector<OpaqueEvent *> events;
     for (const py::object &event : depends) events.push_back(dpctl_.event_of(event.ptr()));
     const std::unique_ptr<Chain> chain(start_chain_(dpctl_.queue_of(queue.ptr()), events));
@@ -95,8 +97,8 @@ private:
     hand_over();
   }
 
-  // Adds a task that holds the arrays' memory. The runtime has one thread for all host tasks, so
-  // this one shares dpctl's allocations, which takes no GIL. Only foreign memory needs its object.
+  // Adds a task that holds the arrays' memory. It shares dpctl's own allocations, which takes no
+  // GIL. Other memory is held by its Python object.
   void keep_alive(Chain &chain, const py::sequence &arrays) const {
     std::vector<std::shared_ptr<void>> allocations;
     std::vector<py::handle> foreign;
@@ -110,10 +112,7 @@ private:
     }
     const gil::Released released;
     chain.host_task([allocations = std::move(allocations), foreign = std::move(foreign)] {
-      if (foreign.empty()) return;
-      gil::borrow([&] {
-        for (const py::handle memory : foreign) memory.dec_ref();
-      });
+      if (!foreign.empty()) LateRelease::instance().add(foreign);
     });
   }
 
@@ -133,6 +132,8 @@ private:
 PYBIND11_MODULE(_sycl, module) {
   using namespace sel;
   gil::prepare_for_exit();
+  py::module_::import("atexit").attr("register")(
+      py::cpp_function([] { LateRelease::instance().close(); }));
   translate_thread_errors();
   module.def("runtime_of", runtime_of);
   py::class_<Launcher>(module, "Launcher", py::module_local())

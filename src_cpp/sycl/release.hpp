@@ -1,0 +1,52 @@
+// Drops Python references for a runtime's own thread, which must never wait for the GIL: the GIL's
+// holder may be in a call of dpctl's that waits for that thread.
+#pragma once
+
+#include <mutex>
+#include <pybind11/pybind11.h>
+#include <utility>
+#include <vector>
+
+namespace sel {
+
+class LateRelease {
+public:
+  // Never destroyed, since the runtime's threads outlive main.
+  static LateRelease &instance() {
+    static LateRelease &release = *new LateRelease;
+    return release;
+  }
+
+  // From any thread. Python's main thread drains them soon, unless it is blocked.
+  void add(const std::vector<pybind11::handle> &objects) {
+    const std::lock_guard lock(mutex_);
+    if (closed_) return;
+    const auto drain_all = [](void *) {
+      instance().drain();
+      return 0;
+    };
+    if (objects_.empty()) Py_AddPendingCall(drain_all, nullptr);
+    objects_.insert(objects_.end(), objects.begin(), objects.end());
+  }
+
+  // With the GIL.
+  void drain() {
+    std::unique_lock lock(mutex_);
+    const std::vector<pybind11::handle> objects = std::exchange(objects_, {});
+    lock.unlock();
+    for (const pybind11::handle object : objects) object.dec_ref();
+  }
+
+  // Before the interpreter shuts down.
+  void close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+
+private:
+  std::mutex mutex_;
+  std::vector<pybind11::handle> objects_;
+  bool closed_ = false;
+};
+
+} // namespace sel
