@@ -136,6 +136,13 @@ def test_wide_integers_beside_nulls_are_not_rounded(form):
     assert sel.argsort(form([BIG + 3, BIG + 1, BIG + 2], "int64")).tolist() == [1, 2, 0]
 
 
+def test_wide_integers_in_nested_columns():
+    pairs = pl.Series([[BIG, None], [BIG + 1, 3]], dtype=pl.Array(pl.Int64, 2))
+    for x in (pairs, pl.DataFrame({"a": [BIG, BIG + 1], "b": [0.5, 1]}).to_struct()):
+        with pytest.raises(TypeError, match="may round; unnest"):
+            sel.argmax(x, axis=0)
+
+
 def test_nulls_among_bools_and_times():
     for flags in (pd.array([True, None, False, True]), pa.array([True, None, False, True])):
         assert sel.nanmedian(flags) == 1
@@ -199,6 +206,7 @@ def test_a_list_whose_common_dtype_holds_every_value():
 UNITS = {
     "astropy": u.Quantity,
     "column": lambda values, unit: Column(np.atleast_1d(values), unit=unit),
+    "astropy in numpy.ma": lambda values, unit: np.ma.MaskedArray(u.Quantity(values, unit)),
     "pint": PINT.Quantity,
     "pint in xarray": lambda values, unit: xr.DataArray(PINT.Quantity(np.array(values), unit)),
 }

@@ -99,7 +99,8 @@ def _read(function: str, name: str, value: Any) -> Contents:
 
 def _of_array(function: str, name: str, value: Any) -> Contents:
     converted: Any = np.asanyarray(value)
-    contents = Contents(function, name, np.asarray(converted), unit=unit_of(value))
+    holder = converted.data if type(value) is np.ma.MaskedArray else value  # of a Quantity, say
+    contents = Contents(function, name, np.asarray(converted), unit=unit_of(holder))
     has_mask = kinds.holds_mask(type(converted)) and not converted.dtype.names
     if has_mask and np.any(converted.mask):
         contents.mask = np.broadcast_to(np.asarray(converted.mask), converted.shape)
@@ -132,14 +133,16 @@ def _of_sequence(function: str, name: str, value: Any) -> Contents:
         return stacked([_read(function, name, item) for item in value])
 
     data = np.asarray(value)
-    may_be_rounded = (
-        data.dtype.kind in "fc" and types != {float} and (abs(data.real) >= _EXACT_IN_FLOAT64).any()
-    )
-    if may_be_rounded or data.dtype.kind in "mM":
+    if data.dtype.kind in "mM" or (types != {float} and _may_be_rounded(data)):
         for leaf in leaves:
             if type(leaf) is not float and getattr(leaf, "dtype", object) != data.dtype:
                 Contents(function, name, np.asarray(leaf)).check_fits(data.dtype)
     return Contents(function, name, data)
+
+
+def _may_be_rounded(data: Any) -> bool:
+    """If it was made from integers."""
+    return data.dtype.kind in "fc" and (abs(data.real) >= _EXACT_IN_FLOAT64).any()
 
 
 def _of_table(function: str, name: str, value: Any) -> Contents:
@@ -168,6 +171,8 @@ def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> 
     nulls = np.asarray(getattr(value, marks)())
     valid = np.asarray(getattr(value, drops)() if nulls.any() else value)
     contents = Contents(function, name, valid, unit=unit_of(declared))
+    if valid.ndim > 1 and "Int64" in str(declared) and _may_be_rounded(valid):  # Polars can nest
+        raise contents.refusal(f"has dtype {declared}, whose integers float64 may round; unnest it")
     if nulls.any():
         contents.data = np.zeros(nulls.shape + valid.shape[1:], valid.dtype)
         contents.data[~nulls] = valid
