@@ -191,7 +191,7 @@ def test_tables(form):
     ids=range(7),
 )
 def test_a_list_whose_common_dtype_changes_a_value(x):
-    with pytest.raises(TypeError, match="would change values"):
+    with pytest.raises(TypeError, match=r"would change values|Overflow when converting"):
         sel.argsort(x)
 
 

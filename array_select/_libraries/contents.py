@@ -83,16 +83,19 @@ def masks_refused(function: str, name: str) -> TypeError:
 def may_change(source: np.dtype[Any], target: np.dtype[Any]) -> bool:
     """Of the casts that NumPy counts as safe: a wide integer rounds, and a finer time overflows."""
     if source.kind in "mM":
-        return source != target and np.datetime_data(source)[0] != "generic"
+        return source != target and np.datetime_data(source)[0] != "generic"  # that fits any unit
     return source.kind in "iu" and source.itemsize == 8 and target.kind in "fc"
 
 
 def survives(array: NDArray[Any], dtype: np.dtype[Any]) -> bool:
-    """Whether such a cast keeps every value."""
+    """Whether such a cast, or one to any other unit of time, keeps every value."""
     if not may_change(array.dtype, dtype):
         return True
-    with np.errstate(invalid="ignore"):
-        returned = array.astype(dtype).real.astype(array.dtype)
+    try:
+        with np.errstate(invalid="ignore"):
+            returned = array.astype(dtype).real.astype(array.dtype)
+    except OverflowError:  # newer NumPy reports that of a time
+        return False
     return np.array_equal(returned, array, equal_nan=True)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._dtypes import DType, numpy_dtype
 from .._libraries import to_host
+from .._libraries.contents import survives
 from .._libraries.wrappers import time_zone_refused
 
 _PYTHON_TYPES = {"M": (datetime.date, str), "m": (datetime.timedelta,)}
@@ -59,15 +60,11 @@ def _mismatch(function: str, name: str, kind: str, found: str) -> TypeError:
 
 
 def in_unit(function: str, name: str, times: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """The same times in another unit. NumPy's own conversion wraps round and rounds silently."""
-    if times.dtype == dtype:
-        return times
-    converted = times.astype(dtype)
-    if np.datetime_data(times.dtype)[0] != "generic":  # bare counts, which fit any unit
-        changed = (converted.astype(times.dtype) != times) & ~np.isnat(times)
-        if changed.any():
-            raise ValueError(f"{function}: {name} must fit in {dtype}, but has {times[changed][0]}")
-    return converted
+    """The same times in another unit. NumPy's own conversion may wrap round or round."""
+    if not survives(times, dtype):
+        changed = next(time for time in times.flat if not survives(np.asarray(time), dtype))
+        raise ValueError(f"{function}: {name} must fit in {dtype}, but has {changed}")
+    return times.astype(dtype, copy=False)
 
 
 def bits_in(function: str, name: str, time: NDArray[Any], dtype: DType) -> int:
