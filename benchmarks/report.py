@@ -208,8 +208,9 @@ def cluster_section(figures: Row) -> list[str]:
         "## On a dask cluster",
         f"An exact 0.99 quantile of {figures['gigabytes']:.0f} GB of float32, on the CPU above, "
         f"with two one-thread workers limited to 1 GB each (dask {figures['dask']}), took "
-        f"{figures['seconds']:.0f} s. That includes generating the data once for each of two "
-        f"passes. The larger worker peaked at {figures['peak_bytes'] / 1e6:.0f} MB, and "
+        f"{figures['seconds']:.0f} s. That includes generating, slicing, rechunking and reshaping "
+        "the data once for each of two passes. "
+        f"The larger worker peaked at {figures['peak_bytes'] / 1e6:.0f} MB, and "
         f"{figures['spilled_bytes']:.0f} bytes were spilled. "
         "A second run, in which one worker was killed half-way, gave the same answer.",
     ]
