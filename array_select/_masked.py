@@ -16,7 +16,7 @@ from ._engine import calls
 from ._engine.operation import Operation
 from ._engine.program import Program
 from ._libraries import is_wrapper, kinds
-from ._libraries.contents import NANS
+from ._libraries.contents import NANS, Flags
 from ._libraries.wrappers import contents_of
 from ._ops import arguments
 from ._ops.deliver import Deliver
@@ -26,12 +26,10 @@ from ._ops.statistic import Statistic
 from ._ops.unique import Unique
 from ._shapes import Shaped
 
-Mask = NDArray[np.bool_]
-
 
 class _Masked(NamedTuple):
     data: NDArray[Any]  # a view of the user's
-    mask: Mask
+    mask: Flags
     dtype: DType
 
     def filled(self, value: Any, dtype: Any = None) -> NDArray[Any]:
@@ -39,7 +37,7 @@ class _Masked(NamedTuple):
         np.copyto(copy, np.array(value, copy.dtype), where=self.mask)
         return copy
 
-    def nans(self) -> Mask:
+    def nans(self) -> Flags:
         """Those that are not masked."""
         if self.dtype.kind not in NANS:
             return np.zeros_like(self.mask)
@@ -131,7 +129,7 @@ def _arrays(result: Any) -> list[NDArray[Any]]:
     return [np.asarray(part) for part in (result if isinstance(result, tuple) else (result,))]
 
 
-def _first_false(function: str, flags: Mask, axis: Any, keepdims: bool) -> list[NDArray[Any]]:
+def _first_false(function: str, flags: Flags, axis: Any, keepdims: bool) -> list[NDArray[Any]]:
     """For each slice: whether it has no false flag, and the index of the first, or else 0."""
     least = Extreme(function, axis, keepdims, INT64, largest=False, with_values=True)
     return _arrays(calls.run(least, (flags,)))
@@ -140,7 +138,7 @@ def _first_false(function: str, flags: Mask, axis: Any, keepdims: bool) -> list[
 # The argmax family
 
 
-def _extreme(extreme: Extreme, x: _Masked) -> tuple[list[NDArray[Any]], Mask]:
+def _extreme(extreme: Extreme, x: _Masked) -> tuple[list[NDArray[Any]], Flags]:
     """The results, and which slices have nothing valid."""
     function = extreme.function
     skipped = np.asarray(x.mask | x.nans()) if extreme.skip_nans else x.mask
@@ -169,7 +167,7 @@ def _loser(extreme: Extreme, dtype: DType) -> Any:
 # Medians and quantiles
 
 
-def _statistic(statistic: Statistic, x: _Masked) -> tuple[list[NDArray[Any]], Mask]:
+def _statistic(statistic: Statistic, x: _Masked) -> tuple[list[NDArray[Any]], Flags]:
     """The results, and which slices have nothing valid."""
     skipping, filled = _skipping(statistic, x)
     results = _arrays(calls.run(skipping, (filled,)))

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from .._dtypes import DType, numpy_dtype
 from .._engine import calls
+from .._libraries.contents import Flags
 from .._ops import arguments
 from .._ops.kthvalue import KthValue
 from .._ops.statistic import Statistic
 from .._shapes import Shape
 from .slices import flat_indices
-
-Flags = NDArray[np.bool_]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -19,6 +19,7 @@ from .. import _masked
 from .._devices import runtime
 from .._dtypes import INT64
 from .._engine import calls
+from .._libraries.contents import Flags
 from .._ops.extreme import Extreme
 from .._ops.kthvalue import KthValue
 from .._ops.statistic import Statistic
@@ -182,11 +183,11 @@ class Indices:
     narrowing: Narrowing
     values: NDArray[Any]
     tied: NDArray[Any] | None  # None for the NaNs
-    to_fetch: pieces.Flags  # of `values`
+    to_fetch: Flags  # of `values`
 
     @classmethod
     def start(
-        cls, question: Question, values: NDArray[Any], zeros: pieces.Flags | None, ranks: Counts
+        cls, question: Question, values: NDArray[Any], zeros: Flags | None, ranks: Counts
     ) -> "Indices":
         """For `zeros` among the values, or else for the only value; with None, that is a NaN."""
         narrowing = Narrowing(question.function, question.schedule, ranks)
@@ -225,7 +226,7 @@ class Indices:
 class Fetch:
     question: Question
     values: NDArray[Any]
-    to_fetch: pieces.Flags
+    to_fetch: Flags
     indices: Counts  # of those to fetch
 
     def read(self, piece: Piece) -> dict[int, Any]:

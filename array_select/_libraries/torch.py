@@ -31,7 +31,7 @@ _TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 def _layout(shape: Shape, dtype: DType) -> tuple[Shape, Shape, torch.dtype]:
     """The arguments of the allocators that torch.compile's code uses.
 
-    torch.empty takes three times as long, which a small call would feel.
+    torch.empty takes over twice as long, which a small call would feel.
     """
     return shape, dense_strides(tuple([size or 1 for size in shape])), _TORCH_DTYPES[dtype]
 

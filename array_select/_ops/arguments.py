@@ -89,11 +89,14 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     plain = [abs(float(p)) for p in listed if type(p) in (float, int) and 0 <= p <= scale]
     if len(plain) == len(listed):
         return tuple(plain), (len(q),) if is_list else ()
+    bare = q
     if is_wrapper(type(q)):
-        unit = contents_of(function, "q", q).unit
+        contents = contents_of(function, "q", q)
+        unit = contents.unit
         if unit is not None and str(unit) not in _BARE + _PERCENT * (scale == 100):
             raise TypeError(f"{function}: q is in '{unit}'; pass bare numbers from 0 to {scale}")
-    given = to_host(function, "q", q)
+        bare = contents.plain()
+    given = to_host(function, "q", bare)
     if given.dtype.kind == "O" and all(isinstance(p, Fraction | int | float) for p in given.flat):
         # Clipped, since a float cannot hold every number that is out of range.
         given = np.clip(given, -(2**1023), 2**1023, out=np.empty_like(given)).astype(np.float64)
