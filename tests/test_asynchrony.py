@@ -191,7 +191,7 @@ def test_threads_that_wait_for_one_queue_both_get_the_result(queue, then):
 
 @pytest.mark.parametrize("shares_queue", [False, True])
 def test_eight_threads(library, shares_queue):
-    """dpctl's threads get queues as docs/arrays.md advises."""
+    """With dpctl, each has its own queue, or all share an in-order one."""
     data = [patterns.make("some_nan", (3, 40_000), seed=seed) for seed in range(8)]
     arrays = [library.put(x) for x in data]
     if hasattr(arrays[0], "sycl_queue"):
