@@ -6,6 +6,7 @@ set(ARRAY_SELECT_DPCTL 0.21 CACHE STRING "0.21 or 0.22: the dpctl that the packa
 option(ARRAY_SELECT_FETCH "Fetch a missing compiler or library from conda-forge" ON)
 set(ARRAY_SELECT_LIBRARIES "" CACHE PATH "A prefix with Highway 1.4 and oneTBB, instead of fetching them")
 set(ARRAY_SELECT_SYCL_2026 "" CACHE PATH "A prefix with the 2026 SYCL runtime, instead of pip's")
+set(ARRAY_SELECT_POLICY "" CACHE STRING "For tests: intel or nvidia, in place of each back end's own kernel shapes")
 set(ARRAY_SELECT_SANITIZER "" CACHE STRING "A sanitizer for the SYCL kernels, such as address")
 set(ARRAY_SELECT_HOST_SANITIZERS "" CACHE STRING "Sanitizers for the host module, such as address,undefined")
 
@@ -14,6 +15,9 @@ if(NOT ARRAY_SELECT_BACKENDS MATCHES "^(host|sycl|cuda)(,(host|sycl|cuda))*$")
 endif()
 if(NOT ARRAY_SELECT_DPCTL MATCHES "^0\\.2[12]$")
   message(FATAL_ERROR "ARRAY_SELECT_DPCTL must be 0.21 or 0.22, not '${ARRAY_SELECT_DPCTL}'.")
+endif()
+if(NOT ARRAY_SELECT_POLICY MATCHES "^(|intel|nvidia)$")
+  message(FATAL_ERROR "ARRAY_SELECT_POLICY must be intel or nvidia, not '${ARRAY_SELECT_POLICY}'.")
 endif()
 # The SYCL back end plans with the host module, and runs its code on CPU queues.
 string(REGEX MATCH "host|sycl" with_host "${ARRAY_SELECT_BACKENDS}")
@@ -47,9 +51,18 @@ if(ARRAY_SELECT_HOST_SANITIZERS)
   add_link_options(-fsanitize=${ARRAY_SELECT_HOST_SANITIZERS})
 endif()
 
-add_library(planner OBJECT
-  src_cpp/core/layout.cpp src_cpp/planner/planner.cpp src_cpp/bindings/bindings.cpp)
-target_link_libraries(planner PRIVATE pybind11::module)
+# A module's planner and its kernels must have one policy; see src_cpp/core/policy.hpp. This adds
+# the libraries `name`_policy, for all of them, and `name`_planner.
+function(add_planner name policy)
+  if(ARRAY_SELECT_POLICY)
+    set(policy ${ARRAY_SELECT_POLICY})
+  endif()
+  add_library(${name}_policy INTERFACE)
+  target_compile_definitions(${name}_policy INTERFACE SEL_POLICY=${policy})
+  add_library(${name}_planner OBJECT
+    src_cpp/core/layout.cpp src_cpp/planner/planner.cpp src_cpp/bindings/bindings.cpp)
+  target_link_libraries(${name}_planner PUBLIC ${name}_policy PRIVATE pybind11::module)
+endfunction()
 
 set(keys u64 u32 u16 u8)
 

@@ -1,8 +1,11 @@
 # array_select._host: the planner and the SIMD strategies, as plain C++ for GCC, Clang or icpx.
 
+add_planner(host intel) # it also plans for the SYCL kernels
+
 # Host code reuses buffers as keys, packed entries and results in turn. GCC vectorises the
 # interpolation only if comparing floats cannot trap, which Clang assumes anyway.
 add_library(host_settings INTERFACE)
+target_link_libraries(host_settings INTERFACE host_policy)
 target_include_directories(host_settings SYSTEM INTERFACE "${LIBRARY_PREFIX}/include")
 target_compile_options(host_settings INTERFACE -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 
@@ -13,7 +16,7 @@ target_compile_definitions(_host PRIVATE
 
 set(highway "${LIBRARY_PREFIX}/lib/libhwy.so.1" "${LIBRARY_PREFIX}/lib/libhwy_contrib.so.1")
 target_link_libraries(_host PRIVATE
-  planner pybind11::module host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
+  host_planner pybind11::module host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
 if(NOT ARRAY_SELECT_HOST_SANITIZERS)
   target_link_options(_host PRIVATE -s)
 endif()

@@ -1,6 +1,8 @@
 """Every strategy and its variants: how to force each, and which operations it serves."""
 
-from support import GPU
+import sys
+
+from support import GPU, NATIVE
 
 from array_select._devices.base import DeviceFacts
 
@@ -12,11 +14,34 @@ TILES = [255, 256, 257, 1023, 1024, 1025, 2047, 2048]
 LONG = [32, 33, 100, 1000, 4095, 4096, 4097, 8193, 20011]
 MANY_GROUPS = {"select_part": 200, "groups_per_unit": 64}
 
+# The longest row that fits on chip under each policy, for keys of 8, 16, 32 and 64 bits.
+CAPACITIES = {
+    "nvidia": {
+        "network": (32, 32, 32, 32),
+        "bitonic": (1024, 1024, 1024, 512),
+        "team": (8192, 8192, 8192, 4096),
+        "merge": (4096, 4096, 4096, 4096),
+    },
+    "intel": {
+        "network": (32, 32, 16, 8),
+        "bitonic": (256, 256, 256, 128),
+        "team": (4096, 4096, 4096, 2048),
+        "merge": (4096, 4096, 2048, 2048),
+    },
+}
+
+
+def longest(strategy, width):
+    capacities = CAPACITIES[NATIVE.policy].get(strategy)
+    return capacities[(8, 16, 32, 64).index(width)] if capacities else sys.maxsize
+
+
 # name: strategy, device facts, tuning, lengths
 CASES = {
     "copy": ("copy", GPU, {}, [1] * 8),
     "network": ("network", GPU, {}, list(range(2, 33))),
     "short_list": ("short_list", GPU, {}, [*SMALL, 300]),
+    "bitonic": ("bitonic", GPU, {}, [2, 9, 17, 24, 25, 33, 47, 56, 57, 65, 128, 140, 256, 500, 1024]),
     "team": ("team", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096, 8191, 8192]),
     "merge": ("merge", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096]),
     "tournament": ("tournament", GPU, {}, [2, 15, 16, 17, *TILES, *LONG, 70001, 300_000]),
@@ -69,6 +94,7 @@ TOP_KS = (
 SELECTS = (
     "copy",
     "network",
+    "bitonic",
     "team",
     "radix_select",
     "bracket",

@@ -20,7 +20,7 @@ import patterns
 import pytest
 import strided
 from layouts import between, pick
-from strategy_cases import CASES, SELECTS, SHARED, SORTS, THREADS, TOP_KS
+from strategy_cases import CASES, SELECTS, SHARED, SORTS, THREADS, TOP_KS, longest
 from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, held_by
 
 import array_select as sel
@@ -42,6 +42,7 @@ LENGTHS = {
     "copy": [(1, 1)],
     "network": [(17, 32), (2, 8), (9, 16)],
     "short_list": [(33, 100), (2, 32), (101, 300)],
+    "bitonic": [(65, 100), (2, 64), (101, 1024)],
     "team": [(2049, 4096), (2, 64), (65, 600), (601, 2048)],
     "merge": [(2049, 4096), (2, 64), (65, 600), (601, 2048)],
     "tournament": [(12289, 16383), (2, 600), (601, 12288)],
@@ -70,10 +71,8 @@ class Trial:
     def __init__(self, library, kind, far, rng, dtype, lengths, pattern):
         self.library, self.rng = library, rng
         # More short rows than a group or a tile of lanes takes, and more than one long row.
-        longest = lengths[1]
-        rows = between(
-            rng, *(130, 170) if longest <= 100 else (3, 40) if longest <= 600 else (2, 3)
-        )
+        most = lengths[1]
+        rows = between(rng, *(130, 170) if most <= 100 else (3, 40) if most <= 600 else (2, 3))
         self.layout = layouts.draw(kind, rng, rows, lengths, strided.room(library, far, dtype))
         self.length = self.layout.length
         x = patterns.make(pattern, self.layout.shape, dtype, between(rng, 0, 2**31))
@@ -239,8 +238,10 @@ def test_strategy(fuzz, library, name, width):
         for operation in operations:
             operation(trial, strategy)
 
+    most = longest(strategy, width)
+    lengths = [(min(low, most // 2 + 1), min(high, most)) for low, high in LENGTHS[strategy]]
     with planned_for(library, facts, strategy, **tuning):
-        fuzz(test, WIDTHS[width], LENGTHS[strategy])
+        fuzz(test, WIDTHS[width], lengths)
 
 
 @kinds

@@ -6,7 +6,7 @@ import numpy as np
 import oracle
 import patterns
 import pytest
-from strategy_cases import CASES, SELECTS, SORTS, THREADS, TOP_KS
+from strategy_cases import CASES, SELECTS, SORTS, THREADS, TOP_KS, longest
 from support import GPU, NATIVE, WIDTHS, Check, held_by
 
 import array_select as sel
@@ -20,8 +20,7 @@ def inputs(device, name, width):
         pytest.skip("a strategy for CPU queues")
     if facts.groups_progress and device.is_gpu and device.family == "usm":
         pytest.skip("this device's groups may not wait for each other")
-    if width == 64 and strategy == "team":
-        lengths = [n for n in lengths if n <= 4096]
+    lengths = [n for n in lengths if n <= longest(strategy, width)]
     dtypes = held_by(device, WIDTHS[width])
     rng = np.random.default_rng(width)
     kinds = itertools.cycle((*patterns.PATTERNS, "special"))
@@ -112,7 +111,8 @@ def test_a_pruned_network_keeps_every_rank_that_is_needed(device, strategy, leng
     if strategy == "host_lanes" and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
     rng = np.random.default_rng(length)
-    x = patterns.make("random", (length, 64 * 3))
+    dtype = "float32" if length <= longest(strategy, 32) else "float16"
+    x = patterns.make("random", (length, 64 * 3), dtype)
     # Three tiles of lanes: with every count of NaNs, with many, and with none.
     missing = np.concatenate([np.arange(64), rng.integers(length // 2, length, 64), np.zeros(64)])
     x[rng.permuted(np.arange(length)[:, None] < missing, axis=0)] = np.nan
@@ -135,6 +135,7 @@ def test_wide_keys_that_differ_only_in_their_last_bits(device, shape, strategy):
     if strategy == "host_sort" and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
     rng = np.random.default_rng(0)
+    shape = shape[0], min(shape[1], longest(strategy, 64))
     x = rng.integers(-2, 2, shape) * 4096 + rng.integers(-3, 3, shape)
     x[-1] = np.iinfo(np.int64).max - rng.integers(0, 3, shape[1])  # next to the padding
     with override(strategy, GPU if strategy == "merge" else THREADS):

@@ -1,5 +1,6 @@
 """What a device tells the planner, and how it takes work."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from types import ModuleType
@@ -18,6 +19,7 @@ class DeviceFacts(NamedTuple):
     max_group: int = 256
     has_float64: bool = True
     groups_progress: bool = False
+    max_allocation: int = sys.maxsize
 
 
 class Device(ABC):
@@ -28,5 +30,5 @@ class Device(ABC):
     def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
         """Run launches in order, and keep `owners` alive until they end.
 
-        `addresses` are those of the owners, by the buffers' numbers. Any workspace comes last.
+        `addresses` are those of the owners, by the buffers' numbers. The workspace comes last.
         """

@@ -14,7 +14,7 @@ import dpctl.utils
 from . import runtime
 from .base import Device, DeviceFacts, Launches
 
-__all__ = ["EventDevice", "ExecutionPlacementError", "QueueDevice", "tensor"]
+__all__ = ["EventDevice", "ExecutionPlacementError", "QueueDevice", "facts_of", "tensor"]
 
 # The module of `usm_ndarray`, which moved to dpnp with dpctl 0.22.
 if importlib.util.find_spec("dpctl.tensor"):
@@ -27,16 +27,28 @@ else:
     ExecutionPlacementError = tensor.ExecutionPlacementError
 
 
+def _cores(device: dpctl.SyclDevice) -> int:
+    """An Intel GPU reports its vector engines, but it is a core that runs a group.
+
+    A core has sixteen engines of 8 lanes (Iris Xe, Arc A), or eight of 16 (Max, Arc B).
+    """
+    if not device.is_gpu:
+        return int(device.max_compute_units)
+    engines = 16 if 8 in device.sub_group_sizes else 8
+    return max(1, int(device.max_compute_units) // engines)
+
+
 @functools.cache
-def _facts(device: dpctl.SyclDevice) -> DeviceFacts:
+def facts_of(device: dpctl.SyclDevice) -> DeviceFacts:
     runs_host_code = device.is_cpu and not runtime.cpu_runs_kernels()
-    units = device.max_compute_units
+    cores = _cores(device)
     return DeviceFacts(
-        runs_host_code,
-        min(units, runtime.host_threads()) if runs_host_code else units,
-        device.local_mem_size,
-        device.max_work_group_size,
-        device.has_aspect_fp64,
+        is_cpu=runs_host_code,
+        compute_units=min(cores, runtime.host_threads()) if runs_host_code else cores,
+        local_bytes=device.local_mem_size,
+        max_group=device.max_work_group_size,
+        has_float64=device.has_aspect_fp64,
+        max_allocation=device.max_mem_alloc_size,
     )
 
 
@@ -47,7 +59,7 @@ class _SyclDevice(Device):
         runtime.check_sycl_usable()
         self._launcher = runtime.launcher()
         self.planner = runtime.host()
-        self.facts = _facts(queue.sycl_device)
+        self.facts = facts_of(queue.sycl_device)
         self.queue = queue
         if self.facts.is_cpu and self.facts.compute_units > 1:
             self.planner.prepare_workers()  # once the work is queued, nobody could catch its error

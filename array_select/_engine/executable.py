@@ -32,9 +32,9 @@ class _ReadyStage:
         place = self._place = program.place
         self._function, self._address = operation.function, place.library.address
         self._launches = place.device.planner.Launches(stage.launches) if stage.launches else None
-        workspace = Buffer("workspace", (stage.workspace_bytes,), UINT8)
-        self._has_workspace = workspace.shape != (0,)
-        buffers = (*stage.buffers, workspace) if self._has_workspace else stage.buffers
+        blocks = [Buffer("workspace", (size,), UINT8) for size in stage.workspace_blocks]
+        self._blocks = len(blocks)
+        buffers = (*stage.buffers, *reversed(blocks))  # a launch counts them from the end
         self._allocators = [(buffer, allocator(place, buffer)) for buffer in buffers]
 
         self.wait = stage.wait
@@ -56,16 +56,21 @@ class _ReadyStage:
             try:
                 array = allocate()
             except self._place.memory_errors as error:
-                raise MemoryError(
-                    f"{self._function}: cannot allocate {buffer.nbytes} bytes for "
-                    f"{buffer.dtype.name} of shape {buffer.shape}"
-                ) from error
+                raise self._cannot_allocate(buffer) from error
             arrays.append(array)
             addresses.append(self._address(array))
         if self._launches is not None:
             device.submit(self._launches, addresses, arrays)
-        if self._has_workspace:
-            del arrays[-1], addresses[-1]
+        if self._blocks:
+            del arrays[-self._blocks :], addresses[-self._blocks :]
+
+    def _cannot_allocate(self, buffer: Buffer) -> MemoryError:
+        limit = self._place.device.facts.max_allocation
+        return MemoryError(
+            f"{self._function}: cannot allocate {buffer.nbytes} bytes for "
+            f"{buffer.dtype.name} of shape {buffer.shape}"
+            + (f"; the device allocates at most {limit} at once" if buffer.nbytes > limit else "")
+        )
 
 
 class Executable:

@@ -3,6 +3,7 @@
 Buffers are numbered: first the call's arrays, and then those of each stage in turn.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
@@ -59,8 +60,10 @@ class Stage(NamedTuple):
     wait: Wait | None
 
     @property
-    def workspace_bytes(self) -> int:
-        return max((int(launch.plan.workspace_bytes) for launch in self.launches), default=0)
+    def workspace_blocks(self) -> list[int]:
+        """The size of each. There are several if the device cannot allocate it all at once."""
+        blocks = [launch.plan.workspace_blocks for launch in self.launches]
+        return [max(sizes) for sizes in itertools.zip_longest(*blocks, fillvalue=0)]
 
 
 class Program(NamedTuple):
@@ -93,4 +96,4 @@ class Program(NamedTuple):
         copies = sum(math.prod(d.shape) * d.dtype.size for d in described if d.needs_copy)
         stages = list(self.stages())
         temporaries = sum(b.nbytes for stage in stages for b in stage.buffers if not b.is_result)
-        return copies + temporaries + max(stage.workspace_bytes for stage in stages)
+        return copies + temporaries + max(sum(stage.workspace_blocks) for stage in stages)

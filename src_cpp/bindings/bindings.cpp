@@ -75,7 +75,8 @@ Machine machine_of(py::handle facts, const py::dict &changes) {
                    .local_bytes = field<i64>(facts, "local_bytes"),
                    .max_group = field<i64>(facts, "max_group"),
                    .has_float64 = field<bool>(facts, "has_float64"),
-                   .groups_progress = field<bool>(facts, "groups_progress")},
+                   .groups_progress = field<bool>(facts, "groups_progress"),
+                   .max_allocation = field<i64>(facts, "max_allocation")},
                   {}};
   for (const auto &[key, changed] : changes) {
     const auto name = key.cast<std::string>();
@@ -141,8 +142,12 @@ Launches launches_of(py::iterable given) {
   return launches;
 }
 
-i64 allocation_bytes(const Plan &plan) {
-  return plan.workspace_bytes == 0 ? 0 : plan.workspace_bytes + kWorkspaceAlignment;
+std::vector<i64> block_allocations(const Plan &plan) {
+  std::vector<i64> allocations;
+  for (const i64 bytes : plan.workspace_bytes) {
+    if (bytes != 0) allocations.push_back(bytes + kWorkspaceAlignment);
+  }
+  return allocations;
 }
 
 const char *unfinished(const Plan &plan) {
@@ -156,7 +161,7 @@ void sel::bind_planner(pybind11::module_ &module) {
   using namespace bindings;
   py::class_<Plan>(module, "Plan", py::module_local())
       .def_property_readonly("strategy", strategy_name)
-      .def_property_readonly("workspace_bytes", allocation_bytes)
+      .def_property_readonly("workspace_blocks", block_allocations)
       .def_property_readonly("unfinished", unfinished);
   py::class_<Launches>(module, "Launches", py::module_local()).def(py::init(&launches_of));
   module.def("plan", plan, py::call_guard<DefaultFloatMode>());
@@ -169,4 +174,5 @@ void sel::bind_planner(pybind11::module_ &module) {
   SEL_TUNING(SEL_DEFAULT)
 #undef SEL_DEFAULT
   module.attr("tuning") = tuning;
+  module.attr("policy") = kPolicy.name;
 }

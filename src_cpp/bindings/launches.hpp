@@ -8,7 +8,8 @@
 
 namespace sel {
 
-// Where a Program's buffers lie in one call, by their numbers. Any workspace comes last.
+// Where a Program's buffers lie in one call, by their numbers. The workspace's blocks are
+// counted from the end.
 using Addresses = std::vector<std::uintptr_t>;
 
 struct Launch {
@@ -20,9 +21,13 @@ struct Launch {
   Plan plan;
   Operand operands[kMaxOperands];
 
-  // Python allocates kWorkspaceAlignment more than a plan needs, and the workspace is aligned here.
+  // Python allocates kWorkspaceAlignment more than a plan needs, and each block is aligned here.
   Buffers buffers(const Addresses &addresses) const {
-    Buffers found{reinterpret_cast<void *>(round_up(addresses.back(), kWorkspaceAlignment)), {}};
+    Buffers found{};
+    for (size_t b = 0; b < kMaxBlocks && plan.workspace_bytes[b] != 0; ++b) {
+      const i64 address = addresses.at(addresses.size() - 1 - b);
+      found.workspace[b] = reinterpret_cast<void *>(round_up(address, kWorkspaceAlignment));
+    }
     for (int i = 0; i < kMaxOperands; ++i) {
       const auto [buffer, offset] = operands[i];
       if (buffer >= 0) found.operands[i] = reinterpret_cast<void *>(addresses.at(buffer) + offset);

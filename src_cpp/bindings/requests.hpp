@@ -5,6 +5,7 @@
 #include "planner/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -48,14 +49,17 @@ inline std::vector<Query> batches_of(py::handle from) {
   empty.skip_missing = field<bool>(from, "skip_missing");
 
   std::vector<Query> batches{empty};
-  const auto add = [&](const Query::Target &target) {
+  const auto add = [&](u64 target, u64 shift) {
     if (batches.back().count == kMaxTargets) batches.push_back(empty);
-    batches.back().targets[batches.back().count++] = target;
+    Query &batch = batches.back();
+    batch.targets[batch.count] = target;
+    batch.shifts[batch.count++] = shift;
   };
-  for (const i64 rank : ranks) add({rank, {}, {}});
+  const auto bits = [](double value) { return std::bit_cast<u64>(std::abs(value)); }; // not -0.0
+  for (const i64 rank : ranks) add(u64(rank), 0);
   for (const double scaled : quantiles) {
     const double q = scaled / scale;
-    add({0, SoftDouble::from(q), SoftDouble::from(alpha + q * (1 - alpha - beta))});
+    add(bits(q), bits(alpha + q * (1 - alpha - beta)));
   }
   return batches;
 }

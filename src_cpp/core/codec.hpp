@@ -1,6 +1,7 @@
 // The key codec: every dtype and ordering becomes "ascending unsigned integers".
 #pragma once
 
+#include "core/registers.hpp"
 #include "core/types.hpp"
 
 namespace sel {
@@ -78,15 +79,13 @@ template <class K> struct Codec {
   template <class Count> SEL_FN void encode(const K *raw, K *keys, Count count) const {
     const Codec self = *this; // a copy cannot alias `keys`
     if (floating) {
-      for (int i = 0; i < count; ++i) keys[i] = self.encode_float(raw[i]);
+      repeat(count, [&](int i) { keys[i] = self.encode_float(raw[i]); });
     } else if (is_bool() || wraps_nat()) {
-      for (int i = 0; i < count; ++i) keys[i] = self.encode_integer(raw[i]);
+      repeat(count, [&](int i) { keys[i] = self.encode_integer(raw[i]); });
     } else {
-      for (int i = 0; i < count; ++i) keys[i] = raw[i] ^ self.flip;
+      repeat(count, [&](int i) { keys[i] = raw[i] ^ self.flip; });
     }
-    if (has_nodata) {
-      for (int i = 0; i < count; ++i) keys[i] = self.move_nodata(keys[i]);
-    }
+    if (has_nodata) repeat(count, [&](int i) { keys[i] = self.move_nodata(keys[i]); });
   }
 
   // A shared key gives +0 or the quiet NaN.

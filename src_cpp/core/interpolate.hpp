@@ -2,6 +2,7 @@
 // Real is float or double; `double` appears nowhere else in device code.
 #pragma once
 
+#include "core/divisor.hpp"
 #include "core/soft_double.hpp"
 #include "core/types.hpp"
 
@@ -84,13 +85,6 @@ template <class Real, class K> SEL_FN Real interpolate_integers(K a, K b, bool i
     const Real middle = y < 0 ? -unsigned_midpoint<Real>(0 - a, 0 - b) : Real(x + y) * Real(0.5);
     return blend(Real(x), middle, Real(y), t);
   }
-}
-
-// The upper half of the 128-bit product.
-SEL_FN u64 high_product(u64 a, u64 b) {
-  const u64 a1 = a >> 32, a0 = u32(a), b1 = b >> 32, b0 = u32(b);
-  const u64 middle = a1 * b0 + (a0 * b0 >> 32);
-  return a1 * b1 + (middle >> 32) + ((a0 * b1 + u32(middle)) >> 32);
 }
 
 // span * t, rounded down, for t in [0, 1). If float64 can hold the span, the product is rounded to

@@ -33,8 +33,7 @@ std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
 
   Rows rows;
   rows.out_step = out_step;
-  rows.dimensions = int(across.size());
-  std::copy(across.begin(), across.end(), rows.batch);
+  rows.assign(across);
   for (const Dimension &d : across) rows.count *= d.size;
 
   rows.stride.step = along[0].in;

@@ -2,9 +2,10 @@
 // All offsets and strides count elements.
 #pragma once
 
-#include "core/common.hpp"
+#include "core/divisor.hpp"
 
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace sel {
@@ -45,30 +46,43 @@ struct Dimension {
   i64 out = 0;
 };
 
+// Up to N dimensions, innermost first, that number the places of an array.
+template <int N> struct Lattice {
+  int dimensions = 1;
+  Dimension batch[N];
+  Divisor sizes[N - 1]; // those of all but the outermost, again
+
+  void assign(std::span<const Dimension> given) {
+    dimensions = int(given.size());
+    for (int d = 0; d < dimensions; ++d) {
+      batch[d] = given[d];
+      if (d + 1 < dimensions) sizes[d] = Divisor(given[d].size);
+    }
+  }
+
+  // A recursion and not a loop, so that no variable indexes a kernel's argument.
+  template <int D = 0> SEL_FN Origin origin(i64 place, Origin at = {0, 0}) const {
+    const auto moved = [&](i64 by) {
+      return Origin{at.in + by * batch[D].in, at.out + by * batch[D].out};
+    };
+    if constexpr (D + 1 < N) {
+      if (D + 1 < dimensions) {
+        const auto [outer, inner] = sizes[D].divide(place);
+        return origin<D + 1>(outer, moved(inner));
+      }
+    }
+    return moved(place);
+  }
+};
+
 constexpr int kMaxBatchDimensions = 4;
 
-struct Rows {
+// The lattice of rows is by rising input stride, so that neighbouring rows lie close.
+struct Rows : Lattice<kMaxBatchDimensions> {
   i64 count = 1;
   i64 length = 1;
   Stride stride;
   i64 out_step = 1; // between the results of one row
-  int dimensions = 1;
-  Dimension batch[kMaxBatchDimensions]; // by rising input stride: neighbouring rows lie close
-
-  SEL_FN Origin origin(i64 row) const {
-    Origin at{0, 0};
-#pragma unroll
-    for (int d = 0; d < kMaxBatchDimensions; ++d) {
-      const bool last = d + 1 == kMaxBatchDimensions || d + 1 == dimensions;
-      const i64 outer = last ? 0 : row / batch[d].size;
-      const i64 position = row - outer * batch[d].size;
-      at.in += position * batch[d].in;
-      at.out += position * batch[d].out;
-      if (last) break;
-      row = outer;
-    }
-    return at;
-  }
 
   // Whether the next row is nearer than the next element, as on a leading axis.
   SEL_FN bool are_columns() const {

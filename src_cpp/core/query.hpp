@@ -1,6 +1,7 @@
 // What a selection asks of each row, and the ranks that this means once the row's NaNs are counted.
 #pragma once
 
+#include "core/registers.hpp"
 #include "core/soft_double.hpp"
 
 namespace sel {
@@ -30,43 +31,38 @@ struct Position {
 constexpr int kMaxTargets = 8; // ranks or quantiles that share a pass
 
 struct Query {
-  struct Target {
-    i64 rank = 0;
-    SoftDouble q;
-    SoftDouble shift;
-  };
-
   Method method = Method::Rank;
   bool skip_missing = false;
   int count = 0;
-  Target targets[kMaxTargets];
+  // As small as can be, since on an Intel GPU a kernel's argument takes up registers.
+  u64 targets[kMaxTargets] = {}; // ranks, or the bits of the float64 q
+  u64 shifts[kMaxTargets] = {};  // the bits of a float64, for Method::Plotting and its kin
 
-  static Query of_rank(i64 rank) {
-    Query query;
-    query.count = 1;
-    query.targets[0].rank = rank;
-    return query;
-  }
+  static Query of_rank(i64 rank) { return {.count = 1, .targets = {u64(rank)}}; }
+
+  // For Method::Rank.
+  SEL_FN i64 rank(int target) const { return i64(argument_at(targets, target)); }
 
   SEL_FN bool interpolates() const { return method >= Method::Linear; }
 
   // `valid` of the row's `length` elements are not missing. Where the answer is "missing", the
   // position is that of the first missing element, since those sort last.
   SEL_FN Position position(int target, i64 valid, i64 length) const {
-    const Target &t = targets[target];
-    if (method == Method::Rank) return exactly(t.rank);
+    if (method == Method::Rank) return exactly(rank(target));
     if (valid == 0 || (valid < length && !skip_missing)) return exactly(valid);
 
     // Medians are the common case, and need no rounding.
     const bool from_ends = method >= Method::Lower && method <= Method::Midpoint;
-    if (from_ends && t.q.double_bits() == kHalf) {
+    const u64 q = argument_at(targets, target);
+    if (from_ends && q == kHalf) {
       return settle((valid - 1) / 2, valid % 2 ? 0 : kHalf, valid);
     }
 
     // NumPy's virtual index, operation by operation.
-    SoftDouble index = t.q.times(from_ends ? valid - 1 : valid);
+    SoftDouble index = SoftDouble::from_double_bits(q).times(from_ends ? valid - 1 : valid);
     if (!from_ends) {
-      index = index.plus(t.shift).plus(SoftDouble::rounded(-1, 0));
+      const SoftDouble shift = SoftDouble::from_double_bits(argument_at(shifts, target));
+      index = index.plus(shift).plus(SoftDouble::rounded(-1, 0));
       if (method == Method::ClosestObservation) index = index.plus(SoftDouble::rounded(-1, -1));
       if (index.mantissa < 0) return exactly(0);
     }

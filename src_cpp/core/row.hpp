@@ -3,11 +3,29 @@
 
 #include "core/codec.hpp"
 #include "core/layout.hpp"
+#include "core/policy.hpp"
 
 namespace sel {
 
 // Neighbouring elements that one instruction loads.
 template <class K> constexpr int kPack = 16 / sizeof(K);
+
+template <class K, int Width> struct Pack {
+  static constexpr int kAlignment =
+      clamped<int>(kPolicy.pack_alignment, sizeof(K), Width * sizeof(K));
+
+  alignas(kAlignment) K raws[Width];
+
+  static SEL_FN bool is_aligned(const K *at) {
+    return kAlignment == sizeof(K) || reinterpret_cast<std::uintptr_t>(at) % kAlignment == 0;
+  }
+
+  static SEL_FN void load(const K *at, K *to) {
+    const Pack pack = *reinterpret_cast<const Pack *>(at);
+#pragma unroll
+    for (int i = 0; i < Width; ++i) to[i] = pack.raws[i];
+  }
+};
 
 template <class K> struct Row {
   const K *data;
@@ -23,24 +41,28 @@ template <class K> struct Row {
   // The bits of element i, whose key is known: memory is read only if the key has lost them.
   SEL_FN K bits(K key, i64 i) const { return codec.is_shared(key) ? raw(i) : codec.decode(key); }
 
-  // Loads elements first, first + spacing, ... Places past the end get kMaxKey; as they come last
-  // in a stable order, they disturb no rank. Returns the number of real elements.
-  template <int N> SEL_FN int load(K (&keys)[N], i64 first, int spacing) const {
-    const bool full = first + i64(N - 1) * spacing < length;
-    const int real =
-        full ? N : int((u32(greatest<i64>(length - first, 0)) + spacing - 1) / u32(spacing));
+  // One member's share of a tile of N * members elements, which begins at `start`. The members take
+  // packs of `Width` neighbours in turn. Places past the end get kMaxKey; as they come last in a
+  // stable order, they disturb no rank. Returns the number of real elements.
+  template <int Width = 1, int N>
+  SEL_FN int load(K (&keys)[N], i64 start, int member = 0, int members = 1) const {
+    // All members go the same way, so that none waits for another's loads.
+    const bool full = start + i64(N) * members <= length;
+    const i64 first = start + member * Width;
+    const int spacing = members * Width;
+    const int real = full ? N : count_within<Width>(greatest<i64>(length - first, 0), spacing);
     const i64 distance = spacing * stride.step;
-    if (full && stride.is_unit()) {
+    const bool whole_packs = full && stride.is_unit() && Pack<K, Width>::is_aligned(data + start);
+    if ((Width > 1 || kPolicy.skips_loads) && whole_packs) {
 #pragma unroll
-      for (int j = 0; j < N; ++j) keys[j] = (data + first)[j * spacing];
+      for (int j = 0; j < N; j += Width)
+        Pack<K, Width>::load(data + first + j / Width * spacing, keys + j);
     } else if (!stride.wraps && distance == i32(distance)) {
-      const K *start = data + first * stride.step;
-#pragma unroll
-      for (int j = 0; j < N; ++j) keys[j] = j < real ? start[i64(j) * i32(distance)] : K(0);
+      load_strided<Width>(keys, first, i32(distance), real);
     } else {
-      load_anywhere(keys, first, spacing, real);
+      load_anywhere<Width>(keys, first, spacing, real);
     }
-    codec.encode(keys, keys, std::integral_constant<int, N>{});
+    codec.encode(keys, keys, Unrolled<N>{});
     if (!full) {
 #pragma unroll
       for (int j = 0; j < N; ++j) keys[j] = j < real ? keys[j] : kMaxKey<K>;
@@ -48,54 +70,51 @@ template <class K> struct Row {
     return real;
   }
 
-  // The same for whole packs, which start at first, first + spacing, ..., all multiples of kPack.
-  // The stride must not wrap.
-  template <int N> SEL_FN void load_packs(K (&keys)[N], i64 first, int spacing) const {
-    struct alignas(16) Pack {
-      K raws[kPack<K>];
-    };
-    const auto offset = [&](int j) { return j / kPack<K> * spacing + j % kPack<K>; };
-    const int left = int(clamped<i64>(length - first, 0, offset(N - 1) + 1));
-    const bool full = offset(N - 1) < left;
-    const K *start = data + first * stride.step;
-    if (full && stride.step == 1 && reinterpret_cast<std::uintptr_t>(start) % alignof(Pack) == 0) {
-#pragma unroll
-      for (int j = 0; j < N; j += kPack<K>) {
-        const Pack pack = *reinterpret_cast<const Pack *>(start + offset(j));
-#pragma unroll
-        for (int i = 0; i < kPack<K>; ++i) keys[j + i] = pack.raws[i];
-      }
-    } else if (stride.step == 1) {
-#pragma unroll
-      for (int j = 0; j < N; ++j) keys[j] = offset(j) < left ? start[offset(j)] : K(0);
-    } else {
+  // How many of a member's elements lie less than `left` past its first.
+  template <int Width> static SEL_FN int count_within(u32 left, u32 spacing) {
+    if constexpr (Width == 1) return int((left + spacing - 1) / spacing);
+    return int(left / spacing * Width + least<u32>(left % spacing, Width));
+  }
+
+  // `distance` is from one pack to the next. Past the end, it loads nothing or the same again.
+  template <int Width, int N>
+  SEL_FN void load_strided(K (&raws)[N], i64 first, i32 distance, int real) const {
+    const i32 step = i32(stride.step);
+    if constexpr (kPolicy.skips_loads) {
+      const K *start = data + first * step;
 #pragma unroll
       for (int j = 0; j < N; ++j)
-        keys[j] = offset(j) < left ? start[offset(j) * stride.step] : K(0);
-    }
-    codec.encode(keys, keys, std::integral_constant<int, N>{});
-    if (!full) {
+        raws[j] = j < real ? start[i64(j / Width) * distance + i64(j % Width) * step] : K(0);
+    } else {
+      const K *at = data + (real > 0 ? first : 0) * step;
 #pragma unroll
-      for (int j = 0; j < N; ++j) keys[j] = offset(j) < left ? keys[j] : kMaxKey<K>;
+      for (int j = 0; j < N; ++j) {
+        if (j > 0) at += j >= real ? 0 : j % Width ? step : distance - (Width - 1) * step;
+        raws[j] = *at;
+      }
     }
   }
 
   // Unrolled, this would be most of a kernel's code and registers. Registers cannot be indexed,
-  // so each turn of the loop shifts them along. The last turn must end at element N - 1, so unless
-  // N is a whole number of turns, the first starts before element 0, and those places drop out.
-  template <int N> SEL_FN void load_anywhere(K (&raws)[N], i64 first, int spacing, int real) const {
+  // so each turn of the loop offers its few elements to every place.
+  template <int Width, int N>
+  SEL_FN void load_anywhere(K (&raws)[N], i64 first, int spacing, int real) const {
     constexpr int kTurn = least(N, 4);
-    constexpr int kEarly = (kTurn - N % kTurn) % kTurn;
 #pragma unroll
     for (int j = 0; j < N; ++j) raws[j] = 0;
 #pragma unroll 1
-    for (int done = -kEarly; done < N; done += kTurn) {
+    for (int done = 0; done < N; done += kTurn) {
+      K fresh[kTurn];
 #pragma unroll
-      for (int j = 0; j < N - kTurn; ++j) raws[j] = raws[j + kTurn];
+      for (int i = 0; i < kTurn; ++i) {
+        const u32 j = done + i;
+        const i64 index = first + int(j / Width * spacing + j % Width);
+        fresh[i] = data[stride.wrapped(int(j) < real ? index : 0)];
+      }
 #pragma unroll
-      for (int j = 0; j < kTurn; ++j) {
-        if ((j >= kEarly || done >= 0) && done + j < real)
-          raws[N - kTurn + j] = data[stride.wrapped(first + (done + j) * spacing)];
+      for (int j = 0; j < N; ++j) {
+        const K kept = raws[j], offered = fresh[j % kTurn];
+        raws[j] = j / kTurn * kTurn == done ? offered : kept;
       }
     }
   }

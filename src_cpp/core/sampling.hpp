@@ -25,8 +25,8 @@ struct Sampling {
   // How far the bracket reaches to either side of a rank that is `share` of the way through
   // `population` sampled elements. The last terms cover the skewed tails and sorted input.
   SEL_FN i64 margin(float share, i64 population) const {
-    const u64 variance = u64(float(population) * share * (1 - share)) + 1;
-    u64 root = u64(1) << (bit_length(variance) + 1) / 2;
+    const u32 variance = u32(float(population) * share * (1 - share)) + 1;
+    u32 root = 1u << (bit_length(variance) + 1) / 2;
     for (int step = 0; step < 3; ++step) root = (root + variance / root + 1) / 2;
     return i64(sigmas * float(i64(root) + run / 2 + 1));
   }
@@ -36,9 +36,8 @@ struct Sampling {
   SEL_FN Position bounds(const Query &query, int target, i64 valid, i64 length) const {
     const bool by_rank = query.method == Method::Rank;
     const i64 population = by_rank ? size : valid;
-    const i64 centre = by_rank
-                           ? i64(float(query.targets[target].rank) / float(length) * float(size))
-                           : query.position(target, valid, valid).low;
+    const i64 centre = by_rank ? i64(float(query.rank(target)) / float(length) * float(size))
+                               : query.position(target, valid, valid).low;
     const float share = least(float(centre) / float(greatest<i64>(population, 1)), 1.0f);
     const i64 reach = margin(share, population);
     return {centre - reach, centre + reach, 0};

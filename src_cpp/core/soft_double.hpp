@@ -4,8 +4,6 @@
 
 #include "core/common.hpp"
 
-#include <cmath>
-
 namespace sel {
 
 struct SoftDouble {
@@ -28,12 +26,6 @@ struct SoftDouble {
       }
     }
     return {value < 0 ? -i64(magnitude) : i64(magnitude), exponent + excess};
-  }
-
-  static SoftDouble from(double value) {
-    int exponent;
-    const double fraction = std::frexp(value, &exponent);
-    return rounded(i64(std::ldexp(fraction, 53)), exponent - 53);
   }
 
   // For a value and a factor that are not negative.
@@ -66,11 +58,12 @@ struct SoftDouble {
     return exponent <= -53 ? *this : rounded(mantissa & ((i64(1) << -exponent) - 1), exponent);
   }
 
-  // From the IEEE 754 bits of a value that is not negative. A subnormal one reads as zero.
+  // From the IEEE 754 bits of a value that is not negative.
   static SEL_FN SoftDouble from_double_bits(u64 bits) {
     const int biased = int(bits >> 52);
     constexpr u64 kOne = u64(1) << 52;
-    return biased ? SoftDouble{i64((bits & (kOne - 1)) | kOne), biased - 1075} : SoftDouble{};
+    return biased ? SoftDouble{i64((bits & (kOne - 1)) | kOne), biased - 1075}
+                  : rounded(i64(bits), -1074);
   }
 
   // The IEEE 754 bits, for a value in [0, 1].

@@ -5,15 +5,17 @@
 //   kName                      as `explain` shows it
 //   static fit(task, machine)  an overload for each operation that it serves
 //   a constructor              from the same two, which sets its sizes
-//   workspace_bytes(task)      if it needs any
+//   workspace_bytes(task)      if it needs any: one size, or BlockSizes
 //   kTopOrder                  if it serves TopK
 #pragma once
 
+#include "core/arena.hpp"
 #include "core/epilogue.hpp"
 #include "core/requests.hpp"
 #include "core/tuning.hpp"
 
 #include <concepts>
+#include <limits>
 
 namespace sel {
 
@@ -30,12 +32,13 @@ template <class R> struct Task {
 };
 
 struct Device {
-  bool is_cpu = false; // it may run host strategies
-  i64 compute_units = 1;
+  bool is_cpu = false;   // it may run host strategies
+  i64 compute_units = 1; // cores, each of which runs whole groups
   i64 local_bytes = kLocalBytes;
   i64 max_group = kGroup;
   bool has_float64 = true;
   bool groups_progress = false; // a group that has started goes on while others wait for it
+  i64 max_allocation = std::numeric_limits<i64>::max(); // in bytes
 };
 
 struct Machine {
@@ -58,7 +61,8 @@ enum class TopOrder : u8 { unordered, by_key, as_asked };
 // A task with its memory.
 template <class R> struct Job : Task<R> {
   typename R::Operands operands;
-  void *workspace;
+  void *workspace; // the first of the blocks
+  Blocks blocks;
 };
 
 // The leading elements of the stable order that are a row's results.

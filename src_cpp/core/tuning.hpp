@@ -1,36 +1,33 @@
-// Every threshold of the planner, and the tile shapes that the kernels are compiled for.
+// Every threshold of the planner, and the sizes that are the same under every policy.
 // `make sweep` measures both sides of each threshold. Tests shrink them to reach the paths for
 // large inputs with small ones.
 #pragma once
 
 #include "core/common.hpp"
+#include "core/policy.hpp"
 
 namespace sel {
 
-// No kernel needs more than this, so one set of kernels serves every device.
-constexpr int kSubGroup = 32;
+// No kernel needs more than this, so one set of kernels serves every device of a back end.
+constexpr int kSubGroup = kPolicy.lanes;
 constexpr int kGroup = 256;
 constexpr int kSubGroups = kGroup / kSubGroup;
 constexpr int kLocalBytes = 32 * 1024;
 
-constexpr int kNetworkLength = 32; // the longest row that one item sorts in registers
-constexpr int kShortList = 8;      // the longest list of candidates that one item keeps
-constexpr int kShortestList = 2;   // and the shortest
-constexpr int kSelectDigit = 11;   // three passes settle 32 bits
+constexpr int kShortList = 8;    // the longest list of candidates that one item keeps
+constexpr int kShortestList = 2; // and the shortest
+constexpr int kSelectDigit = 11; // three passes settle 32 bits
 constexpr int kSelectBins = 1 << kSelectDigit;
 constexpr int kSortBins = 256;
 constexpr u32 kLookBackLength = 1 << 30; // a count shares its word with two flags
-constexpr int kScanItems = 16; // keys that an item loads at once when it streams over a row
-constexpr int kScanTile = kScanItems * kGroup;
-constexpr int kFilterSlots = 3072; // candidates that a group stages in local memory
-constexpr int kLeastHeat = 16;     // a tournament's workspace is at most a fifteenth of the input
-constexpr int kGreatestHeat = 64;  // a sub-group's packs of 64-bit keys
-constexpr int kRunChunk = 64;      // elements or counts that one item walks in `unique`
+constexpr int kFilterSlots = 3072;       // candidates that a group stages in local memory
+constexpr int kLeastHeat = 16; // a tournament's workspace is at most a fifteenth of the input
+constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
+constexpr int kRunChunk = 64;                // elements or counts that one item walks in `unique`
 
-// Keys per item, by their size in bytes.
-constexpr int team_items(int key_bytes) { return key_bytes == 8 ? 16 : 32; }
-constexpr int merge_items(int entry_bytes) { return entry_bytes == 16 ? 8 : 16; }
-constexpr int radix_items(int key_bytes) { return key_bytes == 8 ? 15 : 30; } // fills kLocalBytes
+// What an item and a group load at once when they stream over a row.
+template <class K> constexpr int kScanItems = kPolicy.scan_items(sizeof(K));
+template <class K> constexpr int kScanTile = kScanItems<K> * kGroup;
 
 constexpr i64 kCacheLine = 64;
 constexpr i64 kHugePageBytes = 4 << 20; // from this size, an allocation asks for huge pages
@@ -61,6 +58,9 @@ constexpr int lane_pitch(int element_bytes) {
   X(item_row_length, 8)                                                                            \
   /* Rows needed to fill a GPU with one item each. */                                              \
   X(item_rows, 32768)                                                                              \
+                                                                                                   \
+  /* bitonic. Beyond this length, bisecting beats sorting. */                                      \
+  X(bitonic_length, 256)                                                                           \
                                                                                                    \
   /* merge, team. Above this share of a row, in percent, top_k sorts the row on chip. */           \
   X(top_k_sort_percent, 25)                                                                        \

@@ -13,9 +13,8 @@
 
 namespace sel {
 
+// A sub-group is a warp, or half of one under Intel's policy, which the tests also run here.
 struct CudaGroup {
-  static constexpr u32 kAllLanes = 0xffffffff;
-
   i64 first;
 
   SEL_DEVICE i64 index() const { return first + blockIdx.x; }
@@ -25,18 +24,20 @@ struct CudaGroup {
   SEL_DEVICE int lane() const { return threadIdx.x % kSubGroup; }
 
   SEL_DEVICE void barrier() const { __syncthreads(); }
-  SEL_DEVICE void sub_barrier() const { __syncwarp(); }
+  SEL_DEVICE void sub_barrier() const { __syncwarp(lanes()); }
   SEL_DEVICE void fence() const { __threadfence(); }
 
-  SEL_DEVICE u32 ballot(bool condition) const { return __ballot_sync(kAllLanes, condition); }
+  SEL_DEVICE u32 ballot(bool condition) const {
+    return (__ballot_sync(lanes(), condition) & lanes()) >> first_lane();
+  }
   template <class T> SEL_DEVICE T shuffle(T value, int lane) const {
-    return __shfl_sync(kAllLanes, value, lane);
+    return __shfl_sync(lanes(), value, lane, kSubGroup);
   }
   template <class T> SEL_DEVICE T shuffle_xor(T value, int mask) const {
-    return __shfl_xor_sync(kAllLanes, value, mask);
+    return __shfl_xor_sync(lanes(), value, mask, kSubGroup);
   }
-  SEL_DEVICE u32 sum(u32 value) const { return __reduce_add_sync(kAllLanes, value); }
-  SEL_DEVICE u32 min(u32 value) const { return __reduce_min_sync(kAllLanes, value); }
+  SEL_DEVICE u32 sum(u32 value) const { return __reduce_add_sync(lanes(), value); }
+  SEL_DEVICE u32 min(u32 value) const { return __reduce_min_sync(lanes(), value); }
 
   // Two instructions, of which the second can go to the otherwise idle multiplier.
   template <class K> static SEL_DEVICE u32 add_greater(u32 x, u32 y, K a, K b) {
@@ -59,6 +60,10 @@ struct CudaGroup {
   SEL_DEVICE void global_store(u32 *at, u32 value) const {
     *static_cast<volatile u32 *>(at) = value;
   }
+
+  // The sub-group's place in its warp.
+  static SEL_DEVICE int first_lane() { return threadIdx.x % 32 / kSubGroup * kSubGroup; }
+  static SEL_DEVICE u32 lanes() { return low_bits(kSubGroup) << first_lane(); }
 };
 
 // Groups that should be resident on a multiprocessor, which caps a kernel's registers.

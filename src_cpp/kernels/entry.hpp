@@ -34,6 +34,11 @@ struct alignas(16) WideEntry {
 
 template <class K> using Entry = std::conditional_t<sizeof(K) == 8, WideEntry, PackedEntry<K, u64>>;
 
+// For rows up to this length. It is twice as wide as its key, and at least 32 bits.
+constexpr i64 kShortEntryLength = 0xffff;
+template <class K>
+using ShortEntry = std::conditional_t<sizeof(K) <= 2, PackedEntry<K, u32>, Entry<K>>;
+
 // A 64-bit key whose last bits give way to its place in a row that fits on chip. It halves the
 // work of a WideEntry, but keys that differ only in those bits need a second sort.
 struct CoarseEntry {

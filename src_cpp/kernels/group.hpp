@@ -5,7 +5,7 @@
 //
 //   index()  size()  id()  sub_group()  lane()    which group; its items; this item's place
 //   barrier()  sub_barrier()  fence()             the group's; the sub-group's; device-wide order
-//   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over 32 lanes
+//   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over a sub-group
 //   local_add  global_add  global_max  global_load  global_store                relaxed, on u32
 //   add_greater(x, y, a, b)                       x + y + (a > b), the inner step of selection
 //
@@ -21,6 +21,9 @@
 #include "core/tuning.hpp"
 
 namespace sel {
+
+// A key as lanes can pass it to each other.
+template <class K> using Shuffled = std::conditional_t<sizeof(K) == 8, u64, u32>;
 
 // Bit j says whether keys[j] passes the test.
 template <class K, int N, class Test> SEL_DEVICE u32 mask_of(const K (&keys)[N], Test test) {
@@ -92,13 +95,19 @@ public:
       : size(size), member(g.id() & (size - 1)), slot(g.id() >> lowest_bit(size)),
         index(g.index() * (g.size() >> lowest_bit(size)) + slot), g_(g), local_(local) {}
 
+  // `index` again, for a team of at least a sub-group. This way a compiler can tell that all lanes
+  // agree on it, and keeps what follows from it once for them all.
+  SEL_DEVICE i64 common_index() const {
+    return size > kSubGroup ? g_.index() : g_.index() * (g_.size() / kSubGroup) + g_.sub_group();
+  }
+
   SEL_DEVICE u32 sum(u32 value) {
     const auto plus = [](u32 a, u32 b) { return a + b; };
     return across_sub_groups(size >= kSubGroup ? g_.sum(value) : across_lanes(value, plus), plus);
   }
 
   template <class T> SEL_DEVICE T min(T value) {
-    using Wide = std::conditional_t<sizeof(T) == 8, u64, u32>;
+    using Wide = Shuffled<T>;
     const auto lesser = [](Wide a, Wide b) { return least(a, b); };
     const bool native = sizeof(T) < 8 && size >= kSubGroup;
     return T(across_sub_groups(

@@ -5,17 +5,25 @@
 
 namespace sel {
 
-// The results of a row, numbered so that neighbouring items write neighbouring elements.
 struct Slot {
   i64 row;
   i64 index;
+};
 
-  SEL_FN Slot(const Rows &rows, i64 count, i64 item) {
-    const bool along = rows.out_step == 1;
-    const i64 inner = along ? count : rows.count, outer = item < inner ? 0 : item / inner;
-    row = along ? outer : item - outer * inner;
-    index = along ? item - outer * inner : outer;
+// The results of all rows, numbered so that neighbouring items write neighbouring elements.
+class Slots {
+public:
+  Slots(const Rows &rows, i64 per_row)
+      : along_(rows.out_step == 1), inner_(along_ ? per_row : rows.count) {}
+
+  SEL_FN Slot operator[](i64 item) const {
+    const auto [outer, inner] = inner_.divide(item);
+    return along_ ? Slot{outer, inner} : Slot{inner, outer};
   }
+
+private:
+  bool along_;
+  Divisor inner_;
 };
 
 } // namespace sel

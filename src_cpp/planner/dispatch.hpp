@@ -9,7 +9,7 @@
 namespace sel {
 
 struct Buffers {
-  void *workspace;
+  Blocks workspace;
   void *operands[kMaxOperands]; // in the order of the request's kOperands
 };
 
@@ -37,7 +37,7 @@ template <class B> void dispatch(B &backend, const Plan &plan, const Buffers &bu
 template <class R> Job<R> job_of(const Task<R> &task, const Buffers &buffers) {
   static_assert(R::kOperands.size() <= kMaxOperands);
   static_assert(sizeof(typename R::Operands) == R::kOperands.size() * sizeof(void *));
-  Job<R> job{task, {}, buffers.workspace};
+  Job<R> job{task, {}, buffers.workspace[0], buffers.workspace};
   std::memcpy(&job.operands, buffers.operands, sizeof job.operands);
   return job;
 }

@@ -1,6 +1,7 @@
 // A plan says how a task will run. It is a value, and a pure function of the task and the machine.
 #pragma once
 
+#include "strategies/bitonic/plan.hpp"
 #include "strategies/bracket/plan.hpp"
 #include "strategies/host_bracket/plan.hpp"
 #include "strategies/host_items/plan.hpp"
@@ -36,8 +37,9 @@ using AnyStrategy =
     std::variant<host_lanes::Strategy, host_sort::Strategy, host_top_k::Strategy,
                  host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy,
                  host_items::Strategy, network::OneElement, short_list::Strategy, network::Strategy,
-                 merge::Strategy, tournament::Strategy, team::Strategy, bracket::Strategy,
-                 radix_select::Strategy, radix_sort::Strategy, reduce::Strategy, items::Strategy>;
+                 merge::Strategy, tournament::Strategy, bitonic::Strategy, team::Strategy,
+                 bracket::Strategy, radix_select::Strategy, radix_sort::Strategy, reduce::Strategy,
+                 items::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 
@@ -50,7 +52,7 @@ enum class Unfinished : u8 { nothing, order_top, sort };
 struct Plan {
   AnyTask task;
   AnyStrategy strategy;
-  i64 workspace_bytes = 0;
+  BlockSizes workspace_bytes{};
   bool brief = false; // host code, and too little of it to hand to another thread
   Unfinished unfinished = Unfinished::nothing;
 

@@ -27,7 +27,7 @@ template <class S, class R> Plan plan_with(const Task<R> &task, const Machine &m
   const S strategy(task, machine);
   Plan plan{task, AnyStrategy(std::in_place_type<S>, strategy)};
   if constexpr (requires { strategy.workspace_bytes(task); })
-    plan.workspace_bytes = strategy.workspace_bytes(task);
+    plan.workspace_bytes = BlockSizes{strategy.workspace_bytes(task)};
   if constexpr (std::same_as<R, op::TopK>) plan.unfinished = unfinished_by<S>(task, machine);
   if constexpr (kOnHost<S>) {
     plan.brief = strategy.brief;

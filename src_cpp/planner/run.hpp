@@ -3,6 +3,7 @@
 #pragma once
 
 #include "planner/dispatch.hpp"
+#include "strategies/bitonic/launch.hpp"
 #include "strategies/bracket/launch.hpp"
 #include "strategies/items/launch.hpp"
 #include "strategies/merge/launch.hpp"

@@ -10,12 +10,15 @@ namespace sel {
 
 class SyclGroup {
 public:
-  SyclGroup(sycl::nd_item<1> item, i64 first) : item_(item), first_(first) {}
+  // For an Iris Xe, only the broadcast tells the compiler that all lanes have one sub-group.
+  SyclGroup(sycl::nd_item<1> item, i64 first)
+      : item_(item), first_(first),
+        sub_group_(sycl::group_broadcast(lanes(), int(lanes().get_group_linear_id()))) {}
 
   i64 index() const { return first_ + i64(item_.get_group(0)); }
   int size() const { return int(item_.get_local_range(0)); }
   int id() const { return sub_group() * kSubGroup + lane(); }
-  int sub_group() const { return int(lanes().get_group_linear_id()); }
+  int sub_group() const { return sub_group_; }
   int lane() const { return int(lanes().get_local_linear_id()); }
 
   void barrier() const { sycl::group_barrier(item_.get_group()); }
@@ -56,6 +59,7 @@ private:
 
   sycl::nd_item<1> item_;
   i64 first_;
+  int sub_group_;
 };
 
 // DPC++ makes an argument of each field, so an entry point has just one: the whole launch.
@@ -64,9 +68,11 @@ template <class Launch> struct EntryPoint;
 template <class Kernel> struct EntryPoint<ItemLaunch<Kernel>> {
   ItemLaunch<Kernel> launch;
 
-  void operator()(sycl::nd_item<1> item) const {
+  // Left to choose, a compiler may take 32 lanes, and then keep an item's keys in memory.
+  [[sycl::reqd_sub_group_size(kSubGroup)]] void operator()(sycl::nd_item<1> item) const {
     const i64 index = launch.first + i64(item.get_global_id(0));
-    if (index < launch.count) launch.kernel(index);
+    const Kernel kernel = launch.kernel; // DPC++ breaks a copy up, so no pointer keeps it in memory
+    if (index < launch.count) kernel(index);
   }
 };
 

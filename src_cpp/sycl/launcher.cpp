@@ -16,21 +16,13 @@ namespace {
 
 namespace oneapi = sycl::ext::oneapi::experimental;
 
-// What the runtime would give a kernel that a program has registered.
-std::string build_options(const sycl::device &device) {
-  if (const char *options = std::getenv("SYCL_PROGRAM_COMPILE_OPTIONS")) return options;
-  if (!device.is_gpu()) return "";
-  const auto architecture = device.get_info<oneapi::info::device::architecture>();
-  const bool is_max = architecture == oneapi::architecture::intel_gpu_pvc ||
-                      architecture == oneapi::architecture::intel_gpu_pvc_vg;
-  return is_max ? "-ze-intel-enable-auto-large-GRF-mode" : "";
-}
-
 // The runtime's own way to load SPIR-V, which is the same call for Level Zero and OpenCL.
 sycl::kernel compile(const Image &image, const sycl::context &context, const sycl::device &device) {
   auto source = oneapi::create_kernel_bundle_from_source(
       context, oneapi::source_language::spirv, std::vector<std::byte>(image.begin, image.end));
-  const oneapi::properties properties{oneapi::build_options(build_options(device))};
+  // The runtime reads this variable only for the kernels that a program has registered.
+  const char *options = std::getenv("SYCL_PROGRAM_COMPILE_OPTIONS");
+  const oneapi::properties properties{oneapi::build_options(options ? options : "")};
   return oneapi::build(source, {device}, properties).ext_oneapi_get_kernel(image.kernel);
 }
 

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 mkdir -p build
-nvcc -std=c++20 --expt-relaxed-constexpr -arch=native -Isrc_cpp tests/sanitizers/planted.cu -o build/planted
+nvcc -std=c++20 --expt-relaxed-constexpr -arch=native -Isrc_cpp -DSEL_POLICY=nvidia tests/sanitizers/planted.cu -o build/planted
 export PYTHONPATH=tests:benchmarks${PYTHONPATH:+:$PYTHONPATH}
 export PYTORCH_NO_CUDA_MEMORY_CACHING=1 # so that every array has bounds of its own, and starts unwritten
 

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import oracle
 import patterns
-from strategy_cases import SELECTS, SHARED, SORTS, TOP_KS
+from strategy_cases import SELECTS, SHARED, SORTS, TOP_KS, longest
 from support import GPU, LIBRARIES, Check, assert_same
 
 import array_select as sel
@@ -20,6 +20,8 @@ KERNEL_CASES = [
     ("network", 13, {}),
     ("network", 31, {}),
     ("short_list", 20, {}),
+    ("bitonic", 37, {}),
+    ("bitonic", 1000, {}),
     ("team", 100, {}),
     ("team", 3000, {}),
     ("merge", 100, {}),
@@ -106,6 +108,7 @@ def exercise_indices(check):
 def exercise_times(facts, cases):
     """Only NumPy has times, but the CPU queue runs kernels on its arrays too."""
     for strategy, length, tuning in cases:
+        length = min(length, longest(strategy, 64))
         ticks = np.random.default_rng(length).integers(-500, 500, (3, length)) * 2
         x = ticks.astype("m8[s]")
         x[:, 1::5] = np.timedelta64("NaT")
@@ -129,6 +132,7 @@ def main():
         library, cases, facts = LIBRARIES[0], HOST_CASES, DeviceFacts(True, compute_units=8)
     for dtype in sys.argv[1:]:
         for strategy, length, tuning in cases:
+            length = min(length, longest(strategy, 8 * np.dtype(dtype).itemsize))
             rows = 70 if strategy == "host_lanes" else 3  # more than a tile
             for axis, pattern in ((1, "random"), (0, "special")):
                 x = patterns.make(pattern, (rows, length) if axis else (length, rows), dtype)

@@ -19,9 +19,9 @@ template <class K> struct TakeSample {
   struct Local {};
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
-    const i64 index = g.index() % wave.rows;
+    const auto [tile, index] = wave.rows.divide(g.index());
     const Row<K> row = wave.row(index);
-    const int first = int(g.index() / wave.rows) * kTile + g.id(), size = int(wave.sampling.size);
+    const int first = int(tile) * kTile + g.id(), size = int(wave.sampling.size);
     K keys[kItems];
 #pragma unroll
     for (int j = 0; j < kItems; ++j)
@@ -45,15 +45,14 @@ template <class K> struct FindBounds {
   template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {
     const bool upper = open_below || g.index() % 2;
     const i64 bracket = open_below ? g.index() : g.index() / 2;
-    const Row<K> sample =
-        Row<K>::of_keys(wave.sample(bracket / wave.query.count), wave.sampling.size);
+    const Row<K> sample = Row<K>::of_keys(wave.sample(wave.row_of(bracket)), wave.sampling.size);
 
     KeyRange range{0, kMaxKey<K>, 0};
     histogram.count(g, sample, range, 0, 1);
     const i64 valid =
         wave.input.codec.can_be_missing() ? histogram.bins[kSelectBins] : sample.length;
-    const Position ranks = wave.sampling.bounds(wave.query, int(bracket % wave.query.count), valid,
-                                                wave.input.rows.length);
+    const Position ranks =
+        wave.sampling.bounds(wave.query, wave.target_of(bracket), valid, wave.input.rows.length);
     range.rank = upper ? ranks.high : ranks.low;
     if (!upper) range.rank = least(range.rank, sample.length - 1);
     while (range.rank >= 0 && range.rank < sample.length) {
@@ -72,7 +71,7 @@ template <class K> struct FindBounds {
 // The one pass over the row. A group takes a chunk, counts it against every bracket, and stages
 // the candidates in local memory, so that it reserves room for them with one atomic.
 template <class K> struct Filter {
-  static constexpr int kItems = team_items(sizeof(K));
+  static constexpr int kItems = kPolicy.filter_items(sizeof(K));
   static constexpr int kResident = 4;
 
   Wave<K> wave;
@@ -90,7 +89,8 @@ template <class K> struct Filter {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     // Rows vary fastest, so that groups on neighbouring columns meet in the cache.
-    const i64 row_index = g.index() % wave.rows, start = g.index() / wave.rows * chunk;
+    const auto [part, row_index] = wave.rows.divide(g.index());
+    const i64 start = part * chunk;
     const Row<K> row = wave.row(row_index);
     const int length = int(least(chunk, row.length - start)), targets = wave.query.count;
     const u32 share = kFilterSlots / targets;
@@ -101,8 +101,9 @@ template <class K> struct Filter {
 
     u32 valid = 0;
     for (int tile = 0; tile < length; tile += kGroup * kItems) {
-      K keys[kItems];
-      const u32 real = low_bits(row.load(keys, start + tile + g.id(), kGroup));
+      const Portion<K, kItems> own(row, start + tile, g.id());
+      const auto &keys = own.keys;
+      const u32 real = own.real();
       if (wave.query.method != Method::Rank)
         valid += kItems - count_bits(mask_from<G>(keys, kMaxKey<K>));
       for (int target = 0; target < targets; ++target) {
@@ -123,7 +124,7 @@ template <class K> struct Filter {
         // Hits are few, and registers cannot be indexed, so they are read again from the cache.
         // One that has left the bracket meanwhile counts as a tie.
         for (; hits != 0; hits &= hits - 1) {
-          const int offset = tile + lowest_bit(hits) * kGroup + g.id();
+          const int offset = tile + own.offset(lowest_bit(hits));
           const K key = row.key(start + offset);
           if (key <= low) {
             ++at_low;
@@ -136,7 +137,7 @@ template <class K> struct Filter {
             unstaged |= hits & (0 - hits);
           }
         }
-        if (unstaged != 0) spill(g, row, first_bracket + target, start + tile + g.id(), unstaged);
+        if (unstaged != 0) spill(g, row, first_bracket + target, start + tile, own, unstaged);
         // Each count is at most 32 * 32, so the two of ties fit in one sum.
         const u32 below = g.sum(kItems - count_bits(from_low)),
                   tied = g.sum(at_low | at_high << 16);
@@ -174,10 +175,11 @@ template <class K> struct Filter {
 private:
   // In sorted input, whole chunks are candidates. An item then reserves room for all of its own.
   template <class G>
-  SEL_DEVICE void spill(G &g, const Row<K> &row, i64 bracket, i64 first, u32 hits) const {
+  SEL_DEVICE void spill(G &g, const Row<K> &row, i64 bracket, i64 tile,
+                        const Portion<K, kItems> &own, u32 hits) const {
     u32 slot = add(g, wave.space.brackets[bracket].inside, count_bits(hits));
     for (; hits != 0; hits &= hits - 1) {
-      const i64 index = first + lowest_bit(hits) * kGroup;
+      const i64 index = tile + own.offset(lowest_bit(hits));
       keep(bracket, slot++, row.key(index), index);
     }
   }

@@ -36,7 +36,7 @@ struct Strategy {
   Strategy(const Task<R> &task, const Machine &machine)
       : select(task, machine, sampling_for(task, machine.tuning)) {
     // A group takes as much of the row as will, on average, not overfill its staging slots.
-    const i64 n = task.rows.length, tile = kGroup * team_items(task.key_bytes());
+    const i64 n = task.rows.length, tile = kGroup * kPolicy.filter_items(task.key_bytes());
     const i64 fitting =
         kFilterSlots / query_of(task).count * n / greatest<i64>(select.sampling.capacity, 1);
     const i64 filling = task.rows.count * n / machine.busy_groups();

@@ -8,22 +8,17 @@
 namespace sel::items {
 
 // T is as wide as the element. Without an input it writes `constant`.
-template <class T> struct Copy {
+template <class T, int N> struct Copy {
   const T *input;
   T *output;
   T constant;
-  op::Grid grid;
+  Lattice<N> lattice;
 
   SEL_FN void operator()(i64 item) const {
-    i64 in = 0, out = 0;
-    for (int d = 0; d < grid.count; ++d) {
-      const Dimension &dimension = grid.dimensions[d];
-      const i64 outer = d + 1 == grid.count ? 0 : item / dimension.size;
-      in += (item - outer * dimension.size) * dimension.in;
-      out += (item - outer * dimension.size) * dimension.out;
-      item = outer;
-    }
-    output[out] = input ? input[in] : constant;
+    const Origin at = lattice.origin(item);
+    T value = constant;
+    if (input) value = input[at.in];
+    output[at.out] = value;
   }
 };
 
@@ -53,10 +48,10 @@ template <class T> struct Take {
   Rows rows;
   GivenIndices indices;
   T *output;
-  i64 count;
+  Slots slots;
 
   SEL_FN void operator()(i64 item) const {
-    const Slot slot(rows, count, item);
+    const Slot slot = slots[item];
     const Origin at = rows.origin(slot.row);
     const i64 out = at.out + slot.index * rows.out_step;
     output[out] = input[at.in + rows.stride(taken(indices[out], rows.length))];
@@ -93,13 +88,14 @@ template <class K> struct Label {
   const i64 *pivots; // indices, in the stable order
   i64 count;
   u8 *labels;
+  Slots slots;
+  Divisor length;
 
   SEL_FN void operator()(i64 item) const {
-    const i64 length = input.rows.length;
-    const Slot slot(input.rows, length, item);
+    const Slot slot = slots[item];
     const Origin at = input.rows.origin(slot.row);
     const Row<K> row = input.row(at);
-    const i64 *own = pivots + (at.out == 0 ? 0 : at.out / length * count);
+    const i64 *own = pivots + length.divide(at.out).quotient * count;
     const K key = row.key(slot.index);
     const i64 passed = partition_point(count, [&](i64 p) {
       const K pivot = row.key(own[p]);

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
 
 namespace sel::items {
 
@@ -35,18 +36,25 @@ void with_readers(const Job<R> &job, const void *needles, Type needle_type, Use 
       KeyReader<K>{static_cast<const K *>(needles), 1, input.codec});
 }
 
+// Every item pays for the size of a kernel's argument, so the usual grid has a kernel of its own.
+template <class T, int N = kMaxBatchDimensions, class B, class R>
+void launch_copy(B &backend, const Job<R> &job, const void *input, void *output, T constant) {
+  const op::Grid &grid = job.request.grid;
+  if (grid.count > N)
+    return launch_copy<T, op::Grid::kMaxDimensions>(backend, job, input, output, constant);
+  Copy<T, N> kernel{static_cast<const T *>(input), static_cast<T *>(output), constant};
+  kernel.lattice.assign(std::span(grid.dimensions, grid.count));
+  backend.items(kernel, job.rows.count);
+}
+
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Copy> &job) {
-  with_element<K>(job.type, [&]<class T>(T unused) {
-    backend.items(Copy<T>{static_cast<const T *>(job.operands.x),
-                          static_cast<T *>(job.operands.values), unused, job.request.grid},
-                  job.rows.count);
+  with_element<K>(job.type, [&](auto unused) {
+    launch_copy(backend, job, job.operands.x, job.operands.values, unused);
   });
 }
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Fill> &job) {
-  backend.items(
-      Copy<K>{nullptr, static_cast<K *>(job.operands.x), K(job.request.bits), job.request.grid},
-      job.rows.count);
+  launch_copy(backend, job, nullptr, job.operands.x, K(job.request.bits));
 }
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Write> &job) {
@@ -65,7 +73,8 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
   const GivenIndices indices{job.operands.indices, job.request.index_type};
   with_element<K>(job.type, [&]<class T>(T) {
     backend.items(Take<T>{static_cast<const T *>(job.operands.x), job.rows, indices,
-                          static_cast<T *>(job.operands.values), job.request.count},
+                          static_cast<T *>(job.operands.values),
+                          Slots(job.rows, job.request.count)},
                   job.rows.count * job.request.count);
   });
 }
@@ -83,9 +92,10 @@ void launch(B &backend, const Strategy &, const Job<op::SelectSorted> &job) {
 }
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Label> &job) {
-  backend.items(
-      Label<K>{input_of<K>(job), job.operands.pivots, job.request.pivot_count, job.operands.labels},
-      job.rows.count * job.rows.length);
+  backend.items(Label<K>{input_of<K>(job), job.operands.pivots, job.request.pivot_count,
+                         job.operands.labels, Slots(job.rows, job.rows.length),
+                         Divisor(job.rows.length)},
+                job.rows.count * job.rows.length);
 }
 
 template <class K, class B>
@@ -129,7 +139,8 @@ void launch(B &backend, const Strategy &, const Job<op::SearchRows> &job) {
   const auto search = [&]<class Reader>(Reader elements, Reader needles) {
     elements.step = 1;
     backend.items(SearchRows<Reader, kNeedles>{elements, job.rows, sorter, request.sorter_step,
-                                               needles, request.needle_count, request.side,
+                                               needles, Divisor(request.needle_count),
+                                               Slots(job.rows, request.needle_count), request.side,
                                                job.operands.places},
                   ceil_div(job.rows.count * request.needle_count, kNeedles));
   };

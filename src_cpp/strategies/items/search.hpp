@@ -78,7 +78,8 @@ template <class Reader, int N> struct SearchRows {
   GivenIndices sorter;
   i64 sorter_step;
   Reader needles;
-  i64 count; // to a row
+  Divisor count; // to a row
+  Slots slots;
   Side side;
   i64 *output;
 
@@ -86,7 +87,7 @@ template <class Reader, int N> struct SearchRows {
     Origin at[N]; // of the needle's row in `elements`, and of the needle itself
     decltype(needles[0]) own[N];
     for (int j = 0; j < N; ++j) {
-      const Slot slot(rows, count, least(item * N + j, rows.count * count - 1));
+      const Slot slot = slots[least(item * N + j, rows.count * count.value() - 1)];
       at[j] = rows.origin(slot.row);
       at[j].out += slot.index;
       own[j] = needles[at[j].out];
@@ -100,8 +101,10 @@ template <class Reader, int N> struct SearchRows {
     if (!sorter.data) {
       bisect(rows.length, own, side, element, places);
     } else {
+      i64 starts[N]; // of each needle's row in the sorter
+      for (int j = 0; j < N; ++j) starts[j] = count.divide(at[j].out).quotient * rows.length;
       const auto through_sorter = [&](int j, i64 rank) {
-        const i64 index = sorter[(at[j].out / count * rows.length + rank) * sorter_step];
+        const i64 index = sorter[(starts[j] + rank) * sorter_step];
         strays[j] |= u64(index) >= u64(rows.length);
         return element(j, strays[j] ? 0 : index);
       };

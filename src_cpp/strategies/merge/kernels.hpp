@@ -12,7 +12,7 @@ namespace sel::merge {
 enum class Resort : u8 { no, by_key, by_index };
 
 template <class K, class E> struct MergeSort {
-  static constexpr int kItems = merge_items(sizeof(E));
+  static constexpr int kItems = kPolicy.merge_items(sizeof(E));
   static constexpr bool kCoarse = std::is_same_v<E, CoarseEntry>;
   static constexpr int kResident = 4;
 
@@ -117,7 +117,7 @@ private:
 
   SEL_DEVICE void load(E (&entries)[kItems], Origin at, int member, int spacing) const {
     K keys[kItems];
-    input.row(at).load(keys, member, spacing);
+    input.row(at).load(keys, 0, member, spacing);
 #pragma unroll
     for (int j = 0; j < kItems; ++j) entries[j] = E::of(keys[j], u32(member + j * spacing));
     if (resort == Resort::no) return;

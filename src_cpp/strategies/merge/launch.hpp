@@ -11,12 +11,12 @@ template <class K, class B>
 void sort_rows(B &backend, const Input<K> &input, const Input<K> &source, const Output<K> &output,
                i64 kept, Resort resort) {
   const auto sort_as = [&]<class E>(E) {
-    const int team = team_for(input.rows.length, merge_items(sizeof(E)));
+    const int team = team_for(input.rows.length, kPolicy.merge_items(sizeof(E)));
     backend.groups(MergeSort<K, E>{input, output, int(kept), team, resort, source},
                    ceil_div(input.rows.count, kGroup / team), kGroup);
   };
   if constexpr (sizeof(K) <= 2) {
-    if (source.rows.length <= 0xffff) return sort_as(PackedEntry<K, u32>{});
+    if (source.rows.length <= kShortEntryLength) return sort_as(ShortEntry<K>{});
   } else if constexpr (sizeof(K) == 8) {
     if (resort == Resort::no) return sort_as(CoarseEntry{});
   }

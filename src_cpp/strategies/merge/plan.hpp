@@ -3,12 +3,18 @@
 #pragma once
 
 #include "core/task.hpp"
+#include "kernels/entry.hpp"
 
 namespace sel::merge {
 
 // The longest row of entries of this size.
 inline i64 capacity(int entry_bytes, const Tuning &tuning) {
-  return least<i64>(tuning.merge_length, kGroup * merge_items(entry_bytes));
+  return least<i64>(tuning.merge_length, kGroup * kPolicy.merge_items(entry_bytes));
+}
+
+// The size of a key with its index in the task's rows. A 64-bit key gives up bits to the index.
+template <class R> int row_entry_bytes(const Task<R> &task) {
+  return task.key_bytes() <= 2 && task.rows.length <= kShortEntryLength ? 4 : 8;
 }
 
 struct Strategy {
@@ -17,20 +23,20 @@ struct Strategy {
 
   static Fit fit(const Task<op::Sort> &task, const Machine &machine) {
     const i64 n = task.rows.length;
-    return {n <= capacity(task.key_bytes(), machine.tuning),
+    return {n <= capacity(row_entry_bytes(task), machine.tuning),
             task.key_bytes() > 1 || n <= machine.tuning.byte_length || task.rows.are_columns()};
   }
 
   static Fit fit(const Task<op::TopK> &task, const Machine &machine) {
     const i64 n = task.rows.length;
-    return {n <= capacity(task.key_bytes(), machine.tuning),
-            n <= kNetworkLength || task.request.k * 100 > n * machine.tuning.top_k_sort_percent};
+    return {n <= capacity(row_entry_bytes(task), machine.tuning),
+            n <= kSubGroup || task.request.k * 100 > n * machine.tuning.top_k_sort_percent};
   }
 
   // Its entries hold whole keys beside 32-bit indices into the long row.
   static Fit fit(const Task<op::OrderTop> &task, const Machine &machine) {
-    return {task.request.k <= capacity(2 * task.key_bytes(), machine.tuning) &&
-            task.rows.length >> 32 == 0};
+    const int entry_bytes = task.key_bytes() == 8 ? 16 : row_entry_bytes(task);
+    return {task.request.k <= capacity(entry_bytes, machine.tuning) && task.rows.length >> 32 == 0};
   }
 
   template <class R> Strategy(const Task<R> &, const Machine &) {}

@@ -3,8 +3,8 @@
 
 #include "core/epilogue.hpp"
 #include "core/network.hpp"
+#include "core/registers.hpp"
 #include "kernels/entry.hpp"
-#include "kernels/registers.hpp"
 
 namespace sel::network {
 
@@ -17,10 +17,10 @@ template <class K, int N> struct NetworkSort {
     const Origin at = input.rows.origin(item);
     const Row<K> row = input.row(at);
     K keys[N];
-    row.load(keys, 0, 1);
-    Entry<K> entries[N];
+    row.load(keys, 0);
+    ShortEntry<K> entries[N];
 #pragma unroll
-    for (int i = 0; i < N; ++i) entries[i] = Entry<K>::of(keys[i], i);
+    for (int i = 0; i < N; ++i) entries[i] = ShortEntry<K>::of(keys[i], i);
     sort_network<0, N>(entries, OrderByLess{});
 #pragma unroll
     for (int i = 0; i < N; ++i) {
@@ -40,12 +40,12 @@ public:
   };
 
   SEL_FN explicit RankedKeys(const Row<K> &row) : row_(row) {
-    row.load(keys_, 0, 1);
+    row.load(keys_, 0);
     valid_ = row.codec.can_be_missing() ? count_below<N>(kMaxKey<K>) : int(row.length);
     sort_network<0, N>(keys_, OrderByLess{});
   }
 
-  SEL_FN i64 count_valid() const { return valid_; }
+  SEL_FN u32 count_valid() const { return valid_; }
   SEL_FN Found find(int, i64 rank) const { return {key_at(int(rank)), int(rank)}; }
   SEL_FN K high_key(Found, const Position &position) const { return key_at(int(position.high)); }
 

@@ -13,7 +13,7 @@ template <class K, int N, class B, class R> void launch_of_size(B &backend, cons
 template <class K, int N, class B> void launch_of_size(B &backend, const Job<op::Select> &job) {
   const Input<K> input = input_of<K>(job);
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    if constexpr (N == kNetworkLength) {
+    if constexpr (N == 32) {
       if (epilogue.query.last_rank(job.rows.length) <= N / 2)
         return backend.items(NetworkSelect<K, Real, N, N / 2>{input, epilogue}, job.rows.count);
     }
@@ -22,10 +22,11 @@ template <class K, int N, class B> void launch_of_size(B &backend, const Job<op:
 }
 
 template <class K, class B, class R> void launch(B &backend, const Strategy &, const Job<R> &job) {
+  constexpr int kLongest = kPolicy.network_items(sizeof(K));
   if (job.rows.length == 1) return launch_of_size<K, 1>(backend, job);
   if (job.rows.length <= 8) return launch_of_size<K, 8>(backend, job);
-  if (job.rows.length <= 16) return launch_of_size<K, 16>(backend, job);
-  launch_of_size<K, kNetworkLength>(backend, job);
+  if (job.rows.length <= 16) return launch_of_size<K, least(kLongest, 16)>(backend, job);
+  launch_of_size<K, kLongest>(backend, job);
 }
 
 } // namespace sel::network

@@ -1,6 +1,6 @@
-// network: rows of up to 32 elements, one item each, sorted in registers by a fixed network. On a
-// leading axis neighbouring items read neighbouring columns, so the array is read in place.
-// It is one launch, and needs no workspace.
+// network: rows of up to 32 elements (fewer wide ones under some policies), one item each, sorted
+// in registers by a fixed network. On a leading axis neighbouring items read neighbouring columns,
+// so the array is read in place. It is one launch, and needs no workspace.
 #pragma once
 
 #include "core/task.hpp"
@@ -12,16 +12,20 @@ inline bool suits_items(const Rows &rows, const Tuning &tuning) {
   return rows.are_columns() || rows.length <= tuning.item_row_length;
 }
 
+template <class R> int capacity(const Task<R> &task) {
+  return kPolicy.network_items(task.key_bytes());
+}
+
 struct Strategy {
   static constexpr auto kName = "network";
   static constexpr TopOrder kTopOrder = TopOrder::by_key;
 
   template <OneOf<op::Sort, op::TopK> R>
   static Fit fit(const Task<R> &task, const Machine &machine) {
-    return {task.rows.length <= kNetworkLength, suits_items(task.rows, machine.tuning)};
+    return {task.rows.length <= capacity(task), suits_items(task.rows, machine.tuning)};
   }
   static Fit fit(const Task<op::Select> &task, const Machine &) {
-    return {task.rows.length <= kNetworkLength};
+    return {task.rows.length <= capacity(task)};
   }
 
   template <class R> Strategy(const Task<R> &, const Machine &) {}

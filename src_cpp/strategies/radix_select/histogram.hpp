@@ -2,9 +2,8 @@
 // holds a rank.
 #pragma once
 
-#include "core/row.hpp"
 #include "core/sampling.hpp"
-#include "kernels/group.hpp"
+#include "kernels/portion.hpp"
 
 namespace sel::radix_select {
 
@@ -35,14 +34,13 @@ struct Histogram {
     const K low = K(range.low), span = K(range.high - range.low);
     const int shift = range.shift(kSelectDigit);
     u32 valid = 0;
-    for (i64 tile = part * kScanTile; tile < row.length; tile += parts * kScanTile) {
-      K keys[kScanItems];
-      row.load(keys, tile + g.id(), kGroup);
+    for (i64 tile = part * kScanTile<K>; tile < row.length; tile += parts * kScanTile<K>) {
+      const Portion<K> own(row, tile, g.id());
 #pragma unroll
-      for (int j = 0; j < kScanItems; ++j) {
-        const K distance = K(keys[j] - low);
+      for (const K key : own.keys) {
+        const K distance = K(key - low);
         if (distance <= span) g.local_add(&bins[distance >> shift], 1);
-        valid += keys[j] != kMaxKey<K>;
+        valid += key != kMaxKey<K>;
       }
     }
     valid = g.sum(valid);
@@ -57,12 +55,11 @@ struct Histogram {
     if (g.id() == 0) bins[0] = 0;
     g.barrier();
     const K low = K(range.low), span = K(range.high - range.low);
-    for (i64 tile = 0; tile < row.length; tile += kScanTile) {
-      K keys[kScanItems];
-      row.load(keys, tile + g.id(), kGroup);
+    for (i64 tile = 0; tile < row.length; tile += kScanTile<K>) {
+      const Portion<K> own(row, tile, g.id());
 #pragma unroll
-      for (int j = 0; j < kScanItems; ++j) {
-        if (K(keys[j] - low) <= span) few[g.local_add(&bins[0], 1) % kSubGroup] = keys[j];
+      for (const K key : own.keys) {
+        if (K(key - low) <= span) few[g.local_add(&bins[0], 1) % kSubGroup] = key;
       }
     }
     g.barrier();
@@ -80,19 +77,19 @@ struct Histogram {
 
   // `count_of(b)` gives bin b of kSelectBins, whose sum fits in their type. It exceeds `rank`
   // unless the row has changed, and then the first bin stands in. All items get the result.
-  template <class G, class Counts> SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
+  template <int InFlight = kShare, class G, class Counts>
+  SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
     using Count = decltype(count_of(0));
-    Count counts[kShare], own = 0;
-#pragma unroll
-    for (int j = 0; j < kShare; ++j) own += counts[j] = count_of(g.id() * kShare + j);
-    Count before = group_scan(g, own, sums);
-    if (Count(rank) - before < own) {
-#pragma unroll
-      for (int j = 0; j < kShare; ++j) {
-        if (Count(rank) - before < counts[j])
-          found = {g.id() * kShare + j, i64(before), i64(counts[j])};
-        before += counts[j];
-      }
+    const int first = g.id() * kShare;
+    Count own = 0;
+#pragma unroll InFlight
+    for (int j = 0; j < kShare; ++j) own += count_of(first + j);
+    const Count before = group_scan(g, own, sums);
+    if (Count left = Count(rank) - before; left < own) {
+      int bin = first;
+      Count count = count_of(bin);
+      for (; left >= count && bin + 1 < first + kShare; count = count_of(++bin)) left -= count;
+      found = {bin, rank - i64(left), i64(count)};
     } else if (g.id() == kGroup - 1 && Count(rank) >= before + own) {
       found = {0, rank, 0};
     }

@@ -34,7 +34,7 @@ void launch_results(B &backend, const Wave<K> &wave, const Job<op::TopK> &job) {
 template <class K, class B>
 void launch_results(B &backend, const Wave<K> &wave, const Job<op::Select> &job) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    backend.items(Reply<K, Real>{wave, epilogue}, wave.brackets());
+    backend.items(Reply<K, Real>{wave, epilogue}, wave.brackets.value());
   });
 }
 
@@ -42,10 +42,19 @@ void launch_results(B &backend, const Wave<K> &wave, const Job<op::Select> &job)
 template <class K, class B, class R, class Prepare>
 void launch_waves(B &backend, const Strategy &plan, const Job<R> &job, Prepare prepare) {
   const Space space = plan.space(job, plan.wave_rows, job.workspace);
+  const Query query = query_of(job);
   for (i64 first = 0; first < job.rows.count; first += plan.wave_rows) {
     const i64 rows = least(plan.wave_rows, job.rows.count - first);
-    const Wave<K> wave{input_of<K>(job), query_of(job),   plan.sampling, space, first, rows,
-                       plan.parts,       plan.part_length};
+    const Wave<K> wave{.input = input_of<K>(job),
+                       .query = query,
+                       .sampling = plan.sampling,
+                       .space = space,
+                       .first_row = first,
+                       .parts = plan.parts,
+                       .part_length = Divisor(plan.part_length),
+                       .rows = Divisor(rows),
+                       .targets = Divisor(query.count),
+                       .brackets = Divisor(rows * query.count)};
     backend.zero(job.workspace, space.zeroed_bytes);
     prepare(wave);
     launch_passes(backend, wave);

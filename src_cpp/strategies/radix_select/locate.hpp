@@ -16,27 +16,26 @@ template <class K> struct CountTies {
   struct Local {};
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
-    const i64 index = g.index() % wave.searches(), part = g.index() / wave.searches();
+    const auto [part, index] = wave.brackets.divide(g.index()); // a pick has one search to each
     Search &search = wave.space.searches[index];
     const K wanted = K(search.range.low);
     if (!epilogue.needs_index(wanted)) return;
     const bool listed = search.in_candidates && wave.space.positions;
-    const Row<K> source = listed ? wave.candidates(index) : wave.row(index / wave.query.count);
+    const Row<K> source = listed ? wave.candidates(index) : wave.row(wave.row_of(index));
     u32 *ties = wave.space.ties + index * wave.space.stretches;
 
-    for (i64 tile = part * kScanTile; tile < source.length; tile += wave.parts * kScanTile) {
-      K keys[kScanItems];
-      const int real = source.load(keys, tile + g.id(), kGroup);
-      u32 hits = mask_of(keys, [&](K key) { return key == wanted; }) & low_bits(real);
+    for (i64 tile = part * kScanTile<K>; tile < source.length; tile += wave.parts * kScanTile<K>) {
+      const Portion<K> own(source, tile, g.id());
+      u32 hits = mask_of(own.keys, [&](K key) { return key == wanted; }) & own.real();
       if (listed) {
         for (; hits != 0; hits &= hits - 1) {
-          const u32 position = wave.positions(index)[tile + lowest_bit(hits) * kGroup + g.id()];
-          g.global_add(&ties[position / u32(wave.space.stretch)], 1);
+          const u32 position = wave.positions(index)[tile + own.offset(lowest_bit(hits))];
+          g.global_add(&ties[wave.space.stretch.divide(position).quotient], 1);
           g.global_add(&search.ties, 1);
           g.global_max(&search.last_tie, position);
         }
       } else if (const u32 count = g.sum(count_bits(hits)); count != 0 && g.lane() == 0) {
-        g.global_add(&ties[tile / wave.space.stretch], count);
+        g.global_add(&ties[wave.space.stretch.divide(tile).quotient], count);
       }
     }
   }
@@ -68,15 +67,15 @@ template <class K> struct Locate {
       const Bin stretch = histogram.find(
           g, tie, [&](int b) { return u64(b < wave.space.stretches ? ties[b] : 0); });
       tie -= stretch.before;
-      tile = stretch.index * wave.space.stretch;
+      tile = stretch.index * wave.space.stretch.value();
     }
 
     // A sub-group reads neighbouring elements, so a sum over those before it places its ties.
-    const Row<K> row = wave.row(g.index() / wave.query.count);
-    for (; tie >= 0 && tile < row.length; tile += kScanTile) {
-      const i64 first = tile + g.sub_group() * (kSubGroup * kScanItems);
-      K keys[kScanItems];
-      row.load(keys, first + g.lane(), kSubGroup);
+    const Row<K> row = wave.row(wave.row_of(g.index()));
+    for (; tie >= 0 && tile < row.length; tile += kScanTile<K>) {
+      const i64 first = tile + g.sub_group() * (kSubGroup * kScanItems<K>);
+      K keys[kScanItems<K>];
+      row.load(keys, first, g.lane(), kSubGroup);
       const u32 hits = mask_of(keys, [&](K key) { return key == wanted; });
       const u32 own = g.sum(count_bits(hits));
       g.barrier();

@@ -30,20 +30,20 @@ struct NarrowLocal {
 // What one group does in one launch.
 template <class K> struct Share {
   i64 bracket;
-  i64 first_search;   // among those of the wave
-  Progress *searches; // in local memory
-  int search_count;   // two if both sides start with one range, and none for an idle group
-  Row<K> source;      // the row, or the candidates
-  i64 part;           // it reads every `parts`-th tile, from this one on
+  i64 first_search; // among those of the wave
+  int first_side;   // the same in NarrowLocal::sides
+  int end_side;     // it has both if they start with one range, and an idle group has none
+  Row<K> source;    // the row, or the candidates
+  i64 part;         // it reads every `parts`-th tile, from this one on
   i64 parts;
 
   // Then a bin may pass 32 bits, so the sums of the parts stay in global memory.
   SEL_DEVICE bool has_wide_sums() const { return source.length >> 31 != 0; }
 
-  // The first of the searches that is not yet one key, or `search_count`.
-  SEL_DEVICE int first_open() const {
-    int open = 0;
-    while (open < search_count && searches[open].range.is_settled()) ++open;
+  // The first of the searches that is not yet one key, or `end_side`.
+  SEL_DEVICE int first_open(const NarrowLocal &local) const {
+    int open = first_side;
+    while (open < end_side && local.sides[open].range.is_settled()) ++open;
     return open;
   }
 };
@@ -60,25 +60,28 @@ template <class K> struct Narrow {
   Search *after;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Share<K> share = take_share(g, local);
-    if (share.search_count == 0) return;
-    for (int open = share.first_open(); open < share.search_count; open = share.first_open()) {
-      const Progress pass = share.searches[open];
+    Share<K> share = take_share(g, local);
+    if (share.first_side == share.end_side) return;
+    for (int open = share.first_open(local); open < share.end_side;
+         open = share.first_open(local)) {
+      share.first_search = afresh(share.first_search, open);
+      const Progress pass = local.sides[open];
       const bool is_first_pass = local.valid == Local::kUncounted;
       read(g, local.histogram, share, pass);
       if (share.parts > 1 && !add_up_parts(g, local, share)) return;
       if (g.id() == 0 && is_first_pass) learn_ranks(g, local, share);
       g.barrier();
-      for (int s = open; s < share.search_count; ++s) narrow(g, local.histogram, share, s, pass);
+      for (int s = open; s < share.end_side; ++s) narrow(g, local, share, s, pass);
       g.barrier();
       if (share.parts > 1) {
         clear_sums(g, share);
         break;
       }
     }
-    if (g.id() < share.search_count) {
-      const Progress &own = share.searches[g.id()];
-      after[share.first_search + g.id()] = {own.range, local.valid, 0, own.in_candidates, 0, 0, 0};
+    if (share.first_side + g.id() < share.end_side) {
+      const Progress &own = local.sides[share.first_side + g.id()];
+      after[share.first_search + g.id()] = {
+          copy_of(own.range), local.valid, 0, own.in_candidates, 0, 0, 0};
     }
   }
 
@@ -87,22 +90,23 @@ private:
   // serve both while their ranges are the same, and in between the others they would idle half the
   // device.
   template <class G> SEL_DEVICE Share<K> take_share(G &g, Local &local) const {
-    const int side = g.index() >= wave.brackets() * wave.parts;
-    const i64 bracket = g.index() % wave.brackets();
-    const i64 part = g.index() / wave.brackets() - side * wave.parts;
+    const auto [turn, bracket] = wave.brackets.divide(g.index());
+    const int side = turn >= wave.parts;
+    const i64 part = turn - side * wave.parts;
     if (g.id() == 0) resume(bracket, local);
     g.barrier();
 
     const Progress &lower = local.sides[0], &upper = local.sides[1];
     const bool joined = wave.sides() == 2 && lower.in_candidates == upper.in_candidates &&
                         lower.range.has_keys_of(upper.range);
-    Progress *own = local.sides + side;
+    const Progress &own = local.sides[side];
     const Row<K> source =
-        own->in_candidates ? wave.candidates(bracket) : wave.row(bracket / wave.query.count);
-    const i64 parts = own->range.is_settled() ? 1 : wave.parts_for(source.length);
+        own.in_candidates ? wave.candidates(bracket) : wave.row(wave.row_of(bracket));
+    const i64 parts = own.range.is_settled() ? 1 : wave.parts_for(source.length);
     const bool idle = (joined && side == 1) || part >= parts;
-    return {bracket, bracket * wave.sides() + side, own, idle ? 0 : 1 + joined, source, part,
-            parts};
+    return {
+        bracket, bracket * wave.sides() + side, side, idle ? side : side + 1 + joined, source, part,
+        parts};
   }
 
   // Takes up a target's searches: from the launch before, from the bracket, or from nothing.
@@ -110,12 +114,12 @@ private:
     Progress &lower = local.sides[0], &upper = local.sides[1];
     if (before) {
       const Search *first = before + bracket * wave.sides(), *last = first + wave.sides() - 1;
-      lower = {first->range, first->in_candidates != 0, false};
-      upper = {last->range, last->in_candidates != 0, false};
+      lower = {copy_of(first->range), first->in_candidates != 0, false};
+      upper = {copy_of(last->range), last->in_candidates != 0, false};
       local.valid = first->valid;
     } else if (wave.sampling.size != 0) {
       const i64 valid = counts_valid(wave.query, wave.input.codec)
-                            ? wave.space.valid[bracket / wave.query.count].value()
+                            ? wave.space.valid[wave.row_of(bracket)].value()
                             : wave.input.rows.length;
       const Tally tally = wave.space.brackets[bracket].tally();
       const Position position = wave.position(bracket, valid);
@@ -126,6 +130,12 @@ private:
       lower = upper = {{0, kMaxKey<K>, 0}, false, false};
       local.valid = Local::kUncounted;
     }
+  }
+
+  // Field by field. After one block copy between global and local memory, Intel's compiler would
+  // test every pointer in the kernel for which of the two it points to.
+  static SEL_DEVICE KeyRange copy_of(const KeyRange &range) {
+    return {range.low, range.high, range.rank};
   }
 
   SEL_DEVICE Progress within_bracket(const Tally &tally, i64 rank, i64 valid) const {
@@ -166,9 +176,10 @@ private:
     if (local.arrival + 1 != share.parts) return false;
 
     if (share.has_wide_sums()) return true;
+    const int own = afresh(g.id(), local.arrival);
 #pragma unroll
     for (int b = 0; b <= kSelectBins; b += kGroup) {
-      if (b + g.id() <= kSelectBins) bins[b + g.id()] = g.global_load(&sums[b + g.id()].low);
+      if (b + own <= kSelectBins) bins[b + own] = g.global_load(&sums[b + own].low);
     }
     g.barrier();
     return true;
@@ -186,21 +197,23 @@ private:
 
   // Moves search `s` into the bin that holds its rank, if the pass was over its range.
   template <class G>
-  SEL_DEVICE void narrow(G &g, Histogram &histogram, const Share<K> &share, int s,
+  SEL_DEVICE void narrow(G &g, Local &local, const Share<K> &share, int s,
                          const Progress &pass) const {
-    Progress search = share.searches[s];
+    Histogram &histogram = local.histogram;
+    Progress search = local.sides[s];
     if (!search.range.has_keys_of(pass.range)) return;
     if (kLists && pass.listable) {
       search.range = histogram.settle(g, search.range.rank);
     } else {
       const auto wide_sum = [&](int b) { return u64(load(g, sums_of(share)[b])); };
-      const Bin bin = share.has_wide_sums() ? histogram.find(g, search.range.rank, wide_sum)
-                                            : histogram.find(g, search.range.rank);
+      const Bin bin = share.has_wide_sums()
+                          ? histogram.template find<2>(g, search.range.rank, wide_sum)
+                          : histogram.find(g, search.range.rank);
       search.range = search.range.bin(bin.index, search.range.shift(kSelectDigit), bin.before);
       search.listable = bin.count <= kSubGroup;
     }
     g.barrier();
-    if (g.id() == 0) share.searches[s] = search;
+    if (g.id() == 0) local.sides[s] = search;
   }
 
   // For the next launch.

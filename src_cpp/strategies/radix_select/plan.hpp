@@ -51,9 +51,9 @@ struct Space {
   Counter *histograms; // for each search that groups share
   u32 *ties;           // for each search and stretch
   i64 zeroed_bytes;
-  void *keys;     // the sample, then the candidates
-  u32 *positions; // the candidates' indices; null if they are not needed or do not fit
-  i64 stretch;    // at most kSelectBins of these make a row
+  void *keys;      // the sample, then the candidates
+  u32 *positions;  // the candidates' indices; null if they are not needed or do not fit
+  Divisor stretch; // at most kSelectBins of these make a row
   i64 stretches;
   i64 bytes;
 };
@@ -85,7 +85,10 @@ struct Strategy {
     parts = greatest(few_candidates ? 1 : useful, (n >> 31) + 1); // a group counts in 32 bits
 
     const i64 all_at_once = space(task, rows, nullptr).bytes;
-    wave_rows = ceil_div(rows, ceil_div(all_at_once, workspace_budget(task, machine.tuning)));
+    // Waves of whole rows can come to nearly twice their budget.
+    const i64 budget =
+        least(workspace_budget(task, machine.tuning), machine.device.max_allocation / 2);
+    wave_rows = ceil_div(rows, ceil_div(all_at_once, budget));
   }
 
   template <class R> i64 workspace_bytes(const Task<R> &task) const {
@@ -99,8 +102,9 @@ struct Strategy {
     const i64 slots = brackets * sampling.capacity;
     Arena arena(base);
     Space space;
-    space.stretch = round_up(ceil_div(n, kSelectBins), kScanTile);
-    space.stretches = ceil_div(n, space.stretch);
+    const i64 tile = kGroup * kPolicy.scan_items(task.key_bytes());
+    space.stretch = Divisor(round_up(ceil_div(n, kSelectBins), tile));
+    space.stretches = ceil_div(n, space.stretch.value());
     space.searches = arena.take<Search>(searches);
     space.earlier = arena.take<Search>(parts > 1 ? searches : 0);
     space.brackets = arena.take<Bracket>(brackets);

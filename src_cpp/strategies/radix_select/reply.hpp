@@ -1,7 +1,7 @@
 // From settled searches to results.
 #pragma once
 
-#include "kernels/group.hpp"
+#include "kernels/portion.hpp"
 #include "strategies/radix_select/wave.hpp"
 
 namespace sel::radix_select {
@@ -21,8 +21,8 @@ template <class K, class Real> struct Reply {
   Epilogue<K, Real> epilogue;
 
   SEL_DEVICE void operator()(i64 bracket) const {
-    const int target = int(bracket % wave.query.count);
-    const Origin at = wave.origin(bracket / wave.query.count);
+    const int target = wave.target_of(bracket);
+    const Origin at = wave.origin(wave.row_of(bracket));
     const Search *searches = wave.space.searches + bracket * wave.sides();
     epilogue.write_target(Settled<K>{{}, searches}, wave.input.row(at), target,
                           wave.position(bracket, searches->valid),
@@ -41,7 +41,7 @@ template <class K> struct Gather {
   struct Local {};
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
-    const i64 index = g.index() % wave.rows, part = g.index() / wave.rows;
+    const auto [part, index] = wave.rows.divide(g.index());
     const Search &search = wave.space.searches[index];
     const Tally tally = wave.space.brackets[index].tally();
     const K last = K(search.range.low);
@@ -57,7 +57,7 @@ template <class K> struct Gather {
   }
 
 private:
-  SEL_DEVICE i64 k() const { return wave.query.targets[0].rank + 1; }
+  SEL_DEVICE i64 k() const { return wave.query.rank(0) + 1; }
 
   template <class G> SEL_DEVICE bool is_last_to_end(G &g, i64 index) const {
     if (wave.parts == 1) return true;
@@ -83,15 +83,14 @@ private:
     const K last = K(search.range.low);
     const Origin at = wave.origin(index);
     const Row<K> row = wave.input.row(at);
-    for (i64 tile = part * kScanTile; tile < source.length; tile += wave.parts * kScanTile) {
-      const i64 first = tile + g.id();
+    for (i64 tile = part * kScanTile<K>; tile < source.length; tile += wave.parts * kScanTile<K>) {
+      const Portion<K> own(source, tile, g.id());
       const auto position = [&](int j) {
-        return positions ? i64(positions[first + j * kGroup]) : first + j * kGroup;
+        return positions ? i64(positions[tile + own.offset(j)]) : tile + own.offset(j);
       };
-      K keys[kScanItems];
-      const u32 real = low_bits(source.load(keys, first, kGroup));
-      u32 chosen = mask_of(keys, [&](K key) { return key >= from && key <= last; }) & real;
-      for (u32 ties = mask_of(keys, [&](K key) { return key == last; }) & real; ties != 0;
+      u32 chosen =
+          mask_of(own.keys, [&](K key) { return key >= from && key <= last; }) & own.real();
+      for (u32 ties = mask_of(own.keys, [&](K key) { return key == last; }) & own.real(); ties != 0;
            ties &= ties - 1) {
         if (position(lowest_bit(ties)) > search.index) chosen &= ~(ties & (0 - ties));
       }
@@ -102,8 +101,8 @@ private:
       i64 slot = g.shuffle(base, kSubGroup - 1) + inclusive - count_bits(chosen);
       for (; chosen != 0 && slot < k(); chosen &= chosen - 1, ++slot) {
         const int j = lowest_bit(chosen);
-        output.store(at.out + slot * wave.input.rows.out_step, row, source.key(first + j * kGroup),
-                     position(j));
+        output.store(at.out + slot * wave.input.rows.out_step, row,
+                     source.key(tile + own.offset(j)), position(j));
       }
     }
   }

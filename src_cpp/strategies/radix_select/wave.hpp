@@ -11,21 +11,22 @@ template <class K> struct Wave {
   Sampling sampling; // of size zero in a plain radix select
   Space space;
   i64 first_row;
-  i64 rows;
   i64 parts;
-  i64 part_length;
+  Divisor part_length;
+  // How many there are. A bracket is one target of one row.
+  Divisor rows, targets, brackets;
 
-  // A bracket is one target of one row.
   // An interpolated target has two searches, for the ranks on either side of it.
   SEL_FN int sides() const { return query.interpolates() ? 2 : 1; }
-  SEL_FN i64 brackets() const { return rows * query.count; }
-  SEL_FN i64 searches() const { return brackets() * sides(); }
+  SEL_FN i64 searches() const { return brackets.value() * sides(); }
+  SEL_FN i64 row_of(i64 bracket) const { return targets.divide(bracket).quotient; }
+  SEL_FN int target_of(i64 bracket) const { return int(targets.divide(bracket).remainder); }
 
   SEL_FN Origin origin(i64 row) const { return input.rows.origin(first_row + row); }
   SEL_FN Row<K> row(i64 row) const { return input.row(origin(row)); }
 
   SEL_FN Position position(i64 bracket, i64 valid) const {
-    return query.position(int(bracket % query.count), valid, input.rows.length);
+    return query.position(target_of(bracket), valid, input.rows.length);
   }
 
   SEL_FN K *sample(i64 row) const { return static_cast<K *>(space.keys) + row * sampling.size; }
@@ -38,7 +39,9 @@ template <class K> struct Wave {
   }
 
   // How many of the `parts` groups have a share in so many elements.
-  SEL_FN i64 parts_for(i64 length) const { return clamped<i64>(length / part_length, 1, parts); }
+  SEL_FN i64 parts_for(i64 length) const {
+    return clamped<i64>(part_length.divide(length).quotient, 1, parts);
+  }
 };
 
 } // namespace sel::radix_select

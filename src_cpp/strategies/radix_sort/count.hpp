@@ -1,6 +1,7 @@
 // The counts that a pass of the radix sort needs beforehand.
 #pragma once
 
+#include "kernels/portion.hpp"
 #include "strategies/radix_sort/pass.hpp"
 
 namespace sel::radix_sort {
@@ -22,14 +23,13 @@ template <class K> struct CountTotals {
     row.length = least(row.length, (part + 1) * chunk);
     for (int p = 0; p < int(sizeof(K)); ++p) local.bins[p][g.id()] = 0;
     g.barrier();
-    for (i64 first = part * chunk + g.id(); first < row.length; first += kScanTile) {
-      K keys[kScanItems];
-      const int real = row.load(keys, first, kGroup);
+    for (i64 tile = part * chunk; tile < row.length; tile += kScanTile<K>) {
+      const Portion<K> own(row, tile, g.id());
+#pragma unroll 4
+      for (int p = 0; p < int(sizeof(K)); ++p) {
 #pragma unroll
-      for (int j = 0; j < kScanItems; ++j) {
-#pragma unroll
-        for (int p = 0; p < int(sizeof(K)); ++p) {
-          if (j < real) g.local_add(&local.bins[p][u8(keys[j] >> 8 * p)], 1);
+        for (int j = 0; j < kScanItems<K>; ++j) {
+          if (j < own.count) g.local_add(&local.bins[p][u8(own.keys[j] >> 8 * p)], 1);
         }
       }
     }
@@ -52,16 +52,15 @@ template <class K> struct CountDigits {
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const auto [index, part] = pass.place(g.index(), pass.chunks);
     const Row<K> row = pass.row(index);
-    const i64 end = least(pass.tiles(), (part + 1) * pass.chunk_tiles);
+    const i64 end = least(pass.tiles.value(), (part + 1) * pass.chunk_tiles);
     local.bins[g.id()] = 0;
     for (i64 tile = part * pass.chunk_tiles; tile < end; ++tile) {
-      K keys[RadixPass<K>::kItems];
-      const int real = row.load(keys, tile * pass.kTile + g.id(), kGroup);
+      const Portion<K, RadixPass<K>::kItems> own(row, tile * pass.kTile, g.id());
       pass.lead(index, g.id(), tile) = u16(local.bins[g.id()]);
       g.barrier();
 #pragma unroll
       for (int j = 0; j < pass.kItems; ++j) {
-        if (j < real) g.local_add(&local.bins[pass.digit(keys[j])], 1);
+        if (j < own.count) g.local_add(&local.bins[pass.digit(own.keys[j])], 1);
       }
       g.barrier();
     }
@@ -84,7 +83,7 @@ struct ScanCounts {
     const i64 line = whole_group ? g.index() : g.index() * kSubGroups + g.sub_group();
     const int size = whole_group ? kGroup : kSubGroup, member = g.id() % size;
     u32 *own = counts + line * chunks;
-    const i64 share = ceil_div(chunks, size);
+    const i64 share = whole_group ? ceil_div(chunks, kGroup) : ceil_div(chunks, kSubGroup);
     const i64 first = least(member * share, chunks), end = least(first + share, chunks);
     u32 sum = 0;
     for (i64 c = first; c < end; ++c) sum += own[c];

@@ -9,21 +9,20 @@
 namespace sel::radix_sort {
 
 template <class K> struct RadixPass {
-  static constexpr int kItems = radix_items(sizeof(K));
+  static constexpr int kItems = kPolicy.radix_items(sizeof(K));
   static constexpr int kTile = kItems * kGroup;
 
   Input<K> input;
   Space space;
   Offsets offsets;
   int chunk_tiles;
-  i64 chunks;
-  bool encoded;             // `dense` holds keys
-  const K *dense = nullptr; // the rows as the pass before left them; null in the first
+  Divisor rows, chunks, tiles; // how many there are, the last two in a row
+  bool encoded;                // `dense` holds keys
+  const K *dense = nullptr;    // the rows as the pass before left them; null in the first
   int number = 0;
   // As a constant, it would let a compiler see through Scatter's packing, and run out of registers.
   u32 mask = kSortBins - 1;
 
-  SEL_FN i64 tiles() const { return ceil_div(input.rows.length, kTile); }
   SEL_FN u32 digit(K key) const { return u32(key >> 8 * number) & mask; }
 
   SEL_FN Row<K> row(i64 index) const {
@@ -34,11 +33,15 @@ template <class K> struct RadixPass {
 
   // A group's row, and its part of that row. Groups on neighbouring columns of the input meet in
   // the cache if they run together, and so do those that write neighbouring columns.
-  SEL_FN std::pair<i64, i64> place(i64 group, i64 parts, bool writes_columns = false) const {
+  SEL_FN std::pair<i64, i64> place(i64 group, const Divisor &parts,
+                                   bool writes_columns = false) const {
     const bool across = writes_columns || (!dense && input.rows.are_columns());
-    const i64 inner = across ? input.rows.count : parts;
-    const i64 outer = group < inner ? 0 : group / inner, rest = group - outer * inner;
-    return {across ? rest : outer, across ? outer : rest};
+    if (across) {
+      const auto [part, row] = rows.divide(group);
+      return {row, part};
+    }
+    const auto [row, part] = parts.divide(group);
+    return {row, part};
   }
 
   SEL_FN u32 &total(i64 row, int digit, int pass) const {
@@ -47,18 +50,19 @@ template <class K> struct RadixPass {
                 digit];
   }
   SEL_FN u32 &count(i64 row, int digit, i64 part) const {
-    return space.counts[(row * kSortBins + digit) * chunks + part];
+    return space.counts[(row * kSortBins + digit) * chunks.value() + part];
   }
   // The count in the tiles before this one in its chunk.
   SEL_FN u16 &lead(i64 row, int digit, i64 tile) const {
-    return space.leads[(row * tiles() + tile) * kSortBins + digit];
+    return space.leads[(row * tiles.value() + tile) * kSortBins + digit];
   }
   // Offsets::counted: the count in all of the row's tiles before this one.
   SEL_FN u32 before(i64 row, int digit, i64 tile) const {
-    return lead(row, digit, tile) + (chunks > 1 ? count(row, digit, u32(tile) / chunk_tiles) : 0);
+    return lead(row, digit, tile) +
+           (chunks.value() > 1 ? count(row, digit, u32(tile) / chunk_tiles) : 0);
   }
   SEL_FN u32 *notice(i64 row, int digit, i64 tile) const {
-    return space.notices + (row * tiles() + tile) * kSortBins + digit;
+    return space.notices + (row * tiles.value() + tile) * kSortBins + digit;
   }
 };
 

@@ -29,7 +29,7 @@ struct Space {
   u16 *leads;       // [row][tile][digit]
   void *keys[2];
   u32 *positions[2];
-  i64 bytes;
+  BlockSizes bytes;
 };
 
 struct Strategy {
@@ -39,12 +39,14 @@ struct Strategy {
   int chunk_tiles; // that one group counts
   i64 chunks;      // to a row
   bool spreads;    // the indices are left in dense rows, and spread over the columns afterwards
+  i64 max_allocation;
 
   static Fit fit(const Task<op::Sort> &task, const Machine &) {
     return {task.rows.length >> 32 == 0};
   }
 
-  Strategy(const Task<op::Sort> &task, const Machine &machine) {
+  Strategy(const Task<op::Sort> &task, const Machine &machine)
+      : max_allocation(machine.device.max_allocation) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, tile = tile_of(task);
     const i64 filling = task.rows.count * ceil_div(n, tile) / machine.busy_groups();
@@ -57,33 +59,40 @@ struct Strategy {
     spreads = task.request.has_indices() && task.rows.out_step > tuning.scatter_step;
   }
 
-  i64 workspace_bytes(const Task<op::Sort> &task) const { return space(task, nullptr).bytes; }
+  BlockSizes workspace_bytes(const Task<op::Sort> &task) const { return space(task, {}).bytes; }
 
-  Space space(const Task<op::Sort> &task, void *base) const {
+  // The tables and each of the four buffers may get a block of their own. No buffer is larger than
+  // the input or the result, which the device did allocate.
+  Space space(const Task<op::Sort> &task, const Blocks &blocks) const {
     const bool looks_back = offsets == Offsets::looked_back, counted = offsets == Offsets::counted;
     const bool indices = task.request.has_indices();
     const int passes = task.key_bytes();
     const i64 lines = task.rows.count * kSortBins, elements = task.rows.count * task.rows.length;
     const i64 tiles = ceil_div(task.rows.length, tile_of(task));
-    Arena arena(base);
+    Arena tables(blocks[0]);
     Space space;
-    space.tickets = arena.take<u32>(looks_back);
-    space.notices = arena.take<u32>(looks_back ? lines * tiles : 0);
-    space.pass_bytes = arena.bytes();
-    space.totals = arena.take<u32>(looks_back ? lines * passes : counted ? lines : 0);
-    space.zeroed_bytes = arena.bytes();
-    space.counts = counted && chunks > 1 ? arena.take<u32>(lines * chunks) : space.totals;
-    space.leads = arena.take<u16>(counted ? lines * tiles : 0);
+    space.tickets = tables.take<u32>(looks_back);
+    space.notices = tables.take<u32>(looks_back ? lines * tiles : 0);
+    space.pass_bytes = tables.bytes();
+    space.totals = tables.take<u32>(looks_back ? lines * passes : counted ? lines : 0);
+    space.zeroed_bytes = tables.bytes();
+    space.counts = counted && chunks > 1 ? tables.take<u32>(lines * chunks) : space.totals;
+    space.leads = tables.take<u16>(counted ? lines * tiles : 0);
+
+    SplitArena arena(blocks, max_allocation);
+    arena.take(tables.bytes());
     for (int b = 0; b < 2; ++b) {
       space.keys[b] = arena.take(b < least(passes - 1, 1 + indices) ? elements * passes : 0);
       space.positions[b] = arena.take<u32>(indices && b < passes - !spreads ? elements : 0);
     }
-    space.bytes = arena.bytes();
+    space.bytes = arena.sizes();
     return space;
   }
 
 private:
-  static i64 tile_of(const Task<op::Sort> &task) { return kGroup * radix_items(task.key_bytes()); }
+  static i64 tile_of(const Task<op::Sort> &task) {
+    return kGroup * kPolicy.radix_items(task.key_bytes());
+  }
 };
 
 } // namespace sel::radix_sort

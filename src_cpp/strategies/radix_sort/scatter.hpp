@@ -16,7 +16,7 @@ namespace sel::radix_sort {
 template <class K, bool kIndices> struct Scatter {
   static constexpr int kItems = RadixPass<K>::kItems, kTile = RadixPass<K>::kTile;
   static constexpr int kResident = kIndices ? 2 : 3; // as many as fit without spilling registers
-  static constexpr int kBand = kSubGroup / 2, kBands = kGroup / kBand; // see `rank_in_bands`
+  static constexpr int kBand = 16, kBands = kGroup / kBand; // see `rank_in_bands`
 
   RadixPass<K> pass;
   const u32 *positions; // null in the first pass
@@ -29,7 +29,7 @@ template <class K, bool kIndices> struct Scatter {
     union {
       K keys[kTile];
       u32 positions[kTile];
-      u32 tallies[kBands][kSortBins + kBand]; // a sub-group's two bands start in different banks
+      u32 tallies[kBands][kSortBins + kBand]; // neighbouring bands start in different banks
     };
     u32 bases[kSortBins]; // from a place in the sorted tile to its place in the row
     u64 sums[kSubGroups];
@@ -44,18 +44,19 @@ template <class K, bool kIndices> struct Scatter {
     g.barrier();
     const i64 out_step = last ? pass.input.rows.out_step : 1;
     const auto [index, tile] =
-        pass.place(looks_back ? local.ticket : g.index(), pass.tiles(), out_step != 1);
+        pass.place(looks_back ? local.ticket : g.index(), pass.tiles, out_step != 1);
     Row<K> row = pass.row(index);
     const Codec<K> codec = row.codec;
     if (!kIndices) row.codec = codec.unordered();
     const i64 dense_row = index * row.length;
 
     // Each band of lanes takes a stretch of the tile. Padding has the last digit, and stays last.
-    const i64 first = tile * kTile + g.id() / kBand * (kBand * kItems) + g.id() % kBand;
+    const i64 stretch = tile * kTile + band_of(g) * (kBand * kItems);
+    const int member = g.lane() % kBand;
     const int filled = int(least<i64>(kTile, row.length - tile * kTile));
     K items[kItems];
     u32 places[kItems];
-    const int real = row.load(items, first, kBand);
+    const int real = row.load(items, stretch, member, kBand);
     // Item d looks after digit d.
     u32 in_row = 0, earlier = 0;
     if (pass.offsets != Offsets::none) in_row = pass.total(index, g.id(), pass.number);
@@ -88,8 +89,9 @@ template <class K, bool kIndices> struct Scatter {
 
       u32 moved[kItems], targets[kItems];
 #pragma unroll
-      for (int j = 0; j < kItems; ++j) moved[j] = u32(first) + j * kBand;
-      if (positions) Row<u32>::of_keys(positions + dense_row, row.length).load(moved, first, kBand);
+      for (int j = 0; j < kItems; ++j) moved[j] = u32(stretch) + member + j * kBand;
+      if (positions)
+        Row<u32>::of_keys(positions + dense_row, row.length).load(moved, stretch, member, kBand);
       g.barrier();
 #pragma unroll
       for (int j = 0; j < kItems; j += kBatch) {
@@ -103,15 +105,16 @@ template <class K, bool kIndices> struct Scatter {
       g.barrier();
 #pragma unroll
       for (int j = 0; j < kItems; j += kBatch) {
+        const int first = afresh(slot(g, j), filled);
         u32 batch[kBatch];
 #pragma unroll
-        for (int i = 0; i < kBatch; ++i) batch[i] = local.positions[slot(g, j + i)];
+        for (int i = 0; i < kBatch; ++i) batch[i] = local.positions[first + i * kGroup];
         if (last && indices_out.wide) {
           write(static_cast<i64 *>(indices_out.data) + out_row, out_step, targets + j, batch,
-                filled - slot(g, j));
+                filled - first);
         } else {
           write((last ? static_cast<u32 *>(indices_out.data) : positions_out) + out_row, out_step,
-                targets + j, batch, filled - slot(g, j));
+                targets + j, batch, filled - first);
         }
       }
     } else {
@@ -127,11 +130,15 @@ template <class K, bool kIndices> struct Scatter {
   }
 
 private:
-  static constexpr int kBatch = kItems / 3; // elements that an item writes at a time
-  static constexpr int kCountShift = 22;    // the lanes' bits pile up below the count
+  static constexpr int kBatch =
+      kPolicy.radix_batch(sizeof(K));    // elements that an item writes at a time
+  static constexpr int kCountShift = 22; // the lanes' bits pile up below the count
   static_assert(kItems % kBatch == 0);
   static_assert(kItems <= 1 << (kCountShift - kBand) && kItems * kBand < 1 << (32 - kCountShift));
 
+  template <class G> static SEL_DEVICE int band_of(G &g) {
+    return kBand == kSubGroup ? g.sub_group() : g.id() / kBand;
+  }
   template <class G> static SEL_DEVICE int slot(G &g, int j) { return j * kGroup + g.id(); }
 
   // How much of a digit's place in the row this tile must leave written, or 0 if it need not care.
@@ -145,7 +152,7 @@ private:
   template <int N>
   SEL_DEVICE void digits_of(const Codec<K> &codec, const K (&items)[N], u32 *digits) const {
     K keys[N];
-    if (!kIndices) codec.encode(items, keys, std::integral_constant<int, N>{});
+    if (!kIndices) codec.encode(items, keys, Unrolled<N>{});
 #pragma unroll
     for (int j = 0; j < N; ++j) digits[j] = pass.digit(kIndices ? items[j] : keys[j]);
   }
@@ -166,11 +173,12 @@ private:
   // Puts over each digit the number of the band's earlier elements that have it. Returns the
   // tile's count of this item's digit.
   //
-  // A band is half a sub-group, so that one word has room for a count over a bit for each lane.
-  // What the lanes add to it in one step then tells each of them which others share its digit.
+  // A band is 16 lanes of a sub-group, so that one word has room for a count over a bit for each
+  // lane. What the lanes add to it in one step then tells each of them which others share its
+  // digit.
   template <class G>
   static SEL_DEVICE u32 rank_in_bands(G &g, Local &local, u32 (&places)[kItems]) {
-    u32 *tallies = local.tallies[g.id() / kBand];
+    u32 *tallies = local.tallies[band_of(g)];
     const u32 own = 1u << g.id() % kBand;
 #pragma unroll
     for (int j = 0; j < kItems; ++j) {
@@ -185,20 +193,22 @@ private:
     }
     g.barrier();
 
+    const int digit = afresh(g.id(), places[0]);
     u32 total = 0;
 #pragma unroll
-    for (int b = 0; b < kBands; ++b) total += local.tallies[b][g.id()] >> kCountShift;
+    for (int b = 0; b < kBands; ++b) total += local.tallies[b][digit] >> kCountShift;
     return total;
   }
 
   // Turns those into places in the sorted tile, where this item's digit begins at `start`.
   template <class G>
   static SEL_DEVICE void rank_in_tile(G &g, Local &local, u32 (&places)[kItems], u32 start) {
-    const u32 *tallies = local.tallies[g.id() / kBand];
+    const u32 *tallies = local.tallies[band_of(g)];
+    const int digit = afresh(g.id(), start);
 #pragma unroll
     for (int b = 0; b < kBands; ++b) {
-      const u32 count = local.tallies[b][g.id()] >> kCountShift;
-      local.tallies[b][g.id()] = start;
+      const u32 count = local.tallies[b][digit] >> kCountShift;
+      local.tallies[b][digit] = start;
       start += count;
     }
     g.barrier();
@@ -227,10 +237,11 @@ private:
 struct Spread {
   const u32 *positions; // dense rows
   Rows rows;
+  Slots slots;
   Indices indices;
 
   SEL_FN void operator()(i64 item) const {
-    const Slot slot(rows, rows.length, item);
+    const Slot slot = slots[item];
     indices.set(rows.origin(slot.row).out + slot.index * rows.out_step,
                 positions[slot.row * rows.length + slot.index]);
   }

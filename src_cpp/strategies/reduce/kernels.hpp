@@ -1,14 +1,14 @@
 // A team finds the first least key of a chunk, or of the results of all chunks.
 #pragma once
 
-#include "core/row.hpp"
-#include "kernels/group.hpp"
+#include "kernels/portion.hpp"
 
 namespace sel::reduce {
 
 template <class K> struct Extreme {
   Input<K> input;
   Output<K> output;
+  Divisor rows; // their number
   i64 chunk;
   i64 chunks;
   K *partial_keys;
@@ -21,25 +21,24 @@ template <class K> struct Extreme {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     Team<G> team(g, local, team_size);
-    const i64 rows = input.rows.count, teams = second ? rows : rows * chunks;
-    const i64 task = least(team.index, teams - 1);
-    const i64 part = task < rows ? 0 : task / rows, index = task - part * rows;
+    const i64 teams = rows.value() * (second ? 1 : chunks);
+    const auto [part, index] = rows.divide(least(team.index, teams - 1));
     const Origin at = input.rows.origin(index);
     Row<K> row = second ? Row<K>::of_keys(partial_keys + index * chunks, chunks) : input.row(at);
     if (!second) row.length = least(row.length, (part + 1) * chunk);
 
-    // Padding never wins: a real element with the same key comes before it.
+    // If every key is kMaxKey, like the padding, the chunk's first element wins.
     K best = kMaxKey<K>;
-    i64 where = part * chunk + team.member;
-    for (i64 first = where; first < row.length; first += team.size * kScanItems) {
-      K keys[kScanItems];
-      row.load(keys, first, team.size);
-      K lowest = keys[0];
+    i64 where = part * chunk;
+    for (i64 tile = where; tile < row.length; tile += team.size * kScanItems<K>) {
+      const Portion<K> own(row, tile, team.member, team.size);
+      K lowest = own.keys[0];
 #pragma unroll
-      for (int j = 1; j < kScanItems; ++j) lowest = least(lowest, keys[j]);
+      for (int j = 1; j < kScanItems<K>; ++j) lowest = least(lowest, own.keys[j]);
       if (lowest < best) {
         best = lowest;
-        where = first + lowest_bit(mask_of(keys, [&](K key) { return key == lowest; })) * team.size;
+        where =
+            tile + own.offset(lowest_bit(mask_of(own.keys, [&](K key) { return key == lowest; })));
       }
     }
     const K key = team.min(best);

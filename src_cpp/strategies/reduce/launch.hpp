@@ -10,6 +10,7 @@ void launch(B &backend, const Strategy &plan, const Job<op::Extreme> &job) {
   const Partials partials(job, plan.chunks, job.workspace);
   Extreme<K> kernel{.input = input_of<K>(job),
                     .output = output_of<K>(job),
+                    .rows = Divisor(job.rows.count),
                     .chunk = plan.chunk,
                     .chunks = plan.chunks,
                     .partial_keys = static_cast<K *>(partials.keys),
@@ -19,7 +20,7 @@ void launch(B &backend, const Strategy &plan, const Job<op::Extreme> &job) {
   launch_teams(backend, kernel, job.rows.count * plan.chunks, plan.team_size);
   if (plan.chunks == 1) return;
   kernel.second = true;
-  kernel.team_size = team_for(plan.chunks, kScanItems);
+  kernel.team_size = team_for(plan.chunks, kScanItems<K>);
   launch_teams(backend, kernel, job.rows.count, kernel.team_size);
 }
 

@@ -20,11 +20,12 @@ struct Strategy {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, rows = task.rows.count;
     const bool columns = task.rows.are_columns() && rows >= tuning.extreme_columns;
-    team_size = columns ? 1 : team_for(n, kScanItems);
+    const int items = kPolicy.scan_items(task.key_bytes());
+    team_size = columns ? 1 : team_for(n, items);
     // Rows are cut only as far as it takes to fill the device, or to even out the last wave.
     const i64 filling = ceil_div(n, ceil_div(machine.busy_groups() * kGroup, rows * team_size));
     chunk = round_up(clamped(filling, tuning.least_extreme_chunk, tuning.extreme_chunk),
-                     team_size * kScanItems);
+                     team_size * items);
     chunks = ceil_div(n, chunk);
   }
 

@@ -25,7 +25,7 @@ template <class K, int L> struct ShortList {
     for (int j = 0; j < L; ++j) list[j] = Entry<K>::last();
     for (i64 start = 0; start < row.length; start += kBatch) {
       K keys[kBatch];
-      const int real = row.load(keys, start, 1);
+      const int real = row.load(keys, start);
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
         Entry<K> entry = Entry<K>::of(keys[i] ^ key_flip, u32(start + i) ^ index_flip);

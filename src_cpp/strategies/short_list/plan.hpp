@@ -20,8 +20,8 @@ struct Strategy {
     const i64 n = task.rows.length, depth = Strategy(task, machine).last;
     const bool one_rank = query.method == Method::Rank && query.count == 1;
     // Only the shortest list beats a network.
-    const bool pays =
-        n <= kNetworkLength ? depth < kShortestList : task.rows.count >= machine.tuning.item_rows;
+    const bool pays = n <= network::capacity(task) ? depth < kShortestList
+                                                   : task.rows.count >= machine.tuning.item_rows;
     return {one_rank && depth < kShortList && n >> 31 == 0,
             network::suits_items(task.rows, machine.tuning) && pays};
   }
@@ -30,7 +30,7 @@ struct Strategy {
       : from_top(false), first(0), last(task.request.k - 1) {}
 
   Strategy(const Task<op::Select> &task, const Machine &) {
-    const i64 rank = task.request.query.targets[0].rank, from_end = task.rows.length - 1 - rank;
+    const i64 rank = task.request.query.rank(0), from_end = task.rows.length - 1 - rank;
     from_top = from_end < rank;
     first = last = least(rank, from_end);
   }

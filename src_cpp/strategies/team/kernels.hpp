@@ -9,7 +9,7 @@ namespace sel::team {
 // A ranked row for the epilogue. All members of the team make every call.
 template <class G, class K> class TeamRow {
 public:
-  static constexpr int kItems = team_items(sizeof(K));
+  static constexpr int kItems = kPolicy.team_items(sizeof(K));
 
   struct Found {
     K key;
@@ -19,7 +19,7 @@ public:
   // Member m holds the elements m, m + size, ...
   SEL_DEVICE TeamRow(Team<G> &team, const Row<K> &row, bool is_real)
       : team_(team), length_(u32(row.length)), writes_(is_real && team.member == 0) {
-    row.load(keys_, team.member, team.size);
+    row.load(keys_, 0, team.member, team.size);
     K own_least = kMaxKey<K>, beyond = 0;
 #pragma unroll
     for (int j = 0; j < kItems; ++j) {

@@ -21,13 +21,13 @@ struct Strategy {
     const i64 n = task.rows.length;
     const bool long_bytes = std::same_as<R, op::Select> && task.key_bytes() == 1 &&
                             n > tuning.byte_team_length && !task.rows.are_columns();
-    return {n <= least<i64>(tuning.team_length, kGroup * team_items(task.key_bytes())),
+    return {n <= least<i64>(tuning.team_length, kGroup * kPolicy.team_items(task.key_bytes())),
             !long_bytes};
   }
 
   template <class R>
   Strategy(const Task<R> &task, const Machine &)
-      : size(team_for(task.rows.length, team_items(task.key_bytes()))) {}
+      : size(team_for(task.rows.length, kPolicy.team_items(task.key_bytes()))) {}
 };
 
 } // namespace sel::team

@@ -6,8 +6,8 @@
 // is the limit there, since each of those heats holds an entry that is no greater.
 #pragma once
 
+#include "core/registers.hpp"
 #include "kernels/entry.hpp"
-#include "kernels/registers.hpp"
 #include "strategies/tournament/heats.hpp"
 
 namespace sel::tournament {
@@ -75,27 +75,27 @@ public:
     }
   }
 
-  // Keeps the first k of a whole list for the next round down, and calls won(rank, entry) for each.
-  template <class Won> SEL_DEVICE void advance(u32 count, Won won) {
-    rank_listed(count, [&](u32 rank, Entry<K> entry) {
-      heats_[rank] = entry.index();
-      won(rank, entry);
-    });
+  // Keeps the first k of a whole list for the next round down.
+  SEL_DEVICE void advance(u32 count) {
+    rank_listed(count, [&](u32 rank, Entry<K> entry) { heats_[rank] = entry.index(); });
     heat_count_ = least(count, k_);
     limit_ = Entry<K>::of(limit_.key(), limit_.index() << bits_ | low_bits(bits_));
   }
 
-  // How many the last `advance` kept.
-  SEL_DEVICE u32 winners() const { return heat_count_; }
+  // The place of this rank in the last round that was advanced from. A row that has changed since
+  // its heats were held may have had fewer than k within the limit, and then any place will do.
+  SEL_DEVICE u32 winner(u32 rank) const { return rank < heat_count_ ? heats_[rank] : rank; }
 
 private:
+  static constexpr int kStep = least(kLeastHeat, kScanItems<K>);
+
   // Reads the first few heats in play: in the last round all are, and otherwise those of `heats_`.
   // Returns the number of entries within the limit, which may be more than the list has kept.
   SEL_DEVICE u32 list(const Row<K> &round, u32 heats, bool is_last) {
     u32 &counter = local_.counts[team_.slot];
     if (team_.member == 0) counter = 0;
     team_.barrier();
-    for (u32 at = team_.member * kLeastHeat; at < heats << bits_; at += team_.size * kLeastHeat) {
+    for (u32 at = team_.member * kStep; at < heats << bits_; at += team_.size * kStep) {
       const u32 heat = is_last ? at >> bits_ : heats_[at >> bits_];
       list_neighbours(round, heat << bits_ | (at & low_bits(bits_)), counter);
     }
@@ -103,11 +103,11 @@ private:
     return counter;
   }
 
-  // One member's step: kLeastHeat entries, from `first` on.
+  // One member's step: kStep entries, from `first` on.
   SEL_DEVICE void list_neighbours(const Row<K> &round, u32 first, u32 &counter) {
-    K keys[kLeastHeat];
-    round.load_packs(keys, first, kPack<K>);
-    const auto before = [&](i64 end) { return low_bits(clamped<i64>(end - first, 0, kLeastHeat)); };
+    K keys[kStep];
+    round.template load<kPack<K>>(keys, first);
+    const auto before = [&](i64 end) { return low_bits(clamped<i64>(end - first, 0, kStep)); };
     const u32 beyond = mask_above<G>(keys, limit_.key()) |
                        (mask_from<G>(keys, limit_.key()) & ~before(i64(limit_.index()) + 1));
     u32 hits = ~beyond & before(round.length);
@@ -115,7 +115,7 @@ private:
     u32 slot = g_.local_add(&counter, count_bits(hits));
     for (; hits != 0 && slot < room_; hits &= hits - 1) {
       const int j = lowest_bit(hits);
-      listed_[slot++] = Entry<K>::of(item_at<kLeastHeat>(keys, j), first + j);
+      listed_[slot++] = Entry<K>::of(item_at<kStep>(keys, j), first + j);
     }
   }
 
@@ -162,24 +162,18 @@ template <class K> struct Finals {
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     Team<G> team(g, local.team, team_size);
     const Rows &rows = tournament.input.rows;
-    if (team.index >= rows.count) return;
+    const i64 row = team.common_index();
+    if (row >= rows.count) return;
     const int last = tournament.rounds.last;
     Descent<G, K> descent(g, team, local, tournament.rounds, k);
-    descent.start(tournament.field(team.index, last));
-    for (int round = last; round >= 0; --round) {
-      const Row<K> field = tournament.field(team.index, round);
-      descent.advance(descent.list_all(field, round == last), [&](u32 rank, Entry<K> entry) {
-        if (round != 0) return;
-        const i64 out = rows.origin(team.index).out + rank * rows.out_step;
-        output.store(out, field, entry.key(), entry.index());
-      });
-    }
-    // A row that has changed since its heats were held may have had fewer than k within the limit.
-    if (const u32 rank = descent.winners() + team.member; rank < k) {
-      const Origin at = rows.origin(team.index);
-      const Row<K> row = tournament.input.row(at);
-      output.store(at.out + rank * rows.out_step, row, row.key(rank), rank);
-    }
+    descent.start(tournament.field(row, last));
+    for (int round = last; round >= 0; --round)
+      descent.advance(descent.list_all(tournament.field(row, round), round == last));
+    if (u32(team.member) >= k) return;
+    const Origin at = rows.origin(row);
+    const i64 out = at.out + team.member * rows.out_step, index = descent.winner(team.member);
+    output.values[out] = tournament.input.row(at).raw(index);
+    output.indices.set(out, index);
   }
 };
 

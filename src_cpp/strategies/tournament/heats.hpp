@@ -22,25 +22,25 @@ template <class K> struct Tournament {
 
 // A sub-group takes a span of a row, in packs. The lanes that share a heat then agree on its key.
 template <class K> struct Heats {
-  static constexpr int kItems = team_items(sizeof(K)), kSpan = kItems * kSubGroup;
+  static constexpr int kItems = kPolicy.team_items(sizeof(K)), kSpan = kItems * kSubGroup;
   static constexpr int kResident = 5;
 
   Tournament<K> tournament;
   int round;
-  i64 spans; // to a row
+  Divisor spans; // to a row
 
   struct Local {};
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
-    const i64 task = g.index() * kSubGroups + g.sub_group(), index = task / spans;
+    const auto [index, span] = spans.divide(g.index() * kSubGroups + g.sub_group());
     if (index >= tournament.input.rows.count) return;
     const Row<K> row = tournament.field(index, round);
-    const i64 first = (task - index * spans) * kSpan + g.lane() * kPack<K>;
+    const i64 start = span * kSpan, first = start + g.lane() * kPack<K>;
 
     // Load, and find the least key of each pack.
     K keys[kItems];
-    row.load_packs(keys, first, kSubGroup * kPack<K>);
-    using Wide = std::conditional_t<sizeof(K) == 8, u64, u32>; // the least that a lane can shuffle
+    row.template load<kPack<K>>(keys, start, g.lane(), kSubGroup);
+    using Wide = Shuffled<K>;
     constexpr int kPacks = kItems / kPack<K>;
     Wide best[kPacks];
 #pragma unroll
@@ -68,15 +68,16 @@ template <class K> struct Heats {
 // The first round on a leading axis: an item takes a heat, and its neighbours the next columns'.
 template <class K> struct ColumnHeats {
   Tournament<K> tournament;
+  Divisor rows; // their number
 
   SEL_FN void operator()(i64 item) const {
-    const i64 rows = tournament.input.rows.count, heat = item / rows, index = item - heat * rows;
+    const auto [heat, index] = rows.divide(item);
     const Row<K> row = tournament.input.row(index);
     const int bits = tournament.rounds.heat_bits;
     K best = kMaxKey<K>;
     for (int done = 0; done < 1 << bits; done += kLeastHeat) {
       K keys[kLeastHeat];
-      row.load(keys, (heat << bits) + done, 1);
+      row.load(keys, (heat << bits) + done);
 #pragma unroll
       for (int j = 0; j < kLeastHeat; ++j) best = least(best, keys[j]);
     }

@@ -1,0 +1,77 @@
+// The shapes that a back end's kernels are compiled for. Each kernel has one source, and the build
+// sets SEL_POLICY for the kernels and for the planner that goes with them.
+//
+// Registers decide. An item may have 1020 bytes of them on an H100, but only 256 on an Arc A770 or
+// an Iris Xe, where the 16 lanes of a hardware thread share 4 KB. What does not fit goes to memory.
+// `make intel-report` shows whether it fits.
+#pragma once
+
+namespace sel {
+
+// A count for keys or entries of up to 2, 4, 8 and 16 bytes.
+struct ByWidth {
+  int of_2, of_4, of_8, of_16 = 0;
+
+  constexpr int operator()(int bytes) const {
+    return bytes <= 2 ? of_2 : bytes == 4 ? of_4 : bytes == 8 ? of_8 : of_16;
+  }
+};
+
+struct Policy {
+  const char *name;
+  int lanes; // of a sub-group
+
+  // What an item keeps in its registers, in each strategy.
+  ByWidth network_items;
+  ByWidth team_items;
+  ByWidth merge_items;
+  ByWidth radix_items;
+  ByWidth radix_batch;  // of those, how many it writes at a time
+  ByWidth scan_items;   // when it streams over a row
+  ByWidth filter_items; // the same, in the one pass of `bracket`
+
+  bool scans_packs;       // an item streams over 16 neighbouring bytes with one instruction
+  int pack_alignment;     // the bytes to which that instruction needs them aligned
+  bool skips_loads;       // a load under a condition does not hold up the next one
+  bool indexes_arguments; // an array in a kernel's argument may be indexed with a variable
+};
+
+namespace policies {
+
+constexpr Policy nvidia{
+    .name = "nvidia",
+    .lanes = 32,
+    .network_items = {32, 32, 32},
+    .team_items = {32, 32, 16},
+    .merge_items = {16, 16, 16, 8},
+    .radix_items = {30, 30, 15}, // fills the local memory
+    .radix_batch = {10, 10, 5},
+    .scan_items = {16, 16, 16},
+    .filter_items = {32, 32, 16},
+    .scans_packs = false,
+    .pack_alignment = 16,
+    .skips_loads = true,
+    .indexes_arguments = true,
+};
+
+constexpr Policy intel{
+    .name = "intel",
+    .lanes = 16, // the fewest that all of Intel's GPUs offer
+    .network_items = {32, 16, 8},
+    .team_items = {16, 16, 8},
+    .merge_items = {16, 16, 8, 4},
+    .radix_items = {12, 12, 8},
+    .radix_batch = {4, 4, 2},
+    .scan_items = {16, 16, 8},
+    .filter_items = {16, 16, 8},
+    .scans_packs = true,
+    .pack_alignment = 4,
+    .skips_loads = false,
+    .indexes_arguments = false,
+};
+
+} // namespace policies
+
+constexpr Policy kPolicy = policies::SEL_POLICY;
+
+} // namespace sel

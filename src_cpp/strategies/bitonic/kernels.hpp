@@ -1,0 +1,101 @@
+// A team within a sub-group sorts a row in its registers, N keys to a member.
+#pragma once
+
+#include "core/epilogue.hpp"
+#include "core/network.hpp"
+#include "kernels/group.hpp"
+
+namespace sel::bitonic {
+
+// A ranked row for the epilogue. All members of the team make every call.
+template <class G, class K, int N> class SortedShares {
+public:
+  struct Found {
+    K key;
+    u32 rank;
+  };
+
+  // It leaves member m with the ranks from m * N on.
+  SEL_DEVICE SortedShares(G &g, Team<G> &team, const Row<K> &row, bool is_real)
+      : g_(g), team_(team), row_(row), writes_(is_real && team.member == 0) {
+    row.load(keys_, 0, team.member, team.size);
+    sort_network<0, N>(keys_, OrderByLess{});
+    for (int run = 1; run < team.size; run *= 2) merge(run);
+  }
+
+  SEL_DEVICE bool together(bool condition) { return team_.together(condition); }
+  SEL_DEVICE bool writes() const { return writes_; }
+  SEL_DEVICE u32 count_valid() { return count_below(kMaxKey<K>); }
+  SEL_DEVICE Found find(int, u32 rank) const { return {key_at(rank), rank}; }
+  SEL_DEVICE K high_key(Found, const Position &position) const { return key_at(position.high); }
+
+  SEL_DEVICE i64 index_of(Found found) {
+    return row_.find(found.key, found.rank - count_below(found.key));
+  }
+
+private:
+  using Word = Shuffled<K>;
+
+  // Merges neighbouring runs of so many members each.
+  SEL_DEVICE void merge(int run) {
+    // Each key meets its mirror image in the other run. That leaves both runs bitonic, and the
+    // lesser keys in the first.
+    const bool in_second_run = team_.member & run;
+#pragma unroll
+    for (int j = 0; j < N / 2; ++j) {
+      const K front = keys_[j], back = keys_[N - 1 - j];
+      keys_[j] = kept(front, partners(back, 2 * run - 1), in_second_run);
+      keys_[N - 1 - j] = kept(back, partners(front, 2 * run - 1), in_second_run);
+    }
+    // The steps of sort_bitonic: first across the members, and then within each.
+    for (int gap = run / 2; gap > 0; gap /= 2) {
+#pragma unroll
+      for (K &key : keys_) key = kept(key, partners(key, gap), team_.member & gap);
+    }
+    sort_bitonic<0, N>(keys_, OrderByLess{});
+  }
+
+  SEL_DEVICE K partners(K key, int mask) const { return K(g_.shuffle_xor(Word(key), mask)); }
+
+  static SEL_DEVICE K kept(K own, K other, bool keeps_greater) {
+    return keeps_greater ? greatest(own, other) : least(own, other);
+  }
+
+  SEL_DEVICE K key_at(u32 rank) const {
+    const int holder = g_.lane() - team_.member + int(rank / N);
+    return K(g_.shuffle(Word(item_at<N>(keys_, int(rank % N))), holder));
+  }
+
+  SEL_DEVICE u32 count_below(K bound) {
+    u32 count = 0;
+#pragma unroll
+    for (const K key : keys_) count = G::add_greater(count, 0, bound, key);
+    return team_.sum(count);
+  }
+
+  G &g_;
+  Team<G> &team_;
+  const Row<K> &row_;
+  bool writes_;
+  K keys_[N];
+};
+
+// Teams past the last row repeat it, so that they reach every collective, and write nothing.
+template <class K, class Real, int N> struct BitonicSelect {
+  Input<K> input;
+  Epilogue<K, Real> epilogue;
+  int team_size;
+
+  static constexpr int kResident = 4;
+  using Local = TeamLocal;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    Team<G> team(g, local, least(team_size, kSubGroup)); // so its barriers compile to nothing
+    const Origin at = input.rows.origin(least(team.index, input.rows.count - 1));
+    const Row<K> row = input.row(at);
+    SortedShares<G, K, N> keys(g, team, row, team.index < input.rows.count);
+    epilogue.write(keys, row, at.out, input.rows.out_step);
+  }
+};
+
+} // namespace sel::bitonic
