@@ -25,7 +25,7 @@ ifneq ($(and $(filter host,$(CHOICE)),$(filter bench sweep bench-cluster,$(MAKEC
 $(error The benchmarks compare with dpctl and dpnp, so they need ARRAY_SELECT_BACKENDS=sycl)
 endif
 
-.PHONY: demo test test-host test-huge fuzz lint format bench sweep bench-cluster docs dist check-dist sanitize sanitize-host sanitize-cuda
+.PHONY: demo test test-host test-huge fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
 
 # From dpctl 0.22 on, the arrays are dpnp's.
 demo: $(INSTALLED) $(VENV)/group-demo $(filter %0.22,$(DPNP))
@@ -72,6 +72,10 @@ sweep: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 bench-cluster: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/report.py
+
+# With Intel's offline compiler, ocloc, on the path.
+intel-report: $(INSTALLED)
+	$(BIN)/python benchmarks/intel_report.py
 
 docs: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python docs/reference.py > docs/api.md

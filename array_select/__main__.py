@@ -1,10 +1,12 @@
 """``python -m array_select``: versions, back ends and devices."""
 
+import argparse
 import platform
+import sys
 
 import numpy as np
 
-from . import __version__
+from . import __version__, _check
 from ._devices import runtime
 
 NO_SYCL_DEVICE = """\
@@ -47,12 +49,22 @@ def report_cuda() -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser("python -m array_select", description="List the devices.")
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="also check every strategy on every device, and time a few calls",
+    )
+    arguments = parser.parse_args()
     print(f"array_select {__version__}, Python {platform.python_version()}, NumPy {np.__version__}")
     for name, report in (("Host", report_host), ("SYCL", report_sycl), ("CUDA", report_cuda)):
         if runtime.is_built(name.lower()):
             report()
         else:
             print(f"{name} back end: not built")
+    if arguments.check:
+        print(f"On {platform.platform()}")
+        sys.exit(0 if _check.run() else 1)
 
 
 if __name__ == "__main__":

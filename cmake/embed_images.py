@@ -1,6 +1,6 @@
-"""Write a C++ source that holds the SPIR-V images in some folders, and finds them by name.
+"""Write a C++ source that holds the SPIR-V images in some folders, with their kernels' names.
 
-It defines `image_named` of src_cpp/sycl/chain.hpp. cmake/sycl.cmake runs this.
+It defines `all_images` of src_cpp/sycl/chain.hpp. cmake/sycl.cmake runs this.
 """
 
 import argparse
@@ -20,20 +20,13 @@ PROVIDED = ("__spirv_BuiltIn", "llvm.", "__devicelib_exit")
 SOURCE = """\
 #include "sycl/chain.hpp"
 
-#include <stdexcept>
-#include <string>
-
 {data}
 
-const sel::Image &sel::image_named(std::string_view type) {{
+std::span<const sel::Image> sel::all_images() {{
   static const Image images[] = {{
 {table}
   }};
-  const std::string kernel = "_ZTS" + std::string(type);
-  for (const Image &image : images) {{
-    if (kernel == image.kernel) return image;
-  }}
-  throw std::logic_error("the build made no kernel " + kernel);
+  return images;
 }}
 """
 DATA = """\

@@ -41,7 +41,12 @@ CASES = {
     "copy": ("copy", GPU, {}, [1] * 8),
     "network": ("network", GPU, {}, list(range(2, 33))),
     "short_list": ("short_list", GPU, {}, [*SMALL, 300]),
-    "bitonic": ("bitonic", GPU, {}, [2, 9, 17, 24, 25, 33, 47, 56, 57, 65, 128, 140, 256, 500, 1024]),
+    "bitonic": (
+        "bitonic",
+        GPU,
+        {},
+        [2, 9, 17, 24, 25, 33, 47, 56, 57, 65, 128, 140, 256, 500, 1024],
+    ),
     "team": ("team", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096, 8191, 8192]),
     "merge": ("merge", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096]),
     "tournament": ("tournament", GPU, {}, [2, 15, 16, 17, *TILES, *LONG, 70001, 300_000]),

@@ -13,6 +13,7 @@ PACKAGE, SOURCES = ROOT / "array_select", ROOT / "src_cpp"
 # A part may use itself and those of later lines.
 PYTHON_LAYERS = [
     {"__init__", "__main__"},
+    {"_check"},
     {"_api", "lowlevel"},
     {"_dask"},
     {"_masked"},

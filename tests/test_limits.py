@@ -105,7 +105,9 @@ def test_only_kernels_that_interpolate_float64_need_it():
     assert len(images) > 100
     for capabilities, names in images:
         assert len({name.removeprefix("__sycl_kernel_") for name in names}) == 1
-        interpolates = re.search(r"(NetworkSelect|BitonicSelect|TeamSelect|Reply|SelectSorted)I[htjm]d", names[0])
+        interpolates = re.search(
+            r"(NetworkSelect|BitonicSelect|TeamSelect|Reply|SelectSorted)I[htjm]d", names[0]
+        )
         assert (float64 in capabilities) == bool(interpolates), names
         assert atomics64 not in capabilities
 

@@ -124,6 +124,10 @@ const char *strategy_name(const Plan &plan) {
   return std::visit([](const auto &strategy) { return strategy.kName; }, plan.strategy);
 }
 
+template <class... S> std::vector<const char *> names_of(std::type_identity<std::variant<S...>>) {
+  return {S::kName...};
+}
+
 // `given` holds the Launch objects of array_select/_engine/program.py.
 Launches launches_of(py::iterable given) {
   Launches launches;
@@ -174,5 +178,6 @@ void sel::bind_planner(pybind11::module_ &module) {
   SEL_TUNING(SEL_DEFAULT)
 #undef SEL_DEFAULT
   module.attr("tuning") = tuning;
+  module.attr("strategies") = names_of(std::type_identity<AnyStrategy>{});
   module.attr("policy") = kPolicy.name;
 }

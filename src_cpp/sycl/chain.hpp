@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <stdexcept>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <typeinfo>
@@ -18,8 +20,19 @@ struct Image {
   const std::byte *end;
 };
 
-// By the mangled name of a launch's type. cmake/embed_images.py writes the definition.
-const Image &image_named(std::string_view type);
+// cmake/embed_images.py writes the definition.
+std::span<const Image> all_images();
+
+// A kernel's name is this, and then the mangled name of its launch's type.
+constexpr std::string_view kKernelPrefix = "_ZTS";
+
+inline const Image &image_named(std::string_view type) {
+  const std::string kernel = std::string(kKernelPrefix).append(type);
+  for (const Image &image : all_images()) {
+    if (kernel == image.kernel) return image;
+  }
+  throw std::logic_error("the build made no kernel " + kernel);
+}
 
 // A sycl::queue and a sycl::event. dpctl's C interface passes them as opaque pointers too.
 struct OpaqueQueue;

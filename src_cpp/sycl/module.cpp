@@ -8,6 +8,7 @@
 #include "sycl/launch.hpp"
 #include "sycl/release.hpp"
 
+#include <cxxabi.h>
 #include <dlfcn.h>
 #include <utility>
 
@@ -31,6 +32,19 @@ StartChain *load_launcher(const std::string &file) {
   void *const symbol = handle ? dlsym(handle, "sel_start_chain") : nullptr;
   if (!symbol) throw py::import_error(dlerror());
   return reinterpret_cast<StartChain *>(symbol);
+}
+
+// Each kernel's SPIR-V, by the type of its launch.
+py::dict images() {
+  py::dict found;
+  for (const Image &image : all_images()) {
+    const std::unique_ptr<char, void (*)(void *)> type(
+        abi::__cxa_demangle(image.kernel + kKernelPrefix.size(), nullptr, nullptr, nullptr),
+        std::free);
+    found[type.get()] =
+        py::bytes(reinterpret_cast<const char *>(image.begin), image.end - image.begin);
+  }
+  return found;
 }
 
 class Launcher {
@@ -136,6 +150,7 @@ PYBIND11_MODULE(_sycl, module) {
       py::cpp_function([] { LateRelease::instance().close(); }));
   translate_thread_errors();
   module.def("runtime_of", runtime_of);
+  module.def("images", images);
   py::class_<Launcher>(module, "Launcher", py::module_local())
       .def(py::init<const std::string &, const py::capsule &>())
       .def("submit", &Launcher::submit)

@@ -1,0 +1,84 @@
+"""``python -m array_select --check``: every strategy on every device, against NumPy on the host.
+
+It is the first thing to run on a device that nobody has tested, so it expects the worst. Each
+device gets a process of its own, and each step is printed before it starts. If a driver crashes or
+hangs, the last line says where.
+"""
+
+import multiprocessing
+import signal
+import sys
+from collections.abc import Iterable
+
+from .._engine.overrides import override
+from . import devices, timing, trials
+from .cases import HOST_CASES, KERNEL_CASES, Case
+from .devices import Device
+
+DTYPES = ("uint8", "float16", "float32", "int64", "float64")  # every width of key, and both kinds
+FAULTS_SHOWN = 3  # for each strategy
+
+OLD_DRIVER = """\
+  A crash at a GPU's first kernel is most likely its driver's compiler. Intel GPUs need a compute
+  runtime of September 2024 (24.35) or later."""
+
+
+def say(text: str, end: str = "\n") -> None:
+    print(text, end=end, flush=True)
+
+
+def check_strategy(device: Device, cases: Iterable[Case], on_host: bool) -> list[str]:
+    """Returns what went wrong."""
+    faults = []
+    for dtype in DTYPES:
+        if dtype in device.lacks:
+            continue
+        say(f" {dtype}", end="")
+        for case in cases:
+            with override(case.strategy, device.facts._replace(is_cpu=on_host), **case.tuning):
+                faults += trials.faults_of(device, case, dtype)
+    return faults
+
+
+def check_device(device: Device) -> int:
+    """Returns the number of faults."""
+    say(f"\n{device.description}")
+    cases = HOST_CASES * device.runs_host_code + KERNEL_CASES * device.runs_kernels
+    strategies = list(dict.fromkeys(case.strategy for case in cases))
+    count = 0
+    for number, strategy in enumerate(strategies, 1):
+        say(f"  [{number:2}/{len(strategies)}] {strategy + ':':14}", end="")
+        own = [case for case in cases if case.strategy == strategy]
+        faults = check_strategy(device, own, own[0] in HOST_CASES)
+        say(f"  FAILED {len(faults)} calls" if faults else "  ok")
+        for fault in faults[:FAULTS_SHOWN]:
+            say(f"      {fault}")
+        count += len(faults)
+    return count + timing.report(device, say)
+
+
+def _check_and_exit(name: str) -> None:
+    sys.exit(1 if check_device(devices.find()[name]()) else 0)
+
+
+def run() -> bool:
+    """Print the report, and return whether all is well."""
+    names = list(devices.find())
+    if not names:
+        say("\nFAILED: there is no device to check.")
+        return False
+    say("\nEach kernel is compiled when it is first used, so a SYCL device takes a few minutes.")
+    failed = []
+    for name in names:
+        process = multiprocessing.get_context("spawn").Process(target=_check_and_exit, args=(name,))
+        process.start()
+        process.join()
+        if status := process.exitcode:
+            failed.append(name)
+            if status < 0:
+                say(f"\n  CRASHED: {signal.strsignal(-status)}\n{OLD_DRIVER}")
+    if failed:
+        say(f"\nFAILED on {', '.join(failed)}. Please paste all of this into a bug report.")
+    else:
+        say(f"\nEvery answer was right on {', '.join(names)}.")
+    return not failed

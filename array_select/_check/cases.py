@@ -1,0 +1,60 @@
+"""Every strategy, with row lengths and changes to the tuning table that reach its variants."""
+
+from typing import NamedTuple
+
+SORTS = ("copy", "network", "merge", "radix_sort", "host_lanes", "host_sort")
+TOP_KS = (
+    *("copy", "network", "short_list", "merge", "team", "tournament", "radix_select", "bracket"),
+    *("host_lanes", "host_top_k"),
+)
+SELECTS = (
+    *("copy", "network", "bitonic", "team", "radix_select", "bracket"),
+    *("host_lanes", "host_select", "host_bracket"),
+)
+EXTREMES = ("reduce", "host_reduce")
+ITEMS = ("items", "host_items")
+
+MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
+SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
+
+
+class Case(NamedTuple):
+    strategy: str
+    length: int  # of a row, unless fewer of its keys fit on chip
+    tuning: dict[str, int]
+
+
+KERNEL_CASES = [
+    Case("copy", 1, {}),
+    *(Case("network", length, {}) for length in (7, 14, 31)),
+    Case("short_list", 20, {}),
+    *(Case("bitonic", length, {}) for length in (37, 1000)),
+    *(Case("team", length, {}) for length in (100, 3000)),
+    *(Case("merge", length, {}) for length in (100, 2000)),
+    Case("tournament", 9000, {}),
+    Case("tournament", 9001, {"finals_keys": 40, "groups_per_unit": 0}),
+    Case("radix_select", 9000, {"select_part": 10**9}),
+    Case("radix_select", 9000, MANY_GROUPS),
+    Case("bracket", 9000, MANY_GROUPS),
+    Case("bracket", 9000, {"bracket_decisigmas": 0}),
+    Case("bracket", 9000, {"capacity_percent": 5}),
+    Case("radix_sort", 2000, {}),
+    Case("radix_sort", 16_000, {}),
+    Case("radix_sort", 16_000, {"look_back_tiles": 1}),  # only where groups may wait
+    Case("reduce", 9000, {"extreme_chunk": 512}),
+    Case("items", 5000, {}),
+]
+HOST_CASES = [
+    *(Case("host_lanes", length, SHARED) for length in (1, 7, 33, 64)),
+    Case("host_select", 3000, {}),
+    Case("host_bracket", 9000, {}),
+    Case("host_bracket", 9001, SHARED),
+    Case("host_bracket", 9000, {**SHARED, "bracket_decisigmas": 0}),
+    Case("host_bracket", 9000, {"capacity_percent": 5}),
+    *(Case("host_top_k", length, {}) for length in (100, 9001)),
+    Case("host_top_k", 40_001, SHARED),
+    Case("host_sort", 3001, {}),
+    Case("host_sort", 16_001, SHARED),
+    *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
+    Case("host_items", 5000, {}),
+]

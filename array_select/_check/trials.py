@@ -1,0 +1,130 @@
+"""The calls that exercise a strategy, each with its right answer."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._api.explain import explain
+from .._api.extremes import nanargmin
+from .._api.ordering import argsort, sort, take_along_axis
+from .._api.searching import isin, searchsorted
+from .._api.selection import kthvalue, partition, top_k
+from .._api.sets import unique_counts
+from .._api.statistics import nanquantile
+from .._libraries import to_host
+from .._results import Array
+from . import cases
+from .cases import Case
+from .devices import Device
+from .reference import Answer, Reference
+
+
+class Trial(NamedTuple):
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]  # the array first
+    options: dict[str, Any]
+    answers: tuple[Answer | None, ...]  # one for each result; None where any will do
+
+    def __str__(self) -> str:
+        x, *others = self.arguments
+        shown = [f"{x.dtype}{tuple(x.shape)}", *(str(a) for a in others if isinstance(a, int))]
+        shown += [f"{name}={value!r}" for name, value in self.options.items()]
+        return f"{self.function.__name__}({', '.join(shown)})"
+
+    def call(self) -> Any:
+        return self.function(*self.arguments, **self.options)
+
+    def takes(self, strategy: str) -> bool:
+        steps = explain(self.function, *self.arguments, **self.options).steps
+        return strategy in [taken for _, taken in steps]
+
+    def fault(self) -> str | None:
+        try:
+            returned = self.call()
+            results = returned if isinstance(returned, tuple) else (returned,)
+            for result, answer in zip(results, self.answers, strict=True):
+                if answer and (mismatch := answer.mismatch(to_host("check", "result", result))):
+                    return f"{self}: {mismatch}"
+        except Exception as error:  # the report goes on, to show what else works
+            return f"{self}: {type(error).__name__}: {error}"
+        return None
+
+
+def awkward(shape: tuple[int, ...], dtype: str) -> NDArray[Any]:
+    """Random elements with many ties. Among floats there are NaNs, and zeros of both signs."""
+    rng = np.random.default_rng(shape)
+    if np.dtype(dtype).kind == "f":
+        fresh, common = rng.standard_normal(shape), [np.nan, -0.0, 0.0, 0.5, -3.0]
+    else:
+        limits = np.iinfo(dtype)
+        fresh = rng.integers(limits.min, limits.max, shape, dtype)
+        common = [limits.min, limits.max, 0, 1]
+    ties = rng.choice(np.array(common, dtype), shape)
+    return np.where(rng.random(shape) < 0.3, ties, fresh.astype(dtype))
+
+
+def ranking_trials(
+    strategy: str, array: Array, x: NDArray[Any], axis: int | None
+) -> Iterator[Trial]:
+    reference, along = Reference(x, axis), {"axis": axis}
+    length = x.size if axis is None else x.shape[axis]
+    if strategy in cases.SORTS:
+        yield Trial(sort, (array,), along, (Answer(reference.sorted),))
+        yield Trial(argsort, (array,), along, (Answer(reference.order),))
+    if strategy in cases.TOP_KS:
+        k = min(length, 5)
+        yield Trial(top_k, (array, k), {**along, "mode": "smallest"}, reference.at(range(k)))
+    if strategy in cases.SELECTS:
+        yield Trial(kthvalue, (array, length // 2 + 1), along, reference.at(length // 2))
+        q = [0.125, 0.5]
+        yield Trial(nanquantile, (array, q), along, (reference.nanquantile(q),))
+    if strategy == "short_list":
+        yield Trial(kthvalue, (array, length), along, reference.at(length - 1))
+    if strategy in cases.EXTREMES:
+        yield Trial(nanargmin, (array,), along, reference.at(0)[1:])
+
+
+def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+    """The functions that are made of small steps, on one row."""
+    array, reference = device.put(x), Reference(x, 0)
+    haystack, order = device.put(reference.sorted), device.put(reference.order)
+    places, q = Answer(np.searchsorted(reference.sorted, x)), np.linspace(0, 1, 33).tolist()
+    yield Trial(take_along_axis, (array, order), {}, (Answer(reference.sorted),))
+    yield Trial(searchsorted, (haystack, array), {}, (places,))
+    rows = (haystack[None], array[None])
+    yield Trial(searchsorted, rows, {}, (Answer(places.values[None]),))
+    yield Trial(isin, (array, array[::3]), {}, (Answer(np.isin(x, x[::3])),))
+    yield Trial(unique_counts, (array,), {}, (None, Answer(np.unique_counts(x).counts)))
+    yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))
+    # A partition keeps the input's order on either side of its pivot.
+    before, pivot, after = np.split(reference.order, [x.size // 2, x.size // 2 + 1])
+    parted = x[np.concatenate([np.sort(before), pivot, np.sort(after)])]
+    yield Trial(partition, (array, x.size // 2), {}, (Answer(parted),))
+
+
+def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Trial]:
+    """On rows, on columns, and on a cropped image, which is one row of two strides."""
+    if strategy in cases.ITEMS:
+        return list(item_trials(device, awkward((length,), dtype)))
+    count = 70 if length <= 100 else 3  # more than a sub-group's, or a tile of the host's lanes
+    trials: list[Trial] = []
+    for shape, axis in (((count, length), 1), ((length, count), 0)):
+        x = awkward(shape, dtype)
+        trials += ranking_trials(strategy, device.put(x), x, axis)
+    if length > 1 and strategy != "tournament":  # which gives way there
+        x = awkward((2, length // 2 + 1), dtype)
+        trials += ranking_trials(strategy, device.put(x)[:, 1:], x[:, 1:], None)
+    return trials
+
+
+def faults_of(device: Device, case: Case, dtype: str) -> list[str]:
+    """The case's strategy must be forced. Its rows are halved until they fit on the chip."""
+    length = case.length
+    while length:
+        trials = trials_of(device, case.strategy, length, dtype)
+        if all(trial.takes(case.strategy) for trial in trials):
+            return [fault for trial in trials if (fault := trial.fault())]
+        length //= 2
+    return [f"no call on {dtype} takes this strategy"]
