@@ -4,11 +4,11 @@ import sys
 
 from support import GPU, NATIVE
 
+from array_select._check.cases import SHARED
 from array_select._devices.base import DeviceFacts
 
 THREADS = DeviceFacts(is_cpu=True, compute_units=3)
 PROGRESS = GPU._replace(groups_progress=True)
-SHARED = {"host_grain": 16, "host_split_length": 64}
 SMALL = list(range(2, 41))
 TILES = [255, 256, 257, 1023, 1024, 1025, 2047, 2048]
 LONG = [32, 33, 100, 1000, 4095, 4096, 4097, 8193, 20011]
@@ -83,27 +83,3 @@ CASES = {
     "host_sort, shared": ("host_sort", THREADS, SHARED, [*LONG, 65536]),
     "host_reduce": ("host_reduce", THREADS, SHARED, [1, *SMALL[:20], 63, 64, 65, *TILES, *LONG]),
 }
-SORTS = ("copy", "network", "merge", "radix_sort", "host_lanes", "host_sort")
-TOP_KS = (
-    "copy",
-    "network",
-    "short_list",
-    "merge",
-    "team",
-    "tournament",
-    "radix_select",
-    "bracket",
-    "host_lanes",
-    "host_top_k",
-)
-SELECTS = (
-    "copy",
-    "network",
-    "bitonic",
-    "team",
-    "radix_select",
-    "bracket",
-    "host_lanes",
-    "host_select",
-    "host_bracket",
-)

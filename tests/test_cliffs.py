@@ -3,9 +3,10 @@
 import numpy as np
 import patterns
 import pytest
-from strategy_cases import SHARED, THREADS
+from strategy_cases import THREADS
 from support import LIBRARIES, Check, needs_host
 
+from array_select._check.cases import SHARED
 from array_select._engine.overrides import override
 
 pytestmark = needs_host

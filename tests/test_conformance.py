@@ -246,7 +246,9 @@ def test_dimensions_that_do_not_collapse(planned, axis):
 @pytest.mark.parametrize("method", oracle.METHODS)
 def test_quantiles_agree_with_numpy(device, method):
     """Quantiles such as 0.29 * 100 land a hair from a whole rank, so each rounding counts."""
-    q = np.concatenate([np.arange(101) / 100, np.arange(22) / 21, [5e-324, 1e-300, 1 - 2**-53]])
+    q = np.concatenate(
+        [np.arange(101) / 100, np.arange(22) / 21, [-0.0, 5e-324, 1e-300, 1 - 2**-53]]
+    )
     for length in (1, 2, 3, 7, 21, 22, 100, 101, 1000, 12345):
         x = np.arange(length, dtype=np.float32 if "float64" in device.lacks else np.float64)
         expected = np.quantile(x.astype(np.float64), q, method=method)

@@ -20,10 +20,11 @@ import patterns
 import pytest
 import strided
 from layouts import between, pick
-from strategy_cases import CASES, SELECTS, SHARED, SORTS, THREADS, TOP_KS, longest
+from strategy_cases import CASES, THREADS, longest
 from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, held_by
 
 import array_select as sel
+from array_select._check.cases import SELECTS, SHARED, SORTS, TOP_KS
 from array_select._engine.overrides import override
 
 _first, _, _last = os.environ.get("FUZZ_SEEDS", "0").partition("-")

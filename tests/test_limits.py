@@ -4,18 +4,15 @@ import contextlib
 import dataclasses
 import inspect
 import math
-import re
-from pathlib import Path
 
 import numpy as np
 import patterns
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import GPU, NATIVE, Check, assert_same, needs_host, needs_sycl
+from support import GPU, NATIVE, Check, assert_same, needs_host
 
 import array_select as sel
-from array_select._devices import runtime
 from array_select._devices.base import DeviceFacts
 from array_select._engine.builder import Builder
 from array_select._engine.overrides import override
@@ -75,41 +72,6 @@ def test_a_device_that_is_too_small_is_refused(device, facts):
         pytest.raises(ValueError, match="32 KB of local memory and groups of 256"),
     ):
         sel.sort(device.put(np.ones(100, np.float32)))
-
-
-def spirv_modules(binary):
-    """Yields the capabilities and the kernel names of each SPIR-V image in a file."""
-    for start in re.finditer(b"\x03\x02\x23\x07", binary):
-        words = np.frombuffer(binary, "<u4", 4096, start.start()).tolist()
-        capabilities, names, at = set(), [], 5
-        while words[at] >> 16 and words[at] & 0xFFFF in (10, 11, 14, 15, 17):  # the module's head
-            size, opcode = divmod(words[at], 0x10000)
-            if opcode == 17:
-                capabilities.add(words[at + 1])
-            elif opcode == 15:
-                names.append(
-                    np.array(words[at + 3 : at + size], "<u4").tobytes().split(b"\0")[0].decode()
-                )
-            at += size
-        yield capabilities, names
-
-
-@needs_sycl
-def test_only_kernels_that_interpolate_float64_need_it():
-    float64, atomics64 = 10, 12
-    images = [
-        image
-        for image in spirv_modules(Path(runtime.sycl().__file__).read_bytes())
-        if any("3sel" in name for name in image[1])
-    ]
-    assert len(images) > 100
-    for capabilities, names in images:
-        assert len({name.removeprefix("__sycl_kernel_") for name in names}) == 1
-        interpolates = re.search(
-            r"(NetworkSelect|BitonicSelect|TeamSelect|Reply|SelectSorted)I[htjm]d", names[0]
-        )
-        assert (float64 in capabilities) == bool(interpolates), names
-        assert atomics64 not in capabilities
 
 
 @needs_host

@@ -11,10 +11,11 @@ import threading
 import numpy as np
 import patterns
 import pytest
-from strategy_cases import CASES, SELECTS, SORTS, TOP_KS
+from strategy_cases import CASES
 from support import GPU, LIBRARIES
 
 import array_select as sel
+from array_select._check.cases import SELECTS, SORTS, TOP_KS
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 

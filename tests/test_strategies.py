@@ -6,10 +6,11 @@ import numpy as np
 import oracle
 import patterns
 import pytest
-from strategy_cases import CASES, SELECTS, SORTS, THREADS, TOP_KS, longest
+from strategy_cases import CASES, THREADS, longest
 from support import GPU, NATIVE, WIDTHS, Check, held_by
 
 import array_select as sel
+from array_select._check.cases import SELECTS, SORTS, TOP_KS
 from array_select._engine.overrides import override
 
 

@@ -36,9 +36,12 @@ class Trial(NamedTuple):
     def call(self) -> Any:
         return self.function(*self.arguments, **self.options)
 
-    def takes(self, strategy: str) -> bool:
-        steps = explain(self.function, *self.arguments, **self.options).steps
-        return strategy in [taken for _, taken in steps]
+    def avoids(self, strategy: str) -> bool:
+        try:
+            steps = explain(self.function, *self.arguments, **self.options).steps
+        except Exception:  # the call itself will report it
+            return False
+        return strategy not in [taken for _, taken in steps]
 
     def fault(self) -> str | None:
         try:
@@ -124,7 +127,7 @@ def faults_of(device: Device, case: Case, dtype: str) -> list[str]:
     length = case.length
     while length:
         trials = trials_of(device, case.strategy, length, dtype)
-        if all(trial.takes(case.strategy) for trial in trials):
+        if not any(trial.avoids(case.strategy) for trial in trials):
             return [fault for trial in trials if (fault := trial.fault())]
         length //= 2
     return [f"no call on {dtype} takes this strategy"]

@@ -8,9 +8,13 @@ namespace sel {
 
 // The upper half of the 128-bit product.
 SEL_FN u64 high_product(u64 a, u64 b) {
+#ifdef __SPIR__ // which has no 128-bit integers
   const u64 a1 = a >> 32, a0 = u32(a), b1 = b >> 32, b0 = u32(b);
   const u64 middle = a1 * b0 + (a0 * b0 >> 32);
   return a1 * b1 + (middle >> 32) + ((a0 * b1 + u32(middle)) >> 32);
+#else
+  return u64(__uint128_t(a) * b >> 64);
+#endif
 }
 
 struct Division {

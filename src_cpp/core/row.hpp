@@ -109,7 +109,11 @@ template <class K> struct Row {
       for (int i = 0; i < kTurn; ++i) {
         const u32 j = done + i;
         const i64 index = first + int(j / Width * spacing + j % Width);
-        fresh[i] = data[stride.wrapped(int(j) < real ? index : 0)];
+        if constexpr (kPolicy.skips_loads) {
+          fresh[i] = int(j) < real ? data[stride.wrapped(index)] : K(0);
+        } else {
+          fresh[i] = data[stride.wrapped(int(j) < real ? index : 0)];
+        }
       }
 #pragma unroll
       for (int j = 0; j < N; ++j) {

@@ -6,52 +6,13 @@ import sys
 import numpy as np
 import oracle
 import patterns
-from strategy_cases import SELECTS, SHARED, SORTS, TOP_KS, longest
+from strategy_cases import longest
 from support import GPU, LIBRARIES, Check, assert_same
 
 import array_select as sel
+from array_select._check.cases import HOST_CASES, ITEMS, KERNEL_CASES, SELECTS, SORTS, TOP_KS
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
-
-MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
-KERNEL_CASES = [
-    ("copy", 1, {}),
-    ("network", 7, {}),
-    ("network", 13, {}),
-    ("network", 31, {}),
-    ("short_list", 20, {}),
-    ("bitonic", 37, {}),
-    ("bitonic", 1000, {}),
-    ("team", 100, {}),
-    ("team", 3000, {}),
-    ("merge", 100, {}),
-    ("merge", 2000, {}),
-    ("tournament", 9000, {}),
-    ("tournament", 9001, {"finals_keys": 40, "groups_per_unit": 0}),
-    ("radix_select", 9000, {"select_part": 10**9}),
-    ("radix_select", 9000, MANY_GROUPS),
-    ("bracket", 9000, MANY_GROUPS),
-    ("bracket", 9000, {"bracket_decisigmas": 0}),
-    ("bracket", 9000, {"capacity_percent": 5}),
-    ("radix_sort", 3000, {}),
-    ("radix_sort", 16000, {}),
-    ("radix_sort", 16000, {"look_back_tiles": 1}),
-    ("reduce", 9000, {"extreme_chunk": 512}),
-]
-HOST_CASES = [
-    *(("host_lanes", length, SHARED) for length in (1, 7, 33, 64)),
-    ("host_select", 3000, {}),
-    ("host_bracket", 9000, {}),
-    ("host_bracket", 9001, SHARED),
-    ("host_bracket", 9000, {**SHARED, "bracket_decisigmas": 0}),
-    ("host_bracket", 9000, {"capacity_percent": 5}),
-    ("host_top_k", 100, {}),
-    ("host_top_k", 9001, {}),
-    ("host_top_k", 40_001, SHARED),
-    ("host_sort", 3001, {}),
-    ("host_sort", 16_001, SHARED),
-    *(("host_reduce", length, SHARED) for length in (13, 9001)),
-]
 
 
 def exercise(check, strategy, axis, length):
@@ -130,6 +91,7 @@ def main():
         facts = GPU._replace(groups_progress=library.family != "usm" or not library.is_gpu)
     else:
         library, cases, facts = LIBRARIES[0], HOST_CASES, DeviceFacts(True, compute_units=8)
+    cases = [case for case in cases if case.strategy not in ITEMS]  # those have more tests here
     for dtype in sys.argv[1:]:
         for strategy, length, tuning in cases:
             length = min(length, longest(strategy, 8 * np.dtype(dtype).itemsize))

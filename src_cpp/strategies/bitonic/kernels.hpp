@@ -18,7 +18,10 @@ public:
   // It leaves member m with the ranks from m * N on.
   SEL_DEVICE SortedShares(G &g, Team<G> &team, const Row<K> &row, bool is_real)
       : g_(g), team_(team), row_(row), writes_(is_real && team.member == 0) {
-    row.load(keys_, 0, team.member, team.size);
+    K loaded[N];
+    row.load(loaded, 0, team.member, team.size);
+#pragma unroll
+    for (int j = 0; j < N; ++j) keys_[j] = loaded[j];
     sort_network<0, N>(keys_, OrderByLess{});
     for (int run = 1; run < team.size; run *= 2) merge(run);
   }
@@ -34,7 +37,7 @@ public:
   }
 
 private:
-  using Word = Shuffled<K>;
+  using Word = Shuffled<K>; // a narrower key would be widened for every step
 
   // Merges neighbouring runs of so many members each.
   SEL_DEVICE void merge(int run) {
@@ -43,33 +46,31 @@ private:
     const bool in_second_run = team_.member & run;
 #pragma unroll
     for (int j = 0; j < N / 2; ++j) {
-      const K front = keys_[j], back = keys_[N - 1 - j];
-      keys_[j] = kept(front, partners(back, 2 * run - 1), in_second_run);
-      keys_[N - 1 - j] = kept(back, partners(front, 2 * run - 1), in_second_run);
+      const Word front = keys_[j], back = keys_[N - 1 - j];
+      keys_[j] = kept(front, g_.shuffle_xor(back, 2 * run - 1), in_second_run);
+      keys_[N - 1 - j] = kept(back, g_.shuffle_xor(front, 2 * run - 1), in_second_run);
     }
     // The steps of sort_bitonic: first across the members, and then within each.
     for (int gap = run / 2; gap > 0; gap /= 2) {
 #pragma unroll
-      for (K &key : keys_) key = kept(key, partners(key, gap), team_.member & gap);
+      for (Word &key : keys_) key = kept(key, g_.shuffle_xor(key, gap), team_.member & gap);
     }
     sort_bitonic<0, N>(keys_, OrderByLess{});
   }
 
-  SEL_DEVICE K partners(K key, int mask) const { return K(g_.shuffle_xor(Word(key), mask)); }
-
-  static SEL_DEVICE K kept(K own, K other, bool keeps_greater) {
+  static SEL_DEVICE Word kept(Word own, Word other, bool keeps_greater) {
     return keeps_greater ? greatest(own, other) : least(own, other);
   }
 
   SEL_DEVICE K key_at(u32 rank) const {
     const int holder = g_.lane() - team_.member + int(rank / N);
-    return K(g_.shuffle(Word(item_at<N>(keys_, int(rank % N))), holder));
+    return K(g_.shuffle(item_at<N>(keys_, int(rank % N)), holder));
   }
 
-  SEL_DEVICE u32 count_below(K bound) {
+  SEL_DEVICE u32 count_below(Word bound) {
     u32 count = 0;
 #pragma unroll
-    for (const K key : keys_) count = G::add_greater(count, 0, bound, key);
+    for (const Word key : keys_) count = G::add_greater(count, 0, bound, key);
     return team_.sum(count);
   }
 
@@ -77,7 +78,7 @@ private:
   Team<G> &team_;
   const Row<K> &row_;
   bool writes_;
-  K keys_[N];
+  Word keys_[N];
 };
 
 // Teams past the last row repeat it, so that they reach every collective, and write nothing.
@@ -86,7 +87,7 @@ template <class K, class Real, int N> struct BitonicSelect {
   Epilogue<K, Real> epilogue;
   int team_size;
 
-  static constexpr int kResident = 4;
+  static constexpr int kResident = 3;
   using Local = TeamLocal;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {

@@ -18,9 +18,14 @@ struct Strategy {
 
   // It sorts bare keys, so an index takes a slow second look at the row.
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
-    const i64 n = task.rows.length, most = kPolicy.team_items(task.key_bytes());
-    return {n <= kSubGroup * most,
-            !task.request.has_indices() && n <= machine.tuning.bitonic_length};
+    const Tuning &tuning = machine.tuning;
+    const int bytes = task.key_bytes();
+    const i64 n = task.rows.length;
+    const i64 for_each_target = bytes == 4  ? tuning.bitonic_length
+                                : bytes < 4 ? tuning.narrow_bitonic_length
+                                            : tuning.wide_bitonic_length;
+    return {n <= kSubGroup * kPolicy.team_items(bytes),
+            !task.request.has_indices() && n <= for_each_target * task.request.query.count};
   }
 
   Strategy(const Task<op::Select> &task, const Machine &) {

@@ -99,7 +99,7 @@ template <class K, class E> struct MergeSort {
         } else if (resort == Resort::no) {
           output.store(out, row, entry.key(), entry.index());
         } else {
-          restore(out, first_row + r, entry);
+          restore(out, afresh(first_row + r, i), entry);
         }
       }
     }

@@ -49,7 +49,7 @@ template <class K> struct Locate {
   Epilogue<K, float> epilogue;
   bool counted;
 
-  static constexpr int kResident = 5;
+  static constexpr int kResident = 4;
   using Local = Histogram;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {

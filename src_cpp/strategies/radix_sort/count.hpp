@@ -10,7 +10,7 @@ namespace sel::radix_sort {
 template <class K> struct CountTotals {
   RadixPass<K> pass;
 
-  static constexpr int kResident = 5;
+  static constexpr int kResident = 4;
 
   struct Local {
     u32 bins[sizeof(K)][kSortBins];
@@ -43,7 +43,7 @@ template <class K> struct CountTotals {
 template <class K> struct CountDigits {
   RadixPass<K> pass;
 
-  static constexpr int kResident = 5;
+  static constexpr int kResident = 4;
 
   struct Local {
     u32 bins[kSortBins];

@@ -16,7 +16,7 @@ template <class K> struct Extreme {
   int team_size;
   bool second; // read the partial results
 
-  static constexpr int kResident = 5;
+  static constexpr int kResident = 4;
   using Local = TeamLocal;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {

@@ -23,7 +23,7 @@ template <class K> struct Tournament {
 // A sub-group takes a span of a row, in packs. The lanes that share a heat then agree on its key.
 template <class K> struct Heats {
   static constexpr int kItems = kPolicy.team_items(sizeof(K)), kSpan = kItems * kSubGroup;
-  static constexpr int kResident = 5;
+  static constexpr int kResident = 4;
 
   Tournament<K> tournament;
   int round;
