@@ -27,8 +27,8 @@ struct Policy {
   ByWidth merge_items;
   ByWidth radix_items;
   ByWidth radix_batch;  // of those, how many it writes at a time
-  ByWidth scan_items;   // when it streams over a row
-  ByWidth filter_items; // the same, in the one pass of `bracket`
+  ByWidth filter_items; // in the one pass of `bracket`
+  ByWidth scan_items;   // wherever else it streams over a row
 
   bool scans_packs;       // an item streams over 16 neighbouring bytes with one instruction
   int pack_alignment;     // the bytes to which that instruction needs them aligned
@@ -46,8 +46,8 @@ constexpr Policy nvidia{
     .merge_items = {16, 16, 16, 8},
     .radix_items = {30, 30, 15}, // fills the local memory
     .radix_batch = {10, 10, 5},
-    .scan_items = {16, 16, 16},
     .filter_items = {32, 32, 16},
+    .scan_items = {16, 16, 16},
     .scans_packs = false,
     .pack_alignment = 16,
     .skips_loads = true,
@@ -62,8 +62,8 @@ constexpr Policy intel{
     .merge_items = {16, 16, 8, 4},
     .radix_items = {12, 12, 8},
     .radix_batch = {4, 4, 2},
-    .scan_items = {16, 16, 8},
     .filter_items = {16, 16, 8},
+    .scan_items = {16, 16, 8},
     .scans_packs = true,
     .pack_alignment = 4,
     .skips_loads = false,

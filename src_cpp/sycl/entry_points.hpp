@@ -41,6 +41,19 @@ public:
   u32 sum(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::plus<u32>()); }
   u32 min(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::minimum<u32>()); }
 
+  // One message for four keys of every lane, with one address for them all.
+  template <class K, int N> void load_block(const K *at, K (&keys)[N]) const {
+    namespace oneapi = sycl::ext::oneapi::experimental;
+    constexpr oneapi::properties kBlock{oneapi::data_placement_striped, oneapi::contiguous_memory,
+                                        oneapi::full_group,
+                                        oneapi::alignment<kPolicy.pack_alignment>};
+    const auto global = oneapi::static_address_cast<sycl::access::address_space::global_space>(at);
+#pragma unroll
+    for (int j = 0; j < N; j += 4)
+      oneapi::group_load(lanes(), global.get_decorated() + j * kSubGroup,
+                         sycl::span<K, 4>(keys + j, 4), kBlock);
+  }
+
   template <class K> static u32 add_greater(u32 x, u32 y, K a, K b) { return x + y + (a > b); }
 
   u32 local_add(u32 *at, u32 value) const { return Local(*at).fetch_add(value); }

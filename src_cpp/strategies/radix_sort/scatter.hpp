@@ -48,15 +48,13 @@ template <class K, bool kIndices> struct Scatter {
     Row<K> row = pass.row(index);
     const Codec<K> codec = row.codec;
     if (!kIndices) row.codec = codec.unordered();
-    const i64 dense_row = index * row.length;
 
     // Each band of lanes takes a stretch of the tile. Padding has the last digit, and stays last.
     const i64 stretch = tile * kTile + band_of(g) * (kBand * kItems);
-    const int member = g.lane() % kBand;
     const int filled = int(least<i64>(kTile, row.length - tile * kTile));
     K items[kItems];
     u32 places[kItems];
-    const int real = row.load(items, stretch, member, kBand);
+    const int real = load(g, row, stretch, items);
     // Item d looks after digit d.
     u32 in_row = 0, earlier = 0;
     if (pass.offsets != Offsets::none) in_row = pass.total(index, g.id(), pass.number);
@@ -79,6 +77,7 @@ template <class K, bool kIndices> struct Scatter {
     local.bases[g.id()] =
         pass.offsets == Offsets::none ? 0 : u32(starts >> 32) + earlier - u32(starts);
 
+    const i64 dense_row = index * row.length;
     const i64 out_row = last ? pass.input.rows.origin(index).out : dense_row;
     if constexpr (kIndices) {
       const u32 padding = g.id() == kSortBins - 1 ? kTile - filled : 0;
@@ -89,9 +88,8 @@ template <class K, bool kIndices> struct Scatter {
 
       u32 moved[kItems], targets[kItems];
 #pragma unroll
-      for (int j = 0; j < kItems; ++j) moved[j] = u32(stretch) + member + j * kBand;
-      if (positions)
-        Row<u32>::of_keys(positions + dense_row, row.length).load(moved, stretch, member, kBand);
+      for (int j = 0; j < kItems; ++j) moved[j] = u32(stretch) + g.lane() % kBand + j * kBand;
+      if (positions) load(g, Row<u32>::of_keys(positions + dense_row, row.length), stretch, moved);
       g.barrier();
 #pragma unroll
       for (int j = 0; j < kItems; j += kBatch) {
@@ -139,6 +137,22 @@ private:
   template <class G> static SEL_DEVICE int band_of(G &g) {
     return kBand == kSubGroup ? g.sub_group() : g.id() / kBand;
   }
+  // The lanes of a band take the elements of its stretch in turn, which rules out packs. Keys of
+  // 64 bits make a wide load as they are.
+  template <class G, class T>
+  static SEL_DEVICE int load(G &g, const Row<T> &row, i64 stretch, T (&keys)[kItems]) {
+    if constexpr (requires { g.load_block(row.data, keys); } && kBand == kSubGroup &&
+                  sizeof(T) < 8) {
+      const bool whole = stretch + kBand * kItems <= row.length && row.stride.is_unit();
+      if (whole && Pack<T, kPack<T>>::is_aligned(row.data + stretch)) {
+        g.load_block(row.data + stretch, keys);
+        row.codec.encode(keys, keys, Unrolled<kItems>{});
+        return kItems;
+      }
+    }
+    return row.load(keys, stretch, g.lane() % kBand, kBand);
+  }
+
   template <class G> static SEL_DEVICE int slot(G &g, int j) { return j * kGroup + g.id(); }
 
   // How much of a digit's place in the row this tile must leave written, or 0 if it need not care.

@@ -21,37 +21,49 @@ template <class K> struct Extreme {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     Team<G> team(g, local, team_size);
-    const i64 teams = rows.value() * (second ? 1 : chunks);
-    const auto [part, index] = rows.divide(least(team.index, teams - 1));
-    const Origin at = input.rows.origin(index);
-    Row<K> row = second ? Row<K>::of_keys(partial_keys + index * chunks, chunks) : input.row(at);
-    if (!second) row.length = least(row.length, (part + 1) * chunk);
-
-    // If every key is kMaxKey, like the padding, the chunk's first element wins.
-    K best = kMaxKey<K>;
-    i64 where = part * chunk;
-    for (i64 tile = where; tile < row.length; tile += team.size * kScanItems<K>) {
-      const Portion<K> own(row, tile, team.member, team.size);
-      K lowest = own.keys[0];
-#pragma unroll
-      for (int j = 1; j < kScanItems<K>; ++j) lowest = least(lowest, own.keys[j]);
-      if (lowest < best) {
-        best = lowest;
-        where =
-            tile + own.offset(lowest_bit(mask_of(own.keys, [&](K key) { return key == lowest; })));
-      }
-    }
-    const K key = team.min(best);
-    where = i64(team.min(best == key ? u64(where) : ~u64(0)));
-
+    const i64 teams = rows.value() * (second ? 1 : chunks), task = least(team.index, teams - 1);
+    const Least own = least_of_share(team, rows.divide(task));
+    const K key = team.min(own.key);
+    const u32 offset = team.min(own.key == key ? own.offset : ~u32(0));
     if (team.member != 0 || team.index >= teams) return;
+
+    const auto [part, index] = rows.divide(afresh(task, offset));
+    const i64 where = part * chunk + offset;
     if (second || chunks == 1) {
+      const Origin at = input.rows.origin(index);
       output.store(at.out, input.row(at), key,
                    second ? partial_indices[index * chunks + where] : where);
     } else {
       partial_keys[index * chunks + part] = key;
       partial_indices[index * chunks + part] = where;
     }
+  }
+
+private:
+  struct Least {
+    K key;
+    u32 offset; // in the chunk
+  };
+
+  // A chunk is a whole number of tiles. If every key is kMaxKey, like the padding, its first wins.
+  template <class G> SEL_DEVICE Least least_of_share(const Team<G> &team, Division task) const {
+    const auto [part, index] = task;
+    const Row<K> row =
+        second ? Row<K>::of_keys(partial_keys + index * chunks, chunks) : input.row(index);
+    const i64 start = part * chunk;
+    const u32 length = u32(second ? chunks : least(chunk, row.length - start));
+    Least best{kMaxKey<K>, 0};
+    for (u32 tile = 0; tile < length; tile += team.size * kScanItems<K>) {
+      const Portion<K> own(row, start + tile, team.member, team.size);
+      K lowest = own.keys[0];
+#pragma unroll
+      for (const K key : own.keys) lowest = least(lowest, key);
+      if (lowest < best.key) {
+        const u32 equal = mask_of(own.keys, [&](K key) { return key == lowest; });
+        best = {lowest, tile + own.offset(lowest_bit(equal))};
+      }
+    }
+    return best;
   }
 };
 
