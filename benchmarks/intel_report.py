@@ -133,7 +133,8 @@ def main() -> None:
     if not shutil.which("ocloc"):
         sys.exit("ocloc is not on the path. It comes with Intel's compute runtime, as intel-ocloc.")
     with tempfile.TemporaryDirectory() as folder:
-        version = ocloc(folder, "query", "OCL_DRIVER_VERSION").stdout.strip()
+        ocloc(folder, "query", "OCL_DRIVER_VERSION")
+        version = Path(folder, "OCL_DRIVER_VERSION").read_text().strip("\0\n ")
     print(
         f"Kernels of {runtime.sycl().compiler}, compiled by ocloc {version}. This is no timing.\n"
     )

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pytest
+from strategy_cases import longest
 from support import GPU, needs_host
 
 import array_select as sel
@@ -58,7 +59,8 @@ def test_the_copy_into_a_strided_out_is_the_last_step(library):
         ("float32", 100_000, 50, {"sorted": False}, ["top_k", "order_top"]),
         ("float32", 100_000, 2000, {}, ["top_k", "order_top"]),
         ("float32", 100_000, 5000, {"sorted": False}, ["top_k", "sort", "copy", "take"]),
-        ("float64", 4096, 3000, {}, ["top_k"]),  # too many for order_top, but sorted already
+        # Too many for order_top, but sorted already.
+        ("float64", longest("merge", 64), longest("merge", 64) * 3 // 4, {}, ["top_k"]),
     ],
 )
 def test_how_a_gpu_orders_its_top_k(device, dtype, length, k, options, expected):

@@ -124,6 +124,17 @@ def test_a_pruned_network_keeps_every_rank_that_is_needed(device, strategy, leng
             check.quantile(q, axis=0, method=method)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32"])
+@pytest.mark.parametrize("length", [33, 40, 41, 48, 55, 57, 64])
+def test_columns_a_little_too_deep_for_a_whole_network(device, dtype, length):
+    x = patterns.make("special", (length, 300), dtype)
+    half = "network" if NATIVE.policy == "nvidia" else "bitonic"
+    with override(device=GPU):
+        Check(device, x, strategy=half).nanmedian(axis=0, nodata=oracle.first_as_nodata(x))
+        Check(device, x, strategy=half).quantile([0.1, 0.5], axis=0, method="higher")
+        Check(device, x, strategy="bitonic").nanquantile([0.1, 0.9], axis=0)
+
+
 @cases("reduce", "host_reduce")
 def test_extremes(device, name, width):
     for check, axis, _, _ in inputs(device, name, width):

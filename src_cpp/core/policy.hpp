@@ -23,6 +23,7 @@ struct Policy {
 
   // What an item keeps in its registers, in each strategy.
   ByWidth network_items;
+  ByWidth half_network_items; // for ranks up to the median, which need fewer of its steps
   ByWidth team_items;
   ByWidth merge_items;
   ByWidth radix_items;
@@ -42,6 +43,7 @@ constexpr Policy nvidia{
     .name = "nvidia",
     .lanes = 32,
     .network_items = {32, 32, 32},
+    .half_network_items = {64, 64, 32},
     .team_items = {32, 32, 16},
     .merge_items = {16, 16, 16, 8},
     .radix_items = {30, 30, 15}, // fills the local memory
@@ -58,6 +60,7 @@ constexpr Policy intel{
     .name = "intel",
     .lanes = 16, // the fewest that all of Intel's GPUs offer
     .network_items = {32, 16, 8},
+    .half_network_items = {32, 16, 8},
     .team_items = {16, 16, 8},
     .merge_items = {16, 16, 8, 4},
     .radix_items = {12, 12, 8},

@@ -59,10 +59,10 @@ constexpr int lane_pitch(int element_bytes) {
   /* Rows needed to fill a GPU with one item each. */                                              \
   X(item_rows, 32768)                                                                              \
                                                                                                    \
-  /* bitonic. Beyond this length for each target, bisecting beats sorting: for 32-bit keys, */     \
-  /* for narrower ones, and for wider ones. */                                                     \
+  /* bitonic. Beyond this length for each target, bisecting beats sorting. */                      \
+  /* The same for bytes, and for 64-bit keys. */                                                   \
   X(bitonic_length, 512)                                                                           \
-  X(narrow_bitonic_length, 256)                                                                    \
+  X(byte_bitonic_length, 384)                                                                      \
   X(wide_bitonic_length, 128)                                                                      \
                                                                                                    \
   /* merge, team. Above this share of a row, in percent, top_k sorts the row on chip. */           \

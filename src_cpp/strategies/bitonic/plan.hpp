@@ -21,9 +21,9 @@ struct Strategy {
     const Tuning &tuning = machine.tuning;
     const int bytes = task.key_bytes();
     const i64 n = task.rows.length;
-    const i64 for_each_target = bytes == 4  ? tuning.bitonic_length
-                                : bytes < 4 ? tuning.narrow_bitonic_length
-                                            : tuning.wide_bitonic_length;
+    const i64 for_each_target = bytes == 1   ? tuning.byte_bitonic_length
+                                : bytes == 8 ? tuning.wide_bitonic_length
+                                             : tuning.bitonic_length;
     return {n <= kSubGroup * kPolicy.team_items(bytes),
             !task.request.has_indices() && n <= for_each_target * task.request.query.count};
   }

@@ -90,17 +90,20 @@ template <class K, class E> struct MergeSort {
     for (; r < rows_left; r += kGroup >> lowest_bit(width)) {
       const Origin at = input.rows.origin(first_row + r);
       const Row<K> row = input.row(at);
-      for (int i = first; i < kept; i += width) {
-        const E entry = local[(r << shift) * kItems + i];
-        const i64 out = at.out + i * input.rows.out_step;
-        if constexpr (kCoarse) {
+      const auto for_each_result = [&](auto write) {
+        for (int i = first; i < kept; i += width)
+          write(at.out + i * input.rows.out_step, local[(r << shift) * kItems + i]);
+      };
+      if constexpr (kCoarse) {
+        for_each_result([&](i64 out, E entry) {
           if (output.values) output.values[out] = row.raw(entry.index());
           if (output.indices) output.indices.set(out, entry.index());
-        } else if (resort == Resort::no) {
-          output.store(out, row, entry.key(), entry.index());
-        } else {
-          restore(out, afresh(first_row + r, i), entry);
-        }
+        });
+      } else if (resort == Resort::no) {
+        for_each_result(
+            [&](i64 out, E entry) { output.store(out, row, entry.key(), entry.index()); });
+      } else {
+        for_each_result([&](i64 out, E entry) { restore(out, first_row + r, entry); });
       }
     }
   }

@@ -5,20 +5,25 @@
 
 namespace sel::network {
 
-template <class K, int N, class B, class R> void launch_of_size(B &backend, const Job<R> &job) {
+template <class K, int N, class B, OneOf<op::Sort, op::TopK> R>
+void launch_of_size(B &backend, const Job<R> &job) {
   backend.items(NetworkSort<K, N>{input_of<K>(job), output_of<K>(job), int(kept(job))},
                 job.rows.count);
 }
 
-template <class K, int N, class B> void launch_of_size(B &backend, const Job<op::Select> &job) {
-  const Input<K> input = input_of<K>(job);
+template <class K, int N, int Last = N - 1, class B>
+void launch_of_size(B &backend, const Job<op::Select> &job) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    if constexpr (N == 32) {
-      if (epilogue.query.last_rank(job.rows.length) <= N / 2)
-        return backend.items(NetworkSelect<K, Real, N, N / 2>{input, epilogue}, job.rows.count);
-    }
-    backend.items(NetworkSelect<K, Real, N>{input, epilogue}, job.rows.count);
+    backend.items(NetworkSelect<K, Real, N, Last>{input_of<K>(job), epilogue}, job.rows.count);
   });
+}
+
+template <class K, int N = kLeastHalfNetwork, class B>
+void launch_half(B &backend, const Job<op::Select> &job) {
+  if constexpr (N < kPolicy.half_network_items(sizeof(K))) {
+    if (job.rows.length > N) return launch_half<K, N + kHalfNetworkStep>(backend, job);
+  }
+  launch_of_size<K, N, N / 2>(backend, job);
 }
 
 template <class K, class B, class R> void launch(B &backend, const Strategy &, const Job<R> &job) {
@@ -26,6 +31,9 @@ template <class K, class B, class R> void launch(B &backend, const Strategy &, c
   if (job.rows.length == 1) return launch_of_size<K, 1>(backend, job);
   if (job.rows.length <= 8) return launch_of_size<K, 8>(backend, job);
   if (job.rows.length <= 16) return launch_of_size<K, least(kLongest, 16)>(backend, job);
+  if constexpr (std::same_as<R, op::Select> && kLongest >= kLeastHalfNetwork) {
+    if (needs_half(job)) return launch_half<K>(backend, job);
+  }
   launch_of_size<K, kLongest>(backend, job);
 }
 

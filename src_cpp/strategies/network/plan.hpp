@@ -1,6 +1,6 @@
-// network: rows of up to 32 elements (fewer wide ones under some policies), one item each, sorted
-// in registers by a fixed network. On a leading axis neighbouring items read neighbouring columns,
-// so the array is read in place. It is one launch, and needs no workspace.
+// network: short rows, one item each, sorted in registers by a fixed network. On a leading axis
+// neighbouring items read neighbouring columns, so the array is read in place.
+// It is one launch, and needs no workspace.
 #pragma once
 
 #include "core/task.hpp"
@@ -16,6 +16,14 @@ template <class R> int capacity(const Task<R> &task) {
   return kPolicy.network_items(task.key_bytes());
 }
 
+// From kLeastHalfNetwork keys on, there are kernels that sort only the lower half of the ranks.
+constexpr int kLeastHalfNetwork = 32, kHalfNetworkStep = 8;
+
+inline bool needs_half(const Task<op::Select> &task) {
+  const i64 size = greatest<i64>(round_up(task.rows.length, kHalfNetworkStep), kLeastHalfNetwork);
+  return task.request.query.last_rank(task.rows.length) <= size / 2;
+}
+
 struct Strategy {
   static constexpr auto kName = "network";
   static constexpr TopOrder kTopOrder = TopOrder::by_key;
@@ -25,7 +33,10 @@ struct Strategy {
     return {task.rows.length <= capacity(task), suits_items(task.rows, machine.tuning)};
   }
   static Fit fit(const Task<op::Select> &task, const Machine &) {
-    return {task.rows.length <= capacity(task)};
+    const i64 n = task.rows.length;
+    if (n <= capacity(task)) return {true};
+    return {n <= kPolicy.half_network_items(task.key_bytes()) && needs_half(task),
+            task.rows.are_columns() && !task.request.has_indices()};
   }
 
   template <class R> Strategy(const Task<R> &, const Machine &) {}
