@@ -18,7 +18,7 @@ DTYPES = ("uint8", "int16", "float32", "float64")
 def lengths(device: Device, size: int) -> list[int]:
     """Odd lengths throughout, and both sides of the thresholds that this device's planner has."""
     tuning = (runtime.cuda() if device.name == "cuda" else runtime.host()).tuning
-    limits = {8, 32} if device.is_gpu else set()
+    limits = {8, 32, 64} if device.is_gpu else set()
     limits |= {
         value
         for name, value in tuning.items()

@@ -90,7 +90,7 @@ def test_a_fault_is_placed_and_fails_the_check(tmp_path, fault, report):
 def test_answers_are_compared_by_their_bits_or_within_rounding():
     exact, one = Answer(np.float32([0.0, np.nan])), np.ones(2)
     assert exact.mismatch(np.float32([0.0, np.nan])) is None
-    assert exact.mismatch(np.float32([-0.0, np.nan])) == "element 0 is -0.0, not 0.0 (1 are wrong)"
+    assert exact.mismatch(np.float32([-0.0, np.nan])) == "element 0 is -0.0, not 0.0 (wrong: 1)"
     assert exact.mismatch(np.float64([0.0, np.nan])) == "gave float64(2,), not float32(2,)"
     rounded = Answer(np.array([0.1, np.nan]), one)
     assert rounded.mismatch(np.float32([0.1, np.nan])) is None

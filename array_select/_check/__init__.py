@@ -19,8 +19,11 @@ DTYPES = ("uint8", "float16", "float32", "int64", "float64")  # every width of k
 FAULTS_SHOWN = 3  # for each strategy
 
 OLD_DRIVER = """\
-  A crash at a GPU's first kernel is most likely its driver's compiler. Intel GPUs need a compute
-  runtime of September 2024 (24.35) or later."""
+  A crash at the first kernel is most likely in the driver's compiler, IGC. The oldest that is
+  known to compile these kernels is 1.0.17537, of 2024."""
+NO_GPU = """\
+No GPU was checked. An Intel GPU needs the SYCL back end, its driver, and the group "render". An
+NVIDIA GPU needs the CUDA back end, and CuPy or torch."""
 
 
 def say(text: str, end: str = "\n") -> None:
@@ -76,7 +79,11 @@ def run() -> bool:
         if status := process.exitcode:
             failed.append(name)
             if status < 0:
-                say(f"\n  CRASHED: {signal.strsignal(-status)}\n{OLD_DRIVER}")
+                say(f"\n  CRASHED: {signal.strsignal(-status)}")
+                if ":gpu:" in name:
+                    say(OLD_DRIVER)
+    if not any(":gpu:" in name or name.startswith("cuda") for name in names):
+        say(f"\n{NO_GPU}")
     if failed:
         say(f"\nFAILED on {', '.join(failed)}. Please paste all of this into a bug report.")
     else:

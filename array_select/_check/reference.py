@@ -26,7 +26,7 @@ class Answer(NamedTuple):
         if not wrong.any():
             return None
         at = wrong.argmax()
-        return f"element {at} is {got.flat[at]}, not {values.flat[at]} ({wrong.sum()} are wrong)"
+        return f"element {at} is {got.flat[at]}, not {values.flat[at]} (wrong: {wrong.sum()})"
 
 
 class Reference:

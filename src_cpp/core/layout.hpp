@@ -50,7 +50,7 @@ struct Dimension {
 template <int N> struct Lattice {
   int dimensions = 1;
   Dimension batch[N];
-  Divisor sizes[N - 1]; // those of all but the outermost, again
+  Divisor sizes[N - 1]; // of all but the outermost, ready to divide by
 
   void assign(std::span<const Dimension> given) {
     dimensions = int(given.size());

@@ -10,6 +10,7 @@ namespace sel {
 // Neighbouring elements that one instruction loads.
 template <class K> constexpr int kPack = 16 / sizeof(K);
 
+// So many of them, or fewer.
 template <class K, int Width> struct Pack {
   static constexpr int kAlignment =
       clamped<int>(kPolicy.pack_alignment, sizeof(K), Width * sizeof(K));
@@ -53,7 +54,8 @@ template <class K> struct Row {
     const int real = full ? N : count_within<Width>(greatest<i64>(length - first, 0), spacing);
     const i64 distance = spacing * stride.step;
     const bool whole_packs = full && stride.is_unit() && Pack<K, Width>::is_aligned(data + start);
-    if ((Width > 1 || kPolicy.skips_loads) && whole_packs) {
+    // Where load_strided has no conditions, single elements gain nothing from a way of their own.
+    if (whole_packs && (Width > 1 || kPolicy.skips_loads)) {
 #pragma unroll
       for (int j = 0; j < N; j += Width)
         Pack<K, Width>::load(data + first + j / Width * spacing, keys + j);

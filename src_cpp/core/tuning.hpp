@@ -65,7 +65,8 @@ constexpr int lane_pitch(int element_bytes) {
   X(byte_bitonic_length, 384)                                                                      \
   X(wide_bitonic_length, 128)                                                                      \
                                                                                                    \
-  /* merge, team. Above this share of a row, in percent, top_k sorts the row on chip. */           \
+  /* merge, team. top_k sorts a row on chip up to this length, or above this share of it. */       \
+  X(top_k_sort_length, 32)                                                                         \
   X(top_k_sort_percent, 25)                                                                        \
   /* Upper limits for these two; the tile shapes set lower ones. */                                \
   X(team_length, 8192)                                                                             \

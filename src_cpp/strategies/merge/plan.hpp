@@ -28,9 +28,10 @@ struct Strategy {
   }
 
   static Fit fit(const Task<op::TopK> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length;
-    return {n <= capacity(row_entry_bytes(task), machine.tuning),
-            n <= kSubGroup || task.request.k * 100 > n * machine.tuning.top_k_sort_percent};
+    return {n <= capacity(row_entry_bytes(task), tuning),
+            n <= tuning.top_k_sort_length || task.request.k * 100 > n * tuning.top_k_sort_percent};
   }
 
   // Its entries hold whole keys beside 32-bit indices into the long row.

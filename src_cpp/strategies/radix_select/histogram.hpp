@@ -77,6 +77,7 @@ struct Histogram {
 
   // `count_of(b)` gives bin b of kSelectBins, whose sum fits in their type. It exceeds `rank`
   // unless the row has changed, and then the first bin stands in. All items get the result.
+  // An item asks for `InFlight` bins at a time.
   template <int InFlight = kShare, class G, class Counts>
   SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
     using Count = decltype(count_of(0));

@@ -31,8 +31,8 @@ struct NarrowLocal {
 template <class K> struct Share {
   i64 bracket;
   i64 first_search; // among those of the wave
-  int first_side;   // the same in NarrowLocal::sides
-  int end_side;     // it has both if they start with one range, and an idle group has none
+  int first_side;   // its searches are these of NarrowLocal::sides: both if they start with one
+  int end_side;     // range, and none for an idle group
   Row<K> source;    // the row, or the candidates
   i64 part;         // it reads every `parts`-th tile, from this one on
   i64 parts;
@@ -104,9 +104,8 @@ private:
         own.in_candidates ? wave.candidates(bracket) : wave.row(wave.row_of(bracket));
     const i64 parts = own.range.is_settled() ? 1 : wave.parts_for(source.length);
     const bool idle = (joined && side == 1) || part >= parts;
-    return {
-        bracket, bracket * wave.sides() + side, side, idle ? side : side + 1 + joined, source, part,
-        parts};
+    const int end_side = idle ? side : side + 1 + joined;
+    return {bracket, bracket * wave.sides() + side, side, end_side, source, part, parts};
   }
 
   // Takes up a target's searches: from the launch before, from the bracket, or from nothing.

@@ -128,8 +128,7 @@ template <class K, bool kIndices> struct Scatter {
   }
 
 private:
-  static constexpr int kBatch =
-      kPolicy.radix_batch(sizeof(K));    // elements that an item writes at a time
+  static constexpr int kBatch = kPolicy.radix_batch(sizeof(K));
   static constexpr int kCountShift = 22; // the lanes' bits pile up below the count
   static_assert(kItems % kBatch == 0);
   static_assert(kItems <= 1 << (kCountShift - kBand) && kItems * kBand < 1 << (32 - kCountShift));
@@ -137,6 +136,7 @@ private:
   template <class G> static SEL_DEVICE int band_of(G &g) {
     return kBand == kSubGroup ? g.sub_group() : g.id() / kBand;
   }
+
   // The lanes of a band take the elements of its stretch in turn, which rules out packs. Keys of
   // 64 bits make a wide load as they are.
   template <class G, class T>
@@ -187,9 +187,8 @@ private:
   // Puts over each digit the number of the band's earlier elements that have it. Returns the
   // tile's count of this item's digit.
   //
-  // A band is 16 lanes of a sub-group, so that one word has room for a count over a bit for each
-  // lane. What the lanes add to it in one step then tells each of them which others share its
-  // digit.
+  // A band is 16 lanes, so that one word has room for a count over a bit for each of them. What
+  // the lanes add to it in one step then tells each which others share its digit.
   template <class G>
   static SEL_DEVICE u32 rank_in_bands(G &g, Local &local, u32 (&places)[kItems]) {
     u32 *tallies = local.tallies[band_of(g)];

@@ -1,6 +1,6 @@
 // tournament: top_k for a small k in a long row, in little more than one read.
 //
-// The row is cut into heats of 16 to 64 neighbouring elements. The k first elements of the stable
+// The row is cut into heats of 16 or more neighbouring elements. The k first elements of the stable
 // order lie in the k heats with the least keys, so only those need a second look. The heats' least
 // keys make the next round. If that is still too long for one team, it is cut into heats in turn.
 //
@@ -38,7 +38,8 @@ struct Strategy {
   static Fit fit(const Task<op::TopK> &task, const Machine &machine) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, k = task.request.k;
-    return {k <= kGroup && n >> 32 == 0 && !task.rows.stride.wraps,
+    const bool has_packs = !task.rows.stride.wraps;
+    return {k <= kGroup && n >> 32 == 0 && has_packs,
             n >= tuning.tournament_length &&
                 k <= least(n / tuning.tournament_ratio, tuning.tournament_count)};
   }
