@@ -17,7 +17,7 @@ from array_select._engine import overrides
 os.environ.setdefault("CL_CONFIG_CPU_O0_VECTORIZATION", "True")
 LIBRARIES = libraries.find()
 if not any(library.is_gpu for library in LIBRARIES):
-    # Optimising the 32-lane kernels for a CPU takes its runtime about ten times as long.
+    # Optimising the kernels for a CPU takes its runtime much longer. test_check.py does it once.
     os.environ.setdefault("SYCL_PROGRAM_COMPILE_OPTIONS", "-cl-opt-disable")
 # One library for each device: the kernels do not depend on who owns the memory.
 DEVICES = [
