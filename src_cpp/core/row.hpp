@@ -2,31 +2,9 @@
 #pragma once
 
 #include "core/codec.hpp"
-#include "core/layout.hpp"
-#include "core/policy.hpp"
+#include "core/loads.hpp"
 
 namespace sel {
-
-// Neighbouring elements that one instruction loads.
-template <class K> constexpr int kPack = 16 / sizeof(K);
-
-// So many of them, or fewer.
-template <class K, int Width> struct Pack {
-  static constexpr int kAlignment =
-      clamped<int>(kPolicy.pack_alignment, sizeof(K), Width * sizeof(K));
-
-  alignas(kAlignment) K raws[Width];
-
-  static SEL_FN bool is_aligned(const K *at) {
-    return kAlignment == sizeof(K) || reinterpret_cast<std::uintptr_t>(at) % kAlignment == 0;
-  }
-
-  static SEL_FN void load(const K *at, K *to) {
-    const Pack pack = *reinterpret_cast<const Pack *>(at);
-#pragma unroll
-    for (int i = 0; i < Width; ++i) to[i] = pack.raws[i];
-  }
-};
 
 template <class K> struct Row {
   const K *data;
@@ -54,15 +32,16 @@ template <class K> struct Row {
     const int real = full ? N : count_within<Width>(greatest<i64>(length - first, 0), spacing);
     const i64 distance = spacing * stride.step;
     const bool whole_packs = full && stride.is_unit() && Pack<K, Width>::is_aligned(data + start);
-    // Where load_strided has no conditions, single elements gain nothing from a way of their own.
+    // Where Loads::strided has no conditions, single elements gain nothing from a way of their own.
     if (whole_packs && (Width > 1 || kPolicy.skips_loads)) {
 #pragma unroll
       for (int j = 0; j < N; j += Width)
         Pack<K, Width>::load(data + first + j / Width * spacing, keys + j);
     } else if (!stride.wraps && distance == i32(distance)) {
-      load_strided<Width>(keys, first, i32(distance), real);
+      Loads::strided(keys, data, i32(stride.step), i32(distance),
+                     Places<Width>{first, spacing, real});
     } else {
-      load_anywhere<Width>(keys, first, spacing, real);
+      Loads::anywhere(keys, data, stride, Places<Width>{first, spacing, real});
     }
     codec.encode(keys, keys, Unrolled<N>{});
     if (!full) {
@@ -76,53 +55,6 @@ template <class K> struct Row {
   template <int Width> static SEL_FN int count_within(u32 left, u32 spacing) {
     if constexpr (Width == 1) return int((left + spacing - 1) / spacing);
     return int(left / spacing * Width + least<u32>(left % spacing, Width));
-  }
-
-  // `distance` is from one pack to the next. Past the end, it loads nothing or the same again.
-  template <int Width, int N>
-  SEL_FN void load_strided(K (&raws)[N], i64 first, i32 distance, int real) const {
-    const i32 step = i32(stride.step);
-    if constexpr (kPolicy.skips_loads) {
-      const K *start = data + first * step;
-#pragma unroll
-      for (int j = 0; j < N; ++j)
-        raws[j] = j < real ? start[i64(j / Width) * distance + i64(j % Width) * step] : K(0);
-    } else {
-      const K *at = data + (real > 0 ? first : 0) * step;
-#pragma unroll
-      for (int j = 0; j < N; ++j) {
-        if (j > 0) at += j >= real ? 0 : j % Width ? step : distance - (Width - 1) * step;
-        raws[j] = *at;
-      }
-    }
-  }
-
-  // Unrolled, this would be most of a kernel's code and registers. Registers cannot be indexed,
-  // so each turn of the loop offers its few elements to every place.
-  template <int Width, int N>
-  SEL_FN void load_anywhere(K (&raws)[N], i64 first, int spacing, int real) const {
-    constexpr int kTurn = least(N, 4);
-#pragma unroll
-    for (int j = 0; j < N; ++j) raws[j] = 0;
-#pragma unroll 1
-    for (int done = 0; done < N; done += kTurn) {
-      K fresh[kTurn];
-#pragma unroll
-      for (int i = 0; i < kTurn; ++i) {
-        const u32 j = done + i;
-        const i64 index = first + int(j / Width * spacing + j % Width);
-        if constexpr (kPolicy.skips_loads) {
-          fresh[i] = int(j) < real ? data[stride.wrapped(index)] : K(0);
-        } else {
-          fresh[i] = data[stride.wrapped(int(j) < real ? index : 0)];
-        }
-      }
-#pragma unroll
-      for (int j = 0; j < N; ++j) {
-        const K kept = raws[j], offered = fresh[j % kTurn];
-        raws[j] = j / kTurn * kTurn == done ? offered : kept;
-      }
-    }
   }
 
   // The index of the element with this key that has `tie` such elements before it.
