@@ -17,6 +17,7 @@ from cases import Case
 from measure import Device, Timer
 
 import array_select as sel
+from array_select._devices import runtime
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
@@ -88,7 +89,7 @@ def run_case(device: Device, case: Case) -> dict[str, Any]:
         with override(device=DeviceFacts(is_cpu=True, compute_units=1)):
             row["one_thread"] = best(device, device.ours(case, arrays, first))
         if case.name in ("C1", "C12"):
-            with override("network"):
+            with override(device=DeviceFacts(False, runtime.host_threads())):  # a GPU's plan
                 row["sycl_kernel"] = best(device, device.ours(case, arrays, first))
     if case.target is not None:
         row["workspace"] = workspace_share(case, x)
