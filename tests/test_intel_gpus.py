@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import libraries
 import numpy as np
 import patterns
 import pytest
@@ -92,7 +93,8 @@ def test_the_largest_arrays_that_a_device_holds_have_plans(name, dtype, length):
 @pytest.mark.parametrize("length", [24, 300, 9000, 70_000])
 def test_a_described_device_plans_right_answers(usm, name, length):
     facts = facts_of(name)
-    with override(device=facts._replace(has_float64=facts.has_float64 and not usm.lacks[1:])):
+    has_float64 = facts.has_float64 and usm.holds("float64")
+    with override(device=facts._replace(has_float64=has_float64)):
         check = Check(usm, patterns.make("some_nan", (length, 3)))
         check.argsort(axis=0)
         check.nanmedian(axis=0)
@@ -100,11 +102,13 @@ def test_a_described_device_plans_right_answers(usm, name, length):
 
 
 @pytest.mark.parametrize("dtype", ["uint16", "float32", "int64"])
-@pytest.mark.parametrize("limit", [100_000, 150_000, 250_000])
-def test_a_split_workspace_gives_the_same_answer(usm, dtype, limit):
-    x = patterns.make("random", (3, 4000 * 4 // max(np.dtype(dtype).itemsize, 4) * 2), dtype)
+@pytest.mark.parametrize("share", [0.3, 0.55, 0.9])
+def test_a_split_workspace_gives_the_same_answer(usm, dtype, share):
+    x = patterns.make("random", (3, 9000), dtype)
     check = Check(usm, x)
-    with override(device=GPU._replace(max_allocation=limit // (1 + (dtype == "uint16")))):
+    with override(device=GPU):
+        (whole,) = workspace_blocks(sel.argsort, check.array)
+    with override(device=GPU._replace(max_allocation=int(share * whole))):
         assert len(workspace_blocks(sel.argsort, check.array)) > 1
         check.argsort()
         check.sort()
@@ -126,4 +130,4 @@ def test_a_result_beyond_the_largest_allocation_names_that_limit(usm):
     one = usm.put(np.ones(1, np.float32))
     limit = one.sycl_device.max_mem_alloc_size
     with pytest.raises(MemoryError, match=f"the device allocates at most {limit} at once"):
-        sel.sort(sel._devices.sycl.tensor.broadcast_to(one, (2**42, 4)))
+        sel.sort(libraries.dpctl_tensor().broadcast_to(one, (2**42, 4)))
