@@ -24,7 +24,7 @@ from strategy_cases import CASES, THREADS, longest
 from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, held_by
 
 import array_select as sel
-from array_select._check.cases import SELECTS, SHARED, SORTS, TOP_KS
+from array_select._check.cases import EXTREMES, SELECTS, SHARED, SORTS, TOP_KS
 from array_select._engine.overrides import override
 
 _first, _, _last = os.environ.get("FUZZ_SEEDS", "0").partition("-")
@@ -222,7 +222,7 @@ SERVED_BY = {
     top_k: TOP_KS,
     kthvalue: (*SELECTS, "short_list"),
     statistics: SELECTS,
-    extremes: ("reduce", "host_reduce"),
+    extremes: EXTREMES,
 }
 
 

@@ -10,7 +10,7 @@ from strategy_cases import CASES, THREADS, longest
 from support import GPU, NATIVE, WIDTHS, Check, held_by
 
 import array_select as sel
-from array_select._check.cases import SELECTS, SORTS, TOP_KS
+from array_select._check.cases import EXTREMES, SELECTS, SORTS, TOP_KS
 from array_select._engine.overrides import override
 
 
@@ -135,10 +135,17 @@ def test_columns_a_little_too_deep_for_a_whole_network(device, dtype, length):
         Check(device, x, strategy="bitonic").nanquantile([0.1, 0.9], axis=0)
 
 
-@cases("reduce", "host_reduce")
+@cases(*EXTREMES)
 def test_extremes(device, name, width):
     for check, axis, _, _ in inputs(device, name, width):
         check.extremes(axis)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_extremes_of_so_many_rows_that_a_sub_group_takes_each(device, step):
+    x = patterns.make("some_nan", (600, 1100 * step))
+    with override(device=GPU):
+        Check(device, x[:, ::step], device.put(x)[:, ::step], "reduce").extremes(1)
 
 
 @pytest.mark.parametrize("shape", [(1, 4096), (9, 700), (300, 13)], ids=str)

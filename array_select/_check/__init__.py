@@ -8,7 +8,6 @@ hangs, the last line says where.
 import multiprocessing
 import signal
 import sys
-from collections.abc import Iterable
 
 from .._engine.overrides import override
 from . import devices, timing, trials
@@ -30,15 +29,16 @@ def say(text: str, end: str = "\n") -> None:
     print(text, end=end, flush=True)
 
 
-def check_strategy(device: Device, cases: Iterable[Case], on_host: bool) -> list[str]:
+def check_strategy(device: Device, cases: list[Case]) -> list[str]:
     """Returns what went wrong."""
+    facts = device.facts._replace(is_cpu=cases[0] in HOST_CASES)
     faults = []
     for dtype in DTYPES:
         if dtype in device.lacks:
             continue
         say(f" {dtype}", end="")
         for case in cases:
-            with override(case.strategy, device.facts._replace(is_cpu=on_host), **case.tuning):
+            with override(case.strategy, facts, **case.tuning):
                 faults += trials.faults_of(device, case, dtype)
     return faults
 
@@ -51,8 +51,7 @@ def check_device(device: Device) -> int:
     count = 0
     for number, strategy in enumerate(strategies, 1):
         say(f"  [{number:2}/{len(strategies)}] {strategy + ':':14}", end="")
-        own = [case for case in cases if case.strategy == strategy]
-        faults = check_strategy(device, own, own[0] in HOST_CASES)
+        faults = check_strategy(device, [case for case in cases if case.strategy == strategy])
         say(f"  FAILED {len(faults)} calls" if faults else "  ok")
         for fault in faults[:FAULTS_SHOWN]:
             say(f"      {fault}")

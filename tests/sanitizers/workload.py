@@ -10,7 +10,15 @@ from strategy_cases import longest
 from support import GPU, LIBRARIES, Check, assert_same
 
 import array_select as sel
-from array_select._check.cases import HOST_CASES, ITEMS, KERNEL_CASES, SELECTS, SORTS, TOP_KS
+from array_select._check.cases import (
+    EXTREMES,
+    HOST_CASES,
+    ITEMS,
+    KERNEL_CASES,
+    SELECTS,
+    SORTS,
+    TOP_KS,
+)
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
@@ -26,7 +34,7 @@ def exercise(check, strategy, axis, length):
         check.nanquantile([0.1, 0.5], axis=axis)
     if strategy == "short_list":
         check.kthvalue(length, axis=axis)
-    if strategy.endswith("reduce"):
+    if strategy in EXTREMES:
         check.extremes(axis)
 
 
