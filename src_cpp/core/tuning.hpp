@@ -134,6 +134,9 @@ constexpr int lane_pitch(int element_bytes) {
   /* top_k streams over a row of more than so many times k instead. */                             \
   X(host_lanes_top_k_ratio, 16)                                                                    \
   X(host_bracket_length, 16384)                                                                    \
+  /* host_sort. It counts keys that span up to this range, and from this length deals the rest. */ \
+  X(host_count_range, 1 << 17)                                                                     \
+  X(host_deal_length, 1 << 17)                                                                     \
   /* host_top_k. A row of so many times the keys in its buffer takes a first limit at its end. */  \
   X(host_tail_ratio, 8)                                                                            \
   /* It reads the row for a closer limit once about one key in so many has passed. */              \
