@@ -9,6 +9,10 @@ target_link_libraries(host_settings INTERFACE host_policy)
 target_include_directories(host_settings SYSTEM INTERFACE "${LIBRARY_PREFIX}/include")
 target_compile_options(host_settings INTERFACE -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 
+# With AVX-512, icpx vectorises strided copies and histograms with gathers and scatters, which are
+# slower than the plain loops.
+target_compile_options(host_settings INTERFACE "$<$<CXX_COMPILER_ID:IntelLLVM>:-mno-gather;-mno-scatter>")
+
 Python_add_library(_host MODULE WITH_SOABI src_cpp/host/module.cpp src_cpp/simd/threads.cpp)
 add_instances(_host host src_cpp/host/instances.cpp host_settings)
 target_compile_definitions(_host PRIVATE

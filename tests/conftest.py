@@ -3,7 +3,14 @@ import threading
 import hypothesis
 import numpy as np
 import pytest
-from support import DEVICES, LIBRARIES, USM, pytest_itemcollected  # noqa: F401
+from support import (
+    DEVICES,
+    INSTRUCTION_SETS,
+    LIBRARIES,
+    NATIVE,
+    USM,
+    pytest_itemcollected,  # noqa: F401
+)
 
 from array_select._dtypes import UINT8
 from array_select._engine import calls, executable
@@ -34,6 +41,14 @@ def device(request):
 @pytest.fixture(params=USM, ids=str)
 def usm(request):
     return request.param
+
+
+@pytest.fixture(params=INSTRUCTION_SETS)
+def instruction_set(request):
+    """Runs the host code as compiled for each instruction set that this CPU has."""
+    NATIVE.limit_instruction_set(request.param)
+    yield request.param
+    NATIVE.limit_instruction_set(None)
 
 
 def _middle(block, like):

@@ -27,6 +27,7 @@ DEVICES = [
 ]
 USM = [library for library in LIBRARIES if library.family == "usm"]
 NATIVE = runtime.host() if runtime.is_built("host") else runtime.cuda()
+INSTRUCTION_SETS = NATIVE.instruction_sets if runtime.is_built("host") else []
 GPU = DeviceFacts(is_cpu=False, compute_units=4)
 
 INTEGERS = ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]

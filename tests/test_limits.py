@@ -1,4 +1,4 @@
-"""Memory bounds, small devices, other instruction sets, and hostile arguments."""
+"""Memory bounds, small devices, and hostile arguments."""
 
 import contextlib
 import dataclasses
@@ -10,7 +10,7 @@ import patterns
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import GPU, NATIVE, Check, assert_same, needs_host
+from support import GPU, Check, assert_same, needs_host
 
 import array_select as sel
 from array_select._devices.base import DeviceFacts
@@ -72,24 +72,6 @@ def test_a_device_that_is_too_small_is_refused(device, facts):
         pytest.raises(ValueError, match="32 KB of local memory and groups of 256"),
     ):
         sel.sort(device.put(np.ones(100, np.float32)))
-
-
-@needs_host
-@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
-def test_a_cpu_without_avx2(library, dtype):
-    if library.name != "numpy":
-        pytest.skip("the host code is the same for all libraries")
-    NATIVE.use_baseline_simd(True)
-    try:
-        for shape, axis in (((70, 21), 1), ((21, 70), 0), ((3000, 20), 0), ((200_000,), 0)):
-            check = Check(library, patterns.make("bits", shape, dtype))
-            check.sort(axis=axis)
-            check.argsort(axis=axis)
-            check.top_k(7, axis=axis)
-            check.nanmedian(axis=axis, method="lower", return_indices=True)
-            check.extremes(axis)
-    finally:
-        NATIVE.use_baseline_simd(False)
 
 
 def shift_results(monkeypatch, elements):

@@ -1,9 +1,8 @@
-// The host strategies for one key width, compiled for AVX2 and for any x86-64. Highway picks at
-// run time; its own sort uses AVX-512 too, where there is any.
+// The host strategies for one key width, compiled for each instruction set of targets.hpp.
+// Highway picks one at run time.
 #include "host/host.hpp"
+#include "host/targets.hpp"
 
-#undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/instances.cpp"
 #include <hwy/foreach_target.h>

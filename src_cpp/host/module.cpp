@@ -4,10 +4,13 @@
 #include "bindings/gil.hpp"
 #include "core/float_mode.hpp"
 #include "host/host.hpp"
+#include "host/targets.hpp"
 #include "simd/threads.hpp"
 
-#include <hwy/targets.h>
+#include <optional>
 #include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+#include <string>
 #include <sys/mman.h>
 
 namespace py = pybind11;
@@ -36,6 +39,24 @@ void advise_huge_pages(std::uintptr_t address, i64 bytes) {
   madvise(reinterpret_cast<void *>(first), address + bytes - first, MADV_HUGEPAGE);
 }
 
+// The names of those that this CPU has, the best first.
+py::list instruction_sets() {
+  py::list names;
+  for (const InstructionSet &set : kInstructionSets) {
+    if (hwy::SupportedTargets() & set.target) names.append(set.name);
+  }
+  return names;
+}
+
+// For tests and timings: keeps our code and Highway's sort from any better set. None lifts that.
+void limit_instruction_set(const std::optional<std::string> &name) {
+  if (!name) return hwy::DisableTargets(0);
+  for (const InstructionSet &set : kInstructionSets) {
+    if (set.name == *name) return hwy::DisableTargets(set.target - 1);
+  }
+  throw py::value_error("no such instruction set: " + *name);
+}
+
 } // namespace
 } // namespace sel
 
@@ -48,8 +69,8 @@ PYBIND11_MODULE(_host, module) {
   module.def("prepare_workers", prepare_workers);
   module.def("address_of", [](const py::array &array) { return std::uintptr_t(array.data()); });
   module.def("advise_huge_pages", advise_huge_pages);
-  module.def("use_baseline_simd",
-             [](bool baseline) { hwy::DisableTargets(baseline ? HWY_SSE2 - 1 : 0); });
+  module.def("limit_instruction_set", limit_instruction_set);
+  module.attr("instruction_sets") = instruction_sets();
   RunOnHost *const runner = run_on_host;
   module.attr("runner") = py::capsule(reinterpret_cast<void *>(runner));
   module.attr("compiler") = SEL_COMPILER;

@@ -80,9 +80,9 @@ template <class K> HWY_INLINE K least_of(const K *keys, i64 count) {
 template <class K> HWY_INLINE int place_of(const K *keys, K key, i64 tie) {
   const Tag<K> d;
   for (int i = 0;; i += hn::Lanes(d)) {
-    for (u32 hits = u32(hn::BitsFromMask(d, hn::Eq(hn::Load(d, keys + i), hn::Set(d, key)))); hits;
+    for (u64 hits = hn::BitsFromMask(d, hn::Eq(hn::Load(d, keys + i), hn::Set(d, key))); hits;
          hits &= hits - 1) {
-      if (tie-- == 0) return i + __builtin_ctz(hits);
+      if (tie-- == 0) return i + __builtin_ctzll(hits);
     }
   }
 }

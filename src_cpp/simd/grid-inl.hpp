@@ -56,6 +56,7 @@ void transpose(const T *from, i64 from_pitch, T *to, i64 to_pitch, i64 rows, i64
   const bool along_from = std::abs(from_pitch) != lane_pitch(sizeof(T)) &&
                           (rows > columns || to_pitch == lane_pitch(sizeof(T)));
   for (i64 outer = 0; outer < (along_from ? rows : columns); outer += kSide) {
+#pragma clang loop vectorize(disable)
     for (i64 inner = 0; inner < (along_from ? columns : rows); inner += kSide) {
       // The last square of a line overlaps the one before it.
       square(least(along_from ? outer : inner, rows - kSide),

@@ -12,6 +12,7 @@ namespace sel {
 template <class T> void sort_keys(T *keys, i64 count) {
   if constexpr (sizeof(T) == 1) {
     i64 counts[256] = {};
+#pragma clang loop vectorize(disable)
     for (i64 i = 0; i < count; ++i) ++counts[keys[i]];
     for (int key = 0; key < 256; keys += counts[key++]) std::memset(keys, key, counts[key]);
   } else {

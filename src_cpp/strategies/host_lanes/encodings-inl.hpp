@@ -157,15 +157,26 @@ private:
   // Puts element i of a strip of lanes at its rank. That is i, less the earlier elements that are
   // greater, plus the later ones that are less.
   static HWY_INLINE void place(const i64 *keys, int length, int i, u64 *entries) {
-    const i64 *own = keys + i * kKeyPitch;
-    i64 ranks[kStrip];
-    std::fill_n(ranks, kStrip, i);
+    const Tag<i64> d;
+    constexpr int kLanes = hn::MaxLanes(d), kVectors = kStrip / kLanes;
+    const auto load = [keys, d](int j, int v) {
+      return hn::LoadU(d, keys + j * kKeyPitch + v * kLanes);
+    };
+    hn::Vec<Tag<i64>> own[kVectors], counts[kVectors];
+    for (int v = 0; v < kVectors; ++v) own[v] = load(i, v), counts[v] = hn::Set(d, i);
+    // A true lane is -1.
     for (int j = 0; j < i; ++j) {
-      for (int w = 0; w < kStrip; ++w) ranks[w] -= keys[j * kKeyPitch + w] > own[w];
+#pragma unroll
+      for (int v = 0; v < kVectors; ++v)
+        counts[v] = hn::Add(counts[v], hn::VecFromMask(d, hn::Gt(load(j, v), own[v])));
     }
     for (int j = i + 1; j < length; ++j) {
-      for (int w = 0; w < kStrip; ++w) ranks[w] += keys[j * kKeyPitch + w] < own[w];
+#pragma unroll
+      for (int v = 0; v < kVectors; ++v)
+        counts[v] = hn::Sub(counts[v], hn::VecFromMask(d, hn::Lt(load(j, v), own[v])));
     }
+    i64 ranks[kStrip];
+    for (int v = 0; v < kVectors; ++v) hn::StoreU(counts[v], d, ranks + v * kLanes);
     for (int w = 0; w < kStrip; ++w) entries[ranks[w] * kPitch + w] = entry_of(ranks[w], i);
   }
 

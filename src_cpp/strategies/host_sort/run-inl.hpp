@@ -198,6 +198,7 @@ inline void count_sort(const RowTask<u8> &task) {
     for_each_block(task.row, begin, end, [&](const u8 *keys, i64, int count) {
       // Four tables, so that equal neighbours do not wait for each other's increments.
       int i = 0;
+#pragma clang loop vectorize(disable)
       for (; i + 4 <= count; i += 4) {
         for (int j = 0; j < 4; ++j) ++tables[j][keys[i + j]];
       }

@@ -1,0 +1,42 @@
+"""The host code as compiled for each instruction set. Other tests see only the CPU's best."""
+
+import numpy as np
+import patterns
+import pytest
+from sanitizers.workload import exercise, exercise_items
+from strategy_cases import THREADS
+from support import LIBRARIES, Check, needs_host
+
+from array_select._check.cases import HOST_CASES, ITEMS
+from array_select._engine.overrides import override
+
+pytestmark = [needs_host, pytest.mark.usefixtures("instruction_set")]
+DTYPES = ["uint8", "float16", "float32", "float64"]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_strategy(dtype):
+    for strategy, length, tuning in HOST_CASES:
+        if strategy in ITEMS:
+            continue
+        rows = 70 if strategy == "host_lanes" else 2  # more than a tile
+        for axis, pattern in ((1, "bits"), (0, "special")):
+            x = patterns.make(pattern, (rows, length) if axis else (length, rows), dtype)
+            with override(strategy, THREADS, **tuning):
+                exercise(Check(LIBRARIES[0], x, strategy=strategy), strategy, axis, length)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_functions_of_several_launches(dtype):
+    exercise_items(LIBRARIES[0], dtype)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_an_element_is_found_in_every_lane(dtype):
+    x = np.ones((130, 700), dtype)
+    x[np.arange(130), np.arange(130)] = 0
+    check = Check(LIBRARIES[0], x)
+    check.extremes(1)
+    check.top_k(2, axis=1, mode="smallest")
+    with override("host_select"):
+        check.kthvalue(1, axis=1)
