@@ -21,10 +21,6 @@ PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -type f -not -name '*.pyc')
 CXX_FILES := $(shell find src_cpp benchmarks tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
-ifneq ($(and $(filter host,$(CHOICE)),$(filter bench sweep bench-cluster,$(MAKECMDGOALS))),)
-$(error The benchmarks compare with dpctl and dpnp, so they need ARRAY_SELECT_BACKENDS=sycl)
-endif
-
 .PHONY: demo test test-host test-huge fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
 
 # From dpctl 0.22 on, the arrays are dpnp's.

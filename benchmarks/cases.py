@@ -1,209 +1,218 @@
-"""The benchmark's cases and targets, and how each peer does the same job."""
+"""What a benchmarked call is, and the calls that the performance page shows."""
 
 import functools
-import importlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from libraries import dpctl_tensor
+from patterns import RANGES
 
 import array_select as sel
 
-Q = [0.05, 0.25, 0.5, 0.75, 0.95]
-Run = Callable[[Any], Any]
-# For the functions of two arrays: the second, given the first.
-SECOND: dict[str, Run] = {
-    "searchsorted": lambda x: x,
-    "isin": lambda x: x[: x.shape[0] // 2],
-    "take_along_axis": lambda x: x,
+Run = Callable[[], Any]
+
+PATTERN_WORDS = {
+    "random": "",
+    "some_nan": "30% NaN",
+    "mostly_nan": "99% NaN",
+    "mostly_-inf": "mostly -inf",
+    "two_valued": "two values",
+    "permutation": "a permutation",
+    **{name: f"below {limit:,}" for name, limit in RANGES.items()},
 }
 
 
 @dataclass(frozen=True)
 class Case:
-    name: str
     function: str
     shape: tuple[int, ...]
     axis: int = -1
-    k: int = 0
+    k: int = 0  # of top_k and kthvalue; for isin, how many of the first elements are the set
+    places: int = 1  # how many quantiles, or kth
     pattern: str = "random"
     dtype: str = "float32"
-    target: float | None = None  # on the CPU a ratio to the fastest peer, on the GPU milliseconds
+    ordered: bool = True  # top_k's `sorted`
+    shortest: int = 0  # if set, one call is made for each length from this one up
+    headline: bool = False  # it is in the README
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def length(self) -> int:
+        return self.shape[self.axis]
+
+    @property
+    def q(self) -> list[float]:
+        if "median" in self.function or self.places == 1:
+            return [0.5]
+        if self.places == 5:
+            return [0.05, 0.25, 0.5, 0.75, 0.95]
+        return [(i + 1) / (self.places + 1) for i in range(self.places)]
+
+    @property
+    def kth(self) -> list[int]:
+        return [(i + 1) * self.length // (self.places + 1) for i in range(self.places)]
+
+    @property
+    def data_title(self) -> str:
+        size = f"{self.size:,}" if len(self.shape) == 1 else str(self.shape)
+        if len(self.shape) == 1 and self.size > 10**5 and self.size.bit_count() == 1:
+            size = f"2^{self.size.bit_length() - 1}"
+        if self.shortest:
+            size = f"{self.shortest:,} to {size}"
+        parts = [f"{size} {self.dtype}", "" if self.axis == -1 else f"axis {self.axis}"]
+        parts += [PATTERN_WORDS.get(self.pattern, self.pattern)]
+        return ", ".join(filter(None, [*parts, "each length new" if self.shortest else ""]))
 
     @property
     def title(self) -> str:
-        size = self.shape[0]
-        flat = f"2^{size.bit_length() - 1}" if size > 1000 and size.bit_count() == 1 else str(size)
-        parts = [self.function + (f" {self.k}" if self.function == "top_k" else "")]
-        parts += ["5 q"] if "quantile" in self.function else []
-        parts += [str(self.shape) if len(self.shape) > 1 else flat]
-        parts += ["axis 0"] if self.axis == 0 else []
-        parts += {"random": [], "some_nan": ["30% NaN"]}.get(self.pattern, [self.pattern])
-        return ", ".join(parts + ([self.dtype] if self.dtype != "float32" else []))
+        call = self.function
+        if self.function == "isin":
+            call += f" among {self.k:,}"
+        elif self.k:
+            call += f" {self.k:,}" + ("" if self.ordered else ", unsorted,")
+        elif self.places > 1:
+            call += f" at {self.places} places"
+        return f"{call} of {self.data_title}"
 
     def neighbour(self) -> "Case":
         """A slightly smaller shape with no power of two in it."""
-        shape = tuple(size - size // 12 - 1 for size in self.shape)
-        return replace(
-            self,
-            shape=shape,
-            k=(shape[self.axis] + 1) // 2 if self.function == "kthvalue" else self.k,
-        )
+        smaller = replace(self, shape=tuple(size - size // 12 - 1 for size in self.shape))
+        return replace(smaller, k=smaller.length // 2) if self.function == "kthvalue" else smaller
+
+    def arguments(self, x: Any) -> tuple[Any, ...]:
+        """Those after `x`."""
+        if "quantile" in self.function:
+            return (self.q,)
+        if "partition" in self.function:
+            return (self.kth if self.places > 1 else self.kth[0],)
+        if self.function == "isin":
+            return (x[: self.k],)
+        if self.function in ("searchsorted", "take_along_axis"):
+            return (x,)
+        return (self.k,) if self.k else ()
+
+    def ours(self, x: Any) -> "functools.partial[Any]":
+        keywords: dict[str, Any] = {} if self.ordered else {"sorted": False}
+        if not self.function.startswith(("unique", "isin", "searchsorted")):
+            keywords["axis"] = self.axis
+        return functools.partial(getattr(sel, self.function), x, *self.arguments(x), **keywords)
+
+    def parts(self, x: Any) -> list[tuple["Case", Any]]:
+        """The single calls that this case stands for, each with its input."""
+        if not self.shortest:
+            return [(self, x)]
+        lengths = np.random.default_rng(0).permutation(range(self.shortest, self.size + 1))
+        return [(replace(self, shape=(n,), shortest=0), x[:n]) for n in lengths.tolist()]
+
+
+def _stack(*shape: int, headline: bool = False) -> Case:
+    return Case("nanmedian", shape, 0, pattern="some_nan", headline=headline)
 
 
 CPU = [
-    Case("C1", "nanmedian", (32, 512, 1024), 0, pattern="some_nan", target=40),
-    Case("C2", "nanmedian", (140, 300, 400), 0, pattern="some_nan", target=10),
-    Case("C3", "nanquantile", (32, 512, 1024), 0, pattern="some_nan", target=40),
-    Case("C4", "median", (2**24,), target=25),
-    Case("C5", "quantile", (2**24,), target=15),
-    Case("C6", "kthvalue", (16384, 1024), k=512, target=2),
-    Case("C7", "top_k", (2**24,), k=100, target=8),
-    Case("C8", "top_k", (128, 131072), k=50, target=3),
-    Case("C9", "top_k", (524288, 32), k=8, target=4),
-    Case("C10", "sort", (2**24,), target=1.5),
-    Case("C11", "argsort", (2**24,), target=6),
-    Case("C12", "sort", (524288, 32), target=2),
-    Case("C13", "argmax", (32, 524288), 0, target=5),
-    Case("C14a", "sort", (100,)),
-    Case("C14b", "median", (100,)),
-    Case("", "partition", (2**24,), k=2**23),
-    Case("", "searchsorted", (2**20,), pattern="sorted"),
-    Case("", "searchsorted", (4096, 256), pattern="sorted"),
-    Case("", "isin", (2**22,), dtype="int32"),
-    Case("", "unique_counts", (2**24,), dtype="int16"),
-    Case("", "unique", (2**22,)),
-    Case("", "take_along_axis", (2**22,), pattern="permutation", dtype="int64"),
-    Case("", "sort", (2**22,), dtype="datetime64[ns]"),
+    _stack(32, 512, 1024, headline=True),
+    _stack(140, 300, 400),
+    _stack(365, 45000),
+    _stack(1461, 11000),
+    _stack(10957, 1500),
+    Case("nanquantile", (32, 512, 1024), 0, places=5, pattern="some_nan"),
+    Case("quantile", (10957, 1500), 0, places=20),
+    Case("median", (2**24,), headline=True),
+    Case("quantile", (2**24,), places=5),
+    Case("kthvalue", (16384, 1024), k=512),
+    Case("top_k", (2**24,), k=100),
+    Case("top_k", (128, 131072), k=50, headline=True),
+    Case("top_k", (524288, 32), k=8),
+    Case("argmax", (32, 524288), 0),
+    Case("partition", (2**24,)),
+    Case("sort", (2**24,), headline=True),
+    Case("argsort", (2**24,), headline=True),
+    Case("sort", (524288, 32)),
+    Case("sort", (2**24,), dtype="float64"),
+    Case("sort", (2**24,), dtype="int16"),
+    Case("sort", (2**22,), dtype="datetime64[ns]"),
+    Case("argsort", (2**24,), dtype="int16"),
+    Case("argsort", (2**24,), pattern="ids", dtype="int64"),
+    Case("argsort", (2**24,), pattern="sorted", dtype="float64"),
+    Case("searchsorted", (2**20,), pattern="sorted"),
+    Case("searchsorted", (4096, 256), pattern="sorted"),
+    Case("isin", (2**22,), k=2**21, dtype="int32"),
+    Case("isin", (2**24,), k=1000, pattern="ids", dtype="int64"),
+    Case("isin", (2**24,), k=3, dtype="uint8"),
+    Case("unique", (2**22,)),
+    Case("unique_counts", (2**24,), dtype="int16"),
+    Case("unique_inverse", (2**24,), pattern="ids", dtype="int64"),
+    Case("take_along_axis", (2**22,), pattern="permutation", dtype="int64"),
+    Case("sort", (100,)),
+    Case("median", (100,)),
+    Case("median", (2100,), shortest=100),
 ]
+
+_FLAT = (230_000_000,)
 GPU = [
-    Case("G1", "median", (2**28,), target=0.6),
-    Case("G2", "nanmedian", (32, 2048, 4096), 0, pattern="some_nan", target=0.65),
-    Case("G3", "quantile", (2**28,), target=1.0),
-    Case("G4", "kthvalue", (2048, 131072), k=65536, target=0.9),
-    Case("G5", "kthvalue", (262144, 1024), k=512, target=1.5),
-    Case("G6", "top_k", (2**28,), k=100, target=0.5),
-    Case("G7", "top_k", (2048, 131072), k=50, target=0.55),
-    Case("G8", "top_k", (2048, 131072), k=2048, target=0.9),
-    Case("G9", "top_k", (1048576, 256), k=8, target=1.0),
-    Case("G10", "top_k", (64, 131072), k=50, dtype="bfloat16", target=0.05),
-    Case("G11", "argmax", (2**28,), target=0.38),
-    Case("G12", "sort", (2**28,), target=7.0),
-    Case("G13", "argsort", (2**28,), target=11),
-    Case("G14", "argsort", (8388608, 32), target=2.0),
-    Case("G15", "argsort", (262144, 1024), target=4.5),
-    Case("", "nanmedian", (33, 2640, 2641), 0, pattern="some_nan"),
-    Case("", "nanmedian", (73, 1775, 1775), 0, pattern="some_nan"),
-    Case("", "nanmedian", (365, 800, 801), 0, pattern="some_nan"),
-    Case("", "argmax", (230001, 1000)),
-    Case("", "partition", (2**28,), k=2**27),
-    Case("", "searchsorted", (2**24,), pattern="sorted"),
-    Case("", "searchsorted", (65536, 256), pattern="sorted"),
-    Case("", "isin", (2**24,), dtype="int32"),
-    Case("", "unique_counts", (2**28,), dtype="int16"),
-    Case("", "unique", (2**26,)),
-    Case("", "take_along_axis", (2**24,), pattern="permutation", dtype="int64"),
+    _stack(32, 2048, 4096, headline=True),
+    _stack(33, 2640, 2641),
+    _stack(64, 1895, 1897),
+    _stack(73, 1775, 1775),
+    _stack(365, 800, 801),
+    _stack(1461, 397, 397),
+    _stack(4000, 239, 241),
+    _stack(10957, 145, 144),
+    _stack(16384, 118, 119),
+    Case("nanmedian", (73, 1775, 1775), 0, dtype="int16"),
+    Case("quantile", (365, 800, 801), 0, places=3),
+    Case("quantile", (10957, 145, 144), 0, places=20),
+    Case("median", (2**28,), headline=True),
+    Case("median", _FLAT, dtype="uint8"),
+    Case("median", _FLAT, dtype="int16"),
+    Case("median", _FLAT, dtype="float16"),
+    Case("median", (10**6,)),
+    Case("quantile", (2**28,), places=5),
+    Case("quantile", _FLAT, places=99),
+    Case("kthvalue", (2048, 131072), k=65536),
+    Case("kthvalue", (262144, 1024), k=512),
+    Case("top_k", (2**28,), k=100),
+    Case("top_k", (10**7,), k=10**4, ordered=False),
+    Case("top_k", (10**6,), k=10**5, ordered=False),
+    Case("top_k", (2048, 131072), k=50, headline=True),
+    Case("top_k", (2048, 131072), k=2048),
+    Case("top_k", (1048576, 256), k=8),
+    Case("top_k", (64, 131072), k=50, dtype="bfloat16"),
+    Case("top_k", (1000003, 160), k=6, dtype="bfloat16"),
+    Case("argmax", (2**28,)),
+    Case("argmax", _FLAT, dtype="bfloat16"),
+    Case("argmax", (230001, 1000)),
+    Case("argmax", (16, 21, 800, 801), 1, dtype="float16"),
+    Case("partition", (2**28,)),
+    Case("sort", (2**28,), headline=True),
+    Case("sort", _FLAT, dtype="float64"),
+    Case("sort", _FLAT, dtype="int64"),
+    Case("argsort", (2**28,), headline=True),
+    Case("argsort", (8388608, 32)),
+    Case("argsort", (262144, 1024)),
+    Case("searchsorted", (2**24,), pattern="sorted"),
+    Case("searchsorted", (65536, 256), pattern="sorted"),
+    Case("isin", (2**24,), k=2**23, dtype="int32"),
+    Case("unique", (2**26,)),
+    Case("unique_counts", (2**28,), dtype="int16"),
+    Case("take_along_axis", (2**24,), pattern="permutation", dtype="int64"),
 ]
 
 
-def ours(case: Case) -> Run:
-    function, axis = getattr(sel, case.function), case.axis
-    if case.function in ("kthvalue", "top_k", "partition"):
-        return lambda x: function(x, case.k, axis=axis)
-    if "quantile" in case.function:
-        return lambda x: function(x, Q, axis=axis)
-    if case.function in SECOND:
-        return _with_second(case, function)
-    return function if "unique" in case.function else lambda x: function(x, axis=axis)
-
-
-def _with_second(case: Case, function: Any) -> Run:
-    second = SECOND[case.function]
-    return lambda x: function(x, second(x))
-
-
-def _like_numpy(xp: Any, case: Case) -> dict[str, Run]:
-    """NumPy, CuPy and dpnp. Their sorts are the default ones, which need not be stable."""
-    axis, k = case.axis, case.k
-    if case.function in ("kthvalue", "top_k"):
-        place = k - 1 if case.function == "kthvalue" else case.shape[axis] - k
-        return (
-            {" argpartition": lambda x: xp.argpartition(x, place, axis=axis)}
-            if hasattr(xp, "argpartition")
-            else {}
-        )
-    if "unique" in case.function:
-        return {"": lambda x: xp.unique(x, return_counts=case.function == "unique_counts")}
-    if case.function == "take_along_axis":
-        return {"": _with_second(case, functools.partial(xp.take_along_axis, axis=axis))}
-    function: Any = getattr(xp, case.function, None)
-    if function is None or (case.function == "searchsorted" and len(case.shape) > 1):
-        return {}
-    if case.function in SECOND:
-        return {"": _with_second(case, function)}
-    arguments = [Q] if "quantile" in case.function else [k] if case.function == "partition" else []
-    return {"": lambda x: function(x, *arguments, axis=axis)}
-
-
-def _torch(case: Case) -> dict[str, Run]:
-    """torch's medians are the lower ones, which is less work."""
-    import torch
-
-    axis, k, flat = case.axis, case.k, len(case.shape) == 1
-    function: Any = getattr(torch, case.function, None)
-    if case.function == "take_along_axis":
-        function = lambda x, indices: x.gather(axis, indices)  # noqa: E731
-    if case.function in SECOND:
-        return {"": _with_second(case, function)}
-    runs: dict[str, dict[str, Run]] = {
-        "top_k": {"": lambda x: torch.topk(x, k, dim=axis)},
-        "kthvalue": {
-            "": lambda x: torch.kthvalue(x, k, dim=axis),
-            " sort": lambda x: torch.sort(x, dim=axis),
-        },
-        "median": {"": lambda x: function(x) if flat else function(x, dim=axis)},
-        "quantile": {"": lambda x: function(x, x.new_tensor(Q), dim=axis)},
-        "unique": {"": function},
-        "unique_counts": {"": lambda x: torch.unique(x, return_counts=True)},
-        "partition": {},
-    }
-    return runs.get(case.function.removeprefix("nan"), {"": lambda x: function(x, dim=axis)})
-
-
-def _dpctl(case: Case) -> dict[str, Run]:
-    dpt = dpctl_tensor()
-    if case.function == "top_k":
-        return {"": lambda x: dpt.top_k(x, case.k, axis=case.axis)}
-    return _like_numpy(dpt, case) if case.function in ("sort", "argsort", "argmax", *SECOND) else {}
-
-
-def peers(case: Case, family: str) -> dict[str, Run]:
-    """The peers that take arrays of this family of libraries."""
-    if family == "numpy":
-        import bottleneck
-
-        name = "argpartition" if case.function in ("kthvalue", "top_k") else case.function
-        found = {
-            "NumPy": _like_numpy(np, case),
-            "bottleneck": _like_numpy(bottleneck, case) if hasattr(bottleneck, name) else {},
-        }
-    elif family == "torch":
-        found = {"torch": _torch(case)}
-    elif family == "usm":
-        found = {"dpctl": _dpctl(case)}
-    elif family == "dpnp":  # its other functions are dpctl's
-        found = {
-            "dpnp": _like_numpy(importlib.import_module("dpnp"), case)
-            if "median" in case.function
-            else {}
-        }
-    else:
-        import cub
-
-        found = {
-            "CuPy": _like_numpy(importlib.import_module("cupy"), case),
-            "CUB": cub.peers(case.function, case.shape, case.dtype),
-        }
-    return {name + variant: run for name, runs in found.items() for variant, run in runs.items()}
+def stress(size: int) -> list[Case]:
+    """Calls to try on data that could slow them down."""
+    return [
+        Case("sort", (size,)),
+        Case("argsort", (size,)),
+        Case("nanmedian", (size,)),
+        Case("nanmedian", (32, size // 32), 0),
+        Case("kthvalue", (size // 1024, 1024), k=512),
+        Case("kthvalue", (size // 2**17, 2**17), k=2**16),
+        Case("top_k", (size,), k=100),
+        Case("top_k", (size // 2**17, 2**17), k=50),
+    ]

@@ -11,7 +11,7 @@ import dask
 import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster
-from measure import RESULTS
+from measure import RESULTS, processor
 
 import array_select as sel
 
@@ -72,6 +72,7 @@ def main() -> None:
     assert below - 1 <= Q * (SIZE - 1) <= up_to, "the answer has the wrong rank"
     assert again == answer, "the answer changed when a worker died"
     figures = {
+        "hardware": processor(),
         "gigabytes": x.nbytes / 1e9,
         "seconds": seconds,
         "spilled_bytes": spilled,

@@ -1,46 +1,113 @@
-"""CUB's radix sort on CuPy arrays, compiled on first use. Its argsort has 32-bit indices."""
+"""CUB's sorts and top-k on CUDA tensors, as peers. Their indices have 32 bits.
 
+Run this file to compile them: with the toolkit's CUB, and with that of the wheel nvidia-cuda-cccl
+if it is installed. The benchmark uses every library that it finds in build/cub.
+"""
+
+import argparse
 import ctypes
 import functools
+import importlib.metadata
+import re
+import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import cupy
+FOLDER = Path(__file__).parent.parent / "build/cub"
+TOP_K_ROW_LENGTH = 256  # kLongest in cub.cu
+
+
+class Job(ctypes.Structure):
+    """As in cub.cu."""
+
+    _fields_ = (
+        ("temporary", ctypes.c_void_p),
+        ("bytes", ctypes.c_size_t),
+        ("keys", ctypes.c_void_p),
+        ("keys_out", ctypes.c_void_p),
+        ("indices", ctypes.c_void_p),
+        ("indices_out", ctypes.c_void_p),
+        ("offsets", ctypes.c_void_p),
+        ("rows", ctypes.c_int),
+        ("length", ctypes.c_int),
+        ("k", ctypes.c_int),
+    )
 
 
 @functools.cache
-def _library() -> ctypes.CDLL:
-    with tempfile.TemporaryDirectory() as folder:
-        source, built = Path(__file__).with_suffix(".cu"), f"{folder}/cub.so"
-        subprocess.run(
-            ["nvcc", "-O3", "-arch=native", "-shared", "-Xcompiler=-fPIC", source, "-o", built],
-            check=True,
-        )
-        return ctypes.CDLL(built)
+def libraries() -> dict[str, ctypes.CDLL]:
+    """By name, such as "CUB 3.5"."""
+    paths = sorted(FOLDER.glob("cub-*.so"))
+    if not paths:
+        print(f"CUB is left out, since {FOLDER} has no library. Run benchmarks/cub.py.")
+    return {f"CUB {path.stem.removeprefix('cub-')}": ctypes.CDLL(str(path)) for path in paths}
 
 
-def _sort(x: Any, with_indices: bool) -> Any:
-    arrays = [x, cupy.empty_like(x)]
-    arrays += (
-        [cupy.arange(x.size, dtype="int32"), cupy.empty(x.size, "int32")]
-        if with_indices
-        else [None, None]
-    )
-    pointers = [ctypes.c_void_p(None if a is None else a.data.ptr) for a in arrays]
-    size = ctypes.c_size_t()
-    _library().cub_sort(None, ctypes.byref(size), *pointers, x.size)
-    temporary = cupy.empty(size.value, "uint8")
-    if status := _library().cub_sort(
-        ctypes.c_void_p(temporary.data.ptr), ctypes.byref(size), *pointers, x.size
-    ):
-        raise RuntimeError(f"CUB failed with CUDA error {status}")
-    return arrays[3 if with_indices else 1]
+def prepare(entry: Any, x: Any, with_indices: bool, k: int = 0) -> Callable[[], Any]:
+    """A call of `entry` on the rows of `x`. Its inputs and its temporary memory are made here."""
+    import torch
+
+    length = x.shape[-1]
+    rows, shape = x.numel() // length, (*x.shape[:-1], k or length)
+    job = Job(keys=x.data_ptr(), rows=rows, length=length, k=k)
+    inputs = {"offsets": torch.arange(rows + 1, device=x.device).mul(length).int()}
+    if with_indices and not k:
+        places = torch.arange(length, dtype=torch.int32, device=x.device)
+        inputs["indices"] = places.repeat(rows)
+
+    def submit() -> None:
+        if status := entry(ctypes.byref(job)):
+            raise RuntimeError(f"CUB failed with CUDA error {status}")
+
+    submit()
+    inputs["temporary"] = x.new_empty(max(job.bytes, 1), dtype=torch.uint8)
+    for name, tensor in inputs.items():
+        setattr(job, name, tensor.data_ptr())
+
+    def run(alive: Any = inputs) -> Any:
+        keys = x.new_empty(shape)
+        indices = x.new_empty(shape, dtype=torch.int32) if with_indices else keys
+        job.keys_out, job.indices_out = keys.data_ptr(), indices.data_ptr()
+        submit()
+        return keys, indices
+
+    keys, indices = run()
+    wanted = torch.topk(x, k).values.flip(-1) if k else torch.sort(x).values
+    right = torch.equal(torch.sort(keys).values if k else keys, wanted)
+    if not right or (with_indices and not torch.equal(x.gather(-1, indices.long()), keys)):
+        raise RuntimeError("CUB's answer is wrong")
+    return run
 
 
-def peers(function: str, shape: tuple[int, ...], dtype: str) -> dict[str, Callable[[Any], Any]]:
-    if function in ("sort", "argsort") and len(shape) == 1 and dtype == "float32":
-        return {"": lambda x: _sort(x, function == "argsort")}
-    return {}
+def _include_folders() -> list[Path]:
+    nvcc = shutil.which("nvcc")
+    if nvcc is None:
+        raise SystemExit("nvcc is not on the path")
+    toolkit = Path(nvcc).resolve().parent.parent
+    roots = [toolkit / "include", Path("/usr/local/cuda/include")]
+    folders = [f for root in roots for f in (root / "cccl", root) if (f / "cub").exists()][:1]
+    for wheel in importlib.metadata.distributions(name="nvidia-cuda-cccl"):
+        folders.append(Path(str(wheel.locate_file("nvidia/cu13/include/cccl"))))
+    return folders
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--arch", default="native", help="such as sm_90, for another machine")
+    arch, source = parser.parse_args().arch, Path(__file__).with_suffix(".cu")
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    compilers = []
+    for folder in _include_folders():
+        header = (folder / "cub/version.cuh").read_text()
+        version = int(re.findall(r"#define CUB_VERSION (\d+)", header)[0])
+        built = FOLDER / f"cub-{version // 100_000}.{version // 100 % 1000}.so"
+        flags = ["-O3", "-std=c++17", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden"]
+        command = ["nvcc", *flags, f"-arch={arch}", f"-I{folder}", str(source), "-o", str(built)]
+        compilers.append(subprocess.Popen(command))
+    raise SystemExit(max(compiler.wait() for compiler in compilers))
+
+
+if __name__ == "__main__":
+    main()

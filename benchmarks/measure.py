@@ -1,189 +1,234 @@
-"""Times one case on one device, beside its peers, and checks our answer."""
+"""A device, and how one case is checked and timed on it beside its peers."""
 
+import argparse
+import contextlib
 import dataclasses
-import functools
 import importlib
 import importlib.metadata
 import json
-import math
 import platform
-import statistics
-import time
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import answers
-import cases
+import cub
+import inputs
 import libraries
 import numpy as np
-import patterns
-from cases import Case
+import timing
+from answers import Reference
+from cases import Case, Run
 from libraries import Library
+from peers import PEERS
+from timing import Clock
 
 from array_select._devices import runtime
+from array_select._engine import calls
+from array_select._engine.overrides import override
 
 RESULTS = Path(__file__).parent / "results"
-RIVAL = 1.5  # a peer within this factor of the fastest could be the fastest
-Timer = Callable[[float], float]  # from seconds of repeats to milliseconds a call
+CPU_PEERS = ("NumPy", "bottleneck", "numbagg", "polars", "pandas", "torch")
 
 
-def milliseconds(run: Callable[[], Any], wait: Callable[[], Any], budget: float) -> float:
-    """The median time until the result is ready, after a first call.
+class Sample:
+    """An input on a device, which all cases with that data share."""
 
-    It repeats for `budget` seconds, and at least three times unless a call takes a second.
-    """
-    times: list[float] = []
-    while (
-        len(times) < 2
-        or sum(times[1:]) < budget
-        or (len(times) < 4 and times[-1] < min(1, 10 * budget))
-    ):
-        start = time.perf_counter()
-        result = run()
-        wait()
-        times.append(time.perf_counter() - start)
-        del result
-    return 1e3 * statistics.median(times[1:])
+    def __init__(self, device: "Device", case: Case) -> None:
+        self.device, self.axis = device, case.axis
+        self.source = inputs.make(case, device.first)
+        self.x = inputs.convert(self.source, device.first)
+        self._reference: Reference | None = None
+
+    def check(self, case: Case, library: Library | None = None) -> None:
+        """Raises AssertionError if our answer is wrong."""
+        library = library or self.device.first
+        x = self.x if library is self.device.first else inputs.convert(self.source, library)
+        for (part, given), (_, source) in zip(case.parts(x), case.parts(self.source), strict=True):
+            if case.shortest or self._reference is None:
+                self._reference = Reference(source, self.axis)
+            result = part.ours(given)()
+            results = result if isinstance(result, tuple) else (result,)
+            if isinstance(source, np.ndarray):
+                results = tuple(map(library.get, results))
+            elif library.family == "cupy":
+                results = tuple(map(importlib.import_module("torch").from_dlpack, results))
+            self._reference.check(part, results)
+
+    def ours(self, case: Case, library: Library | None = None) -> Run:
+        x = inputs.convert(self.source, library) if library else self.x
+        if not case.shortest:
+            return case.ours(x)
+        return partial(_all_of, [calls.forget, *(part.ours(own) for part, own in case.parts(x))])
+
+    def peers(self, case: Case, names: Iterable[str]) -> dict[str, Run]:
+        found: dict[str, Run] = {}
+        for name in names:
+            family, ways = PEERS[name]
+            library = next((lib for lib in self.device.libraries if lib.family == family), None)
+            if library is None or not library.holds(case.dtype):
+                continue
+            with excused(name, case):
+                x = inputs.convert(self.source, library)
+                each = [ways(part, given) for part, given in case.parts(x)]
+                for way in each[0]:
+                    runs = [one[way] for one in each]
+                    label = way if way.startswith(name) else f"{name} {way}".strip()
+                    found[label] = partial(_all_of, runs) if case.shortest else runs[0]
+        return found
+
+    def contest(
+        self, case: Case, clock: Clock, names: Iterable[str]
+    ) -> tuple[float, dict[str, float]]:
+        """Our time and the peers'. Only those that could be the fastest take turns with us."""
+        with warnings.catch_warnings(action="ignore"):
+            runs, peers = self.peers(case, names), {}
+            for name, run in runs.items():
+                with excused(name, case):
+                    peers[name] = clock.round(run)
+            near = timing.RIVAL * min(peers.values(), default=0)
+            rivals = {name: runs[name] for name, time in peers.items() if time <= near}
+            times = clock.take_turns({"ours": self.ours(case), **rivals})
+        count = len(case.parts(self.x))
+        peers = {name: min(time, times.get(name, time)) / count for name, time in peers.items()}
+        return times["ours"] / count, peers
 
 
-def take_turns(timers: dict[str, Timer], rounds: int, budget: float) -> dict[str, float]:
-    """Each one's best round. Taking turns gives them the same share of a machine's quiet spells."""
-    times = [{name: timer(budget) for name, timer in timers.items()} for _ in range(rounds)]
-    return {name: min(turn[name] for turn in times) for name in timers}
+def _all_of(runs: list[Run]) -> None:
+    for run in runs:
+        run()
+
+
+@contextlib.contextmanager
+def excused(peer: str, case: Case) -> Iterator[None]:
+    """A peer that fails is left out, and the log says why."""
+    try:
+        yield
+    except Exception as error:
+        print(f"  {peer} is left out of {case.title}: {error!r:.120}", flush=True)
 
 
 @dataclasses.dataclass
 class Device:
-    """The libraries whose arrays live on one device. The first is the one that targets are for."""
+    """The libraries whose arrays live on one device."""
 
     name: str
     libraries: list[Library]
-    peerless: tuple[str, ...] = ()  # families whose own functions are not timed
+
+    @property
+    def first(self) -> Library:
+        """The library whose arrays we are timed on."""
+        return self.libraries[0]
 
     @property
     def is_gpu(self) -> bool:
-        return self.libraries[0].is_gpu
+        return self.first.is_gpu
 
-    def arrays(self, case: Case) -> dict[str, Any]:
-        size = math.prod(case.shape)
-        return {
-            library.name: _reshaped(
-                library, _data(library, case.pattern, size, case.dtype), case.shape
-            )
-            for library in self.libraries
-            if library.holds(case.dtype) and library.family not in self.peerless
-        }
+    @property
+    def peers(self) -> tuple[str, ...]:
+        """On a CPU, dpctl and dpnp take several times as long as the fastest of the others."""
+        return {"cpu": CPU_PEERS, "cuda": ("torch", "CuPy", "CUB")}.get(
+            self.name, ("dpctl", "dpnp")
+        )
 
-    def ours(self, case: Case, arrays: dict[str, Any], library: Library) -> Timer:
-        run = functools.partial(cases.ours(case), arrays[library.name])
-        return functools.partial(milliseconds, run, library.wait)
+    def clock(self, rounds: int, budget: float, library: Library | None = None) -> Clock:
+        return Clock((library or self.first).wait, rounds, budget, compiles=self.is_gpu)
 
-    def contest(
-        self,
-        case: Case,
-        arrays: dict[str, Any],
-        rounds: int,
-        budget: float,
-        skip: tuple[str, ...] = (),
-    ) -> tuple[float, dict[str, float]]:
-        """Our time and the peers'. Only those that could be the fastest take turns with us."""
-        timers = {
-            name: functools.partial(
-                milliseconds, functools.partial(run, arrays[library.name]), library.wait
-            )
-            for library in self.libraries
-            if library.name in arrays
-            for name, run in cases.peers(case, library.family).items()
-            if name not in skip
-        }
-        peers = {}
-        with warnings.catch_warnings(action="ignore"):
-            for name, timer in timers.items():
-                try:
-                    peers[name] = timer(budget)
-                except (RuntimeError, TypeError, ValueError, KeyError, MemoryError) as error:
-                    print(f"  {name} refuses {case.title}: {str(error).splitlines()[0][:80]}")
-            rivals = {n: timers[n] for n, t in peers.items() if t <= RIVAL * min(peers.values())}
-            own = self.ours(case, arrays, self.libraries[0])
-            times = take_turns({"ours": own, **rivals}, rounds, budget)
-        return times.pop("ours"), peers | {name: min(t, peers[name]) for name, t in times.items()}
+    def works(self) -> bool:
+        """After a fault in a kernel, CUDA refuses everything until the process ends."""
+        try:
+            self.first.wait()
+        except RuntimeError:
+            return False
+        return True
 
-    def check(self, case: Case, arrays: dict[str, Any], library: Library) -> None:
-        x = arrays[library.name]
-        result = cases.ours(case)(x)
-        parts = [x, *(result if isinstance(result, tuple) else [result])]
-        xp: Any = importlib.import_module("cupy") if self.name == "cuda" else np
-        if self.name == "cuda" and case.dtype != "bfloat16":
-            parts = [xp.asarray(part) for part in parts]
-        else:
-            parts = [library.get(part) for part in parts]
-            parts = [
-                xp.asarray(p.astype("float32") if p.dtype.name == "bfloat16" else p) for p in parts
-            ]
-        answers.check(case, xp, parts[0], parts[1:])
+    def make_room(self) -> None:
+        """torch and CuPy each keep the memory that they have used from the other."""
+        if self.name == "cuda":
+            torch, cupy = (importlib.import_module(name) for name in ("torch", "cupy"))
+            free, total = torch.cuda.mem_get_info()
+            if free < total / 2:
+                torch.cuda.empty_cache()
+                cupy.get_default_memory_pool().free_all_blocks()
 
     def describe(self) -> dict[str, Any]:
         if self.name == "cuda":
-            hardware = runtime.cuda().devices()[0][0]
-            packages = {
-                name: importlib.import_module(name).__version__ for name in ("torch", "cupy")
-            }
-            return {
-                "hardware": hardware,
-                "versions": {**packages, "nvcc": runtime.cuda().compiler.split()[-1]},
-            }
-        usm = next(library for library in self.libraries if library.family == "usm")
-        hardware = usm.put(np.zeros(1)).sycl_device.name.strip()
-        if not self.is_gpu:
-            features = Path("/proc/cpuinfo").read_text()
-            wide = "AVX-512" if "avx512f" in features else "no AVX-512"
-            hardware += f", {runtime.host_threads()} cores, {wide}"
-        packages = {
-            name: importlib.metadata.version(name)
-            for name in ("numpy", "bottleneck", "torch", "dpctl", "dpnp")
-        }
-        return {"hardware": hardware, "versions": {"Python": platform.python_version(), **packages}}
-
-    def save(self, kind: str, folder: Path, content: dict[str, Any]) -> None:
-        folder.mkdir(exist_ok=True)
-        text = json.dumps({**self.describe(), **content}, default=str)
-        (folder / f"{self.name}-{kind}.json").write_text(text.replace("}, {", "},\n{") + "\n")
+            versions = {n: importlib.import_module(n).__version__ for n in ("torch", "cupy")}
+            versions["nvcc"] = runtime.cuda().compiler.split()[-1]
+            if found := [name.split()[1] for name in cub.libraries()]:
+                versions["CUB"] = " and ".join(found)
+            return {"hardware": runtime.cuda().devices()[0][0], "versions": versions}
+        versions = {"Python": platform.python_version()}
+        for name in self.peers:
+            with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+                versions[name] = importlib.metadata.version(name)
+        if self.is_gpu:
+            name = self.first.put(np.zeros(1, "f4")).sycl_device.name.strip()
+            return {"hardware": name, "versions": versions}
+        return {"hardware": processor(), "threads": runtime.host_threads(), "versions": versions}
 
 
-@functools.lru_cache(maxsize=6)
-def _generated(pattern: str, size: int, dtype: str) -> Any:
-    return patterns.make(pattern, (size,), dtype)
-
-
-@functools.lru_cache(maxsize=12)
-def _uploaded(library: Library, pattern: str, size: int, dtype: str) -> Any:
-    return library.put(_generated(pattern, size, dtype))
-
-
-def _data(library: Library, pattern: str, size: int, dtype: str) -> Any:
-    """Neighbouring sizes share their data, which takes longer to make than to sort."""
-    whole = 1 << (size - 1).bit_length() if pattern in ("random", "some_nan") else size
-    return _uploaded(library, pattern, whole, dtype)[:size]
-
-
-def _reshaped(library: Library, x: Any, shape: tuple[int, ...]) -> Any:
-    return (
-        libraries.dpctl_tensor().reshape(x, shape) if library.family == "usm" else x.reshape(shape)
-    )
+def processor() -> str:
+    """A virtual machine may give only the brand as the name, so this adds the model's numbers."""
+    lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (n.partition(":") for n in lines)}
+    sets = {"avx512f": "AVX-512", "avx2": "AVX2", "sse2": "SSE2"}
+    widest = next(name for flag, name in sets.items() if flag in facts["flags"].split())
+    return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}), {widest}"
 
 
 def devices() -> list[Device]:
     found: dict[str, list[Library]] = {}
     for library in libraries.find():
-        cuda = library.name in ("cupy", "torch:cuda")
-        name = (
-            "cuda"
-            if cuda
-            else library.name.partition(":")[2].replace(":", "-")
-            if library.is_gpu
-            else "cpu"
-        )
+        if library.name in ("cupy", "torch:cuda"):
+            name = "cuda"
+        else:
+            name = library.name.partition(":")[2].replace(":", "-") if library.is_gpu else "cpu"
         found.setdefault(name, []).append(library)
     return [Device(name, group) for name, group in found.items()]
+
+
+def save(path: Path, content: dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content).replace("}, {", "},\n{") + "\n")
+
+
+class Options(argparse.Namespace):
+    """What run.py and sweep.py both take."""
+
+    filters: list[str]
+    ours: bool
+    device: str | None
+    results: Path | None
+    strategy: str | None
+    tune: list[str]
+
+    @staticmethod
+    def parser(description: str | None) -> argparse.ArgumentParser:
+        parser = argparse.ArgumentParser(description=description)
+        add = parser.add_argument
+        add("filters", nargs="*", help="regular expressions: a description must match one")
+        add("--ours", action="store_true", help="time no peer")
+        add("--device", help="only this one, such as cpu or cuda")
+        add("--results", type=Path, help="where to save; by default only a whole run is saved")
+        add("--strategy", help="take this strategy wherever it applies")
+        add("--tune", action="append", default=[], metavar="NAME=VALUE", help="see core/tuning.hpp")
+        return parser
+
+    def selects(self, title: str) -> bool:
+        return not self.filters or any(re.search(pattern, title) for pattern in self.filters)
+
+    def devices(self) -> list[Device]:
+        return [device for device in devices() if self.device in (None, device.name)]
+
+    def steering(self) -> contextlib.AbstractContextManager[None]:
+        tuning = {name: int(value) for name, value in (t.split("=") for t in self.tune)}
+        return override(self.strategy, None, **tuning)
+
+    def path(self, device: Device, kind: str) -> Path | None:
+        """Where the figures go, if anywhere."""
+        is_whole = not (self.filters or self.ours or self.strategy or self.tune)
+        folder = self.results or (RESULTS if is_whole else None)
+        return folder / f"{device.name}-{kind}.json" if folder else None

@@ -20,6 +20,7 @@ PATTERNS = (
     "bits",
     "special",
 )
+RANGES = {"ids": 100_000, "small_range": 100}  # further patterns: whole numbers below these
 
 
 def is_float(dtype: np.dtype[Any]) -> bool:
@@ -64,6 +65,8 @@ def make(
     size, floating = math.prod(shape), is_float(dtype)
     if pattern == "permutation":
         return rng.permutation(size).astype(dtype).reshape(shape)
+    if pattern in RANGES:
+        return rng.integers(0, RANGES[pattern], shape).astype(dtype)
     if pattern == "special":
         return rng.choice(special_values(dtype), size).reshape(shape)
     if pattern == "bits" or not floating:

@@ -1,18 +1,13 @@
 """Write the saved figures into docs/performance.md and the README, between their markers."""
 
+import argparse
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
-
 ROOT = Path(__file__).parent.parent
-RESULTS = ROOT / "benchmarks/results"
-HEADLINES = ("C1", "C4", "C8", "C10", "C11", "G1", "G2", "G7", "G12", "G13")
-SMALL_CALL_TARGET = 0.040  # ms
-KEPT = 0.7  # of a target's lead, by odd shapes and skewed data
 Row = dict[str, Any]
 
 
@@ -26,187 +21,138 @@ def number(value: float) -> str:
     return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def best_peer(row: Row) -> tuple[str, float]:
-    peers: dict[str, float] = row["peers"]
-    return min(peers.items(), key=lambda peer: peer[1])
+def ratio(lead: float) -> str:
+    return f"{number(lead)}x" if lead >= 1 else f"**{min(lead, 0.99):.2f}x**"
+
+
+def ranked_peers(row: Row) -> list[str]:
+    ranked = sorted(row["peers"].items(), key=lambda peer: peer[1])
+    return [f"{name} {number(time)}" for name, time in ranked]
 
 
 def lead(row: Row) -> float:
-    return float(best_peer(row)[1] / row["ours"])
+    return float(min(row["peers"].values()) / row["ours"])
 
 
-def target(row: Row, device: str) -> str:
-    if row["name"].startswith("C14") and device == "cpu":
-        goal, met = f"{SMALL_CALL_TARGET} ms", row["ours"] <= SMALL_CALL_TARGET
-    elif row["target"] is None:
-        return ""
-    elif device == "cpu":
-        goal, met = f"{row['target']}x", lead(row) >= row["target"]
-    else:
-        goal, met = f"{row['target']} ms", row["ours"] <= row["target"]
-    return goal if met else f"**missed**: {goal}"
+def comparison(row: Row) -> list[str]:
+    against = [ranked_peers(row)[0], ratio(lead(row))] if row["peers"] else ["", ""]
+    return [row["title"], number(row["ours"]), *against]
 
 
-def variant(row: Row, key: str, device: str) -> str:
-    goal = row["target"] if device == "cpu" else best_peer(row)[1] / row["target"]
-    text = f"{number(lead(row[key]))}x ({lead(row[key]) / lead(row):.2f})"
-    return text if lead(row[key]) >= KEPT * goal else f"**missed**: {text}"
+def rows_of(results: Row, kind: str) -> list[Row]:
+    return [row for row in results["rows"] if row["kind"] == kind]
 
 
-def machine(results: Row) -> str:
-    return f"{results['hardware']}; " + ", ".join(
-        f"{name} {v}" for name, v in results["versions"].items()
-    )
+def cases_section(results: Row) -> list[str]:
+    versions = ", ".join(f"{name} {version}" for name, version in results["versions"].items())
+    (read,) = rows_of(results, "read")
+    speed = read["bytes_per_ms"]
+    facts = f"{versions}. The fastest plain read, {read['by']}, ran at {speed / 1e6:.0f} GB/s."
+    if "threads" in results:
+        facts = f"We use {results['threads']} threads. {facts}"
+    for row in rows_of(results, "start"):
+        facts += f" A new process imports us and takes a first median in {row['seconds']:.2f} s."
+
+    def cells(row: Row) -> list[str]:
+        reads = f"{row['ours'] * speed / row['bytes']:.1f}" if row["bytes"] > 2**20 else ""
+        return [*comparison(row), reads, ", ".join(ranked_peers(row)[1:])]
+
+    header = ["call", "ours, ms", "fastest peer, ms", "lead", "reads", "other peers, ms"]
+    return [facts, table(header, map(cells, rows_of(results, "case")))]
 
 
-def cases_section(device: str, results: Row) -> list[str]:
-    rows, speed = results["cases"], results["bandwidth"]
-    second = {"cpu": "usm_ndarray", "cuda": "CuPy array"}.get(device, "dpnp array")
-    main = table(
-        [
-            "",
-            "case",
-            "ours, ms",
-            "fastest peer, ms",
-            "lead",
-            "target",
-            "over the floor",
-            "other peers, ms",
-        ],
-        (
-            [
-                row["name"],
-                row["title"],
-                number(row["ours"]),
-                f"{best_peer(row)[0]} {number(best_peer(row)[1])}",
-                f"{number(lead(row))}x" if lead(row) >= 1 else f"**{lead(row):.2f}x**",
-                target(row, device),
-                f"{number(row['ours'] * speed / row['bytes'])}x" if row["bytes"] > 2**20 else "",
-                ", ".join(
-                    f"{name} {number(t)}"
-                    for name, t in row["peers"].items()
-                    if name != best_peer(row)[0]
-                ),
-            ]
-            for row in rows
-        ),
-    )
-    columns: dict[str, tuple[str, Any]] = {
-        "second": (f"as {second}, ms", lambda row: number(row["second"])),
-        "one_thread": (
-            "one thread, ms (lead)",
-            lambda row: (
-                f"{number(row['one_thread'])} ({number(best_peer(row)[1] / row['one_thread'])}x)"
-            ),
-        ),
-        "sycl_kernel": ("SYCL kernel, ms", lambda row: number(row["sycl_kernel"])),
-        "neighbour": ("lead, odd shape", lambda row: variant(row, "neighbour", device)),
-        "skewed": ("lead, skewed data", lambda row: variant(row, "skewed", device)),
+def variants_section(results: Row) -> list[str]:
+    variants = {row["title"]: row for row in rows_of(results, "variants")}
+    rows = [case | variants.get(case["title"], {}) for case in rows_of(results, "case")]
+
+    def one_thread(row: Row) -> str:
+        kept = f" ({ratio(lead(row) * row['ours'] / row['one_thread'])})" if row["peers"] else ""
+        return number(row["one_thread"]) + kept
+
+    columns: dict[str, tuple[str, Callable[[Row], str]]] = {
+        "ours": ("ours, ms", lambda row: number(row["ours"])),
+        "one_thread": ("one thread (lead)", one_thread),
+        "usm": ("as a usm_ndarray", lambda row: number(row["usm"])),
+        "cupy": ("as a CuPy array", lambda row: number(row["cupy"])),
+        "neighbour": ("odd shape", lambda row: number(row["neighbour"])),
+        "skewed": ("skewed data", lambda row: number(row["skewed"])),
         "workspace": ("workspace / input", lambda row: f"{row['workspace']:.1%}"),
     }
     columns = {key: column for key, column in columns.items() if any(key in row for row in rows)}
-    variants = table(
-        ["case", *(title for title, _ in columns.values())],
-        (
+    return [
+        "### The same calls, varied",
+        table(
+            ["call", *(title for title, _ in columns.values())],
+            (
+                [row["title"], *(c[1](row) if key in row else "" for key, c in columns.items())]
+                for row in rows
+            ),
+        ),
+    ]
+
+
+def hard_data_section(results: Row) -> list[str]:
+    rows = rows_of(results, "hard")
+    if not rows:
+        return []
+    return [
+        "### Other data",
+        "Our time, as a multiple of that on random data.",
+        table(
+            ["call", *rows[0]["ratios"]],
+            ([row["title"], *(f"{r:.1f}" for r in row["ratios"].values())] for row in rows),
+        ),
+    ]
+
+
+def sweep_section(sweep: Row) -> list[str]:
+    def worst_of_each(rows: list[Row]) -> list[Row]:
+        """The rows come worst first."""
+        worst: dict[str, Row] = {}
+        for row in rows:
+            worst.setdefault(row["function"], row)
+        return list(worst.values())
+
+    def count(row: Row, rows: list[Row], totals: Row) -> str:
+        function = row["function"]
+        return f"{sum(other['function'] == function for other in rows)} of {totals[function]}"
+
+    breaches, losses = sweep["breaches"], sweep["losses"]
+    parts = [
+        "### Other shapes",
+        f"The sweep made {sum(sweep['held'].values()):,} selections on {sweep['inputs']:,} inputs "
+        f"of up to {sweep['largest']:,} elements. Of those, {len(breaches):,} took over a tenth "
+        "longer than getting the same answer from our own sort.",
+    ]
+    if breaches:
+        header = ["function", "such calls", "the worst", "ours, ms", "by sorting, ms"]
+        cells = (
             [
-                row["name"] or row["title"],
-                *(show(row) if key in row else "" for key, (_, show) in columns.items()),
+                *(row["function"], count(row, breaches, sweep["held"]), row["title"]),
+                *(number(row["ours"]), number(row["by_sorting"])),
             ]
-            for row in rows
-        ),
-    )
-    hard = results["hard_data"]
-    start = ""
-    if seconds := results.get("start_up"):
-        start = f" A new process imports us and takes a first `nanmedian` in {seconds:.2f} s."
-    return [
-        f"The fastest plain read ran at {speed / 1e6:.0f} GB/s.{start}",
-        main,
-        "### Variants",
-        variants,
-        "### Hard data\n\nTime over that of random data. The aim is at most 4.",
-        table(
-            ["case", *hard[0]["ratios"]],
-            (
-                [
-                    row["title"],
-                    *(f"{r:.1f}" if r <= 4 else f"**{r:.1f}**" for r in row["ratios"].values()),
-                ]
-                for row in hard
-            ),
-        ),
-        "### Growth\n\nTime for ten times the input, over that for the size shown. "
-        "The aim is at most 12, or 15 for a comparison sort.",
-        table(
-            ["case", "ratio"], ([row["title"], f"{row['ratio']:.1f}"] for row in results["growth"])
-        ),
-    ]
-
-
-def series(points: list[Row]) -> dict[tuple[str, str, int], list[Row]]:
-    grouped: dict[tuple[str, str, int], list[Row]] = {}
-    for point in points:
-        grouped.setdefault((point["function"], point["dtype"], point["axis"]), []).append(point)
-    return grouped
-
-
-def plot(results: Row, path: Path) -> None:
-    grouped = series(results["points"])
-    functions = list(dict.fromkeys(key[0] for key in grouped))
-    figure, panels = plt.subplots(
-        2, len(functions), figsize=(15, 6), sharex=True, sharey=True, layout="constrained"
-    )
-    for (function, dtype, axis), points in grouped.items():
-        panel = panels[axis + 1, functions.index(function)]
-        panel.loglog(
-            [p["length"] for p in points],
-            [p["theirs"] / p["ours"] for p in points],
-            ".-",
-            label=dtype,
+            for row in worst_of_each(breaches)
         )
-        panel.axhline(1, color="black", linewidth=0.8)
-        panel.set_title(f"{function}, {'last' if axis else 'leading'} axis")
-    panels[0, 0].legend()
-    figure.suptitle(results["hardware"])
-    figure.supxlabel("row length")
-    figure.supylabel("fastest peer's time / ours")
-    figure.savefig(path, dpi=80)
-
-
-def sweep_section(device: str, results: Row) -> list[str]:
-    plot(results, ROOT / f"docs/sweep-{device}.png")
-    points = results["points"]
-    losses = series([p for p in points if p["theirs"] < p["ours"]])
-    heading = f"### Sweep\n\n![Our lead over row length](sweep-{device}.png)"
-    if not losses:
-        return [
-            heading,
-            f"With {results['size']} elements, no peer is faster at any of {len(points)} points.",
-        ]
-    return [
-        heading,
-        f"With {results['size']} elements, a peer is faster at "
-        f"{sum(map(len, losses.values()))} of {len(points)} points:",
-        table(
-            ["function", "dtype", "axis", "row length (our time over theirs)", "peer"],
-            (
-                [
-                    function,
-                    dtype,
-                    str(axis),
-                    ", ".join(f"{p['length']} ({p['ours'] / p['theirs']:.2f})" for p in lost),
-                    ", ".join(sorted({p["peer"] for p in lost})),
-                ]
-                for (function, dtype, axis), lost in sorted(losses.items())
-            ),
-        ),
-    ]
+        parts.append(table(header, cells))
+    raced = sum(sweep["raced"].values())
+    parts.append(f"It timed {raced:,} calls beside the peers, and lost {len(losses):,}.")
+    if losses:
+        cells = (
+            [
+                *(row["function"], count(row, losses, sweep["raced"]), row["title"]),
+                *(row["peer"], ratio(row["lead"])),
+            ]
+            for row in worst_of_each(losses)
+        )
+        parts.append(table(["function", "losses", "the worst", "peer", "lead"], cells))
+    return parts
 
 
 def cluster_section(figures: Row) -> list[str]:
     return [
         "## On a dask cluster",
-        f"An exact 0.99 quantile of {figures['gigabytes']:.0f} GB of float32, on the CPU above, "
+        f"An exact 0.99 quantile of {figures['gigabytes']:.0f} GB of float32, on "
+        f"{figures['hardware']}, "
         f"with two one-thread workers limited to 1 GB each (dask {figures['dask']}), took "
         f"{figures['seconds']:.0f} s. That includes generating, slicing, rechunking and reshaping "
         "the data once for each of two passes. "
@@ -216,6 +162,36 @@ def cluster_section(figures: Row) -> list[str]:
     ]
 
 
+def headlines(label: str, results: Row) -> list[list[str]]:
+    """The chosen cases, the worst on a large input, and the worst of all."""
+    rows = [row for row in rows_of(results, "case") if row["peers"]]
+    worst = min(rows, key=lead)
+    worst_large = min((row for row in rows if row["bytes"] > 2**20), key=lead)
+    chosen = [(label, row) for row in rows if row["headline"]]
+    if worst_large is not worst:
+        chosen.append((f"{label}, worst above 1 MB", worst_large))
+    chosen.append((f"{label}, worst of {len(rows)}", worst))
+    return [[name, *comparison(row)] for name, row in chosen]
+
+
+def machine(label: str, results: Row) -> str:
+    if "threads" not in results:
+        return f"{label}: {results['hardware']}."
+    return (
+        f"{label}: {results['hardware']}. We use {results['threads']} threads, as torch, polars "
+        "and numbagg may; NumPy, bottleneck and pandas use one."
+    )
+
+
+def load(path: Path) -> Row:
+    """A run in which something failed is not published, since that could hide a loss."""
+    results: Row = json.loads(path.read_text())
+    failed = [f"{r['title']}: {r['error']}" for r in results.get("rows", []) if "error" in r]
+    if failed := failed + results.get("errors", []):
+        raise SystemExit("\n".join([f"{path} has failures:", *failed]))
+    return results
+
+
 def replace(path: Path, parts: list[str]) -> None:
     text = "\n\n".join(parts)
     marked = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
@@ -223,40 +199,27 @@ def replace(path: Path, parts: list[str]) -> None:
 
 
 def main() -> None:
-    page, headlines, machines = [], [], []
-    for path in sorted(RESULTS.glob("*-cases.json")):
-        device, results = path.name.removesuffix("-cases.json"), json.loads(path.read_text())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--results", type=Path, default=ROOT / "benchmarks/results")
+    folder = parser.parse_args().results
+    page, summary, machines = [], [], []
+    for path in sorted(folder.glob("*-cases.json")):
+        device, results = path.name.removesuffix("-cases.json"), load(path)
         label = "CPU" if device == "cpu" else "GPU"
-        page += [
-            f"## {label}: {results['hardware']}",
-            machine(results) + ".",
-            *cases_section(device, results),
-        ]
-        if (sweep := RESULTS / f"{device}-sweep.json").exists():
-            page += sweep_section(device, json.loads(sweep.read_text()))
+        page += [f"## {label}: {results['hardware']}", *cases_section(results)]
+        page += variants_section(results) + hard_data_section(results)
+        if (sweep := folder / f"{device}-sweep.json").exists():
+            page += sweep_section(load(sweep))
         if device in ("cpu", "cuda"):
-            machines.append(f"{label}: {results['hardware']}.")
-            headlines += [
-                [
-                    label,
-                    row["title"],
-                    number(row["ours"]),
-                    f"{best_peer(row)[0]} {number(best_peer(row)[1])}",
-                    f"{number(lead(row))}x",
-                ]
-                for row in results["cases"]
-                if row["name"] in HEADLINES
-            ]
-    if (cluster := RESULTS / "cluster.json").exists():
-        page += cluster_section(json.loads(cluster.read_text()))
+            machines.append(machine(label, results))
+            summary += headlines(label, results)
+    if not page:
+        raise SystemExit(f"{folder} has no figures. Run benchmarks/run.py.")
+    if (cluster := folder / "cluster.json").exists():
+        page += cluster_section(load(cluster))
     replace(ROOT / "docs/performance.md", page)
-    replace(
-        ROOT / "README.md",
-        [
-            table(["", "float32", "ours, ms", "fastest peer, ms", "lead"], headlines),
-            " ".join(machines),
-        ],
-    )
+    header = ["", "call", "ours, ms", "fastest peer, ms", "lead"]
+    replace(ROOT / "README.md", [table(header, summary), " ".join(machines)])
 
 
 if __name__ == "__main__":

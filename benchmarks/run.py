@@ -1,29 +1,34 @@
 """Run the cases on every device, beside their peers, and save the figures for report.py."""
 
-import argparse
-import dataclasses
-import functools
-import math
+import json
+import os
 import subprocess
 import sys
 import time
-from pathlib import Path
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cases
+import inputs
 import measure
 import numpy as np
-from cases import Case
-from measure import Device, Timer
+from cases import Case, Run
+from libraries import Library
+from measure import Device, Options, Sample
+from timing import Clock
 
 import array_select as sel
 from array_select._devices import runtime
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
-BUDGET = 0.03  # seconds of repeats in each round
-CPU_ROUNDS, GPU_ROUNDS = 10, 3  # a CPU is often shared
-HARD_PATTERNS = [
+Row = dict[str, Any]
+LARGE = 2**22  # elements from which a case is also run on a neighbouring shape and on skewed data
+HARD_PATTERNS = (
     "sorted",
     "reversed",
     "equal",
@@ -31,165 +36,178 @@ HARD_PATTERNS = [
     "periodic",
     "mostly_nan",
     "mostly_-inf",
-]
-SLOWEST_PEERS = ("dpctl", "dpnp")  # measured on the main shapes only, to keep the run short
+)
 
 
-def rounds(device: Device) -> int:
-    return GPU_ROUNDS if device.is_gpu else CPU_ROUNDS
+def clock(device: Device, library: Library | None = None) -> Clock:
+    # A CPU is often shared, so it takes more rounds to find it quiet.
+    return device.clock(3, 0.01, library) if device.is_gpu else device.clock(7, 0.02, library)
 
 
-def best(device: Device, timer: Timer) -> float:
-    return min(timer(BUDGET) for _ in range(rounds(device)))
+def alone(device: Device, case: Case) -> float:
+    """Our time, once the answer is checked."""
+    sample = Sample(device, case)
+    sample.check(case)
+    return replace(clock(device), rounds=3).best(sample.ours(case))
 
 
-def workspace_share(case: Case, x: Any) -> float:
-    arguments: list[Any] = [case.k] if case.k else [cases.Q] if "quantile" in case.function else []
-    plan = sel.explain(getattr(sel, case.function), x, *arguments, axis=case.axis)
-    return float(plan.workspace_bytes / (math.prod(case.shape) * np.dtype(case.dtype).itemsize))
+def plain_read(device: Device, size: int, row: Row) -> None:
+    """The fastest that another library reads an array."""
+    source = inputs.make(Case("sum", (size,)), device.first)
+    reads: dict[str, Run] = {}
+    threads = runtime.host_threads()
+    with ThreadPoolExecutor(threads) as pool:
+
+        def on_threads(x: Any) -> list[Any]:
+            return list(pool.map(np.max, np.array_split(x, threads)))
+
+        for library in device.libraries:
+            x = inputs.convert(source, library)
+            if library.family == "numpy":
+                reads["NumPy's max on every thread"] = partial(on_threads, x)
+            elif library.family == "torch":
+                reads |= {"torch's sum": x.sum, "torch's amax": x.amax}
+            elif library.family == "dpnp" and device.is_gpu:
+                reads["dpnp's sum"] = x.sum
+        times = clock(device).take_turns(reads)
+    by = min(times, key=times.__getitem__)
+    row.update(by=by, bytes_per_ms=4 * size / times[by])
+    print(f"{by} reads {row['bytes_per_ms'] / 1e6:.0f} GB/s")
 
 
-def bandwidth(device: Device, size: int) -> float:
-    """Bytes a millisecond, of the fastest plain read that the device's libraries offer."""
-    arrays = device.arrays(Case("", "argmax", (size,)))
-    reads = [
-        best(device, functools.partial(measure.milliseconds, read, library.wait))
-        for library in device.libraries
-        if library.family != "dpnp"
-        for x in [arrays[library.name]]
-        for read in [lambda x=x: sel.argmax(x), *([x.sum, x.max] if hasattr(x, "sum") else [])]
-    ]
-    return 4 * size / min(reads)
-
-
-def beside_peers(device: Device, case: Case, skip: tuple[str, ...] = ()) -> dict[str, Any]:
-    arrays, first = device.arrays(case), device.libraries[0]
-    device.check(case, arrays, first)
-    ours, peers = device.contest(case, arrays, rounds(device), BUDGET, skip)
-    return {"ours": ours, "peers": peers}
-
-
-def run_case(device: Device, case: Case) -> dict[str, Any]:
-    row = {
-        "name": case.name,
-        "title": case.title,
-        "target": case.target,
-        **beside_peers(device, case),
-    }
-    arrays, first = device.arrays(case), device.libraries[0]
-    x, second = arrays[first.name], device.libraries[1]
-    result = cases.ours(case)(x)
-    row["bytes"] = sum(
-        part.nbytes for part in (x, *(result if isinstance(result, tuple) else [result]))
+def run_case(device: Device, case: Case, peers: tuple[str, ...], row: Row) -> None:
+    sample = Sample(device, case)
+    sample.check(case)
+    call = case.ours(sample.x)
+    result = call()
+    parts = (sample.x, *(result if isinstance(result, tuple) else [result]))
+    plan = sel.explain(call.func, *call.args, **call.keywords)
+    row.update(
+        headline=case.headline,
+        bytes=sum(part.nbytes for part in parts),
+        workspace=plan.workspace_bytes / sample.x.nbytes,
+        strategy=plan.strategy,
     )
-    del result
-    if second.name in arrays:
-        row["second"] = best(device, device.ours(case, arrays, second))
+    del result, parts
+    if device.name == "cuda":  # so that this is saved even if a peer's kernel faults
+        row["ours"] = clock(device).best(call)
+    row["ours"], row["peers"] = sample.contest(case, clock(device), peers)
+    line = f"{case.title:68}{row['ours']:9.4g} ms  {plan.strategy:13}"
+    if row["peers"]:
+        name, theirs = min(row["peers"].items(), key=lambda peer: peer[1])
+        line += f"{theirs / row['ours']:6.2f}x {name}"
+    print(line, flush=True)
+
+
+def run_variants(device: Device, case: Case, row: Row) -> None:
+    """Our time on other arrays, threads, shapes and data."""
+    sample = Sample(device, case)
+    for library in device.libraries:
+        if library.family in ("usm", "cupy") and library is not device.first:
+            if library.holds(case.dtype) and case.dtype != "bfloat16":
+                sample.check(case, library)
+                quick = replace(clock(device, library), rounds=3)
+                row[library.family] = quick.best(sample.ours(case, library))
+            break
+    if case.size < LARGE:
+        return
     if not device.is_gpu:
         with override(device=DeviceFacts(is_cpu=True, compute_units=1)):
-            row["one_thread"] = best(device, device.ours(case, arrays, first))
-        if case.name in ("C1", "C12"):
-            with override(device=DeviceFacts(False, runtime.host_threads())):  # a GPU's plan
-                row["sycl_kernel"] = best(device, device.ours(case, arrays, first))
-    if case.target is not None:
-        row["workspace"] = workspace_share(case, x)
-        del arrays, x
-        row["neighbour"] = beside_peers(device, case.neighbour(), SLOWEST_PEERS)
-        if case.pattern == "random":
-            row["skewed"] = beside_peers(
-                device, dataclasses.replace(case, pattern="skewed"), SLOWEST_PEERS
-            )
-    print(
-        f"{case.name:5}{case.title:55}{row['ours']:9.3f} ms, "
-        f"best peer {min(row['peers'].values(), default=0):9.3f}",
-        flush=True,
-    )
-    return row
+            sample.check(case)
+            row["one_thread"] = replace(clock(device), rounds=3).best(sample.ours(case))
+    del sample
+    smaller = case.neighbour()
+    row["neighbour"] = alone(device, smaller) * case.size / smaller.size
+    if case.pattern == "random" and case.dtype in ("float32", "float64"):
+        row["skewed"] = alone(device, replace(case, pattern="skewed"))
 
 
-def ours_alone(device: Device, case: Case, checked: bool = True) -> Timer:
-    first = Device(device.name, device.libraries[:1])
-    arrays = first.arrays(case)
-    if checked:
-        first.check(case, arrays, first.libraries[0])
-    return first.ours(case, arrays, first.libraries[0])
-
-
-def stress_cases(size: int) -> list[Case]:
-    return [
-        Case("", "sort", (size,)),
-        Case("", "argsort", (size,)),
-        Case("", "nanmedian", (size,)),
-        Case("", "nanmedian", (32, size // 32), 0),
-        Case("", "kthvalue", (size // 1024, 1024), k=512),
-        Case("", "kthvalue", (size // 2**17, 2**17), k=2**16),
-        Case("", "top_k", (size,), k=100),
-        Case("", "top_k", (size // 2**17, 2**17), k=50),
-    ]
-
-
-def hard_data(device: Device, size: int) -> list[dict[str, Any]]:
-    chosen = stress_cases(size)
-    times = {
-        p: [
-            best(device, ours_alone(device, dataclasses.replace(case, pattern=p)))
-            for case in chosen
-        ]
-        for p in ["random", *HARD_PATTERNS]
+def run_hard_data(device: Device, case: Case, larger: Case, row: Row) -> None:
+    usual = alone(device, case)
+    row["ratios"] = {
+        cases.PATTERN_WORDS.get(p, p): alone(device, replace(case, pattern=p)) / usual
+        for p in HARD_PATTERNS
     }
-    return [
-        {
-            "title": case.title,
-            "ratios": {p: times[p][i] / times["random"][i] for p in HARD_PATTERNS},
-        }
-        for i, case in enumerate(chosen)
-    ]
+    row["ratios"]["twice the size"] = alone(device, larger) / usual
+    print(f"{case.title:68}", *(f"{ratio:.1f}" for ratio in row["ratios"].values()), flush=True)
 
 
-def growth(device: Device, size: int) -> list[dict[str, Any]]:
-    rows = []
-    for small, large in zip(stress_cases(size), stress_cases(10 * size), strict=True):
-        timers = {"one": ours_alone(device, small, False), "ten": ours_alone(device, large, False)}
-        times = measure.take_turns(timers, rounds(device) // 2, BUDGET)
-        rows.append({"title": small.title, "ratio": times["ten"] / times["one"]})
-    return rows
-
-
-def start_up() -> float:
+def start_up(row: Row) -> None:
     """Seconds for a new process to import the package and take a first median."""
     code = "import numpy as np, array_select as sel; sel.nanmedian(np.ones((32, 4096), 'f4'), 0)"
     times = []
-    for _ in range(5):
+    for _ in range(3):
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", code], check=True)
         times.append(time.perf_counter() - start)
-    return float(np.median(times))
+    row["seconds"] = float(np.median(times))
+
+
+def jobs(device: Device, options: Options) -> list[tuple[str, str, Callable[[Row], None]]]:
+    """The kind and title of each row, and what fills it in. The most telling come first."""
+    # Other GPUs get the CPU's sizes, which fit in a laptop's memory.
+    listed, size = (cases.GPU, 2**28) if device.name == "cuda" else (cases.CPU, 2**24)
+    chosen = [c for c in listed if options.selects(c.title) and device.first.holds(c.dtype)]
+    peers = () if options.ours else device.peers
+    found: list[tuple[str, str, Callable[[Row], None]]] = []
+    found += [("case", c.title, partial(run_case, device, c, peers)) for c in chosen]
+    if not options.ours:
+        found.insert(0, ("read", "a plain read", partial(plain_read, device, size)))
+    if options.filters or options.ours:
+        return found
+    found += [
+        ("variants", c.title, partial(run_variants, device, c)) for c in chosen if not c.shortest
+    ]
+    size = min(size, 2**26)
+    for case, larger in zip(cases.stress(size), cases.stress(2 * size), strict=True):
+        found.append(("hard", case.title, partial(run_hard_data, device, case, larger)))
+    return [*found, ("start", "start-up", start_up)] if device.name == "cpu" else found
+
+
+def run_device(device: Device, options: Options) -> bool:
+    """Saves before and after each row, so that a crash loses only that row. True if none failed."""
+    path, rows = options.path(device, "cases"), []
+    if options.resume and path and path.exists():
+        rows = json.loads(path.read_text())["rows"]
+    content, done = {**device.describe(), "rows": rows}, {(r["kind"], r["title"]) for r in rows}
+    deadline = time.monotonic() + options.seconds
+    for kind, title, fill in jobs(device, options):
+        if (kind, title) in done:
+            continue
+        if time.monotonic() > deadline:
+            print(f"Out of time, at the {kind} of {title}. --resume goes on from there.")
+            break
+        row: Row = {"kind": kind, "title": title, "error": "the process died"}
+        rows.append(row)
+        if path:
+            measure.save(path, content)
+        start = time.monotonic()
+        try:
+            device.make_room()
+            fill(row)
+            del row["error"]
+        except Exception as error:
+            row["error"] = repr(error)
+            print(f"FAILED: {kind} of {title}\n{traceback.format_exc(-2)}", flush=True)
+        row["took"] = round(time.monotonic() - start, 1)
+        if path:
+            measure.save(path, content)
+        if not device.works():
+            if not path:
+                return False
+            left = f"--seconds={deadline - time.monotonic()}"
+            os.execv(sys.executable, [sys.executable, *sys.argv, "--resume", left])
+    return not any("error" in row for row in rows)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="cases to run, such as C1; then nothing is saved")
-    parser.add_argument("--results", type=Path, default=measure.RESULTS)
-    arguments = parser.parse_args()
-    for device in measure.devices():
-        # Other GPUs get the CPU's sizes, which fit in a laptop's memory, and have no targets.
-        chosen = cases.GPU if device.name == "cuda" else cases.CPU
-        if device.name not in ("cpu", "cuda"):
-            chosen = [dataclasses.replace(case, target=None) for case in chosen]
-        rows = [
-            run_case(device, case)
-            for case in chosen
-            if case.name in arguments.names or not arguments.names
-        ]
-        if arguments.names:
-            continue
-        size = math.prod(chosen[0].shape)
-        content: dict[str, Any] = {"cases": rows, "bandwidth": bandwidth(device, size)}
-        content["hard_data"] = hard_data(device, size // 4 if device.name == "cuda" else size)
-        content["growth"] = growth(device, 2**25 if device.name in ("cpu", "cuda") else 2**23)
-        if device.name == "cpu":
-            content["start_up"] = start_up()
-        device.save("cases", arguments.results, content)
+    parser = Options.parser(__doc__)
+    parser.add_argument("--resume", action="store_true", help="skip the rows that are saved")
+    parser.add_argument("--seconds", type=float, default=np.inf, help="start no row after so long")
+    options = parser.parse_args(namespace=Options())
+    with options.steering():
+        passed = [run_device(device, options) for device in options.devices()]
+    sys.exit(not all(passed))
 
 
 if __name__ == "__main__":

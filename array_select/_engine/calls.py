@@ -39,7 +39,14 @@ class _Cache(dict[Hashable, Executable]):
 
 
 _cache = _Cache()
-os.register_at_fork(after_in_child=_cache.clear)  # threads and queues do not survive
+
+
+def forget() -> None:
+    """Make every call a first call again."""
+    _cache.clear()
+
+
+os.register_at_fork(after_in_child=forget)  # threads and queues do not survive
 
 
 def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[Array]]:
