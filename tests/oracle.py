@@ -190,8 +190,8 @@ def searchsorted(haystack, needles, side):
 
 
 def isin(x1, x2):
-    members = numbers(x2)
-    found = [any(v == m for m in members) for v in numbers(x1)]
+    members = set(numbers(x2))
+    found = [v == v and v in members for v in numbers(x1)]
     return np.array(found, bool).reshape(x1.shape)
 
 

@@ -104,6 +104,14 @@ class Search(Request):
     needles: View
     answers: View
     side: str  # left, right, contains or lacks
+    has_greatest: View | None = None
+
+
+@dataclass
+class ConvertMembers(Request):
+    operation = "convert_members"
+    members: View
+    has_greatest: View
 
 
 @dataclass

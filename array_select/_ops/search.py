@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import BOOL, INT64
+from .._dtypes import BOOL, INT64, DType
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
@@ -116,10 +116,18 @@ class Comparison(Operation):
         return [x.written(builder) if isinstance(x, Constant) else x for x in operands]
 
 
-def _search(builder: Builder, haystack: View, needles: View, side: str, answers: View) -> None:
+def search_row(
+    builder: Builder,
+    haystack: View,
+    needles: View,
+    side: str,
+    answers: View,
+    has_greatest: View | None = None,
+) -> None:
     """In one sorted row."""
     if answers.size and haystack.size:
-        builder.launch(requests.Search(haystack, builder.dense(needles), answers, side), ONE_ROW)
+        request = requests.Search(haystack, builder.dense(needles), answers, side, has_greatest)
+        builder.launch(request, ONE_ROW)
     else:
         builder.fill(answers, int(side == "lacks"))
 
@@ -179,7 +187,7 @@ class SearchSorted(Comparison):
         self, builder: Builder, x1: View, needles: View, places: View, sorter: View | None = None
     ) -> None:
         if not (places.size and x1.size) or (len(x1.shape) == 1 and sorter is None):
-            _search(builder, x1, needles, self.side, places)
+            search_row(builder, x1, needles, self.side, places)
             return
         rows = Rows.of(self.function, x1, -1)
         count = places.size * rows.length // x1.size
@@ -247,9 +255,33 @@ class IsIn(Comparison):
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
         needles, members = self.views(builder, inputs)
+        has_greatest = None
+        if _is_worth_converting(builder, members, needles):
+            members, has_greatest = _converted(builder, members, needles.dtype)
         if members.size > 1 and needles.size:
             rows = Rows(members, members.axes)
             members = builder.temporary("sorted", rows.shape(rows.length), members.dtype)
             steps.sort(builder, rows, members)
         side = "lacks" if self.invert else "contains"
-        _search(builder, members.reshaped((members.size,)), needles, side, results[0])
+        members = members.reshaped((members.size,))
+        search_row(builder, members, needles, side, results[0], has_greatest)
+
+
+def _is_worth_converting(builder: Builder, members: View, needles: View) -> bool:
+    """Elements of one real dtype compare as keys, which is many times faster."""
+    return (
+        members.dtype is not needles.dtype
+        and needles.dtype.kind != "c"
+        and needles.size >= builder.tuning("convert_needles")
+        and 0 < members.size <= needles.size * builder.tuning("convert_ratio")
+    )
+
+
+def _converted(builder: Builder, members: View, dtype: DType) -> tuple[View, View]:
+    """The members in `dtype`, and whether its greatest value is one of them."""
+    converted = builder.temporary("converted members", (members.size,), dtype)
+    has_greatest = builder.temporary("has greatest", (1,), BOOL)
+    builder.fill(has_greatest, 0)
+    request = requests.ConvertMembers(converted, builder.dense(members), has_greatest)
+    builder.launch(request, ONE_ROW)
+    return converted, has_greatest

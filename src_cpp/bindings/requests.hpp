@@ -107,6 +107,10 @@ inline void read(py::handle from, op::Search &request) {
   request.side = named<Side>(from.attr("side"), {"left", "right", "contains", "lacks"});
 }
 
+inline void read(py::handle from, op::ConvertMembers &request) {
+  request.member_type = type_of(from.attr("members"));
+}
+
 inline void read(py::handle from, op::SearchRows &request) {
   request.needle_type = type_of(from.attr("needles"));
   request.needle_count = field<std::vector<i64>>(from.attr("needles"), "shape").back();

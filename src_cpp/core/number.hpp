@@ -18,7 +18,10 @@ struct Part {
   }
 
   static SEL_FN Part read(const void *data, i64 at, Type type, bool &is_nan) {
-    const u64 raw = read_bits(data, at, type);
+    return of_bits(read_bits(data, at, type), type, is_nan);
+  }
+
+  static SEL_FN Part of_bits(u64 raw, Type type, bool &is_nan) {
     if (type == Type::Bool) return of(false, raw != 0, 0);
     const u64 sign = u64(1) << (8 * size_of(type) - 1), magnitude = raw & (sign - 1);
     const bool negative = raw & sign;
@@ -34,6 +37,24 @@ struct Part {
     const u64 one = u64(1) << fraction;
     return of(negative, (magnitude & (one - 1)) | (field ? one : 0),
               greatest(field, 1) - bias - fraction);
+  }
+
+  // Its bits in a real type, if that holds it exactly. Otherwise they are those of another value.
+  SEL_FN u64 truncated(Type type) const {
+    if (scale == 0) return 0;
+    const bool negative = scale < 0;
+    const u64 leading = negative ? ~digits : digits;
+    const int exponent = (negative ? -scale : scale) - 2049; // of the leading one
+    if (!is_float(type)) {
+      const u64 magnitude = leading >> (63 - clamped(exponent, 0, 63));
+      return negative ? 0 - magnitude : magnitude;
+    }
+    const int fraction = fraction_bits(type), last_field = int(infinity_bits(type) >> fraction);
+    const int field = exponent + last_field / 2;
+    const u64 sign = u64(negative) << (8 * size_of(type) - 1);
+    if (field >= last_field) return sign | infinity_bits(type);
+    if (field <= 0) return sign | leading >> least(64 - fraction - field, 63);
+    return sign | ((u64(field - 1) << fraction) + (leading >> (63 - fraction)));
   }
 
   SEL_FN bool operator<(const Part &other) const {
@@ -54,6 +75,13 @@ struct Number {
     const Part imaginary =
         pair ? Part::read(data, 2 * at + 1, part_of(type), imaginary_nan) : Part{};
     return {2 * real_nan + imaginary_nan, real, imaginary};
+  }
+
+  // For a real type.
+  static SEL_FN Number of_bits(u64 raw, Type type) {
+    bool is_nan = false;
+    const Part real = Part::of_bits(raw, type, is_nan);
+    return {2 * is_nan, real, {}};
   }
 
   SEL_FN bool operator<(const Number &other) const {

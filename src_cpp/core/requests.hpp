@@ -17,7 +17,7 @@ namespace sel {
 enum class IndexType : u8 { none, int32, int64 };
 enum class Side : u8 { left, right, contains, lacks };
 
-constexpr int kMaxOperands = 4;
+constexpr int kMaxOperands = 8;
 
 // A request's list of any length. Plans are copied often, so the copies share it.
 template <class T> using Shared = std::shared_ptr<const std::vector<T>>;
@@ -92,16 +92,33 @@ struct Label {
 // Looks for each needle in `x`, which is one sorted row.
 struct Search {
   static constexpr auto kName = "search";
-  static constexpr std::array kOperands = {"x", "needles", "answers"};
+  static constexpr std::array kOperands = {"x", "needles", "answers", "has_greatest"};
   struct Operands {
     const void *x;
-    const void *needles; // dense
-    void *answers;       // int64 places for the sides left and right, else bools
+    const void *needles;    // dense
+    void *answers;          // int64 places for the sides left and right, else bools
+    const u8 *has_greatest; // null, unless `x` comes from ConvertMembers
   };
 
   Type needle_type;
   i64 needle_count;
   Side side;
+
+  bool gives_places() const { return side == Side::left || side == Side::right; }
+};
+
+// Writes the members of a set in the type of `x`, which is one dense, real row. For a member that
+// the type cannot hold exactly it writes NaN, or else the type's greatest value.
+struct ConvertMembers {
+  static constexpr auto kName = "convert_members";
+  static constexpr std::array kOperands = {"x", "members", "has_greatest"};
+  struct Operands {
+    void *x;
+    const void *members; // dense
+    u8 *has_greatest;    // zero beforehand. It is set if the greatest value really is a member
+  };
+
+  Type member_type;
 };
 
 // The same for many rows, each with needles of its own, and for rows that a sorter puts in order.

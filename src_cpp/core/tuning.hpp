@@ -119,6 +119,21 @@ constexpr int lane_pitch(int element_bytes) {
   /* From so many columns, an item takes each. */                                                  \
   X(extreme_columns, 8)                                                                            \
                                                                                                    \
+  /* items. A search has a guide from so many needles, and from this length. */                    \
+  X(guide_needles, 1 << 20)                                                                        \
+  X(host_guide_needles, 2048)                                                                      \
+  X(guide_length, 16)                                                                              \
+  /* A bucket costs one search, so there are at least so many needles to each. */                  \
+  X(needles_per_bucket, 8)                                                                         \
+  /* A long row has so many elements to a bucket. */                                               \
+  X(elements_per_bucket, 4)                                                                        \
+  /* A short one has so many buckets to an element, as long as they stay in the cache. */          \
+  X(buckets_per_element, 32)                                                                       \
+  X(cached_buckets, 1 << 18)                                                                       \
+  /* host_items. The most bits in isin's bitmap: in all, and for each needle. */                   \
+  X(host_bitmap_bits, 1 << 24)                                                                     \
+  X(host_bits_per_needle, 64)                                                                      \
+                                                                                                   \
   /* The host. Elements that are worth a thread, and how many a needle's search counts for. */     \
   X(host_grain, 32768)                                                                             \
   X(host_needle_cost, 16)                                                                          \
@@ -150,6 +165,9 @@ constexpr int lane_pitch(int element_bytes) {
   /* partition sorts up to this length, and with more than so many pivots (127 at most). */        \
   X(partition_sort_length, 1024)                                                                   \
   X(partition_pivots, 4)                                                                           \
+  /* isin converts its members from so many needles, unless they are so many times as many. */     \
+  X(convert_needles, 256)                                                                          \
+  X(convert_ratio, 8)                                                                              \
   /* With so many elements to a needle, and in all, searchsorted reads only a part of its sorter.  \
    */                                                                                              \
   X(sorter_ratio, 64)                                                                              \

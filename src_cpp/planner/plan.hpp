@@ -26,11 +26,11 @@
 
 namespace sel {
 
-using AnyTask =
-    std::variant<Task<op::Sort>, Task<op::TopK>, Task<op::OrderTop>, Task<op::Select>,
-                 Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Label>, Task<op::Search>,
-                 Task<op::SearchRows>, Task<op::Take>, Task<op::Copy>, Task<op::Fill>,
-                 Task<op::Write>, Task<op::ComplexKeys>, Task<op::Runs>, Task<op::Differences>>;
+using AnyTask = std::variant<Task<op::Sort>, Task<op::TopK>, Task<op::OrderTop>, Task<op::Select>,
+                             Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Label>,
+                             Task<op::Search>, Task<op::ConvertMembers>, Task<op::SearchRows>,
+                             Task<op::Take>, Task<op::Copy>, Task<op::Fill>, Task<op::Write>,
+                             Task<op::ComplexKeys>, Task<op::Runs>, Task<op::Differences>>;
 
 // In order of preference: the planner takes the first that applies and is good.
 using AnyStrategy =

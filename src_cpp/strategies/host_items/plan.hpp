@@ -1,5 +1,5 @@
 // host_items: the kernels of `items` on the host's threads. Take and Label have loops of their own,
-// in run-inl.hpp.
+// in run-inl.hpp, and Search has tables, in search-inl.hpp.
 #pragma once
 
 #include "simd/schedule.hpp"
@@ -10,13 +10,32 @@ namespace sel::host_items {
 struct Strategy : OnHost, items::Strategy {
   static constexpr auto kName = "host_items";
 
+  i64 bitmap_bits = 0; // that isin may use in place of the guide
+
   using items::Strategy::fit;
+  using items::Strategy::workspace_bytes;
 
   template <class R>
   Strategy(const Task<R> &task, const Machine &machine)
-      : OnHost(work(task, machine.tuning), machine), items::Strategy(task, machine) {}
+      : OnHost(work(task, machine.tuning), machine), items::Strategy(task, machine) {
+    if constexpr (std::same_as<R, op::Search>) bitmap_bits = bitmap_for(task, machine.tuning);
+  }
+
+  i64 workspace_bytes(const Task<op::Search> &task) const {
+    return greatest(items::Strategy::workspace_bytes(task), bitmap_bits / 8);
+  }
 
 private:
+  static i64 bitmap_for(const Task<op::Search> &task, const Tuning &tuning) {
+    const i64 needles = task.request.needle_count;
+    if (task.request.gives_places() || !items::compares_keys(task)) return 0;
+    if (needles < tuning.host_guide_needles || needles * tuning.host_needle_cost < task.rows.length)
+      return 0;
+    const i64 all_keys = i64(1) << least(8 * task.key_bytes(), 32);
+    const i64 affordable = least(needles * tuning.host_bits_per_needle, tuning.host_bitmap_bits);
+    return round_up(least(all_keys + 1, affordable), 64);
+  }
+
   template <class R> static i64 work(const Task<R> &task, const Tuning &) {
     return task.rows.count * task.rows.length;
   }

@@ -9,6 +9,7 @@
 #include "simd/blocks-inl.hpp"
 #include "simd/threads.hpp"
 #include "strategies/host_items/plan.hpp"
+#include "strategies/host_items/search-inl.hpp"
 #include "strategies/items/launch.hpp"
 
 #include <algorithm>

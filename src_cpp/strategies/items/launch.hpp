@@ -2,12 +2,12 @@
 #pragma once
 
 #include "strategies/items/elementwise.hpp"
+#include "strategies/items/guide.hpp"
 #include "strategies/items/plan.hpp"
 #include "strategies/items/runs.hpp"
 #include "strategies/items/search.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <span>
 
 namespace sel::items {
@@ -25,15 +25,19 @@ template <class K, class Use> void with_element(Type type, Use use) {
   use(K{});
 }
 
+template <class K, class R> KeyReader<K> sorted_keys(const Job<R> &job) {
+  const Input<K> input = input_of<K>(job);
+  return {input.data, job.rows.stride.step, input.codec};
+}
+
 // Calls `use` with readers of the sorted row `x` and of dense needles, whose elements compare.
 template <class K, class R, class Use>
 void with_readers(const Job<R> &job, const void *needles, Type needle_type, Use use) {
   const i64 step = job.rows.stride.step;
   if (is_complex(job.type) || needle_type != job.type)
     return use(NumberReader{job.operands.x, step, job.type}, NumberReader{needles, 1, needle_type});
-  const Input<K> input = input_of<K>(job);
-  use(KeyReader<K>{input.data, step, input.codec},
-      KeyReader<K>{static_cast<const K *>(needles), 1, input.codec});
+  const KeyReader<K> sorted = sorted_keys<K>(job);
+  use(sorted, KeyReader<K>{static_cast<const K *>(needles), 1, sorted.codec});
 }
 
 // Every item pays for the size of a kernel's argument, so the usual grid has a kernel of its own.
@@ -111,24 +115,56 @@ void launch(B &backend, const Strategy &, const Job<op::ComplexKeys> &job) {
 template <class B> constexpr bool kIsHost = requires { B::kOnHost; };
 template <class B> constexpr int kNeedlesPerItem = kIsHost<B> ? kHostNeedles : 1;
 
-template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Search> &job) {
+inline Answers answers_of(const Job<op::Search> &job) {
+  return {job.request.side, job.operands.answers, job.operands.has_greatest};
+}
+
+template <class K> Guide<K> guide_of(const Strategy &plan, const Job<op::Search> &job) {
+  return {sorted_keys<K>(job), i32(job.rows.length), plan.guide_bits,
+          static_cast<i32 *>(job.workspace)};
+}
+
+template <class K, class B> void build_guide(B &backend, const Guide<K> &guide) {
+  constexpr int kBuckets = kNeedlesPerItem<B>;
+  backend.items(BuildGuide<K, kBuckets>{guide}, ceil_div(guide.size(), kBuckets));
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &plan, const Job<op::Search> &job) {
   constexpr int kNeedles = kNeedlesPerItem<B>;
-  const op::Search &request = job.request;
-  const i64 length = job.rows.length;
-  const auto search = [&]<class Reader, class Index>(Reader sorted, Reader needles, Index size) {
-    backend.items(SearchSorted<Reader, kNeedles, Index>{sorted, size, needles, request.needle_count,
-                                                        request.side, job.operands.answers},
-                  ceil_div(request.needle_count, kNeedles));
+  const i64 length = job.rows.length, count = job.request.needle_count;
+  const i64 items = ceil_div(count, kNeedles);
+  const Answers answers = answers_of(job);
+  const auto search = [&]<class Reader>(Reader sorted, Reader needles) {
+    if constexpr (!std::same_as<Reader, NumberReader>) {
+      if (plan.guide_bits) {
+        const Guide<K> guide = guide_of<K>(plan, job);
+        build_guide(backend, guide);
+        return backend.items(GuidedSearch<K, kNeedles>{guide, needles, count, answers}, items);
+      }
+      // On a GPU, 64-bit arithmetic would be most of the search.
+      if constexpr (!kIsHost<B>) {
+        if (has_short_offsets(job)) {
+          return backend.items(
+              SearchSorted<Reader, kNeedles, i32>{sorted, i32(length), needles, count, answers},
+              items);
+        }
+      }
+    }
+    backend.items(SearchSorted<Reader, kNeedles, i64>{sorted, length, needles, count, answers},
+                  items);
   };
-  with_readers<K>(job, job.operands.needles, request.needle_type,
-                  [&]<class Reader>(Reader sorted, Reader needles) {
-                    // On a GPU, 64-bit arithmetic would be most of the search.
-                    if constexpr (!kIsHost<B> && !std::same_as<Reader, NumberReader>) {
-                      if (length * greatest<i64>(std::abs(sorted.step), 1) >> 31 == 0)
-                        return search(sorted, needles, i32(length));
-                    }
-                    search(sorted, needles, length);
-                  });
+  with_readers<K>(job, job.operands.needles, job.request.needle_type, search);
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::ConvertMembers> &job) {
+  const Codec<K> codec(job.type, {});
+  const K stand_in = codec.is_bool() ? K(1) : codec.decode(kMaxKey<K>);
+  backend.items(ConvertMembers<K>{job.operands.members, job.request.member_type,
+                                  static_cast<K *>(job.operands.x), job.type, stand_in,
+                                  job.operands.has_greatest},
+                job.rows.length);
 }
 
 template <class K, class B>

@@ -5,14 +5,15 @@
 #include "core/arena.hpp"
 #include "core/task.hpp"
 
+#include <cstdlib>
 #include <vector>
 
 namespace sel::items {
 
 template <class R>
 concept Operation =
-    OneOf<R, op::SelectSorted, op::Label, op::Search, op::SearchRows, op::Take, op::Copy, op::Fill,
-          op::Write, op::ComplexKeys, op::Runs, op::Differences>;
+    OneOf<R, op::SelectSorted, op::Label, op::Search, op::ConvertMembers, op::SearchRows, op::Take,
+          op::Copy, op::Fill, op::Write, op::ComplexKeys, op::Runs, op::Differences>;
 
 // The workspace of Runs, a tree of counts. Each level sums kRunChunk entries of the one below, up
 // to a single total.
@@ -33,12 +34,40 @@ struct RunTree {
   }
 };
 
+// Whether the needles and the sorted row compare as keys.
+inline bool compares_keys(const Task<op::Search> &task) {
+  return !is_complex(task.type) && task.request.needle_type == task.type;
+}
+
+// Whether 31 bits hold every offset into the sorted row.
+inline bool has_short_offsets(const Task<op::Search> &task) {
+  return task.rows.length * greatest<i64>(std::abs(task.rows.stride.step), 1) >> 31 == 0;
+}
+
 struct Strategy {
   static constexpr auto kName = "items";
+
+  int guide_bits = 0; // a search has 2^guide_bits buckets, or with 0 no guide
 
   template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
 
   template <class R> Strategy(const Task<R> &, const Machine &) {}
+
+  Strategy(const Task<op::Search> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length, needles = task.request.needle_count;
+    const i64 enough = machine.device.is_cpu ? tuning.host_guide_needles : tuning.guide_needles;
+    if (needles < enough || n < tuning.guide_length) return;
+    if (!compares_keys(task) || !has_short_offsets(task)) return;
+    const i64 wanted = greatest(n / tuning.elements_per_bucket,
+                                least(n * tuning.buckets_per_element, tuning.cached_buckets));
+    const i64 buckets = least(wanted, needles / tuning.needles_per_bucket);
+    guide_bits = clamped(bit_length(buckets) - 1, 1, 8 * task.key_bytes());
+  }
+
+  i64 workspace_bytes(const Task<op::Search> &) const {
+    return guide_bits ? ((i64(1) << guide_bits) + 1) * i64(sizeof(i32)) : 0;
+  }
 
   static i64 workspace_bytes(const Task<op::Runs> &task) {
     return RunTree(task.rows.length, nullptr).bytes;

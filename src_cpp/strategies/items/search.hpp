@@ -1,4 +1,4 @@
-// searchsorted and isin: a binary search for each needle.
+// searchsorted and isin: a binary search for each needle. guide.hpp shortens it for many needles.
 #pragma once
 
 #include "core/number.hpp"
@@ -18,6 +18,7 @@ template <class K> struct KeyReader {
     return codec.floating ? codec.encode_float(raw) : codec.encode_integer(raw);
   }
   SEL_FN bool is_nan(K key) const { return codec.has_nans && key == kMaxKey<K>; }
+  SEL_FN bool is_greatest(K key) const { return key == (codec.is_bool() ? K(1) : kMaxKey<K>); }
 };
 
 // Elements of any type, as numbers that compare exactly with those of any other.
@@ -28,6 +29,47 @@ struct NumberReader {
 
   SEL_FN Number operator[](i64 i) const { return Number::read(data, i * step, type); }
   SEL_FN bool is_nan(const Number &number) const { return number.nans != 0; }
+};
+
+// The results of an op::Search.
+struct Answers {
+  Side side;
+  void *data;
+  const u8 *has_greatest;
+
+  SEL_FN bool are_places() const { return side == Side::left || side == Side::right; }
+
+  // Whether a needle is found where the row has an equal element.
+  template <class K> SEL_FN bool can_match(const KeyReader<K> &reader, K key) const {
+    if (!reader.is_greatest(key)) return true;
+    return !reader.codec.has_nans && (!has_greatest || *has_greatest);
+  }
+  SEL_FN bool can_match(const NumberReader &reader, const Number &number) const {
+    return !reader.is_nan(number);
+  }
+
+  SEL_FN void set_place(i64 needle, i64 place) const { static_cast<i64 *>(data)[needle] = place; }
+  SEL_FN void set_found(i64 needle, bool found) const {
+    static_cast<u8 *>(data)[needle] = found == (side == Side::contains);
+  }
+};
+
+template <class K> struct ConvertMembers {
+  const void *members;
+  Type member_type;
+  K *values;
+  Type type;
+  K stand_in; // the bits of the greatest value, or of NaN
+  u8 *has_greatest;
+
+  SEL_FN void operator()(i64 item) const {
+    const Number member = Number::read(members, item, member_type);
+    const K bits = K(member.real.truncated(type));
+    const Number converted = Number::of_bits(bits, type);
+    const bool exact = !(member < converted) && !(converted < member);
+    values[item] = exact ? bits : stand_in;
+    if (exact && bits == stand_in) *has_greatest = 1;
+  }
 };
 
 // Finds the places of N needles in step, so that a CPU overlaps their cache misses.
@@ -51,21 +93,19 @@ template <class Reader, int N, class Index> struct SearchSorted {
   Index length;
   Reader needles;
   i64 count;
-  Side side;
-  void *output; // int64 places, or bools
+  Answers answers;
 
   SEL_FN void operator()(i64 item) const {
     decltype(needles[0]) own[N];
     Index places[N];
     for (int j = 0; j < N; ++j) own[j] = needles[least(item * N + j, count - 1)];
-    bisect(length, own, side, [&](int, Index rank) { return haystack[rank]; }, places);
+    bisect(length, own, answers.side, [&](int, Index rank) { return haystack[rank]; }, places);
     for (int j = 0; j < N && item * N + j < count; ++j) {
-      if (side == Side::left || side == Side::right) {
-        static_cast<i64 *>(output)[item * N + j] = places[j];
+      if (answers.are_places()) {
+        answers.set_place(item * N + j, places[j]);
       } else {
-        const bool found =
-            places[j] < length && !needles.is_nan(own[j]) && !(own[j] < haystack[places[j]]);
-        static_cast<u8 *>(output)[item * N + j] = found == (side == Side::contains);
+        answers.set_found(item * N + j, places[j] < length && answers.can_match(needles, own[j]) &&
+                                            !(own[j] < haystack[places[j]]));
       }
     }
   }

@@ -1,0 +1,93 @@
+"""searchsorted and isin with many needles: the guide, the host's tables, and converted members."""
+
+import bisect
+import math
+
+import numpy as np
+import oracle
+import patterns
+import pytest
+from support import COMPLEX, GPU, REALS, assert_same, held_by
+
+import array_select as sel
+from array_select._engine.overrides import override
+
+DTYPES = ["bool", "int8", "uint16", "float16", "int32", "float32", "uint64", "float64", "m8[s]"]
+
+
+@pytest.fixture(params=["own", pytest.param("kernels", marks=pytest.mark.sycl)])
+def planned(request, device):
+    facts = GPU if request.param == "kernels" else None
+    with override(device=facts, guide_needles=1, host_guide_needles=1, convert_needles=1):
+        yield device
+
+
+def haystacks(dtype):
+    """Over the whole range, crowded into one bucket, and over a few keys at either end."""
+    for pattern in ("random", "skewed", "special", "some_nan", "equal"):
+        yield patterns.make(pattern, (700,), dtype)
+    if dtype.kind in "iu":
+        few = np.random.default_rng(0).integers(0, 90, 60).astype(dtype)
+        yield from (few + 9, np.iinfo(dtype).min + few, np.iinfo(dtype).max - few)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_many_needles(planned, dtype):
+    if not planned.holds(dtype):
+        pytest.skip("the device lacks this dtype")
+    dtype = np.dtype(dtype)
+    for members in haystacks(dtype):
+        bits = members.view(f"u{dtype.itemsize}")
+        near = [(bits + 1).view(dtype), (bits - 1).view(dtype)] if dtype.kind != "b" else []
+        others = [patterns.make(name, (1501,), dtype, 1) for name in ("random", "special")]
+        needles, row = np.concatenate([members, *near, *others]), oracle.sort(members)
+        given, strided = planned.put(needles), planned.put(np.repeat(row, 2))[::2]
+        keys, wanted = ([oracle.exact(v) for v in oracle.numbers(a)] for a in (row, needles))
+        for side, place_of in (("left", bisect.bisect_left), ("right", bisect.bisect_right)):
+            places = np.array([place_of(keys, key) for key in wanted])
+            assert_same(planned.get(sel.searchsorted(strided, given, side)), places, side)
+        for invert in (False, True):
+            found = sel.isin(given, planned.put(members), invert=invert)
+            assert_same(planned.get(found), oracle.isin(needles, members) ^ invert)
+
+
+def awkward_numbers(dtype):
+    """Those that one dtype holds and the next does not."""
+    powers = [2.0**e for e in (-1074, -149, -133, -25, -24, -14, 7, 8, 11, 15, 16, 24, 31, 63, 64)]
+    numbers = [sign * (p + d) for p in powers for d in (-1, 0, 0.5, 1) for sign in (1, -1)]
+    with np.errstate(all="ignore"):
+        cast = np.array([*numbers, math.inf, 65504]).astype(dtype)
+    return np.concatenate([cast, patterns.make("special", (60,), dtype)])
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_members_of_another_dtype(planned, dtype):
+    if not planned.holds(dtype):
+        pytest.skip("the device lacks this dtype")
+    needles = awkward_numbers(dtype)
+    given = planned.put(needles)
+    for other in held_by(planned, [name for name in REALS + COMPLEX if name != dtype]):
+        every = awkward_numbers(other)
+        for members in (every, every[::3], every[10:11]):
+            arguments = given, planned.put(members)
+            assert "convert_members" in dict(sel.explain(sel.isin, *arguments).steps)
+            assert_same(planned.get(sel.isin(*arguments)), oracle.isin(needles, members), other)
+
+
+def test_large_strided_needles(device):
+    rng = np.random.default_rng(0)
+    for high in (100_000, 2**40):
+        x = rng.integers(-5, high, (1100, 2000))
+        row, needles = np.sort(x[:9].ravel()), device.put(x)[:, ::2]
+        places = sel.searchsorted(device.put(row), needles)
+        assert_same(device.get(places), np.searchsorted(row, x[:, ::2]))
+        assert_same(device.get(sel.isin(needles, row.tolist())), np.isin(x[:, ::2], row))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64"])
+def test_a_row_that_is_not_sorted_gives_places_in_range(planned, dtype):
+    """So does one that another thread overwrites."""
+    for high in (100, np.iinfo(dtype).max):
+        x = planned.put(np.random.default_rng(high).integers(0, high, 3000, dtype))
+        places = planned.get(sel.searchsorted(x[:500], x))
+        assert 0 <= places.min() <= places.max() <= 500
