@@ -110,9 +110,9 @@ def test_partition(planned, data, sort_length):
     length = length_of(check.x, axis)
     assume(length and check.x.ndim)
     place = st.integers(-length, length - 1)
-    tuning = {"partition_sort_length": sort_length, "partition_pivots": 12}
+    tuning = {"partition_sort_length": sort_length, "narrow_partition_pivots": 4}
     with override(device=current.get().device, **tuning):
-        check.partition(data.draw(st.one_of(place, st.lists(place, max_size=12))), axis)
+        check.partition(data.draw(st.one_of(place, st.lists(place, max_size=5))), axis)
 
 
 @examples
@@ -223,7 +223,7 @@ def test_unique(planned, data):
 
 
 def test_composed_functions_on_long_input(planned):
-    """Long enough for several levels of unique's sums, and for top_k to order off chip."""
+    """Long enough for many chunks of unique's runs, and for top_k to order off chip."""
     check = Check(planned, np.round(patterns.make("some_nan", (300_000,)) * 300))
     check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
     check.compare(sel.unique, (True, True, True), {}, np.unique(check.x, True, True, True))

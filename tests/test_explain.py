@@ -33,7 +33,7 @@ def test_the_steps_after_a_wait(library):
     x = library.put(np.float32([3, np.nan, 3]))
     order = library.put(np.int64([0, 2, 1]))
     for found, before, after in (
-        (operations(sel.unique_counts, x), ["sort", "runs", "copy"], ["take", "differences"]),
+        (operations(sel.unique_counts, x), ["sort", "count_runs"], ["write_runs"]),
         (operations(sel.nanargmax, x), ["extreme", "extreme"], ["copy"]),
         (
             operations(sel.searchsorted, x, x, sorter=order),

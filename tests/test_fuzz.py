@@ -316,7 +316,8 @@ def take_along_axis(trial, items):
 def partition(trial, items):
     check, axis = trial.rows(items)
     kth = trial.rng.integers(trial.length, size=trial.pick(1, 3)).tolist()
-    assert_step(items, sel.argpartition, check.array, kth, axis=axis)
+    if check.x.itemsize > 1:  # bytes are sorted
+        assert_step(items, sel.argpartition, check.array, kth, axis=axis)
     check.partition(kth, axis)
 
 
@@ -359,6 +360,8 @@ COMPOSITES = {
 @fuzzed
 def test_composite(fuzz, library, items, operation, width):
     facts, tuning = ITEMS[items]
+    if operation is partition:
+        tuning = {**tuning, "partition_sort_length": 0, "narrow_partition_pivots": 4}
     if operation is search_rows:
         tuning = {**tuning, "sorter_ratio": 0, "sorter_length": 0}
     with planned_for(library, facts, **tuning):

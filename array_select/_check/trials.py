@@ -11,7 +11,7 @@ from .._api.extremes import nanargmin
 from .._api.ordering import argsort, sort, take_along_axis
 from .._api.searching import isin, searchsorted
 from .._api.selection import kthvalue, partition, top_k
-from .._api.sets import unique_counts
+from .._api.sets import unique_all, unique_counts
 from .._api.statistics import nanquantile
 from .._libraries import to_host
 from .._results import Array
@@ -100,10 +100,13 @@ def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     yield Trial(searchsorted, rows, {}, (Answer(places.values[None]),))
     yield Trial(isin, (array, array[::3]), {}, (Answer(np.isin(x, x[::3])),))
     yield Trial(unique_counts, (array,), {}, (None, Answer(np.unique_counts(x).counts)))
+    yield Trial(unique_all, (array,), {}, (None, None, None, Answer(np.unique_counts(x).counts)))
     yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))
-    # A partition keeps the input's order on either side of its pivot.
-    before, pivot, after = np.split(reference.order, [x.size // 2, x.size // 2 + 1])
-    parted = x[np.concatenate([np.sort(before), pivot, np.sort(after)])]
+    # A partition keeps the input's order on either side of its pivot's value. Bytes are sorted.
+    pivot = reference.sorted[x.size // 2]
+    parted = x[np.argsort(np.where(x < pivot, 0, np.where(x == pivot, 1, 2)), kind="stable")]
+    if x.itemsize == 1:
+        parted = reference.sorted
     yield Trial(partition, (array, x.size // 2), {}, (Answer(parted),))
 
 

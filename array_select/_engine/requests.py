@@ -91,10 +91,11 @@ class Extreme(Request):
 
 
 @dataclass
-class Label(Request):
-    operation = "label"
+class Distribute(Request):
+    operation = "distribute"
+    values: View | None
+    indices: View | None
     pivots: View
-    labels: View
     pivot_count: int
 
 
@@ -159,15 +160,29 @@ class ComplexKeys(Request):
 
 
 @dataclass
-class Runs(Request):
-    operation = "runs"
-    order: View | None
-    starts: View
-    inverse: View | None
+class CountRuns(Request):
+    operation = "count_runs"
+    offsets: View
+    total: View
     joins_nans: bool
 
 
 @dataclass
-class Differences(Request):
-    operation = "differences"
+class WriteRuns(Request):
+    operation = "write_runs"
+    offsets: View
+    order: View | None
     values: View
+    indices: View | None
+    inverse: View | None
+    counts: View | None
+    joins_nans: bool
+
+
+@dataclass
+class Census(Request):
+    operation = "census"
+    least: View | None
+    values: View
+    counts: View
+    total: View

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import INT32, INT64, UINT8, DType
+from .._dtypes import INT64
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
+from .._engine.requests import Query
 from .._engine.view import View
 from .._libraries import to_host
 from .._shapes import Shaped
@@ -59,30 +60,22 @@ class Partition(Operation):
         rows = Rows.of(self.function, inputs[0], self.axis)
         length = rows.length
         result = rows.shaped(results[0], length)
-        ranks = tuple(sorted({place % length for place in self.kth}))
-        # The device has no say in this, so even the unspecified order is the same on all.
-        is_short = length <= builder.tuning("partition_sort_length")
-        if is_short or len(ranks) > builder.tuning("partition_pivots"):
+        # Without any kth, every order is right.
+        ranks = tuple(sorted({place % length for place in self.kth})) or (0,)
+        if _sorts(builder, rows, len(ranks)):
             (steps.argsort if self.gives_indices else steps.sort)(builder, rows, result)
-        elif self.gives_indices:
-            _partition_order(builder, rows, ranks, result)
-        else:
-            order = builder.temporary("order", result.shape, INT32 if length <= 2**31 else INT64)
-            _partition_order(builder, rows, ranks, order)
-            steps.take(builder, rows, order, result)
+            return
+        pivots = builder.temporary("pivots", rows.shape(len(ranks)), rows.x.dtype)
+        selection = requests.Select(rows.x, pivots, None, Query(ranks=ranks))
+        builder.launch(selection, rows.placing(pivots))
+        values, indices = (None, result) if self.gives_indices else (result, None)
+        request = requests.Distribute(rows.x, values, indices, pivots, len(ranks))
+        builder.launch(request, rows.placing(result))
 
 
-def _partition_order(builder: Builder, rows: Rows, ranks: tuple[int, ...], order: View) -> None:
-    """Select the pivots, label each element with its gap, and sort the labels."""
-
-    def dense_rows(name: str, count: int, dtype: DType) -> View:
-        shape, axis = rows.shape(count), rows.axes[-1]
-        last = builder.temporary(name, (*shape[:axis], *shape[axis + 1 :], count), dtype)
-        return last.permuted([*range(axis), len(shape) - 1, *range(axis, len(shape) - 1)])
-
-    values = dense_rows("pivot values", len(ranks), rows.x.dtype)
-    pivots = dense_rows("pivots", len(ranks), INT64)
-    labels = dense_rows("labels", rows.length, UINT8)
-    steps.select_ranks(builder, rows, ranks, values, pivots)
-    builder.launch(requests.Label(rows.x, pivots, labels, len(ranks)), rows.placing(labels))
-    steps.argsort(builder, rows.on(labels), order)
+def _sorts(builder: Builder, rows: Rows, pivots: int) -> bool:
+    """Whether a sort is as cheap. The device has no say, so that the order is the same on all."""
+    size = rows.x.dtype.size
+    most = builder.tuning("narrow_partition_pivots" if size == 2 else "partition_pivots")
+    is_short = rows.length <= pivots * builder.tuning("partition_sort_length")
+    return size == 1 or pivots > most or is_short

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import INT64
+from numpy.typing import NDArray
+
+from .._dtypes import INT64, DType
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import ONE_ROW
+from .._engine.requests import ONE_ROW, Placement
 from .._engine.view import View
 from .._results import Array
 from .._shapes import Shaped
 from . import arguments, steps
 from .rows import Rows
+from .search import search_row
 
 
 @dataclass
@@ -65,34 +68,97 @@ class Unique(Operation):
         ]
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
-        """Sort, and find the runs of equal elements. Their number is the size of the results."""
-        rows = Rows.of(self.function, inputs[0], None)
-        length, inverse = rows.length, results[0] if results else None
-        ordered = builder.temporary("sorted", (length,), rows.x.dtype)
-        needs_order = inverse is not None or "indices" in self.fields
-        order = builder.temporary("order", (length,), INT64) if needs_order else None
-        runs = builder.temporary("count, starts and end of the runs", (length + 2,), INT64)
-
-        def lower_results(rest: Builder, count: int) -> None:
-            for name, source in (("values", ordered), ("indices", order)):
-                if source is not None and name in self.fields:
-                    result = rest.result(name, (count,), source.dtype)
-                    if count:
-                        steps.take(rest, Rows(source, (0,)), runs.sliced(0, 1, count), result)
-            if "counts" in self.fields:
-                counts = rest.result("counts", (count,), INT64)
-                if count:
-                    rest.launch(requests.Differences(runs.sliced(0, 1, count + 1), counts), ONE_ROW)
-
+        """The number of distinct values is the size of the results, so it is downloaded."""
+        rows, inverse = Rows.of(self.function, inputs[0], None), results[0] if results else None
+        dtype, length = rows.x.dtype, rows.length
+        is_countable = dtype.kind in "biu" and "indices" not in self.fields
         if length == 0:
-            lower_results(builder, 0)
-            return
-        if order is None:
-            steps.sort(builder, rows, rows.shaped(ordered, length))
+            self._results(builder, 0, dtype)
+        elif is_countable and dtype.size <= 2 and length >= 256**dtype.size:
+            self._lower_census(builder, rows, inverse, None, 256**dtype.size)
+        elif is_countable and dtype.size > 2 and length >= builder.tuning("census_length"):
+            self._lower_by_range(builder, rows, inverse)
         else:
+            self._lower_runs(builder, rows, inverse, searches=False)
+
+    def _results(self, builder: Builder, count: int, dtype: DType) -> dict[str, View]:
+        """Those with an element for each distinct value."""
+        return {
+            name: builder.result(name, (count,), dtype if name == "values" else INT64)
+            for name in self.fields
+            if name != "inverse_indices"
+        }
+
+    def _lower_by_range(self, builder: Builder, rows: Rows, inverse: View | None) -> None:
+        """Integers often span few values, whatever their dtype."""
+        ends = steps.least_and_greatest(builder, rows.x)
+
+        def bits_of_span(values: NDArray[Any]) -> int:
+            return (int(values[1]) - int(values[0])).bit_length()
+
+        def lower_rest(rest: Builder, bits: int) -> None:
+            if 2**bits <= min(rows.length, rest.tuning("census_range")):
+                self._lower_census(rest, rows, inverse, ends.sliced(0, 0, 1), 2**bits)
+            else:
+                # The search is quick if its guide has about a bucket for each value.
+                searches = 2**bits * rest.tuning("needles_per_bucket") <= rows.length
+                self._lower_runs(rest, rows, inverse, searches)
+
+        builder.wait_for(ends, bits_of_span, lower_rest, assumed=64)
+
+    def _lower_census(
+        self, builder: Builder, rows: Rows, inverse: View | None, least: View | None, bins: int
+    ) -> None:
+        """Count each of so many values, from the least on."""
+        listed = {
+            "values": builder.temporary("listed values", (bins,), rows.x.dtype),
+            "counts": builder.temporary("listed counts", (bins,), INT64),
+        }
+        total = builder.temporary("distinct values", (1,), INT64)
+        request = requests.Census(rows.x, least, listed["values"], listed["counts"], total)
+        builder.launch(request, Placement(rows.axes, (0,) * len(rows.x.shape)))
+
+        def lower_rest(rest: Builder, count: int) -> None:
+            results = self._results(rest, count, rows.x.dtype)
+            for name, result in results.items():
+                rest.copy(listed[name].sliced(0, 0, count), result)
+            if inverse is not None:
+                _search_inverse(rest, results["values"], rows.x, inverse)
+
+        builder.wait_for(total, lambda values: int(values[0]), lower_rest, assumed=bins)
+
+    def _lower_runs(
+        self, builder: Builder, rows: Rows, inverse: View | None, searches: bool
+    ) -> None:
+        """Sort, and find the runs. The inverse comes from a search, or else from the order."""
+        length, order = rows.length, None
+        ordered = builder.temporary("sorted", (length,), rows.x.dtype)
+        scattered = None if searches else inverse
+        if scattered is not None or "indices" in self.fields:
+            order = builder.temporary("order", (length,), INT64)
             steps.argsort(builder, rows, rows.shaped(order, length))
             steps.take(builder, rows, rows.shaped(order, length), rows.shaped(ordered, length))
-        builder.launch(requests.Runs(ordered, order, runs, inverse, self.joins_nans), ONE_ROW)
-        count = builder.temporary("count of the runs", (1,), INT64)
-        builder.copy(runs.sliced(0, 0, 1), count)
-        builder.wait_for(count, lambda values: int(values[0]), lower_results, assumed=length)
+        else:
+            steps.sort(builder, rows, rows.shaped(ordered, length))
+        chunks = min(-(-length // builder.tuning("walk_chunk")), builder.tuning("walkers"))
+        offsets = builder.temporary("runs before each chunk", (chunks + 1,), INT64)
+        total = builder.temporary("distinct values", (1,), INT64)
+        builder.launch(requests.CountRuns(ordered, offsets, total, self.joins_nans), ONE_ROW)
+
+        def lower_rest(rest: Builder, count: int) -> None:
+            results = self._results(rest, count, ordered.dtype)
+            values = results["values"]
+            indices, counts = results.get("indices"), results.get("counts")
+            request = requests.WriteRuns(
+                ordered, offsets, order, values, indices, scattered, counts, self.joins_nans
+            )
+            rest.launch(request, ONE_ROW)
+            if inverse is not None and searches:
+                _search_inverse(rest, values, rows.x, inverse)
+
+        builder.wait_for(total, lambda values: int(values[0]), lower_rest, assumed=length)
+
+
+def _search_inverse(builder: Builder, values: View, x: View, inverse: View) -> None:
+    """The last value is left out, so that an element that has changed gets an index in range."""
+    search_row(builder, values.sliced(0, 0, values.size - 1), x, "left", inverse)

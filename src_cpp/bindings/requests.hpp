@@ -97,8 +97,10 @@ inline void read(py::handle from, op::SelectSorted &request) {
   read_selection(from, request.batches->front(), request);
 }
 
-inline void read(py::handle from, op::Label &request) {
-  request.pivot_count = field<i64>(from, "pivot_count");
+inline void read(py::handle from, op::Distribute &request) {
+  request.index_type = index_type_of(from.attr("indices"));
+  request.pivot_count = field<int>(from, "pivot_count");
+  if (request.pivot_count > kMaxPivots) throw py::value_error("too many pivots for one pass");
 }
 
 inline void read(py::handle from, op::Search &request) {
@@ -136,7 +138,12 @@ inline void read(py::handle from, op::Write &request) {
 }
 
 inline void read(py::handle from, op::Runs &request) {
+  request.chunks = field<i64>(from.attr("offsets"), "size") - 1;
   request.joins_nans = field<bool>(from, "joins_nans");
+}
+
+inline void read(py::handle from, op::Census &request) {
+  request.bins = field<i64>(from.attr("values"), "size");
 }
 
 inline void read(py::handle from, op::ComplexKeys &request) {
@@ -144,6 +151,6 @@ inline void read(py::handle from, op::ComplexKeys &request) {
   request.lumps_nans = field<bool>(from, "lumps_nans");
 }
 
-template <OneOf<op::Copy, op::Differences> R> void read(py::handle, R &) {}
+inline void read(py::handle, op::Copy &) {}
 
 } // namespace sel::bindings

@@ -18,6 +18,7 @@ enum class IndexType : u8 { none, int32, int64 };
 enum class Side : u8 { left, right, contains, lacks };
 
 constexpr int kMaxOperands = 8;
+constexpr int kMaxPivots = 4; // in one Distribute
 
 // A request's list of any length. Plans are copied often, so the copies share it.
 template <class T> using Shared = std::shared_ptr<const std::vector<T>>;
@@ -75,18 +76,21 @@ struct Extreme : Ranking {
   static constexpr auto kName = "extreme";
 };
 
-// An element's label is 2p + 1 if it is pivot p, and 2p if it lies just before pivot p. A stable
-// sort of the labels is then a partition.
-struct Label {
-  static constexpr auto kName = "label";
-  static constexpr std::array kOperands = {"x", "pivots", "labels"};
+// The stable order of the row if elements between two pivots counted as equal: its values or its
+// int64 indices, never both. The results are dense, and `x` is wider than a byte.
+struct Distribute : Ranking {
+  static constexpr auto kName = "distribute";
+  static constexpr std::array kOperands = {"x", "values", "indices", "pivots"};
   struct Operands {
     const void *x;
-    const i64 *pivots; // dense rows of indices, in the stable order
-    u8 *labels;        // dense rows
+    void *values;
+    void *indices;
+    const void *pivots; // ascending values. Dense, with the axes of the results
   };
 
-  i64 pivot_count;
+  int pivot_count;
+
+  int classes() const { return 2 * pivot_count + 1; }
 };
 
 // Looks for each needle in `x`, which is one sorted row.
@@ -211,28 +215,52 @@ struct ComplexKeys {
   bool lumps_nans; // all numbers with a NaN are equal, as argmax wants
 };
 
-// The runs of equal elements in one sorted row.
+// The runs of equal elements in one dense, sorted row, which is taken in so many chunks.
 struct Runs {
-  static constexpr auto kName = "runs";
-  static constexpr std::array kOperands = {"x", "order", "starts", "inverse"};
-  struct Operands {
-    const void *x;
-    const i64 *order; // with `inverse`: where each sorted element came from
-    i64 *starts;      // the number of runs, their starts, and the row's length
-    i64 *inverse;     // null, or the run of each element before it was sorted
-  };
-
+  i64 chunks;
   bool joins_nans; // or else each is a run of its own
 };
 
-// values[i] = x[i + 1] - x[i], for one dense row of int64.
-struct Differences {
-  static constexpr auto kName = "differences";
-  static constexpr std::array kOperands = {"x", "values"};
+struct CountRuns : Runs {
+  static constexpr auto kName = "count_runs";
+  static constexpr std::array kOperands = {"x", "offsets", "total"};
   struct Operands {
-    const i64 *x;
-    i64 *values;
+    const void *x;
+    i64 *offsets; // the runs that start before each chunk, and then all runs
+    i64 *total;   // all runs again, to be downloaded
   };
+};
+
+// All results but the values may be null.
+struct WriteRuns : Runs {
+  static constexpr auto kName = "write_runs";
+  static constexpr std::array kOperands = {"x",       "offsets", "order", "values",
+                                           "indices", "inverse", "counts"};
+  struct Operands {
+    const void *x;
+    const i64 *offsets;
+    const i64 *order; // for `indices` and `inverse`: where each sorted element came from
+    void *values;     // each run's first element
+    i64 *indices;     // and where that came from
+    i64 *inverse;     // the run of each element before it was sorted
+    i64 *counts;
+  };
+};
+
+// The distinct values of one row of integers or bools, ascending, and how often each occurs. Both
+// results have room for `bins`, the number of values that the row may span.
+struct Census {
+  static constexpr auto kName = "census";
+  static constexpr std::array kOperands = {"x", "least", "values", "counts", "total"};
+  struct Operands {
+    const void *x;
+    const void *least; // the row's least value. Null for 8 and 16 bits, where every value has a bin
+    void *values;
+    i64 *counts;
+    i64 *total; // of distinct values
+  };
+
+  i64 bins;
 };
 
 } // namespace op

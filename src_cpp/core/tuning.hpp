@@ -23,7 +23,7 @@ constexpr u32 kLookBackLength = 1 << 30; // a count shares its word with two fla
 constexpr int kFilterSlots = 3072;       // candidates that a group stages in local memory
 constexpr int kLeastHeat = 16; // a tournament's workspace is at most a fifteenth of the input
 constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
-constexpr int kRunChunk = 64;                // elements or counts that one item walks in `unique`
+constexpr int kWalkStep = 128;               // a chunk of kernels/walk.hpp is a multiple of this
 
 // What an item and a group load at once when they stream over a row.
 template <class K> constexpr int kScanItems = kPolicy.scan_items(sizeof(K));
@@ -134,6 +134,15 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_bitmap_bits, 1 << 24)                                                                     \
   X(host_bits_per_needle, 64)                                                                      \
                                                                                                    \
+  /* census. The elements that are worth a group, and how often the groups may fill a GPU. */      \
+  X(census_part, 65536)                                                                            \
+  X(census_waves, 4)                                                                               \
+  /* The host keeps several copies of a table of up to so many bins. */                            \
+  X(host_copied_bins, 2048)                                                                        \
+  /* distribute, runs. The shortest chunk, and the chunks that fill a GPU. */                      \
+  X(walk_chunk, 1024)                                                                              \
+  X(walkers, 16384)                                                                                \
+                                                                                                   \
   /* The host. Elements that are worth a thread, and how many a needle's search counts for. */     \
   X(host_grain, 32768)                                                                             \
   X(host_needle_cost, 16)                                                                          \
@@ -162,9 +171,14 @@ constexpr int lane_pitch(int element_bytes) {
                                                                                                    \
   /* The Python layer. Above this many quantiles, one sort is cheaper than their passes. */        \
   X(sort_quantiles, 32)                                                                            \
-  /* partition sorts up to this length, and with more than so many pivots (127 at most). */        \
+  /* partition sorts up to this length for each pivot, and with more than so many pivots. */       \
   X(partition_sort_length, 1024)                                                                   \
   X(partition_pivots, 4)                                                                           \
+  /* The same for 16-bit types, whose sort is cheaper. */                                          \
+  X(narrow_partition_pivots, 1)                                                                    \
+  /* unique looks at the range of wider integers from this length, and counts up to this range. */ \
+  X(census_length, 1 << 16)                                                                        \
+  X(census_range, 1 << 18)                                                                         \
   /* isin converts its members from so many needles, unless they are so many times as many. */     \
   X(convert_needles, 256)                                                                          \
   X(convert_ratio, 8)                                                                              \

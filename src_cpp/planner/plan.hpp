@@ -3,6 +3,8 @@
 
 #include "strategies/bitonic/plan.hpp"
 #include "strategies/bracket/plan.hpp"
+#include "strategies/census/plan.hpp"
+#include "strategies/distribute/plan.hpp"
 #include "strategies/host_bracket/plan.hpp"
 #include "strategies/host_items/plan.hpp"
 #include "strategies/host_lanes/plan.hpp"
@@ -16,6 +18,7 @@
 #include "strategies/radix_select/plan.hpp"
 #include "strategies/radix_sort/plan.hpp"
 #include "strategies/reduce/plan.hpp"
+#include "strategies/runs/plan.hpp"
 #include "strategies/short_list/plan.hpp"
 #include "strategies/team/plan.hpp"
 #include "strategies/tournament/plan.hpp"
@@ -26,20 +29,22 @@
 
 namespace sel {
 
-using AnyTask = std::variant<Task<op::Sort>, Task<op::TopK>, Task<op::OrderTop>, Task<op::Select>,
-                             Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Label>,
-                             Task<op::Search>, Task<op::ConvertMembers>, Task<op::SearchRows>,
-                             Task<op::Take>, Task<op::Copy>, Task<op::Fill>, Task<op::Write>,
-                             Task<op::ComplexKeys>, Task<op::Runs>, Task<op::Differences>>;
+using AnyTask =
+    std::variant<Task<op::Sort>, Task<op::TopK>, Task<op::OrderTop>, Task<op::Select>,
+                 Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Distribute>, Task<op::Search>,
+                 Task<op::ConvertMembers>, Task<op::SearchRows>, Task<op::Take>, Task<op::Copy>,
+                 Task<op::Fill>, Task<op::Write>, Task<op::ComplexKeys>, Task<op::CountRuns>,
+                 Task<op::WriteRuns>, Task<op::Census>>;
 
 // In order of preference: the planner takes the first that applies and is good.
 using AnyStrategy =
     std::variant<host_lanes::Strategy, host_sort::Strategy, host_top_k::Strategy,
                  host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy,
-                 host_items::Strategy, network::OneElement, short_list::Strategy, network::Strategy,
+                 host_items::Strategy, census::HostStrategy, distribute::HostStrategy,
+                 runs::HostStrategy, network::OneElement, short_list::Strategy, network::Strategy,
                  merge::Strategy, tournament::Strategy, bitonic::Strategy, team::Strategy,
                  bracket::Strategy, radix_select::Strategy, radix_sort::Strategy, reduce::Strategy,
-                 items::Strategy>;
+                 items::Strategy, census::Strategy, distribute::Strategy, runs::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

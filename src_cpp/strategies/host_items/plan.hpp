@@ -1,5 +1,5 @@
-// host_items: the kernels of `items` on the host's threads. Take and Label have loops of their own,
-// in run-inl.hpp, and Search has tables, in search-inl.hpp.
+// host_items: the kernels of `items` on the host's threads. Take has loops of its own, in
+// run-inl.hpp, and Search has tables, in search-inl.hpp.
 #pragma once
 
 #include "simd/schedule.hpp"
@@ -13,7 +13,6 @@ struct Strategy : OnHost, items::Strategy {
   i64 bitmap_bits = 0; // that isin may use in place of the guide
 
   using items::Strategy::fit;
-  using items::Strategy::workspace_bytes;
 
   template <class R>
   Strategy(const Task<R> &task, const Machine &machine)

@@ -6,13 +6,14 @@
 #define SEL_HOST_ITEMS_RUN_INL
 #endif
 
-#include "simd/blocks-inl.hpp"
 #include "simd/threads.hpp"
+#include "strategies/census/run-inl.hpp"
+#include "strategies/distribute/run-inl.hpp"
 #include "strategies/host_items/plan.hpp"
 #include "strategies/host_items/search-inl.hpp"
 #include "strategies/items/launch.hpp"
+#include "strategies/runs/run-inl.hpp"
 
-#include <algorithm>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -60,33 +61,6 @@ template <class K> void run_strategy(const host_items::Strategy &plan, const Job
     } else {
       take_lines<T>(plan.threads, job, indices);
     }
-  });
-}
-
-// Each pivot adds one to its own label, and two to those of the elements after it.
-template <class K> void run_strategy(const host_items::Strategy &plan, const Job<op::Label> &job) {
-  constexpr i64 kPiece = 16 * kHostBlock;
-  const Input<K> input = input_of<K>(job);
-  const i64 length = job.rows.length, pieces = ceil_div(length, kPiece);
-  const i64 pivot_count = job.request.pivot_count;
-  share(plan.threads, job.rows.count * pieces, [&](int, i64 task) {
-    const Origin at = job.rows.origin(task / pieces);
-    const Row<K> row = input.row(at);
-    const i64 *pivots = job.operands.pivots + at.out / length * pivot_count;
-    const auto label_block = [&](const K *keys, i64 first, int count) {
-      K labels[kHostBlock] = {};
-      for (i64 p = 0; p < pivot_count; ++p) {
-        const K pivot = row.key(pivots[p]);
-        const int early = int(clamped<i64>(pivots[p] - first, 0, count));
-        for (int i = 0; i < early; ++i) labels[i] += 2 * (keys[i] > pivot);
-        for (int i = early; i < count; ++i) labels[i] += 2 * (keys[i] >= pivot);
-        if (first + early == pivots[p] && early < count) --labels[early];
-      }
-      std::copy_n(labels, count, job.operands.labels + at.out + first);
-      return true;
-    };
-    const i64 begin = task % pieces * kPiece;
-    for_each_block(row, begin, least(begin + kPiece, length), label_block);
   });
 }
 

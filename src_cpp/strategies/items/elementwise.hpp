@@ -83,28 +83,6 @@ template <class K, class Real> struct SelectSorted {
   }
 };
 
-template <class K> struct Label {
-  Input<K> input;
-  const i64 *pivots; // indices, in the stable order
-  i64 count;
-  u8 *labels;
-  Slots slots;
-  Divisor length;
-
-  SEL_FN void operator()(i64 item) const {
-    const Slot slot = slots[item];
-    const Origin at = input.rows.origin(slot.row);
-    const Row<K> row = input.row(at);
-    const i64 *own = pivots + length.divide(at.out).quotient * count;
-    const K key = row.key(slot.index);
-    const i64 passed = partition_point(count, [&](i64 p) {
-      const K pivot = row.key(own[p]);
-      return (pivot < key) | ((pivot == key) & (own[p] < slot.index));
-    });
-    labels[at.out + slot.index] = u8(2 * passed + (passed < count && own[passed] == slot.index));
-  }
-};
-
 // Two unsigned keys, major and minor, that put complex numbers in NumPy's order: those without a
 // NaN, then those with a NaN in the imaginary part, the real part, and both. The NaN classes take
 // keys that no float has. complex64's pair fits in one 64-bit key.

@@ -4,7 +4,6 @@
 #include "strategies/items/elementwise.hpp"
 #include "strategies/items/guide.hpp"
 #include "strategies/items/plan.hpp"
-#include "strategies/items/runs.hpp"
 #include "strategies/items/search.hpp"
 
 #include <algorithm>
@@ -95,13 +94,6 @@ void launch(B &backend, const Strategy &, const Job<op::SelectSorted> &job) {
   });
 }
 
-template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Label> &job) {
-  backend.items(Label<K>{input_of<K>(job), job.operands.pivots, job.request.pivot_count,
-                         job.operands.labels, Slots(job.rows, job.rows.length),
-                         Divisor(job.rows.length)},
-                job.rows.count * job.rows.length);
-}
-
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::ComplexKeys> &job) {
   if constexpr (sizeof(K) >= 4) {
@@ -181,38 +173,6 @@ void launch(B &backend, const Strategy &, const Job<op::SearchRows> &job) {
                   ceil_div(job.rows.count * request.needle_count, kNeedles));
   };
   with_readers<K>(job, job.operands.needles, request.needle_type, search);
-}
-
-// Turns the counts at the tree's leaves into the sums of all counts before them.
-template <class B> void launch_scan(B &backend, const RunTree &tree) {
-  const auto step = [&](int level, bool down) {
-    backend.items(SumTree{tree.levels[level], tree.sizes[level], tree.levels[level + 1], down},
-                  tree.sizes[level + 1]);
-  };
-  const int top = int(tree.levels.size()) - 1;
-  for (int level = 0; level < top; ++level) step(level, false);
-  backend.items(SumTree{tree.levels[top], 1, nullptr, true}, 1);
-  for (int level = top - 1; level >= 0; --level) step(level, true);
-}
-
-template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Runs> &job) {
-  const i64 length = job.rows.length;
-  const bool joins_nans = job.request.joins_nans;
-  const RunTree tree(length, job.workspace);
-  with_readers<K>(job, nullptr, job.type, [&]<class Reader>(Reader sorted, Reader) {
-    backend.items(
-        WalkRuns<Reader>{sorted, length, joins_nans, tree.levels[0], nullptr, nullptr, nullptr},
-        tree.sizes[0]);
-    launch_scan(backend, tree);
-    backend.items(WalkRuns<Reader>{sorted, length, joins_nans, tree.levels[0], job.operands.starts,
-                                   job.operands.order, job.operands.inverse},
-                  tree.sizes[0]);
-  });
-}
-
-template <class K, class B>
-void launch(B &backend, const Strategy &, const Job<op::Differences> &job) {
-  backend.items(Differences{job.operands.x, job.operands.values}, job.rows.length - 1);
 }
 
 } // namespace sel::items

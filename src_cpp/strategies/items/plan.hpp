@@ -1,38 +1,18 @@
 // items: the small operations from which the Python layer composes the less common functions. Each
 // has an item for each result and no local memory, so the host can run the same kernels.
+//
+// The steps in census/, distribute/ and runs/ go by the names `items` and `host_items` too.
 #pragma once
 
-#include "core/arena.hpp"
 #include "core/task.hpp"
 
 #include <cstdlib>
-#include <vector>
 
 namespace sel::items {
 
 template <class R>
-concept Operation =
-    OneOf<R, op::SelectSorted, op::Label, op::Search, op::ConvertMembers, op::SearchRows, op::Take,
-          op::Copy, op::Fill, op::Write, op::ComplexKeys, op::Runs, op::Differences>;
-
-// The workspace of Runs, a tree of counts. Each level sums kRunChunk entries of the one below, up
-// to a single total.
-struct RunTree {
-  std::vector<i64 *> levels;
-  std::vector<i64> sizes;
-  i64 bytes;
-
-  RunTree(i64 length, void *base) {
-    Arena arena(base);
-    i64 size = length;
-    do {
-      size = ceil_div(size, kRunChunk);
-      levels.push_back(arena.take<i64>(size));
-      sizes.push_back(size);
-    } while (size > 1);
-    bytes = arena.bytes();
-  }
-};
+concept Operation = OneOf<R, op::SelectSorted, op::Search, op::ConvertMembers, op::SearchRows,
+                          op::Take, op::Copy, op::Fill, op::Write, op::ComplexKeys>;
 
 // Whether the needles and the sorted row compare as keys.
 inline bool compares_keys(const Task<op::Search> &task) {
@@ -67,10 +47,6 @@ struct Strategy {
 
   i64 workspace_bytes(const Task<op::Search> &) const {
     return guide_bits ? ((i64(1) << guide_bits) + 1) * i64(sizeof(i32)) : 0;
-  }
-
-  static i64 workspace_bytes(const Task<op::Runs> &task) {
-    return RunTree(task.rows.length, nullptr).bytes;
   }
 };
 

@@ -1,0 +1,51 @@
+"""The order that partition leaves is the same under every plan."""
+
+import numpy as np
+import oracle
+import patterns
+import pytest
+from support import GPU, Check
+
+import array_select as sel
+from array_select._devices.base import DeviceFacts
+from array_select._engine.overrides import override
+
+PLANS = [
+    pytest.param(DeviceFacts(is_cpu=True, compute_units=1), id="one thread"),
+    pytest.param(DeviceFacts(is_cpu=True, compute_units=5), id="threads"),
+    pytest.param(GPU, id="kernels", marks=pytest.mark.sycl),
+]
+TUNING = {
+    "partition_sort_length": 0,
+    "narrow_partition_pivots": 4,
+    "host_grain": 99,
+    "host_split_length": 99,
+}
+
+
+def stable_order_of_classes(x, kth, axis):
+    """Each pivot's value is a class, and so is each gap between them. NaNs are the greatest."""
+    nans = oracle.is_nan(x)
+    ranks = np.unique(np.where(nans, np.zeros((), x.dtype), x), return_inverse=True)[1]
+    ranks = np.moveaxis(np.where(nans, x.size, ranks.reshape(x.shape)), axis, -1)[..., None]
+    pivots = np.sort(ranks, -2)[..., kth, :].swapaxes(-1, -2)
+    classes = (ranks >= pivots).sum(-1) + (ranks > pivots).sum(-1)
+    return np.moveaxis(np.argsort(classes, kind="stable"), -1, axis)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32", "uint64"])
+@pytest.mark.parametrize("facts", PLANS)
+def test_each_class_keeps_the_order_of_the_input(device, facts, dtype):
+    if facts.is_cpu and device.is_gpu:
+        pytest.skip("a plan for the host")
+    for pattern, shape, axis, kth in (
+        ("random", (20_011,), 0, [10_000]),
+        ("some_nan", (20_011,), 0, [0, 3000, 3001, -1]),
+        ("special", (2, 5000, 3), 1, [1, 2, 2500]),
+        ("two_valued", (9, 700), 1, [5, 600]),
+    ):
+        x = patterns.make(pattern, shape, dtype)
+        check, order = Check(device, x), stable_order_of_classes(x, kth, axis)
+        with override(device=facts, **TUNING):
+            check.compare(sel.argpartition, (kth, axis), {}, order)
+            check.compare(sel.partition, (kth, axis), {}, np.take_along_axis(x, order, axis))
