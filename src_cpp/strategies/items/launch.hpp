@@ -164,13 +164,22 @@ void launch(B &backend, const Strategy &, const Job<op::SearchRows> &job) {
   constexpr int kNeedles = kNeedlesPerItem<B>;
   const op::SearchRows &request = job.request;
   const GivenIndices sorter{job.operands.sorter, request.sorter_type};
+  const i64 count = job.rows.count * request.needle_count, items = ceil_div(count, kNeedles);
+  const Slots slots(job.rows, request.needle_count);
   const auto search = [&]<class Reader>(Reader elements, Reader needles) {
+    if constexpr (!std::same_as<Reader, NumberReader>) {
+      if (!sorter.data && has_short_offsets(job)) {
+        const bool right = request.side == Side::right;
+        return backend.items(SearchKeyRows<K, kNeedles>{elements, job.rows, needles, count, slots,
+                                                        right, job.operands.places},
+                             items);
+      }
+    }
     elements.step = 1;
     backend.items(SearchRows<Reader, kNeedles>{elements, job.rows, sorter, request.sorter_step,
-                                               needles, Divisor(request.needle_count),
-                                               Slots(job.rows, request.needle_count), request.side,
-                                               job.operands.places},
-                  ceil_div(job.rows.count * request.needle_count, kNeedles));
+                                               needles, Divisor(request.needle_count), slots,
+                                               request.side, job.operands.places},
+                  items);
   };
   with_readers<K>(job, job.operands.needles, request.needle_type, search);
 }

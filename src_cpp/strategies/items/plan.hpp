@@ -19,8 +19,8 @@ inline bool compares_keys(const Task<op::Search> &task) {
   return !is_complex(task.type) && task.request.needle_type == task.type;
 }
 
-// Whether 31 bits hold every offset into the sorted row.
-inline bool has_short_offsets(const Task<op::Search> &task) {
+// Whether 31 bits hold every offset into a row.
+template <class R> bool has_short_offsets(const Task<R> &task) {
   return task.rows.length * greatest<i64>(std::abs(task.rows.stride.step), 1) >> 31 == 0;
 }
 

@@ -154,4 +154,35 @@ template <class Reader, int N> struct SearchRows {
   }
 };
 
+// The usual case of that, with less arithmetic in each step: keys, no sorter, and offsets within a
+// row that have 31 bits.
+template <class K, int N> struct SearchKeyRows {
+  KeyReader<K> first_row;
+  Rows rows;
+  KeyReader<K> needles;
+  i64 count; // in all rows
+  Slots slots;
+  bool right;
+  i64 *output;
+
+  SEL_FN void operator()(i64 item) const {
+    const K *starts[N]; // of each needle's row
+    i64 numbers[N];
+    K own[N];
+    for (int j = 0; j < N; ++j) {
+      const Slot slot = slots[least(item * N + j, count - 1)];
+      const Origin at = rows.origin(slot.row);
+      numbers[j] = at.out + slot.index;
+      starts[j] = first_row.data + at.in;
+      own[j] = K(needles[numbers[j]] + right); // the left of the next key
+    }
+    const auto element = [&](int j, i32 rank) {
+      return KeyReader<K>{starts[j], first_row.step, first_row.codec}[rank];
+    };
+    i32 places[N];
+    bisect(i32(rows.length), own, Side::left, element, places);
+    for (int j = 0; j < N; ++j) output[numbers[j]] = right && own[j] == 0 ? rows.length : places[j];
+  }
+};
+
 } // namespace sel::items
