@@ -5,6 +5,7 @@ import oracle
 import patterns
 import pytest
 from support import GPU, Check
+from test_overwritten import assert_in_range, being_overwritten
 
 import array_select as sel
 from array_select._devices.base import DeviceFacts
@@ -62,3 +63,12 @@ def test_runs_of_every_length(planned, dtype):
     for last in (np.nan, 999):
         x = np.repeat([*range(-150, 149), last], lengths).astype(dtype)
         check_unique(planned, np.repeat(rng.permutation(x), 2)[None])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32"])
+def test_an_overwritten_input_has_an_inverse_in_range(planned, dtype):
+    """Its range, its census and its inverse each come from a read of their own."""
+    with being_overwritten(planned, (2**16,), dtype) as x:
+        for _ in range(12):
+            values, inverse = sel.unique_inverse(x)
+            assert_in_range(planned, inverse, values.shape[0])

@@ -77,5 +77,5 @@ def _sorts(builder: Builder, rows: Rows, pivots: int) -> bool:
     """Whether a sort is as cheap. The device has no say, so that the order is the same on all."""
     size = rows.x.dtype.size
     most = builder.tuning("narrow_partition_pivots" if size == 2 else "partition_pivots")
-    is_short = rows.length <= pivots * builder.tuning("partition_sort_length")
+    is_short = rows.length <= pivots**2 * builder.tuning("partition_sort_length")
     return size == 1 or pivots > most or is_short

@@ -140,6 +140,8 @@ class Unique(Operation):
             steps.take(builder, rows, rows.shaped(order, length), rows.shaped(ordered, length))
         else:
             steps.sort(builder, rows, rows.shaped(ordered, length))
+        if scattered is not None:
+            builder.fill(scattered, 0)  # the order of an input that has changed may miss elements
         chunks = min(-(-length // builder.tuning("walk_chunk")), builder.tuning("walkers"))
         offsets = builder.temporary("runs before each chunk", (chunks + 1,), INT64)
         total = builder.temporary("distinct values", (1,), INT64)

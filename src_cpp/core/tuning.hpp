@@ -129,7 +129,7 @@ constexpr int lane_pitch(int element_bytes) {
   X(elements_per_bucket, 4)                                                                        \
   /* A short one has so many buckets to an element, as long as they stay in the cache. */          \
   X(buckets_per_element, 32)                                                                       \
-  X(cached_buckets, 1 << 18)                                                                       \
+  X(cached_buckets, 1 << 20)                                                                       \
   /* host_items. The most bits in isin's bitmap: in all, and for each needle. */                   \
   X(host_bitmap_bits, 1 << 24)                                                                     \
   X(host_bits_per_needle, 64)                                                                      \
@@ -171,8 +171,8 @@ constexpr int lane_pitch(int element_bytes) {
                                                                                                    \
   /* The Python layer. Above this many quantiles, one sort is cheaper than their passes. */        \
   X(sort_quantiles, 32)                                                                            \
-  /* partition sorts up to this length for each pivot, and with more than so many pivots. */       \
-  X(partition_sort_length, 1024)                                                                   \
+  /* partition sorts up to this length times the pivots squared, and with more than so many. */    \
+  X(partition_sort_length, 2048)                                                                   \
   X(partition_pivots, 4)                                                                           \
   /* The same for 16-bit types, whose sort is cheaper. */                                          \
   X(narrow_partition_pivots, 1)                                                                    \
