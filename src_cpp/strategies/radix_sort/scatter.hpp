@@ -50,11 +50,11 @@ template <class K, bool kIndices> struct Scatter {
     if (!kIndices) row.codec = codec.unordered();
 
     // Each band of lanes takes a stretch of the tile. Padding has the last digit, and stays last.
-    const i64 stretch = tile * kTile + band_of(g) * (kBand * kItems);
+    const i64 stretch = stretch_of(g, tile);
     const int filled = int(least<i64>(kTile, row.length - tile * kTile));
     K items[kItems];
     u32 places[kItems];
-    const int real = load(g, row, stretch, items);
+    const int real = load(g, row, tile, items);
     // Item d looks after digit d.
     u32 in_row = 0, earlier = 0;
     if (pass.offsets != Offsets::none) in_row = pass.total(index, g.id(), pass.number);
@@ -89,7 +89,7 @@ template <class K, bool kIndices> struct Scatter {
       u32 moved[kItems], targets[kItems];
 #pragma unroll
       for (int j = 0; j < kItems; ++j) moved[j] = u32(stretch) + g.lane() % kBand + j * kBand;
-      if (positions) load(g, Row<u32>::of_keys(positions + dense_row, row.length), stretch, moved);
+      if (positions) load(g, Row<u32>::of_keys(positions + dense_row, row.length), tile, moved);
       g.barrier();
 #pragma unroll
       for (int j = 0; j < kItems; j += kBatch) {
@@ -137,14 +137,22 @@ private:
     return kBand == kSubGroup ? g.sub_group() : g.id() / kBand;
   }
 
+  template <class G> static SEL_DEVICE i64 stretch_of(G &g, i64 tile) {
+    return tile * kTile + band_of(g) * (kBand * kItems);
+  }
+
   // The lanes of a band take the elements of its stretch in turn, which rules out packs. Keys of
   // 64 bits make a wide load as they are.
+  //
+  // Blocks are loaded only from a whole tile. Under a condition that differs within a group, the
+  // CPU runtime's optimiser loads them regardless, past the end of the row.
   template <class G, class T>
-  static SEL_DEVICE int load(G &g, const Row<T> &row, i64 stretch, T (&keys)[kItems]) {
+  static SEL_DEVICE int load(G &g, const Row<T> &row, i64 tile, T (&keys)[kItems]) {
+    const i64 stretch = stretch_of(g, tile);
     if constexpr (requires { g.load_block(row.data, keys); } && kBand == kSubGroup &&
                   sizeof(T) < 8) {
-      const bool whole = stretch + kBand * kItems <= row.length && row.stride.is_unit();
-      if (whole && Pack<T, kPack<T>>::is_aligned(row.data + stretch)) {
+      const bool whole = (tile + 1) * kTile <= row.length && row.stride.is_unit();
+      if (whole && Pack<T, kPack<T>>::is_aligned(row.data)) {
         g.load_block(row.data + stretch, keys);
         row.codec.encode(keys, keys, Unrolled<kItems>{});
         return kItems;
