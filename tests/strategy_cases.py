@@ -48,6 +48,8 @@ CASES = {
         [2, 9, 17, 24, 25, 33, 47, 56, 57, 65, 128, 140, 256, 500, 1024],
     ),
     "team": ("team", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096, 8191, 8192]),
+    "buckets": ("buckets", GPU, {}, [2, 3, 65, 140, 300, 1025, 4097, 20011]),
+    "buckets, many rounds": ("buckets", GPU, {"bucket_list": 1}, [33, 140, 300, 4097]),
     "merge": ("merge", GPU, {}, [*SMALL, 63, 64, 65, 140, *TILES, 2049, 4095, 4096]),
     "tournament": ("tournament", GPU, {}, [2, 15, 16, 17, *TILES, *LONG, 70001, 300_000]),
     "tournament, many rounds": (
@@ -63,6 +65,8 @@ CASES = {
     "bracket, missed": ("bracket", GPU, {**MANY_GROUPS, "bracket_decisigmas": 0}, LONG),
     "bracket, full": ("bracket", GPU, {"capacity_percent": 5}, LONG),
     "bracket, waves": ("bracket", GPU, {"workspace_floor": 1, "merge_length": 4}, LONG[:6]),
+    "sieve": ("sieve", GPU, {"sieve_part": 4096}, [2, 33, 4097, 20011]),
+    "sieve, looking back": ("sieve", PROGRESS, {"look_back_tiles": 1}, [20011, 70001]),
     "radix_sort": ("radix_sort", GPU, {"groups_per_unit": 1}, [2, 3, *TILES, *LONG, 65536]),
     "radix_sort, looking back": (
         "radix_sort",
@@ -71,7 +75,9 @@ CASES = {
         [*LONG[7:], 70001],
     ),
     "reduce": ("reduce", GPU, {"extreme_chunk": 512}, [1, *SMALL[:20], *TILES, *LONG]),
+    "reduce, neighbours": ("reduce", GPU, {"extreme_neighbour_rows": 0}, [*SMALL[:12], 255, 300]),
     "host_lanes": ("host_lanes", THREADS, SHARED, [1, *SMALL, 63, 64, 65, 140, *TILES]),
+    "host_buckets": ("host_buckets", THREADS, SHARED, [1, 2, 9, 33, 140, 255, 300, 4097, 20011]),
     "host_select": ("host_select", THREADS, SHARED, [1, *SMALL, *LONG]),
     "host_bracket": ("host_bracket", THREADS, {"sample_divisor": 4}, [*LONG, 70001]),
     "host_bracket, shared": ("host_bracket", THREADS, SHARED, LONG),

@@ -24,7 +24,7 @@ from strategy_cases import CASES, THREADS, longest
 from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, held_by
 
 import array_select as sel
-from array_select._check.cases import EXTREMES, SELECTS, SHARED, SORTS, TOP_KS
+from array_select._check.cases import EXTREMES, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS
 from array_select._engine.overrides import override
 
 _first, _, _last = os.environ.get("FUZZ_SEEDS", "0").partition("-")
@@ -45,13 +45,16 @@ LENGTHS = {
     "short_list": [(33, 100), (2, 32), (101, 300)],
     "bitonic": [(65, 100), (2, 64), (101, 1024)],
     "team": [(2049, 4096), (2, 64), (65, 600), (601, 2048)],
+    "buckets": [(4097, 6000), (2, 64), (65, 600), (601, 4096)],
     "merge": [(2049, 4096), (2, 64), (65, 600), (601, 2048)],
     "tournament": [(12289, 16383), (2, 600), (601, 12288)],
     "radix_select": [(12289, 16383), (2, 600), (601, 12288)],
     "bracket": [(24577, 27000), (32, 600), (601, 24576)],
+    "sieve": [(12289, 16383), (2, 600), (601, 12288)],
     "radix_sort": [(23041, 26000), (2, 600), (601, 23040)],
     "reduce": [(12289, 16383), (2, 64), (65, 600), (601, 12288)],
     "host_lanes": [(33, 64), (2, 32), (65, 600), (601, 2048)],
+    "host_buckets": [(65, 100), (2, 64), (101, 600), (601, 5000)],
     "host_select": [(4097, 9000), (2, 600), (601, 4096)],
     "host_bracket": [(16385, 20000), (32, 600), (601, 16384)],
     "host_top_k": [(4097, 9000), (2, 600), (601, 4096)],
@@ -212,6 +215,12 @@ def statistics(trial, strategy):
         trial.pick(check.quantile, check.nanquantile)(q, axis=axes, method=method)
 
 
+def quantiles(trial, strategy):
+    check, axes = trial.whole(strategy)
+    q = trial.rng.random(trial.pick(2, 40)).tolist()
+    check.nanquantile(q, axis=axes, nodata=trial.pick(None, oracle.first_as_nodata(trial.x)))
+
+
 def extremes(trial, strategy):
     check, axis = trial.rows(strategy)
     check.extremes(axis)
@@ -222,6 +231,7 @@ SERVED_BY = {
     top_k: TOP_KS,
     kthvalue: (*SELECTS, "short_list"),
     statistics: SELECTS,
+    quantiles: QUANTILES,
     extremes: EXTREMES,
 }
 

@@ -15,7 +15,7 @@ from strategy_cases import CASES
 from support import GPU, LIBRARIES
 
 import array_select as sel
-from array_select._check.cases import SELECTS, SORTS, TOP_KS
+from array_select._check.cases import QUANTILES, SELECTS, SORTS, TOP_KS
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
@@ -83,6 +83,7 @@ def use_strategy(library, strategy, x):
     if strategy in SELECTS:
         in_range(sel.kthvalue(x, (length + 1) // 2).indices)
         in_range(sel.nanmedian(x, axis=-1, method="lower", return_indices=True).indices)
+    if strategy in SELECTS + QUANTILES:
         sel.nanquantile(x, [0.1, 0.9], axis=-1)
     if strategy.endswith("reduce"):
         in_range(sel.max_with_index(x, axis=-1).indices)

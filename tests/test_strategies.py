@@ -125,7 +125,7 @@ def test_a_pruned_network_keeps_every_rank_that_is_needed(device, strategy, leng
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32"])
-@pytest.mark.parametrize("length", [33, 40, 41, 48, 55, 57, 64])
+@pytest.mark.parametrize("length", [33, 40, 41, 48, 55, 57, 64, 65, 80, 81, 96])
 def test_columns_a_little_too_deep_for_a_whole_network(device, dtype, length):
     x = patterns.make("special", (length, 300), dtype)
     half = "network" if NATIVE.policy == "nvidia" else "bitonic"
@@ -133,6 +133,18 @@ def test_columns_a_little_too_deep_for_a_whole_network(device, dtype, length):
         Check(device, x, strategy=half).nanmedian(axis=0, nodata=oracle.first_as_nodata(x))
         Check(device, x, strategy=half).quantile([0.1, 0.5], axis=0, method="higher")
         Check(device, x, strategy="bitonic").nanquantile([0.1, 0.9], axis=0)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32", "float64"])
+def test_columns_so_many_that_a_lane_takes_more_of_each(device, dtype):
+    width = 8 * np.dtype(dtype).itemsize
+    lengths = [
+        n for n in (33, 41, 55, 64, 97, 129, 190, 257, 500) if n <= longest("bitonic", width)
+    ]
+    with override("bitonic", GPU, item_rows=0):
+        for length in lengths if dtype not in device.lacks else ():
+            x = patterns.make("some_nan", (length, 40), dtype)
+            Check(device, x, strategy="bitonic").nanquantile([0.1, 0.5, 1], axis=0)
 
 
 @cases(*EXTREMES)

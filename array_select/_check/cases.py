@@ -8,9 +8,10 @@ TOP_KS = (
     *("host_lanes", "host_top_k"),
 )
 SELECTS = (
-    *("copy", "network", "bitonic", "team", "radix_select", "bracket"),
-    *("host_lanes", "host_select", "host_bracket"),
+    *("copy", "network", "bitonic", "team", "buckets", "radix_select", "bracket"),
+    *("host_lanes", "host_buckets", "host_select", "host_bracket"),
 )
+QUANTILES = ("sieve",)  # which finds no index
 EXTREMES = ("reduce", "host_reduce")
 ITEMS = ("items", "host_items")
 
@@ -27,9 +28,11 @@ class Case(NamedTuple):
 KERNEL_CASES = [
     Case("copy", 1, {}),
     *(Case("network", length, {}) for length in (7, 14, 31)),
-    Case("short_list", 20, {}),
+    Case("short_list", 70, {}),
     *(Case("bitonic", length, {}) for length in (37, 1000)),
     *(Case("team", length, {}) for length in (100, 3000)),
+    Case("buckets", 3000, {}),
+    Case("buckets", 3000, {"bucket_list": 2}),
     *(Case("merge", length, {}) for length in (100, 2000)),
     Case("tournament", 9000, {}),
     Case("tournament", 9001, {"finals_keys": 40, "groups_per_unit": 0}),
@@ -38,14 +41,17 @@ KERNEL_CASES = [
     Case("bracket", 9000, MANY_GROUPS),
     Case("bracket", 9000, {"bracket_decisigmas": 0}),
     Case("bracket", 9000, {"capacity_percent": 5}),
+    Case("sieve", 16_000, {"sieve_part": 4096}),
     Case("radix_sort", 2000, {}),
     Case("radix_sort", 16_000, {}),
     Case("radix_sort", 16_000, {"look_back_tiles": 1}),  # only where groups may wait
     Case("reduce", 9000, {"extreme_chunk": 512}),
+    Case("reduce", 21, {"extreme_neighbour_rows": 0}),
     Case("items", 5000, {}),
 ]
 HOST_CASES = [
     *(Case("host_lanes", length, SHARED) for length in (1, 7, 33, 64)),
+    *(Case("host_buckets", length, SHARED) for length in (100, 3000)),
     Case("host_select", 3000, {}),
     Case("host_bracket", 9000, {}),
     Case("host_bracket", 9001, SHARED),

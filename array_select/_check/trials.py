@@ -81,6 +81,7 @@ def ranking_trials(
         yield Trial(top_k, (array, k), {**along, "mode": "smallest"}, reference.at(range(k)))
     if strategy in cases.SELECTS:
         yield Trial(kthvalue, (array, length // 2 + 1), along, reference.at(length // 2))
+    if strategy in cases.SELECTS + cases.QUANTILES:
         q = [0.125, 0.5]
         yield Trial(nanquantile, (array, q), along, (reference.nanquantile(q),))
     if strategy == "short_list":
@@ -96,18 +97,21 @@ def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     places, q = Answer(np.searchsorted(reference.sorted, x)), np.linspace(0, 1, 33).tolist()
     yield Trial(take_along_axis, (array, order), {}, (Answer(reference.sorted),))
     yield Trial(searchsorted, (haystack, array), {}, (places,))
+    many = device.put(np.resize(x, 2**20))  # enough for a guide
+    yield Trial(searchsorted, (haystack, many), {}, (Answer(np.resize(places.values, 2**20)),))
     rows = (haystack[None], array[None])
     yield Trial(searchsorted, rows, {}, (Answer(places.values[None]),))
     yield Trial(isin, (array, array[::3]), {}, (Answer(np.isin(x, x[::3])),))
+    members = np.array([-3, 1, 300], np.int16)  # which are converted
+    yield Trial(isin, (array, device.put(members)), {}, (Answer(np.isin(x, members)),))
     yield Trial(unique_counts, (array,), {}, (None, Answer(np.unique_counts(x).counts)))
     yield Trial(unique_all, (array,), {}, (None, None, None, Answer(np.unique_counts(x).counts)))
     yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))
-    # A partition keeps the input's order on either side of its pivot's value. Bytes are sorted.
-    pivot = reference.sorted[x.size // 2]
-    parted = x[np.argsort(np.where(x < pivot, 0, np.where(x == pivot, 1, 2)), kind="stable")]
-    if x.itemsize == 1:
-        parted = reference.sorted
-    yield Trial(partition, (array, x.size // 2), {}, (Answer(parted),))
+    if x.itemsize > 1:  # bytes are sorted instead
+        # A partition keeps the input's order on either side of its pivot's value.
+        pivot = reference.sorted[x.size // 2]
+        parted = x[np.argsort(np.where(x < pivot, 0, np.where(x == pivot, 1, 2)), kind="stable")]
+        yield Trial(partition, (array, x.size // 2), {}, (Answer(parted),))
 
 
 def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Trial]:

@@ -77,6 +77,11 @@ class Builder:
         self._launches.append(Launch(request, plan))
         return plan
 
+    def loses_to_sort(self, request: Request, placement: Placement) -> bool:
+        """Whether sorting the rows would give this selection's answer sooner."""
+        plan = self._target.planner.plan(request, placement, *self._target[1:])
+        return plan is not None and bool(plan.loses_to_sort)
+
     def copy(self, source: View, target: View) -> None:
         if target.size:
             self.launch(requests.Copy(source, target), Placement((), target.strides))

@@ -17,9 +17,10 @@ from .compiler import compile_program
 from .executable import Executable
 from .operation import Operation
 from .program import Program
-from .requests import MAX_TARGETS, Write
+from .requests import Write
 
 CAPACITY = 2048  # launches that are remembered
+NUMBERS_PER_LAUNCH = 8  # so many numbers in a key count as one of them
 
 
 class _Cache(dict[Hashable, Executable]):
@@ -73,7 +74,7 @@ def _size_of(operation: Operation, program: Program) -> int:
     listed = sum(len(field) for field in vars(operation).values() if isinstance(field, tuple))
     requests = [launch.request for launch in program.first.launches]
     listed += sum(request.x.size for request in requests if isinstance(request, Write))
-    return max(1, len(requests), listed // MAX_TARGETS)
+    return max(1, len(requests), listed // NUMBERS_PER_LAUNCH)
 
 
 def split_out(operation: Operation, out: Any) -> tuple[Any, ...]:

@@ -6,8 +6,6 @@ from typing import ClassVar, NamedTuple
 from .._shapes import Shape
 from .view import View
 
-MAX_TARGETS = 8  # ranks or quantiles in one Select: kMaxTargets
-
 
 class Placement(NamedTuple):
     """Which axes of `x` make a row, and where a row's results go. All results share it."""

@@ -9,7 +9,7 @@ from .._dtypes import FLOAT32, FLOAT64, INT64, DType, to_bits
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Operation, Result
-from .._engine.requests import MAX_TARGETS, Ordering, Placement, Query
+from .._engine.requests import Ordering, Placement, Query
 from .._engine.view import View
 from .._shapes import Shape, Shaped, dense_strides
 from . import arguments, steps, times
@@ -156,16 +156,13 @@ class Statistic(Operation):
     def _lower_selection(
         self, builder: Builder, rows: Rows, ordering: Ordering, values: View, indices: View | None
     ) -> None:
-        count, select, batch_size = len(self.q), requests.Select, MAX_TARGETS
-        if count > MAX_TARGETS and count > builder.tuning("sort_quantiles"):
+        # The dimensions of q come first, so a row's results lie far apart.
+        count = len(self.q)
+        placement = Placement(rows.axes, dense_strides(rows.shape(1)), values.size // count)
+        query = self.query(0, count)
+        request = requests.Select(rows.x, values, indices, query, ordering)
+        if count > 1 and builder.loses_to_sort(request, placement):
             ordered = builder.temporary("sorted", rows.shape(rows.length), rows.x.dtype)
             steps.sort(builder, rows, ordered, ordering)
-            rows, select, batch_size = rows.on(ordered), requests.SelectSorted, count
-        # The dimensions of q come first, so a row's results lie far apart.
-        per_quantile = values.size // count
-        placement = Placement(rows.axes, dense_strides(rows.shape(1)), per_quantile)
-        by_quantile = values.reshaped((count, per_quantile))
-        for first in range(0, count, batch_size):
-            query = self.query(first, batch_size)
-            batch = by_quantile.sliced(0, first, len(query.quantiles))
-            builder.launch(select(rows.x, batch, indices, query, ordering), placement)
+            request = requests.SelectSorted(ordered, values, indices, query, ordering)
+        builder.launch(request, placement)

@@ -3,7 +3,7 @@
 from .._dtypes import INT64, UINT64
 from .._engine import requests
 from .._engine.builder import Builder
-from .._engine.requests import ASCENDING, MAX_TARGETS, Ordering, Placement, Query
+from .._engine.requests import ASCENDING, Ordering, Placement, Query
 from .._engine.view import View
 from .rows import Rows
 
@@ -64,11 +64,18 @@ def top_k(
         take(builder, rows, indices, values)
         return
     fields = rows.x, values, indices, indices.shape[rows.axes[-1]], by_index, ordering
-    unfinished = builder.launch(requests.TopK(*fields), rows.placing(values)).unfinished
+    request, placement = requests.TopK(*fields), rows.placing(values)
+    if not by_index and builder.loses_to_sort(request, placement):
+        order = builder.temporary("order", rows.shape(rows.length), indices.dtype)
+        argsort(builder, rows, order, ordering)
+        builder.copy(order.sliced(rows.axes[-1], 0, request.k), indices)
+        take(builder, rows, indices, values)
+        return
+    unfinished = builder.launch(request, placement).unfinished
     if unfinished == "order_top":
-        builder.launch(requests.OrderTop(*fields), rows.placing(values))
-    elif unfinished == "sort":
-        _sort_top(builder, rows, values, indices, by_index, ordering)
+        builder.launch(requests.OrderTop(*fields), placement)
+    elif unfinished != "nothing":
+        _sort_top(builder, rows, values, indices, by_index, ordering, unfinished == "sort_by_key")
 
 
 def _top_of_keys(
@@ -89,18 +96,27 @@ def _top_of_keys(
 
 
 def _sort_top(
-    builder: Builder, rows: Rows, values: View, indices: View, by_index: bool, ordering: Ordering
+    builder: Builder,
+    rows: Rows,
+    values: View,
+    indices: View,
+    by_index: bool,
+    ordering: Ordering,
+    are_by_index: bool,
 ) -> None:
     """Order more results than fit on chip: by index, and then stably by value."""
     ascending = builder.temporary("ascending indices", indices.shape, indices.dtype)
-    sort(builder, rows.on(indices), ascending)
+    if are_by_index:
+        builder.copy(indices, ascending)
+    else:
+        sort(builder, rows.on(indices), ascending)
+        take(builder, rows, ascending, values)
     if by_index:
         builder.copy(ascending, indices)
-    else:
-        order = builder.temporary("order", indices.shape, indices.dtype)
-        take(builder, rows, ascending, values)
-        argsort(builder, rows.on(values), order, ordering)
-        take(builder, rows.on(ascending), order, indices)
+        return
+    order = builder.temporary("order", indices.shape, indices.dtype)
+    argsort(builder, rows.on(values), order, ordering)
+    take(builder, rows.on(ascending), order, indices)
     take(builder, rows, indices, values)
 
 
@@ -130,8 +146,5 @@ def least_and_greatest(builder: Builder, x: View) -> View:
 def select_ranks(
     builder: Builder, rows: Rows, ranks: tuple[int, ...], values: View, indices: View
 ) -> None:
-    for first in range(0, len(ranks), MAX_TARGETS):
-        batch = ranks[first : first + MAX_TARGETS]
-        own = [result.sliced(rows.axes[-1], first, len(batch)) for result in (values, indices)]
-        request = requests.Select(rows.x, own[0], own[1], Query(ranks=batch))
-        builder.launch(request, rows.placing(values))
+    request = requests.Select(rows.x, values, indices, Query(ranks=ranks))
+    builder.launch(request, rows.placing(values))

@@ -102,7 +102,7 @@ std::optional<Plan> plan(py::handle request, py::handle placement, py::handle fa
 
 // For a selection that the caller spreads over many arrays.
 py::tuple position(py::handle query, i64 valid, i64 length) {
-  const Position found = query_of(query).position(0, valid, length);
+  const Position found = query_of(query, *targets_of(query)).position(0, valid, length);
   return py::make_tuple(found.low, found.high, std::bit_cast<double>(found.weight));
 }
 
@@ -155,7 +155,7 @@ std::vector<i64> block_allocations(const Plan &plan) {
 }
 
 const char *unfinished(const Plan &plan) {
-  return std::array{"nothing", "order_top", "sort"}[int(plan.unfinished)];
+  return std::array{"nothing", "order_top", "sort_by_key", "sort"}[int(plan.unfinished)];
 }
 
 } // namespace
@@ -166,6 +166,7 @@ void sel::bind_planner(pybind11::module_ &module) {
   py::class_<Plan>(module, "Plan", py::module_local())
       .def_property_readonly("strategy", strategy_name)
       .def_property_readonly("workspace_blocks", block_allocations)
+      .def_readonly("loses_to_sort", &Plan::loses_to_sort)
       .def_property_readonly("unfinished", unfinished);
   py::class_<Launches>(module, "Launches", py::module_local()).def(py::init(&launches_of));
   module.def("plan", plan, py::call_guard<DefaultFloatMode>());

@@ -35,39 +35,27 @@ inline Ordering ordering_of(py::handle from) {
           nodata.value_or(0)};
 }
 
-// A query of any length, in batches of kMaxTargets. Its arithmetic is here, and not in Python, so
-// that the caller's floating-point mode has no say in it.
-inline std::vector<Query> batches_of(py::handle from) {
-  const auto ranks = field<std::vector<i64>>(from, "ranks");
-  const auto quantiles = field<std::vector<double>>(from, "quantiles");
-  const auto scale = field<double>(from, "scale");
-  const auto alpha = field<double>(from, "alpha"), beta = field<double>(from, "beta");
-  Query empty;
-  empty.method = named<Method>(
-      from.attr("method"), {"rank", "inverted_cdf", "closest_observation", "lower", "higher",
-                            "nearest", "linear", "midpoint", "averaged_inverted_cdf", "plotting"});
-  empty.skip_missing = field<bool>(from, "skip_missing");
-
-  std::vector<Query> batches{empty};
-  const auto add = [&](u64 target, u64 shift) {
-    if (batches.back().count == kMaxTargets) batches.push_back(empty);
-    Query &batch = batches.back();
-    batch.targets[batch.count] = target;
-    batch.shifts[batch.count++] = shift;
-  };
+// The arithmetic is here, and not in Python, so that the caller's floating-point mode has no say.
+inline Shared<Target> targets_of(py::handle query) {
+  const auto scale = field<double>(query, "scale");
+  const auto alpha = field<double>(query, "alpha"), beta = field<double>(query, "beta");
   const auto bits = [](double value) { return std::bit_cast<u64>(std::abs(value)); }; // not -0.0
-  for (const i64 rank : ranks) add(u64(rank), 0);
-  for (const double scaled : quantiles) {
+  std::vector<Target> targets;
+  for (const i64 rank : field<std::vector<i64>>(query, "ranks")) targets.push_back({u64(rank)});
+  for (const double scaled : field<std::vector<double>>(query, "quantiles")) {
     const double q = scaled / scale;
-    add(bits(q), bits(alpha + q * (1 - alpha - beta)));
+    targets.push_back({bits(q), bits(alpha + q * (1 - alpha - beta))});
   }
-  return batches;
+  return std::make_shared<std::vector<Target>>(std::move(targets));
 }
 
-inline Query query_of(py::handle from) {
-  const std::vector<Query> batches = batches_of(from);
-  if (batches.size() > 1) throw py::value_error("too many targets for one pass");
-  return batches[0];
+// It points into `targets`.
+inline Query query_of(py::handle from, const std::vector<Target> &targets) {
+  const auto method = named<Method>(
+      from.attr("method"), {"rank", "inverted_cdf", "closest_observation", "lower", "higher",
+                            "nearest", "linear", "midpoint", "averaged_inverted_cdf", "plotting"});
+  return {method, field<bool>(from, "skip_missing"), int(targets.size()), targets.at(0),
+          targets.data()};
 }
 
 // An overload also serves the requests that derive from its own and add nothing.
@@ -82,19 +70,12 @@ inline void read(py::handle from, op::TopK &request) {
   request.by_index = field<bool>(from, "by_index");
 }
 
-inline void read_selection(py::handle from, const Query &query, op::Select &request) {
-  read(from, static_cast<op::Ranking &>(request));
-  request.query = query;
-  request.float64 = query.interpolates() && size_of(type_of(from.attr("values"))) == 8;
-}
-
 inline void read(py::handle from, op::Select &request) {
-  read_selection(from, query_of(from.attr("query")), request);
-}
-
-inline void read(py::handle from, op::SelectSorted &request) {
-  request.batches = std::make_shared<std::vector<Query>>(batches_of(from.attr("query")));
-  read_selection(from, request.batches->front(), request);
+  read(from, static_cast<op::Ranking &>(request));
+  const py::object query = from.attr("query");
+  request.targets = targets_of(query);
+  request.query = query_of(query, *request.targets);
+  request.float64 = request.query.interpolates() && size_of(type_of(from.attr("values"))) == 8;
 }
 
 inline void read(py::handle from, op::Distribute &request) {

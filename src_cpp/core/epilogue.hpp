@@ -38,9 +38,17 @@ template <class K, class Real> struct Epilogue : Blender<K, Real> {
   // Writes a row's results at `out`, `out + step`, ...
   template <class Ranked>
   SEL_DEVICE void write(Ranked &&ranked, const Row<K> &row, i64 out, i64 step) const {
+    write(ranked, row, out, step, 0, query.count);
+  }
+
+  // Only those of the targets [first, end).
+  template <class Ranked>
+  SEL_DEVICE void write(Ranked &&ranked, const Row<K> &row, i64 out, i64 step, int first,
+                        int end) const {
     using Count = decltype(ranked.count_valid());
     const Count valid = counts_valid(query, row.codec) ? ranked.count_valid() : Count(row.length);
-    for (int target = 0; target < query.count; ++target, out += step) {
+    out += first * step;
+    for (int target = first; target < end; ++target, out += step) {
       const Position position = query.position(target, afresh(valid, target), row.length);
       write_target(ranked, row, target, position, out);
     }

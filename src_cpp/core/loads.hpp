@@ -48,10 +48,15 @@ struct SkippingLoads {
   template <class K, int N, int Width>
   static SEL_FN void strided(K (&raws)[N], const K *data, i32 step, i32 distance,
                              Places<Width> places) {
-    const K *start = data + places.first * step;
+    // It walks in bytes. From indices, nvcc would work out each address anew, in ten instructions.
+    const char *at = reinterpret_cast<const char *>(data + places.first * step);
+    const i64 within = step * i64(sizeof(K)),
+              between = distance * i64(sizeof(K)) - (Width - 1) * within;
 #pragma unroll
-    for (int j = 0; j < N; ++j)
-      raws[j] = j < places.real ? start[i64(j / Width) * distance + i64(j % Width) * step] : K(0);
+    for (int j = 0; j < N; ++j) {
+      if (j > 0) at += j % Width ? within : between;
+      raws[j] = j < places.real ? *reinterpret_cast<const K *>(at) : K(0);
+    }
   }
 
   // Each turn shifts the registers along. The last must end at element N - 1, so unless N is a

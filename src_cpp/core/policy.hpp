@@ -24,17 +24,19 @@ struct Policy {
   // What an item keeps in its registers, in each strategy.
   ByWidth network_items;
   ByWidth half_network_items; // for ranks up to the median, which need fewer of its steps
+  ByWidth list_batch;         // the entries that `short_list` sorts at a time
   ByWidth team_items;
+  ByWidth column_items; // in `bitonic`, for columns
+  ByWidth bucket_items;
   ByWidth merge_items;
   ByWidth radix_items;
   ByWidth radix_batch;  // of those, how many it writes at a time
   ByWidth filter_items; // in the one pass of `bracket`
   ByWidth scan_items;   // wherever else it streams over a row
 
-  bool scans_packs;       // an item streams over 16 neighbouring bytes with one instruction
-  int pack_alignment;     // the bytes to which that instruction needs them aligned
-  bool skips_loads;       // a load under a condition does not hold up the next one
-  bool indexes_arguments; // an array in a kernel's argument may be indexed with a variable
+  int packed_key_bytes; // up to this width, an item streams over 16 bytes with one instruction
+  int pack_alignment;   // the bytes to which that instruction needs them aligned
+  bool skips_loads;     // a load under a condition does not hold up the next one
 };
 
 namespace policies {
@@ -43,17 +45,19 @@ constexpr Policy nvidia{
     .name = "nvidia",
     .lanes = 32,
     .network_items = {32, 32, 32},
-    .half_network_items = {64, 64, 32},
+    .half_network_items = {96, 96, 32},
+    .list_batch = {8, 8, 8, 4},
     .team_items = {32, 32, 16},
+    .column_items = {64, 64, 32},
+    .bucket_items = {16, 16, 8},
     .merge_items = {16, 16, 16, 8},
     .radix_items = {30, 30, 15}, // fills the local memory
     .radix_batch = {10, 10, 5},
     .filter_items = {32, 32, 16},
-    .scan_items = {16, 16, 16},
-    .scans_packs = false,
+    .scan_items = {32, 16, 16},
+    .packed_key_bytes = 2,
     .pack_alignment = 16,
     .skips_loads = true,
-    .indexes_arguments = true,
 };
 
 constexpr Policy intel{
@@ -61,16 +65,18 @@ constexpr Policy intel{
     .lanes = 16, // the fewest that all of Intel's GPUs offer
     .network_items = {32, 16, 8},
     .half_network_items = {32, 16, 8},
+    .list_batch = {8, 8, 4, 2},
     .team_items = {16, 16, 8},
+    .column_items = {16, 16, 8},
+    .bucket_items = {8, 8, 4},
     .merge_items = {16, 16, 8, 4},
     .radix_items = {12, 12, 8},
     .radix_batch = {4, 4, 2},
     .filter_items = {16, 16, 8},
     .scan_items = {16, 16, 8},
-    .scans_packs = true,
+    .packed_key_bytes = 8,
     .pack_alignment = 4,
     .skips_loads = false,
-    .indexes_arguments = false,
 };
 
 } // namespace policies

@@ -28,20 +28,29 @@ struct Position {
   u64 weight; // the bits of a float64
 };
 
-constexpr int kMaxTargets = 8; // ranks or quantiles that share a pass
+// One rank or quantile.
+struct Target {
+  u64 value = 0; // the rank, or the bits of the float64 q
+  u64 shift = 0; // the bits of a float64, for Method::Plotting and its kin
+};
 
+// The first target travels in a kernel's argument, so the usual query of one needs no memory.
 struct Query {
   Method method = Method::Rank;
   bool skip_missing = false;
   int count = 0;
-  // As small as can be, since on an Intel GPU a kernel's argument takes up registers.
-  u64 targets[kMaxTargets] = {}; // ranks, or the bits of the float64 q
-  u64 shifts[kMaxTargets] = {};  // the bits of a float64, for Method::Plotting and its kin
+  Target first;
+  const Target *table = nullptr; // all of them, where the code that runs can read it
 
-  static Query of_rank(i64 rank) { return {.count = 1, .targets = {u64(rank)}}; }
+  static Query of_rank(i64 rank) { return {.count = 1, .first = {u64(rank)}}; }
+
+  // Up to `most` of the targets.
+  Query from(int target, int most) const {
+    return {method, skip_missing, least(most, count - target), table[target], table + target};
+  }
 
   // For Method::Rank.
-  SEL_FN i64 rank(int target) const { return i64(argument_at(targets, target)); }
+  SEL_FN i64 rank(int target) const { return i64(value(target)); }
 
   SEL_FN bool interpolates() const { return method >= Method::Linear; }
 
@@ -53,7 +62,7 @@ struct Query {
 
     // Medians are the common case, and need no rounding.
     const bool from_ends = method >= Method::Lower && method <= Method::Midpoint;
-    const u64 q = argument_at(targets, target);
+    const u64 q = value(target);
     if (from_ends && q == kHalf) {
       return settle((valid - 1) / 2, valid % 2 ? 0 : kHalf, valid);
     }
@@ -61,8 +70,8 @@ struct Query {
     // NumPy's virtual index, operation by operation.
     SoftDouble index = SoftDouble::from_double_bits(q).times(from_ends ? valid - 1 : valid);
     if (!from_ends) {
-      const SoftDouble shift = SoftDouble::from_double_bits(argument_at(shifts, target));
-      index = index.plus(shift).plus(SoftDouble::rounded(-1, 0));
+      index =
+          index.plus(SoftDouble::from_double_bits(shift(target))).plus(SoftDouble::rounded(-1, 0));
       if (method == Method::ClosestObservation) index = index.plus(SoftDouble::rounded(-1, -1));
       if (index.mantissa < 0) return exactly(0);
     }
@@ -79,6 +88,16 @@ struct Query {
 
 private:
   static constexpr u64 kHalf = 0x3fe0000000000000;
+
+  // Field by field, lest a compiler choose between two addresses, and copy the argument to memory.
+  SEL_FN u64 value(int target) const {
+    const u64 own = first.value;
+    return count > 1 ? table[target].value : own;
+  }
+  SEL_FN u64 shift(int target) const {
+    const u64 own = first.shift;
+    return count > 1 ? table[target].shift : own;
+  }
 
   static SEL_FN Position exactly(i64 rank) { return {rank, rank, 0}; }
 

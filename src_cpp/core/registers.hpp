@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/common.hpp"
-#include "core/policy.hpp"
 
 namespace sel {
 
@@ -29,16 +28,6 @@ template <int N, class T> SEL_FN T item_at(const T *items, int index) {
     constexpr int kHalf = std::bit_ceil(u32(N)) / 2;
     const T low = item_at<kHalf>(items, index), high = item_at<N - kHalf>(items + kHalf, index);
     return index & kHalf ? high : low;
-  }
-}
-
-// The same for an array in a kernel's argument. Intel's compiler would have every item copy the
-// whole argument to memory.
-template <int N, class T> SEL_FN T argument_at(const T (&items)[N], int index) {
-  if constexpr (kPolicy.indexes_arguments) {
-    return items[index];
-  } else {
-    return item_at<N>(items, index);
   }
 }
 

@@ -62,13 +62,13 @@ struct OrderTop : TopK {
 struct Select : Ranking {
   static constexpr auto kName = "select";
   Query query;
-  bool float64; // interpolate in float64
+  Shared<Target> targets; // the query's table
+  bool float64;           // interpolate in float64
 };
 
-// The same, of rows that are sorted already, and for any number of targets.
+// The same, of rows that are sorted already.
 struct SelectSorted : Select {
   static constexpr auto kName = "select_sorted";
-  Shared<Query> batches; // of kMaxTargets each, but for the last. `query` is the first
 };
 
 // The first of the stable order.

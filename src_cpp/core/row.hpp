@@ -31,12 +31,17 @@ template <class K> struct Row {
     const int spacing = members * Width;
     const int real = full ? N : count_within<Width>(greatest<i64>(length - first, 0), spacing);
     const i64 distance = spacing * stride.step;
-    const bool whole_packs = full && stride.is_unit() && Pack<K, Width>::is_aligned(data + start);
+    const bool packs = stride.is_unit() && Pack<K, Width>::is_aligned(data + start);
     // Where Loads::strided has no conditions, single elements gain nothing from a way of their own.
-    if (whole_packs && (Width > 1 || kPolicy.skips_loads)) {
+    if (packs && full && (Width > 1 || kPolicy.skips_loads)) {
 #pragma unroll
       for (int j = 0; j < N; j += Width)
         Pack<K, Width>::load(data + first + j / Width * spacing, keys + j);
+    } else if (packs && Width > 1 && kPolicy.skips_loads && length % Width == 0 &&
+               start % Width == 0) {
+#pragma unroll
+      for (int j = 0; j < N; j += Width) // past the end it loads the row's last pack again
+        Pack<K, Width>::load(data + least(first + j / Width * spacing, length - Width), keys + j);
     } else if (!stride.wraps && distance == i32(distance)) {
       Loads::strided(keys, data, i32(stride.step), i32(distance),
                      Places<Width>{first, spacing, real});

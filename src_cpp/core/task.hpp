@@ -56,7 +56,7 @@ struct Fit {
 };
 
 // How a strategy leaves the results of a TopK.
-enum class TopOrder : u8 { unordered, by_key, as_asked };
+enum class TopOrder : u8 { unordered, by_index, by_key, as_asked };
 
 // A task with its memory.
 template <class R> struct Job : Task<R> {
@@ -73,6 +73,12 @@ inline i64 kept(const Task<op::Select> &) { return 0; }
 // What a selection looks for. top_k looks for its last element.
 inline Query query_of(const Task<op::Select> &task) { return task.request.query; }
 inline Query query_of(const Task<op::TopK> &task) { return Query::of_rank(task.request.k - 1); }
+
+// Whether the device stays busy while each row's items write its targets one after another.
+inline bool suits_serial_targets(const Task<op::Select> &task, const Machine &machine) {
+  return task.request.query.count <= machine.tuning.serial_targets ||
+         task.rows.count >= machine.tuning.item_rows;
+}
 
 // The workspace that a strategy should stay within, where it has a choice.
 template <class R> i64 workspace_budget(const Task<R> &task, const Tuning &tuning) {

@@ -21,6 +21,7 @@ constexpr int kSelectBins = 1 << kSelectDigit;
 constexpr int kSortBins = 256;
 constexpr u32 kLookBackLength = 1 << 30; // a count shares its word with two flags
 constexpr int kFilterSlots = 3072;       // candidates that a group stages in local memory
+constexpr int kFilterTargets = 16;       // that share its pass
 constexpr int kLeastHeat = 16; // a tournament's workspace is at most a fifteenth of the input
 constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
 constexpr int kWalkStep = 128;               // a chunk of kernels/walk.hpp is a multiple of this
@@ -35,6 +36,7 @@ constexpr int kHostLanes = 64;          // rows that the host sorts side by side
 constexpr int kHostBlock = 1024;        // keys that the host encodes at a time; they stay in L1
 constexpr int kHostLanesLength = 2048;
 constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that get indices
+constexpr int kHostTargets = 8;       // that share a pass, or a buffer that is not sorted
 constexpr int kHostNeedles = 16;      // searches that a thread makes in step
 constexpr int kBatchesPerThread = 32; // work is handed out this finely, to even out the threads
 constexpr int kPiecesPerThread = 8;   // or this finely, where each piece has tables to add up
@@ -53,23 +55,45 @@ constexpr int lane_pitch(int element_bytes) {
   X(workspace_floor, 4 << 20)                                                                      \
   X(workspace_percent, 9)                                                                          \
   X(several_targets_percent, 18)                                                                   \
+  /* Where a row's targets are written one after another, more than so many need many rows. */     \
+  X(serial_targets, 32)                                                                            \
                                                                                                    \
   /* network, short_list. Up to this length an item reads a contiguous row alone without waste. */ \
   X(item_row_length, 8)                                                                            \
   /* Rows needed to fill a GPU with one item each. */                                              \
   X(item_rows, 32768)                                                                              \
+  /* short_list. The longest contiguous rows, and the most that one item takes of them. */         \
+  X(list_row_length, 1024)                                                                         \
+  X(list_share, 128)                                                                               \
                                                                                                    \
   /* bitonic. Beyond this length for each target, bisecting beats sorting. */                      \
   /* The same for bytes, and for 64-bit keys. */                                                   \
   X(bitonic_length, 512)                                                                           \
   X(byte_bitonic_length, 384)                                                                      \
   X(wide_bitonic_length, 128)                                                                      \
+  /* The most targets. */                                                                          \
+  X(bitonic_targets, 20)                                                                           \
+                                                                                                   \
+  /* buckets. A row may have so many elements for each row that there is. */                       \
+  X(bucket_part, 512)                                                                              \
+  /* The fewest elements to a group: where bitonic is good too, and elsewhere. */                  \
+  X(bucket_elements_over_bitonic, 9000)                                                            \
+  X(bucket_elements, 2048)                                                                         \
+  /* For one target it takes columns alone: up to this depth, and with indices from this one. */   \
+  X(bucket_depth, 65536)                                                                           \
+  X(bucket_index_length, 1024)                                                                     \
+  /* The most keys that it lists of one bin. */                                                    \
+  X(bucket_list, 512)                                                                              \
+  /* A claimed bin is planned to be so many times as full as the mean. */                          \
+  X(bucket_crowding, 5)                                                                            \
                                                                                                    \
   /* merge, team. top_k sorts a row on chip up to this length, or above this share of it. */       \
   X(top_k_sort_length, 32)                                                                         \
   X(top_k_sort_percent, 25)                                                                        \
   /* Upper limits for these two; the tile shapes set lower ones. */                                \
   X(team_length, 8192)                                                                             \
+  /* team bisects for up to so many targets. */                                                    \
+  X(team_targets, 8)                                                                               \
   X(merge_length, 4096)                                                                            \
   /* One histogram settles a byte. Longer rows of bytes are sorted, and selected, by radix. */     \
   X(byte_length, 2048)                                                                             \
@@ -83,12 +107,26 @@ constexpr int lane_pitch(int element_bytes) {
   X(finals_keys, 8192)                                                                             \
                                                                                                    \
   /* radix_select. The fewest elements that are worth a group of their own. */                     \
-  X(select_part, 16384)                                                                            \
+  X(select_part, 4096)                                                                             \
+  /* A row of fewer such parts stays with one group. */                                            \
+  X(select_parts, 4)                                                                               \
+  /* Each target reads the row for itself, so above so many a sort is faster. */                   \
+  X(select_targets, 8)                                                                             \
+  /* A top_k that must sort its results sorts the whole row if it keeps this share for each */     \
+  /* byte of a key, or if the array has fewer elements than this. */                               \
+  X(long_top_k_percent, 5)                                                                         \
+  X(long_top_k_elements, 1 << 22)                                                                  \
                                                                                                    \
   /* bracket. From this length a sample pays on 32-bit keys; on others, from as many bytes. */     \
   X(bracket_length, 49152)                                                                         \
   /* The same for columns, on which each further pass costs more. */                               \
   X(column_bracket_length, 12288)                                                                  \
+  /* Its launches cost more than further reads of fewer bytes; more so if top_k has to sort. */    \
+  X(bracket_bytes, 24 << 20)                                                                       \
+  X(bracket_sort_bytes, 128 << 20)                                                                 \
+  /* It takes more targets than radix_select does only from this length, and up to so many. */     \
+  X(long_bracket_length, 1 << 20)                                                                  \
+  X(long_bracket_targets, 11)                                                                      \
   /* top_k samples only a row of more than so many times k. */                                     \
   X(bracket_top_k_ratio, 8)                                                                        \
   /* The sample is this fraction of the row, up to a limit. Ranks near an end need less. */        \
@@ -105,7 +143,15 @@ constexpr int lane_pitch(int element_bytes) {
   X(capacity_percent, 100)                                                                         \
   X(filter_chunk, 32768)                                                                           \
   /* If candidates are few, one group searches a row of up to so many parts after a miss. */       \
-  X(lone_group_parts, 16)                                                                          \
+  X(lone_group_parts, 64)                                                                          \
+                                                                                                   \
+  /* sieve. The fewest and the most targets, the shortest row, and the least for a group. */       \
+  X(sieve_targets, 12)                                                                             \
+  X(sieve_most_targets, 400)                                                                       \
+  X(sieve_length, 1 << 23)                                                                         \
+  X(sieve_part, 32768)                                                                             \
+  /* The fewest targets for bytes. */                                                              \
+  X(byte_sieve_targets, 4)                                                                         \
                                                                                                    \
   /* radix_sort. In rows of fewer tiles, the totals for looking back pass the memory bound. */     \
   X(look_back_tiles, 8)                                                                            \
@@ -118,6 +164,8 @@ constexpr int lane_pitch(int element_bytes) {
   X(extreme_chunk, 32768)                                                                          \
   /* From so many columns, an item takes each. */                                                  \
   X(extreme_columns, 8)                                                                            \
+  /* From so many for each group that keeps the device busy, an item takes several. */             \
+  X(extreme_neighbour_rows, 512)                                                                   \
                                                                                                    \
   /* items. A search has a guide from so many needles, and from this length. */                    \
   X(guide_needles, 1 << 20)                                                                        \
@@ -155,9 +203,20 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_lanes_index_length, 512)                                                                  \
   X(host_lanes_select_length, 256)                                                                 \
   X(host_lanes_rows, 4)                                                                            \
+  /* Its table of positions may have so many entries, or one for so many elements. */              \
+  X(host_lanes_positions, 65536)                                                                   \
+  X(host_lanes_position_ratio, 64)                                                                 \
+  /* host_buckets. The shortest rows of 32-bit keys, and the fewest elements for each target. */   \
+  X(host_bucket_length, 300)                                                                       \
+  X(host_bucket_target_length, 100)                                                                \
+  /* From so many targets it takes contiguous rows too. */                                         \
+  X(host_bucket_row_targets, 3)                                                                    \
   /* top_k streams over a row of more than so many times k instead. */                             \
   X(host_lanes_top_k_ratio, 16)                                                                    \
   X(host_bracket_length, 16384)                                                                    \
+  /* Above so many targets, host_bracket loses to a sort, and host_select sorts its row. */        \
+  X(host_bracket_targets, 20)                                                                      \
+  X(host_select_targets, 5)                                                                        \
   /* host_sort. It counts keys that span up to this range, and from this length deals the rest. */ \
   X(host_count_range, 1 << 17)                                                                     \
   X(host_deal_length, 1 << 17)                                                                     \
@@ -169,8 +228,6 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_extreme_columns, 4)                                                                       \
   X(host_extreme_tasks, 4)                                                                         \
                                                                                                    \
-  /* The Python layer. Above this many quantiles, one sort is cheaper than their passes. */        \
-  X(sort_quantiles, 32)                                                                            \
   /* partition sorts up to this length times the pivots squared, and with more than so many. */    \
   X(partition_sort_length, 2048)                                                                   \
   X(partition_pivots, 4)                                                                           \

@@ -67,20 +67,21 @@ struct CudaGroup {
 };
 
 // Groups that should be resident on a multiprocessor, which caps a kernel's registers.
-template <class Kernel> constexpr int kResident = 1;
-template <class Kernel>
+// With 0, ptxas guesses.
+template <class Kernel, int Unstated> constexpr int kResident = Unstated;
+template <class Kernel, int Unstated>
   requires requires { Kernel::kResident; }
-constexpr int kResident<Kernel> = Kernel::kResident;
+constexpr int kResident<Kernel, Unstated> = Kernel::kResident;
 
 template <class Kernel>
-__global__ void __launch_bounds__(kGroup)
+__global__ void __launch_bounds__(kGroup, (kResident<Kernel, 0>))
     run_item_kernel(const __grid_constant__ Kernel kernel, i64 first, i64 count) {
   const i64 item = first + i64(blockIdx.x) * blockDim.x + threadIdx.x;
   if (item < count) kernel(item);
 }
 
 template <class Kernel>
-__global__ void __launch_bounds__(kGroup, kResident<Kernel>)
+__global__ void __launch_bounds__(kGroup, (kResident<Kernel, 1>))
     run_group_kernel(const __grid_constant__ Kernel kernel, i64 first) {
   __shared__ typename Kernel::Local local;
   CudaGroup group{first};

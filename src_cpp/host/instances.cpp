@@ -8,6 +8,7 @@
 #include <hwy/foreach_target.h>
 
 #include "strategies/host_bracket/run-inl.hpp"
+#include "strategies/host_buckets/run-inl.hpp"
 #include "strategies/host_items/run-inl.hpp"
 #include "strategies/host_lanes/run-inl.hpp"
 #include "strategies/host_reduce/run-inl.hpp"

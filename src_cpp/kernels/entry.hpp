@@ -15,6 +15,7 @@ template <class K, class Word> struct PackedEntry {
   static SEL_FN PackedEntry last() { return {kMaxKey<Word>}; }
   SEL_FN K key() const { return K(packed >> kHalf); }
   SEL_FN u32 index() const { return u32(packed & kMaxKey<Word> >> kHalf); }
+  template <class Map> SEL_DEVICE PackedEntry with_words(Map map) const { return {map(packed)}; }
   SEL_FN bool operator<(PackedEntry other) const { return packed < other.packed; }
 };
 
@@ -26,6 +27,9 @@ struct alignas(16) WideEntry {
   static SEL_FN WideEntry last() { return {~u64(0), ~u32(0)}; }
   SEL_FN u64 key() const { return wide_key; }
   SEL_FN u32 index() const { return position; }
+  template <class Map> SEL_DEVICE WideEntry with_words(Map map) const {
+    return {map(wide_key), map(position)};
+  }
   SEL_FN bool operator<(WideEntry other) const {
     return (wide_key < other.wide_key) |
            ((wide_key == other.wide_key) & (position < other.position));

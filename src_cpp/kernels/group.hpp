@@ -107,6 +107,11 @@ public:
     return across_sub_groups(size >= kSubGroup ? g_.sum(value) : across_lanes(value, plus), plus);
   }
 
+  SEL_DEVICE u64 wide_sum(u64 value) {
+    const auto plus = [](u64 a, u64 b) { return a + b; };
+    return across_sub_groups(across_lanes(value, plus), plus);
+  }
+
   template <class T> SEL_DEVICE T min(T value) {
     using Wide = Shuffled<T>;
     const auto lesser = [](Wide a, Wide b) { return least(a, b); };

@@ -29,7 +29,7 @@ public:
   SEL_DEVICE u32 real() const { return low_bits(count); }
 
 private:
-  static constexpr int kWidth = kPolicy.scans_packs ? std::gcd(kPack<K>, N) : 1;
+  static constexpr int kWidth = sizeof(K) <= kPolicy.packed_key_bytes ? std::gcd(kPack<K>, N) : 1;
 
   int member_, members_;
 };

@@ -3,9 +3,11 @@
 
 #include "strategies/bitonic/plan.hpp"
 #include "strategies/bracket/plan.hpp"
+#include "strategies/buckets/plan.hpp"
 #include "strategies/census/plan.hpp"
 #include "strategies/distribute/plan.hpp"
 #include "strategies/host_bracket/plan.hpp"
+#include "strategies/host_buckets/plan.hpp"
 #include "strategies/host_items/plan.hpp"
 #include "strategies/host_lanes/plan.hpp"
 #include "strategies/host_reduce/plan.hpp"
@@ -20,6 +22,7 @@
 #include "strategies/reduce/plan.hpp"
 #include "strategies/runs/plan.hpp"
 #include "strategies/short_list/plan.hpp"
+#include "strategies/sieve/plan.hpp"
 #include "strategies/team/plan.hpp"
 #include "strategies/tournament/plan.hpp"
 
@@ -38,11 +41,12 @@ using AnyTask =
 
 // In order of preference: the planner takes the first that applies and is good.
 using AnyStrategy =
-    std::variant<host_lanes::Strategy, host_sort::Strategy, host_top_k::Strategy,
-                 host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy,
-                 host_items::Strategy, census::HostStrategy, distribute::HostStrategy,
-                 runs::HostStrategy, network::OneElement, short_list::Strategy, network::Strategy,
-                 merge::Strategy, tournament::Strategy, bitonic::Strategy, team::Strategy,
+    std::variant<host_buckets::Strategy, host_lanes::Strategy, host_sort::Strategy,
+                 host_top_k::Strategy, host_bracket::Strategy, host_select::Strategy,
+                 host_reduce::Strategy, host_items::Strategy, census::HostStrategy,
+                 distribute::HostStrategy, runs::HostStrategy, network::OneElement,
+                 short_list::Strategy, network::Strategy, merge::Strategy, tournament::Strategy,
+                 buckets::Strategy, bitonic::Strategy, team::Strategy, sieve::Strategy,
                  bracket::Strategy, radix_select::Strategy, radix_sort::Strategy, reduce::Strategy,
                  items::Strategy, census::Strategy, distribute::Strategy, runs::Strategy>;
 
@@ -52,7 +56,7 @@ template <class S, class R>
 concept Serves = requires(const Task<R> &task, const Machine &machine) { S::fit(task, machine); };
 
 // What remains to be done before the results of a TopK are in the order that it asked for.
-enum class Unfinished : u8 { nothing, order_top, sort };
+enum class Unfinished : u8 { nothing, order_top, sort_by_key, sort };
 
 struct Plan {
   AnyTask task;
@@ -60,6 +64,8 @@ struct Plan {
   BlockSizes workspace_bytes{};
   bool brief = false; // host code, and too little of it to hand to another thread
   Unfinished unfinished = Unfinished::nothing;
+  bool loses_to_sort = false; // sorting the rows would give the answer sooner
+  i64 table_offset = 0;       // of a query's table, in the workspace of kernels
 
   bool on_host() const {
     return std::visit([]<class S>(const S &) { return kOnHost<S>; }, strategy);

@@ -7,11 +7,20 @@ namespace sel {
 namespace {
 
 template <class S> Unfinished unfinished_by(const Task<op::TopK> &task, const Machine &machine) {
-  const bool as_asked = S::kTopOrder == TopOrder::as_asked ||
-                        (S::kTopOrder == TopOrder::by_key && !task.request.by_index);
-  if (as_asked || task.request.k == 1) return Unfinished::nothing;
+  const TopOrder asked = task.request.by_index ? TopOrder::by_index : TopOrder::by_key;
+  if (S::kTopOrder == TopOrder::as_asked || S::kTopOrder == asked || task.request.k == 1)
+    return Unfinished::nothing;
   const Task<op::OrderTop> order{task.type, task.rows, {task.request}};
-  return merge::Strategy::fit(order, machine).applies ? Unfinished::order_top : Unfinished::sort;
+  if (merge::Strategy::fit(order, machine).applies) return Unfinished::order_top;
+  return S::kTopOrder == TopOrder::by_index ? Unfinished::sort_by_key : Unfinished::sort;
+}
+
+// Sorting k results takes as many launches as sorting the row, and a gather of the indices besides.
+bool sorts_needlessly(const Task<op::TopK> &task, Unfinished unfinished, const Tuning &tuning) {
+  if (task.request.by_index || unfinished < Unfinished::sort_by_key) return false;
+  const i64 n = task.rows.length;
+  return task.request.k * 100 > n * task.key_bytes() * tuning.long_top_k_percent ||
+         n * task.rows.count < tuning.long_top_k_elements;
 }
 
 template <class R> void check_device(const Task<R> &task, const Device &device) {
@@ -21,6 +30,13 @@ template <class R> void check_device(const Task<R> &task, const Device &device) 
     if (task.request.float64 && !device.has_float64)
       throw std::invalid_argument("the device cannot interpolate in float64");
   }
+}
+
+// Kernels cannot read the host's table of targets, so planner/run.hpp writes them a copy.
+void reserve_table(Plan &plan, const Query &query) {
+  if (query.count == 1) return;
+  plan.table_offset = round_up(plan.workspace_bytes[0], kWorkspaceAlignment);
+  plan.workspace_bytes[0] = plan.table_offset + query.count * sizeof(Target);
 }
 
 template <class S, class R> Plan plan_with(const Task<R> &task, const Machine &machine) {
@@ -33,6 +49,7 @@ template <class S, class R> Plan plan_with(const Task<R> &task, const Machine &m
     plan.brief = strategy.brief;
   } else {
     check_device(task, machine.device);
+    if constexpr (std::derived_from<R, op::Select>) reserve_table(plan, task.request.query);
   }
   return plan;
 }
@@ -59,7 +76,15 @@ Plan plan_task(const Task<R> &task, const Machine &machine,
   const auto is_forced = [&](std::string_view name, Fit) { return name == forced; };
   const auto is_good = [](std::string_view, Fit fit) { return fit.good; };
   if (const auto plan = first_plan(task, machine, is_forced)) return *plan;
-  if (const auto plan = first_plan(task, machine, is_good)) return *plan;
+  if (auto plan = first_plan(task, machine, is_good)) {
+    if constexpr (std::same_as<R, op::TopK>)
+      plan->loses_to_sort = sorts_needlessly(task, plan->unfinished, machine.tuning);
+    return *plan;
+  }
+  if (auto plan = first_plan(task, machine, [](std::string_view, Fit) { return true; })) {
+    plan->loses_to_sort = true;
+    return *plan;
+  }
   if constexpr (OneOf<R, op::Sort, op::TopK>) {
     throw std::invalid_argument("a GPU orders fewer than 2**32 elements of one row, but got " +
                                 std::to_string(kept(task)));

@@ -5,6 +5,7 @@
 #include "planner/dispatch.hpp"
 #include "strategies/bitonic/launch.hpp"
 #include "strategies/bracket/launch.hpp"
+#include "strategies/buckets/launch.hpp"
 #include "strategies/census/launch.hpp"
 #include "strategies/distribute/launch.hpp"
 #include "strategies/items/launch.hpp"
@@ -15,15 +16,28 @@
 #include "strategies/reduce/launch.hpp"
 #include "strategies/runs/launch.hpp"
 #include "strategies/short_list/launch.hpp"
+#include "strategies/sieve/launch.hpp"
 #include "strategies/team/launch.hpp"
 #include "strategies/tournament/launch.hpp"
 
 namespace sel {
 
+// Gives a query of several targets a table that kernels can read.
+template <class B> void upload_table(B &backend, Query &query, void *to) {
+  if (query.count == 1) return;
+  const std::span words(reinterpret_cast<const u64 *>(query.table), 2 * query.count);
+  items::launch_write(backend, words, static_cast<u64 *>(to));
+  query.table = static_cast<const Target *>(to);
+}
+
 template <class K, class B> void run(B &backend, const Plan &plan, const Buffers &buffers) {
-  with_job(plan, buffers, [&]<class S, class R>(const S &strategy, const Job<R> &job) {
-    // This finds the `launch` in the strategy's own namespace.
-    if constexpr (!kOnHost<S>) launch<K>(backend, strategy, job);
+  with_job(plan, buffers, [&]<class S, class R>(const S &strategy, Job<R> job) {
+    if constexpr (!kOnHost<S>) {
+      if constexpr (std::derived_from<R, op::Select>)
+        upload_table(backend, job.request.query,
+                     static_cast<char *>(job.workspace) + plan.table_offset);
+      launch<K>(backend, strategy, job); // the one in the strategy's own namespace
+    }
   });
 }
 

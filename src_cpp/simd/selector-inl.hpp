@@ -10,17 +10,25 @@
 #include "simd/keys.hpp"
 #include "simd/rows-inl.hpp"
 
+#include <algorithm>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// Selects several ranks in one buffer. Each settled rank partitions it for the later ones.
+// Selects the ranks of up to kHostTargets targets in one buffer, or of any number after `sort`.
+// Each settled rank partitions it for the later ones.
 template <class K> class Selector {
 public:
   Selector(K *keys, i64 count) : keys_(keys), count_(count) {}
 
+  void sort() {
+    sort_keys(keys_, count_);
+    sorted_ = true;
+  }
+
   K at(i64 rank) {
+    if (sorted_) return keys_[rank];
     i64 begin = 0, end = count_;
     for (int s = 0; s < settled_count_; ++s) {
       if (settled_[s] == rank) return keys_[rank];
@@ -35,15 +43,20 @@ public:
 
   KeyRange settle(i64 rank, bool with_tie) {
     const K key = at(rank);
-    return {key, key,
-            with_tie ? rank - count_if(keys_, count_, [key](K other) { return other < key; }) : 0};
+    return {key, key, with_tie ? rank - count_below(key) : 0};
   }
 
 private:
+  i64 count_below(K key) const {
+    if (sorted_) return std::lower_bound(keys_, keys_ + count_, key) - keys_;
+    return count_if(keys_, count_, [key](K other) { return other < key; });
+  }
+
   K *keys_;
   i64 count_;
-  i64 settled_[2 * kMaxTargets];
+  i64 settled_[2 * kHostTargets];
   int settled_count_ = 0;
+  bool sorted_ = false;
 };
 
 // The index of the element with this key that has `tie` such elements before it. If the row has

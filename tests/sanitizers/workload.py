@@ -15,6 +15,7 @@ from array_select._check.cases import (
     HOST_CASES,
     ITEMS,
     KERNEL_CASES,
+    QUANTILES,
     SELECTS,
     SORTS,
     TOP_KS,
@@ -31,6 +32,7 @@ def exercise(check, strategy, axis, length):
         check.top_k(min(length, 5), axis=axis, sorted=bool(axis))
     if strategy in SELECTS:
         check.kthvalue((length + 1) // 2, axis=axis)
+    if strategy in SELECTS + QUANTILES:
         check.nanquantile([0.1, 0.5], axis=axis)
     if strategy == "short_list":
         check.kthvalue(length, axis=axis)
@@ -103,7 +105,7 @@ def main():
     for dtype in sys.argv[1:]:
         for strategy, length, tuning in cases:
             length = min(length, longest(strategy, 8 * np.dtype(dtype).itemsize))
-            rows = 70 if strategy == "host_lanes" else 3  # more than a tile
+            rows = 70 if length <= 100 else 3  # more than a tile of the host's lanes
             for axis, pattern in ((1, "random"), (0, "special")):
                 x = patterns.make(pattern, (rows, length) if axis else (length, rows), dtype)
                 with override(strategy, facts, **tuning):

@@ -87,7 +87,7 @@ template <class K, class Real, int N> struct BitonicSelect {
   Epilogue<K, Real> epilogue;
   int team_size;
 
-  static constexpr int kResident = 3;
+  static constexpr int kResident = N <= kPolicy.team_items(sizeof(K)) ? 3 : 2;
   using Local = TeamLocal;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {

@@ -5,11 +5,10 @@
 
 namespace sel::bitonic {
 
-template <class K, int N = kPolicy.team_items(sizeof(K)), class B>
+template <class K, int N = fewest_items(sizeof(K)), class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Select> &job) {
-  if constexpr (constexpr int kFewer = N - Strategy::kItemStep;
-                kFewer > kPolicy.team_items(sizeof(K)) / 2) {
-    if (plan.items < N) return launch<K, kFewer>(backend, plan, job);
+  if constexpr (N < kPolicy.column_items(sizeof(K))) {
+    if (plan.items > N) return launch<K, next_items(N)>(backend, plan, job);
   }
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
     const BitonicSelect<K, Real, N> kernel{input_of<K>(job), epilogue, plan.size};

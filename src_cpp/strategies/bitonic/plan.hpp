@@ -9,12 +9,15 @@
 
 namespace sel::bitonic {
 
+// Kernels exist for several numbers of keys to a lane, so that rows are padded little.
+constexpr int next_items(int items) { return items + (items < 32 ? 4 : 8); }
+constexpr int fewest_items(int key_bytes) { return next_items(kPolicy.team_items(key_bytes) / 2); }
+
 struct Strategy {
   static constexpr auto kName = "bitonic";
-  static constexpr int kItemStep = 4; // kernels exist for the multiples of this, to pad little
 
   int size;  // lanes to a row
-  int items; // keys to a lane: more than half of what it could hold
+  int items; // keys to a lane
 
   // It sorts bare keys, so an index takes a slow second look at the row.
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
@@ -24,14 +27,19 @@ struct Strategy {
     const i64 for_each_target = bytes == 1   ? tuning.byte_bitonic_length
                                 : bytes == 8 ? tuning.wide_bitonic_length
                                              : tuning.bitonic_length;
-    return {n <= kSubGroup * kPolicy.team_items(bytes),
-            !task.request.has_indices() && n <= for_each_target * task.request.query.count};
+    if (n > kSubGroup * kPolicy.team_items(bytes)) return {false};
+    // All lanes work on each target, which for many takes longer than the sort.
+    const int targets = task.request.query.count;
+    return {true, !task.request.has_indices() && n <= for_each_target * targets &&
+                      targets <= tuning.bitonic_targets};
   }
 
-  Strategy(const Task<op::Select> &task, const Machine &) {
-    const int most = kPolicy.team_items(task.key_bytes());
-    size = team_for(task.rows.length, most);
-    items = int(round_up(greatest<i64>(ceil_div(task.rows.length, size), most / 2 + 1), kItemStep));
+  Strategy(const Task<op::Select> &task, const Machine &machine) {
+    const int bytes = task.key_bytes();
+    const bool deep = task.rows.are_columns() && task.rows.count >= machine.tuning.item_rows;
+    size = team_for(task.rows.length, (deep ? kPolicy.column_items : kPolicy.team_items)(bytes));
+    items = fewest_items(bytes);
+    while (size * items < task.rows.length) items = next_items(items);
   }
 };
 

@@ -83,7 +83,7 @@ template <class K> struct Filter {
   struct Local {
     K keys[kFilterSlots];
     u16 offsets[kFilterSlots];
-    Counts counts[kMaxTargets];
+    Counts counts[kFilterTargets];
     u32 valid;
   };
 
@@ -104,7 +104,7 @@ template <class K> struct Filter {
       const Portion<K, kItems> own(row, start + tile, g.id());
       const auto &keys = own.keys;
       const u32 real = own.real();
-      if (wave.query.method != Method::Rank)
+      if (counts_valid(wave.query, row.codec))
         valid += kItems - count_bits(mask_from<G>(keys, kMaxKey<K>));
       for (int target = 0; target < targets; ++target) {
         const u64 *bounds = wave.space.brackets[first_bracket + target].bounds;
@@ -159,7 +159,7 @@ template <class K> struct Filter {
       Bracket &bracket = wave.space.brackets[first_bracket + g.id()];
       counts.inside = least(counts.inside, share);
       counts.first_slot = add(g, bracket.inside, counts.inside);
-    } else if (const int target = g.id() - kSubGroup; target >= 0 && target < 4 * targets) {
+    } else if (const int target = g.id() - kFilterTargets; target >= 0 && target < 4 * targets) {
       flush_count(g, local, row_index, target / 4, target % 4);
     }
     g.barrier();

@@ -23,13 +23,23 @@ struct Strategy {
   i64 chunk; // elements that one group filters
 
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
-    return {task.rows.length >= kSubGroup, sample_pays(task, machine.tuning)};
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length, targets = task.request.query.count;
+    const bool is_small = bytes_of(task) * targets < tuning.bracket_bytes;
+    const i64 most =
+        n < tuning.long_bracket_length ? tuning.select_targets : tuning.long_bracket_targets;
+    return {n >= kSubGroup && targets <= kFilterTargets,
+            sample_pays(task, tuning) && !is_small && targets <= most};
   }
 
+  // Results that are too many to order on chip take sorts, of which radix_select needs one fewer.
   static Fit fit(const Task<op::TopK> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, k = task.request.k;
-    return {n >= kSubGroup && k >> 32 == 0,
-            sample_pays(task, machine.tuning) && k < n / machine.tuning.bracket_top_k_ratio};
+    const i64 from = k > tuning.merge_length ? tuning.bracket_sort_bytes : tuning.bracket_bytes;
+    return {n >= kSubGroup && k >> 32 == 0, sample_pays(task, tuning) &&
+                                                k < n / tuning.bracket_top_k_ratio &&
+                                                bytes_of(task) >= from};
   }
 
   template <class R>
@@ -49,6 +59,10 @@ struct Strategy {
   }
 
 private:
+  template <class R> static i64 bytes_of(const Task<R> &task) {
+    return task.rows.count * task.rows.length * task.key_bytes();
+  }
+
   // One histogram settles a byte, which no sample can beat.
   template <class R> static bool sample_pays(const Task<R> &task, const Tuning &tuning) {
     const i64 from = task.rows.are_columns() ? tuning.column_bracket_length

@@ -118,8 +118,8 @@ i64 filter_row(const RowTask<K> &task, const Query &query, i64 capacity, Tally *
     return std::atomic_ref(total).fetch_add(amount, std::memory_order_relaxed);
   };
   const auto filter_piece = [&](i64, i64 begin, i64 end) {
-    K staged[kMaxTargets][2 * kHostBlock];
-    Tally own[kMaxTargets];
+    K staged[kHostTargets][2 * kHostBlock];
+    Tally own[kHostTargets];
     i64 own_valid = 0;
     for (int t = 0; t < targets; ++t) own[t] = {tallies[t].low, tallies[t].high, 0, 0, 0, 0};
     const auto flush = [&](int t) {
@@ -149,12 +149,12 @@ i64 filter_row(const RowTask<K> &task, const Query &query, i64 capacity, Tally *
 template <class K, class Real>
 void bracket_row(const RowTask<K> &task, const Sampling &sampling,
                  const Epilogue<K, Real> &epilogue, i64 out_step) {
-  Tally tallies[kMaxTargets];
+  Tally tallies[kHostTargets];
   find_brackets(task, sampling, epilogue.query, tallies);
   const i64 valid = filter_row(task, epilogue.query, sampling.capacity, tallies);
 
   K *candidates = static_cast<K *>(task.scratch);
-  std::optional<Selector<K>> selectors[kMaxTargets];
+  std::optional<Selector<K>> selectors[kHostTargets];
   const auto settle = [&](int t, i64 rank, bool with_tie) {
     const KeyRange range = tallies[t].range_of(rank, kMaxKey<K>);
     if (!tallies[t].is_inside(rank) || tallies[t].inside > sampling.capacity)
@@ -167,9 +167,16 @@ void bracket_row(const RowTask<K> &task, const Sampling &sampling,
 
 template <class K>
 void run_strategy(const host_bracket::Strategy &plan, const Job<op::Select> &job) {
+  const Query &query = job.request.query;
+  const i64 step = job.rows.out_step;
   with_epilogue<K>(job, [&](const auto &epilogue) {
-    for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
-      bracket_row(task, plan.sampling, epilogue, job.rows.out_step);
+    for_each_row<K>(plan, job, [&](RowTask<K> task) {
+      auto batch = epilogue;
+      for (int first = 0; first < query.count; first += kHostTargets) {
+        batch.query = query.from(first, kHostTargets);
+        bracket_row(task, plan.sampling, batch, step);
+        task.out += kHostTargets * step;
+      }
     });
   });
 }

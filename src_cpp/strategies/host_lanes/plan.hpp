@@ -59,7 +59,8 @@ struct Strategy : OnHost {
                                                             : tuning.host_lanes_index_length;
     const bool keeps_few = !kSelects && kept(task) * tuning.host_lanes_top_k_ratio < n;
     return {n <= kHostLanesLength && (!indices || kSelects || can_carry_indices(task)),
-            n <= longest && task.rows.count >= tuning.host_lanes_rows && !keeps_few};
+            n <= longest && task.rows.count >= tuning.host_lanes_rows && !keeps_few &&
+                table_pays(task, tuning)};
   }
 
   template <class R>
@@ -89,6 +90,16 @@ struct Strategy : OnHost {
   }
 
 private:
+  template <class R> static bool table_pays(const Task<R> &, const Tuning &) { return true; }
+
+  // The table works out each target's position for every count of valid elements, not for each row.
+  static bool table_pays(const Task<op::Select> &task, const Tuning &tuning) {
+    const i64 n = task.rows.length, rows = task.rows.count, targets = task.request.query.count;
+    const i64 most =
+        greatest(tuning.host_lanes_positions, rows * n / tuning.host_lanes_position_ratio);
+    return targets <= kHostTargets || (n <= rows && targets * (n + 1) <= most);
+  }
+
   // 64-bit keys are ranked by counting, whose cost grows with the square of the length.
   template <class R> static bool can_carry_indices(const Task<R> &task) {
     return task.key_bytes() <= 4 || task.rows.length <= kHostRankedLength;

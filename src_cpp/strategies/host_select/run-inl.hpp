@@ -15,7 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
 template <class K, class Real>
-void select_row(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 out_step) {
+void select_row(const RowTask<K> &task, bool sorts, const Epilogue<K, Real> &epilogue,
+                i64 out_step) {
   const Row<K> &row = task.row;
   K *keys = static_cast<K *>(task.scratch);
   for (i64 first = 0; first < row.length; first += kHostBlock) {
@@ -26,6 +27,7 @@ void select_row(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 o
   const bool counts = counts_valid(epilogue.query, row.codec);
   const i64 valid = counts ? count_valid(keys, row.length) : row.length;
   Selector<K> selector(keys, row.length);
+  if (sorts) selector.sort();
   const auto settle = [&](int, i64 rank, bool with_tie) { return selector.settle(rank, with_tie); };
   epilogue.write(SettledRow(task, valid, settle), row, task.out, out_step);
 }
@@ -33,8 +35,9 @@ void select_row(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 o
 template <class K>
 void run_strategy(const host_select::Strategy &plan, const Job<op::Select> &job) {
   with_epilogue<K>(job, [&](const auto &epilogue) {
-    for_each_row<K>(plan, job,
-                    [&](const RowTask<K> &task) { select_row(task, epilogue, job.rows.out_step); });
+    for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
+      select_row(task, plan.sorts, epilogue, job.rows.out_step);
+    });
   });
 }
 

@@ -70,16 +70,21 @@ template <class K> struct SortedRow : SoleReader {
   SEL_FN i64 index_of(KeyAtRank<K> found) const { return found.rank; }
 };
 
+// An item takes a few targets of one row.
 template <class K, class Real> struct SelectSorted {
+  static constexpr int kTargets = 8;
+
   Input<K> input;
   Epilogue<K, Real> epilogue;
-  i64 earlier_targets;
+  Divisor rows; // their number
 
   SEL_DEVICE void operator()(i64 item) const {
-    const Origin at = input.rows.origin(item);
+    const auto [batch, index] = rows.divide(item);
+    const Origin at = input.rows.origin(index);
     const Row<K> row = input.row(at);
-    const i64 step = input.rows.out_step;
-    epilogue.write(SortedRow<K>{{}, row}, row, at.out + earlier_targets * step, step);
+    const int first = int(batch) * kTargets;
+    epilogue.write(SortedRow<K>{{}, row}, row, at.out, input.rows.out_step, first,
+                   least(first + kTargets, epilogue.query.count));
   }
 };
 

@@ -7,6 +7,7 @@
 #include "strategies/items/search.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 namespace sel::items {
@@ -60,16 +61,16 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
   launch_copy(backend, job, nullptr, job.operands.x, K(job.request.bits));
 }
 
-template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Write> &job) {
-  if constexpr (sizeof(K) == 8) {
-    const std::vector<u64> &words = *job.request.words;
-    for (size_t first = 0; first < words.size(); first += Write::kWords) {
-      Write kernel{
-          {}, int(least<size_t>(Write::kWords, words.size() - first)), job.operands.x + first};
-      std::copy_n(&words[first], kernel.count, kernel.words);
-      backend.items(kernel, 1);
-    }
+template <class B> void launch_write(B &backend, std::span<const u64> words, u64 *to) {
+  for (size_t first = 0; first < words.size(); first += Write::kWords) {
+    Write kernel{{}, int(least<size_t>(Write::kWords, words.size() - first)), to + first};
+    std::memcpy(kernel.words, &words[first], kernel.count * sizeof(u64));
+    backend.items(kernel, 1);
   }
+}
+
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Write> &job) {
+  if constexpr (sizeof(K) == 8) launch_write(backend, *job.request.words, job.operands.x);
 }
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Take> &job) {
@@ -85,12 +86,8 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::SelectSorted> &job) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    SelectSorted<K, Real> kernel{input_of<K>(job), epilogue, 0};
-    for (const Query &batch : *job.request.batches) {
-      kernel.epilogue.query = batch;
-      backend.items(kernel, job.rows.count);
-      kernel.earlier_targets += batch.count;
-    }
+    const SelectSorted<K, Real> kernel{input_of<K>(job), epilogue, Divisor(job.rows.count)};
+    backend.items(kernel, job.rows.count * ceil_div(epilogue.query.count, kernel.kTargets));
   });
 }
 

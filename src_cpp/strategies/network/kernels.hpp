@@ -79,6 +79,9 @@ template <class K, class Real, int N, int Last = N - 1> struct NetworkSelect {
   Input<K> input;
   Epilogue<K, Real> epilogue;
 
+  // Left to guess, ptxas has kept half of a longer network in memory.
+  static constexpr int kResident = N <= 32 ? 0 : N <= 56 ? 2 : 1;
+
   SEL_DEVICE void operator()(i64 item) const {
     const Origin at = input.rows.origin(item);
     const Row<K> row = input.row(at);

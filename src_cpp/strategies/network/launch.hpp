@@ -21,18 +21,19 @@ void launch_of_size(B &backend, const Job<op::Select> &job) {
 template <class K, int N = kLeastHalfNetwork, class B>
 void launch_half(B &backend, const Job<op::Select> &job) {
   if constexpr (N < kPolicy.half_network_items(sizeof(K))) {
-    if (job.rows.length > N) return launch_half<K, N + kHalfNetworkStep>(backend, job);
+    if (job.rows.length > N) return launch_half<K, next_half_network(N)>(backend, job);
   }
   launch_of_size<K, N, N / 2>(backend, job);
 }
 
-template <class K, class B, class R> void launch(B &backend, const Strategy &, const Job<R> &job) {
+template <class K, class B, class R>
+void launch(B &backend, const Strategy &plan, const Job<R> &job) {
   constexpr int kLongest = kPolicy.network_items(sizeof(K));
   if (job.rows.length == 1) return launch_of_size<K, 1>(backend, job);
   if (job.rows.length <= 8) return launch_of_size<K, 8>(backend, job);
   if (job.rows.length <= 16) return launch_of_size<K, least(kLongest, 16)>(backend, job);
   if constexpr (std::same_as<R, op::Select> && kLongest >= kLeastHalfNetwork) {
-    if (needs_half(job)) return launch_half<K>(backend, job);
+    if (plan.half) return launch_half<K>(backend, job);
   }
   launch_of_size<K, kLongest>(backend, job);
 }

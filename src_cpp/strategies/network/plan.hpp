@@ -17,10 +17,13 @@ template <class R> int capacity(const Task<R> &task) {
 }
 
 // From kLeastHalfNetwork keys on, there are kernels that sort only the lower half of the ranks.
-constexpr int kLeastHalfNetwork = 32, kHalfNetworkStep = 8;
+constexpr int kLeastHalfNetwork = 32;
+
+constexpr int next_half_network(int size) { return size + (size < 64 ? 8 : 16); }
 
 inline bool needs_half(const Task<op::Select> &task) {
-  const i64 size = greatest<i64>(round_up(task.rows.length, kHalfNetworkStep), kLeastHalfNetwork);
+  int size = kLeastHalfNetwork;
+  while (size < task.rows.length) size = next_half_network(size);
   return task.request.query.last_rank(task.rows.length) <= size / 2;
 }
 
@@ -28,18 +31,21 @@ struct Strategy {
   static constexpr auto kName = "network";
   static constexpr TopOrder kTopOrder = TopOrder::by_key;
 
+  bool half = false; // the lower half of the ranks is enough
+
   template <OneOf<op::Sort, op::TopK> R>
   static Fit fit(const Task<R> &task, const Machine &machine) {
     return {task.rows.length <= capacity(task), suits_items(task.rows, machine.tuning)};
   }
-  static Fit fit(const Task<op::Select> &task, const Machine &) {
+  static Fit fit(const Task<op::Select> &task, const Machine &machine) {
     const i64 n = task.rows.length;
-    if (n <= capacity(task)) return {true};
+    if (n <= capacity(task)) return {true, suits_serial_targets(task, machine)};
     return {n <= kPolicy.half_network_items(task.key_bytes()) && needs_half(task),
             task.rows.are_columns() && !task.request.has_indices()};
   }
 
   template <class R> Strategy(const Task<R> &, const Machine &) {}
+  Strategy(const Task<op::Select> &task, const Machine &) : half(needs_half(task)) {}
 };
 
 // A network of one element only copies it. It has its own name, since it comes before short_list.

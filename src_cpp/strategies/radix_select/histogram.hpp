@@ -48,6 +48,34 @@ struct Histogram {
     g.barrier();
   }
 
+  // The same for bytes, whose one pass has a bin for every key. It counts their bits as they are,
+  // in several copies, and makes keys of the 256 bins instead of the elements.
+  template <class G>
+  SEL_DEVICE void count_bytes(G &g, const Row<u8> &row, const KeyRange &range, i64 part,
+                              i64 parts) {
+    static_assert(kGroup == 256);
+    clear(g);
+    const Row<u8> bytes{row.data, row.length, row.stride, {}};
+    u32 *const own_copy = bins + g.id() % kShare;
+    u32 padding = 0;
+    for (i64 tile = part * kScanTile<u8>; tile < row.length; tile += parts * kScanTile<u8>) {
+      const Portion<u8> own(bytes, tile, g.id());
+#pragma unroll
+      for (const u8 byte : own.keys) g.local_add(own_copy + byte * kShare, 1);
+      padding += kScanItems<u8> - least(own.count, kScanItems<u8>);
+    }
+    g.local_add(own_copy + kMaxKey<u8> * kShare, 0 - padding);
+    g.barrier();
+    u32 count = 0;
+    for (int copy = 0; copy < kShare; ++copy) count += bins[g.id() * kShare + copy];
+    clear(g);
+    const u8 key = row.codec.encode(u8(g.id()));
+    if (key >= range.low && key <= range.high) g.local_add(&bins[key - range.low], count);
+    const u32 valid = g.sum(key == kMaxKey<u8> ? 0 : count);
+    if (g.lane() == 0) g.local_add(&bins[kSelectBins], valid);
+    g.barrier();
+  }
+
   // For a range that holds no more keys than a sub-group has lanes, padding included.
   // If the row has changed since it was counted, there may be any number.
   template <class G, class K> SEL_DEVICE void list(G &g, const Row<K> &row, const KeyRange &range) {

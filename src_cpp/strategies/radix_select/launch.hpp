@@ -1,5 +1,6 @@
 #pragma once
 
+#include "strategies/radix_select/in_order.hpp"
 #include "strategies/radix_select/locate.hpp"
 #include "strategies/radix_select/narrow.hpp"
 #include "strategies/radix_select/reply.hpp"
@@ -28,11 +29,19 @@ void launch_location(B &backend, const Wave<K> &wave, const Job<R> &job) {
 
 template <class K, class B>
 void launch_results(B &backend, const Wave<K> &wave, const Job<op::TopK> &job) {
-  backend.groups(Gather<K>{wave, output_of<K>(job)}, wave.searches() * wave.parts, kGroup);
+  const i64 groups = wave.searches() * wave.parts;
+  if (wave.sampling.size != 0) {
+    launch_location(backend, wave, job);
+    return backend.groups(Gather<K>{wave, output_of<K>(job)}, groups, kGroup);
+  }
+  const i64 chunk = round_up(ceil_div(job.rows.length, wave.parts), kScanTile<K>);
+  if (wave.parts > 1) backend.groups(CountChosen<K>{wave, chunk}, groups, kGroup);
+  backend.groups(GatherInOrder<K>{wave, output_of<K>(job), chunk}, groups, kGroup);
 }
 
 template <class K, class B>
 void launch_results(B &backend, const Wave<K> &wave, const Job<op::Select> &job) {
+  launch_location(backend, wave, job);
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
     backend.items(Reply<K, Real>{wave, epilogue}, wave.brackets.value());
   });
@@ -58,7 +67,6 @@ void launch_waves(B &backend, const Strategy &plan, const Job<R> &job, Prepare p
     backend.zero(job.workspace, space.zeroed_bytes);
     prepare(wave);
     launch_passes(backend, wave);
-    launch_location(backend, wave, job);
     launch_results(backend, wave, job);
   }
 }

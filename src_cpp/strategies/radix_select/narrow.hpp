@@ -147,7 +147,9 @@ private:
   template <class G>
   static SEL_DEVICE void read(G &g, Histogram &histogram, const Share<K> &share,
                               const Progress &pass) {
-    if (kLists && pass.listable) {
+    if constexpr (sizeof(K) == 1) {
+      histogram.count_bytes(g, share.source, pass.range, share.part, share.parts);
+    } else if (kLists && pass.listable) {
       histogram.list(g, share.source, pass.range);
     } else {
       histogram.count(g, share.source, pass.range, share.part, share.parts);

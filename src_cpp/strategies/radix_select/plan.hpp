@@ -9,9 +9,11 @@
 //                           row, and among a bracket's candidates sets `ties` and `last_tie`
 //   Locate     locate.hpp   reads the one stretch that has the element, and sets `index`
 //   Reply      reply.hpp    a selection's results, from all of these
-//   Gather     reply.hpp    or top_k's: every element up to the located one
+//
+// top_k needs no index, and goes from Narrow to the kernels of in_order.hpp.
 //
 // The strategy `bracket` puts kernels before these, so that they read candidates and not the row.
+// Its top_k does locate the last element, and Gather (reply.hpp) writes all up to that one.
 #pragma once
 
 #include "core/arena.hpp"
@@ -41,6 +43,11 @@ struct Bracket {
   }
 };
 
+// The elements of a chunk that are less than top_k's last key, and those that have it.
+struct Chosen {
+  u32 lesser, ties;
+};
+
 // The workspace of one wave. Everything before `keys` starts as zero.
 struct Space {
   Search *searches;
@@ -50,6 +57,7 @@ struct Space {
   u32 *gathered;       // for each row, top_k's results so far
   Counter *histograms; // for each search that groups share
   u32 *ties;           // for each search and stretch
+  Chosen *chosen;      // for each row and part
   i64 zeroed_bytes;
   void *keys;      // the sample, then the candidates
   u32 *positions;  // the candidates' indices; null if they are not needed or do not fit
@@ -60,14 +68,16 @@ struct Space {
 
 struct Strategy {
   static constexpr auto kName = "radix_select";
-  static constexpr TopOrder kTopOrder = TopOrder::unordered;
+  static constexpr TopOrder kTopOrder = TopOrder::by_index;
 
   Sampling sampling; // of size zero, unless the strategy is `bracket`
   i64 part_length;   // the fewest elements that are worth a group
   i64 parts;         // groups that share a search
   i64 wave_rows;
 
-  static Fit fit(const Task<op::Select> &, const Machine &) { return {true}; }
+  static Fit fit(const Task<op::Select> &task, const Machine &machine) {
+    return {true, task.request.query.count <= machine.tuning.select_targets};
+  }
   static Fit fit(const Task<op::TopK> &task, const Machine &) {
     return {task.request.k >> 32 == 0};
   }
@@ -79,10 +89,11 @@ struct Strategy {
     // Fill the device once. Narrow fits half as many groups on a unit as a plain read does.
     const i64 useful =
         least(machine.busy_groups() / 2 / (rows * query_of(task).count), n / part_length);
-    // Each pass of several groups is a launch, which a few candidates do not repay.
-    const bool few_candidates = sampling.size != 0 && sampling.capacity < part_length &&
+    // Each pass of several groups is a launch, which a short row or a few candidates do not repay.
+    const i64 few = machine.tuning.select_parts * part_length;
+    const bool few_candidates = sampling.size != 0 && sampling.capacity < few &&
                                 n <= machine.tuning.lone_group_parts * part_length;
-    parts = greatest(few_candidates ? 1 : useful, (n >> 31) + 1); // a group counts in 32 bits
+    parts = greatest(n < few || few_candidates ? 1 : useful, (n >> 31) + 1); // counts have 32 bits
 
     const i64 all_at_once = space(task, rows, nullptr).bytes;
     // Waves of whole rows can come to nearly twice their budget.
@@ -112,6 +123,7 @@ struct Strategy {
     space.gathered = arena.take<u32>(rows);
     space.histograms = arena.take<Counter>(parts > 1 ? searches * (kSelectBins + 1) : 0);
     space.ties = arena.take<u32>(query.interpolates() ? 0 : searches * space.stretches);
+    space.chosen = arena.take<Chosen>(std::same_as<R, op::TopK> ? rows * parts : 0);
     space.zeroed_bytes = arena.bytes();
     space.keys = arena.take(slots * task.key_bytes());
     space.positions = task.request.has_indices() && n >> 32 == 0 ? arena.take<u32>(slots) : nullptr;

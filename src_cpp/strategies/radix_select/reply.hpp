@@ -46,8 +46,8 @@ template <class K> struct Gather {
     const Tally tally = wave.space.brackets[index].tally();
     const K last = K(search.range.low);
     // Candidates lack the keys at either bound. Only the upper bound's can be made up for cheaply.
-    const bool listed = wave.sampling.size != 0 && wave.space.positions && tally.at_low == 0 &&
-                        last <= tally.high && tally.inside <= wave.sampling.capacity;
+    const bool listed = wave.space.positions && tally.at_low == 0 && last <= tally.high &&
+                        tally.inside <= wave.sampling.capacity;
     Row<K> row = wave.row(index);
     if (listed) scan(g, index, part, wave.candidates(index), wave.positions(index), 0);
     if (listed) row.length = search.index + 1;

@@ -21,8 +21,10 @@ template <class K, class B> void launch_counts(B &backend, const RadixPass<K> &p
   }
 }
 
+// `length` is RadixPass's, for a sort of values.
 template <class K, class B>
-void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job) {
+void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job,
+            const u32 *length = nullptr) {
   const Space space = plan.space(job, job.blocks);
   const Output<K> output = output_of<K>(job);
   const bool indices = job.request.has_indices();
@@ -33,7 +35,8 @@ void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job) {
                     .rows = Divisor(job.rows.count),
                     .chunks = Divisor(plan.chunks),
                     .tiles = Divisor(ceil_div(job.rows.length, RadixPass<K>::kTile)),
-                    .encoded = indices};
+                    .encoded = indices,
+                    .length = length};
   const i64 tiles = job.rows.count * pass.tiles.value();
   const u32 *positions = nullptr;
   for (int p = 0; p < int(sizeof(K)); ++p) {

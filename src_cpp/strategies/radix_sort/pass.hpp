@@ -19,6 +19,7 @@ template <class K> struct RadixPass {
   Divisor rows, chunks, tiles; // how many there are, the last two in a row
   bool encoded;                // `dense` holds keys
   const K *dense = nullptr;    // the rows as the pass before left them; null in the first
+  const u32 *length = nullptr; // if given, only so many elements of the one row are sorted
   int number = 0;
   // As a constant, it would let a compiler see through Scatter's packing, and run out of registers.
   u32 mask = kSortBins - 1;
@@ -28,6 +29,7 @@ template <class K> struct RadixPass {
   SEL_FN Row<K> row(i64 index) const {
     Row<K> row = input.row(index);
     if (dense) row = {dense + index * row.length, row.length, {}, encoded ? Codec<K>{} : row.codec};
+    if (length) row.length = *length;
     return row;
   }
 

@@ -37,6 +37,7 @@ template <class K, bool kIndices> struct Scatter {
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    if (pass.length && g.index() * kTile >= *pass.length) return;
     const bool looks_back = pass.offsets == Offsets::looked_back;
     if (looks_back && g.id() == 0) local.ticket = g.global_add(pass.space.tickets, 1);
 #pragma unroll

@@ -7,6 +7,11 @@ namespace sel::reduce {
 
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Extreme> &job) {
+  if (plan.takes_neighbours) {
+    const i64 columns = job.rows.batch[0].size, items = ceil_div(columns, kNeighbours);
+    return backend.items(ColumnExtremes<K>{input_of<K>(job), output_of<K>(job), Divisor(items)},
+                         job.rows.count / columns * items);
+  }
   const Partials partials(job, plan.chunks, job.workspace);
   Extreme<K> kernel{.input = input_of<K>(job),
                     .output = output_of<K>(job),

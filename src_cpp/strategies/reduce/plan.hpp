@@ -1,11 +1,15 @@
 // reduce: the first least key of each row, with its index. A team takes a chunk of a row. If rows
 // have several chunks, it writes to the workspace, and a second launch takes those as its rows.
+// Where columns are plenty, an item takes a few of them whole instead.
 #pragma once
 
 #include "core/partials.hpp"
+#include "kernels/entry.hpp"
 #include "kernels/teams.hpp"
 
 namespace sel::reduce {
+
+constexpr int kNeighbours = 4;
 
 struct Strategy {
   static constexpr auto kName = "reduce";
@@ -13,6 +17,7 @@ struct Strategy {
   int team_size;
   i64 chunk;
   i64 chunks;
+  bool takes_neighbours;
 
   static Fit fit(const Task<op::Extreme> &, const Machine &) { return {true}; }
 
@@ -28,7 +33,11 @@ struct Strategy {
     const i64 filling = ceil_div(n, ceil_div(machine.busy_groups() * kGroup, rows * team_size));
     const i64 wanted = clamped(filling, tuning.least_extreme_chunk, tuning.extreme_chunk);
     chunk = round_up(greatest(wanted, n >> 29), team_size * items); // so chunks count in 30 bits
-    chunks = ceil_div(n, chunk);
+    const Dimension across = task.rows.batch[0];
+    takes_neighbours = columns && across.in == 1 && across.size >= kNeighbours &&
+                       !task.rows.stride.wraps && n <= kShortEntryLength &&
+                       rows >= machine.busy_groups() * tuning.extreme_neighbour_rows;
+    chunks = takes_neighbours ? 1 : ceil_div(n, chunk);
   }
 
   i64 workspace_bytes(const Task<op::Extreme> &task) const {

@@ -7,9 +7,9 @@ namespace sel::short_list {
 
 template <class K, int L, class B, class R>
 void launch_of_size(B &backend, const Strategy &plan, const Job<R> &job) {
-  backend.items(ShortList<K, L>{input_of<K>(job), output_of<K>(job), plan.from_top, int(plan.first),
-                                int(plan.last)},
-                job.rows.count);
+  const ShortList<K, L> kernel{input_of<K>(job), output_of<K>(job), plan.from_top,
+                               int(plan.first),  int(plan.last),    plan.team_size};
+  launch_teams(backend, kernel, job.rows.count, plan.team_size);
 }
 
 template <class K, class B, class R>

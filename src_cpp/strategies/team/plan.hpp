@@ -22,12 +22,22 @@ struct Strategy {
     const bool long_bytes = std::same_as<R, op::Select> && task.key_bytes() == 1 &&
                             n > tuning.byte_team_length && !task.rows.are_columns();
     return {n <= least<i64>(tuning.team_length, kGroup * kPolicy.team_items(task.key_bytes())),
-            !long_bytes};
+            !long_bytes && is_brief(task, tuning)};
   }
 
   template <class R>
   Strategy(const Task<R> &task, const Machine &)
       : size(team_for(task.rows.length, kPolicy.team_items(task.key_bytes()))) {}
+
+private:
+  static bool is_brief(const Task<op::Select> &task, const Tuning &tuning) {
+    return task.request.query.count <= tuning.team_targets;
+  }
+
+  // More results than this cannot be put in order on chip.
+  static bool is_brief(const Task<op::TopK> &task, const Tuning &tuning) {
+    return task.request.k <= tuning.merge_length;
+  }
 };
 
 } // namespace sel::team

@@ -1,0 +1,110 @@
+"""Many quantiles at once, and the data that crowd the bins of the strategies which count."""
+
+import numpy as np
+import oracle
+import patterns
+import pytest
+from strategy_cases import CASES, THREADS
+from support import GPU, Check, held_by
+
+import array_select as sel
+from array_select._check.cases import QUANTILES, SELECTS
+from array_select._engine.overrides import override
+
+
+def marked(*strategies):
+    return [
+        pytest.param(name, marks=() if facts.is_cpu else pytest.mark.sycl)
+        for name, (strategy, facts, *_) in CASES.items()
+        if strategy in strategies
+    ]
+
+
+def forced(device, name):
+    strategy, facts, tuning, _ = CASES[name]
+    if facts.is_cpu and device.is_gpu:
+        pytest.skip("a strategy for CPU queues")
+    if facts.groups_progress and device.is_gpu and device.family == "usm":
+        pytest.skip("this device's groups may not wait for each other")
+    return override(strategy, facts._replace(has_float64="float64" not in device.lacks), **tuning)
+
+
+@pytest.mark.parametrize("name", marked(*SELECTS, *QUANTILES))
+def test_every_strategy_takes_many_targets(device, name):
+    strategy = CASES[name][0]
+    length = {"copy": 1, "network": 15, "bitonic": 200}.get(strategy, 1500)
+    q = np.random.default_rng(0).random(19 if strategy == "bracket" else 37).tolist()
+    check = Check(device, patterns.make("some_nan", (length, 3)), strategy=strategy)
+    with forced(device, name):
+        check.nanquantile([*q, q[0], 0, 1], axis=0, method="hazen")
+        if strategy in SELECTS:
+            check.nanquantile(q, axis=0, method="nearest")
+
+
+def crowded(kind, shape, dtype):
+    rng = np.random.default_rng(shape)
+    x = rng.standard_normal(shape)
+    is_float = np.dtype(dtype).kind == "f"
+    if kind == "rain":  # mostly zeros, of both signs, and then many small values
+        x = np.where(x > 0.3, (x - 0.3) ** 4, 0 * x)
+    elif kind == "steps":  # each has too many ties to list
+        x = np.round(x) + 0.5
+    elif kind == "fill":  # one huge value makes every other look alike
+        x[rng.random(shape) < 0.1] = np.inf if is_float else 300
+    elif kind == "unsampled":  # the start of a column says nothing of the rest
+        x *= np.geomspace(1e-3, 30, shape[0])[:, None]
+    return (x if is_float else np.clip(100 * x, -32768, 32767)).astype(dtype)
+
+
+@pytest.mark.parametrize("kind", ["rain", "steps", "fill", "unsampled"])
+@pytest.mark.parametrize("name", marked("buckets", "host_buckets", "sieve"))
+def test_data_that_crowd_the_bins(device, name, kind):
+    strategy = CASES[name][0]
+    # More columns than a group or a tile takes, and not a whole number of them.
+    shape = (9001, 2) if strategy == "sieve" else (700, 70)
+    with forced(device, name):
+        for dtype in held_by(device, ["int16", "float32", "float64"]):
+            check = Check(device, crowded(kind, shape, dtype), strategy=strategy)
+            check.quantile([0.01, 0.3, 0.5, 0.7, 0.99], axis=0)
+            if strategy in SELECTS:
+                check.kthvalue(shape[0] // 2, axis=0)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("name", marked(*QUANTILES))
+def test_quantiles_of_a_long_row(device, name, dtype):
+    q = np.linspace(0, 1, 101)
+    with forced(device, name):
+        for pattern in ("bits", "special", "mostly_nan"):
+            x = patterns.make(pattern, (CASES[name][3][-1],), dtype)
+            check = Check(device, x, strategy=CASES[name][0])
+            check.nanquantile(q, nodata=oracle.first_as_nodata(x))
+            check.quantile(q, method="lower" if x.dtype.kind != "f" else "weibull")
+
+
+@pytest.mark.parametrize(
+    "facts", [pytest.param(GPU, marks=pytest.mark.sycl), THREADS], ids=["gpu", "threads"]
+)
+def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, facts):
+    if facts.is_cpu and device.is_gpu:
+        pytest.skip("a plan for CPU queues")
+    check, q = Check(device, patterns.make("special", (2, 3000))), np.linspace(0, 1, 1001)
+    with override(device=facts, host_split_length=1000):
+        steps = sel.explain(sel.nanquantile, check.array, q, axis=1).steps
+        assert [operation for operation, _ in steps] == ["sort", "select_sorted"]
+        check.nanquantile(q, axis=1)
+        check.nanquantile(q, axis=1, method="lower")
+
+
+@pytest.mark.sycl
+@pytest.mark.parametrize(
+    ("k", "is_sorted", "first_steps"),
+    [(5000, False, ["top_k"]), (5000, True, ["top_k", "copy", "sort"]), (9000, True, ["sort"])],
+)
+def test_top_k_of_more_than_fits_on_chip(device, k, is_sorted, first_steps):
+    check = Check(device, patterns.make("special", (2, 30_001)))
+    with override(device=GPU):
+        steps = sel.explain(sel.top_k, check.array, k, sorted=is_sorted).steps
+        assert [operation for operation, _ in steps][: len(first_steps)] == first_steps
+        assert is_sorted or len(steps) == 1
+        check.top_k(k, sorted=is_sorted)
