@@ -4,7 +4,7 @@ import sys
 
 from support import GPU, NATIVE
 
-from array_select._check.cases import SHARED
+from array_select._check.cases import DEALT, SHARED
 from array_select._devices.base import DeviceFacts
 
 THREADS = DeviceFacts(is_cpu=True, compute_units=3)
@@ -87,5 +87,6 @@ CASES = {
     "host_top_k, shared": ("host_top_k", THREADS, SHARED, LONG),
     "host_sort": ("host_sort", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
     "host_sort, shared": ("host_sort", THREADS, SHARED, [*LONG, 65536]),
+    "host_sort, dealt": ("host_sort", THREADS, {**SHARED, **DEALT}, LONG[3:]),
     "host_reduce": ("host_reduce", THREADS, SHARED, [1, *SMALL[:20], 63, 64, 65, *TILES, *LONG]),
 }

@@ -12,10 +12,10 @@ import numpy as np
 import patterns
 import pytest
 from strategy_cases import CASES
-from support import GPU, LIBRARIES
+from support import GPU, LIBRARIES, needs_host
 
 import array_select as sel
-from array_select._check.cases import QUANTILES, SELECTS, SORTS, TOP_KS
+from array_select._check.cases import DEALT, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
@@ -42,8 +42,8 @@ def fillings(shape, dtype):
 
 
 @contextlib.contextmanager
-def being_overwritten(library, shape, dtype):
-    contents = [library.put(x) for x in fillings(shape, dtype)]
+def being_overwritten(library, shape, dtype, contents=None):
+    contents = [library.put(x) for x in contents or fillings(shape, dtype)]
     array, done = library.put(library.get(contents[0])), threading.Event()
     library.wait()
 
@@ -114,6 +114,27 @@ def test_every_strategy(library, case):
         ):
             for _ in range(5):
                 use_strategy(library, strategy, x)
+
+
+@needs_host
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("dtype", ["int16", "int64", "float64"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_shortcuts_of_the_hosts_sort(dtype, threads):
+    """Each pass may see other contents than the one that chose the way, or that counted them."""
+    length, rng = 30_011, np.random.default_rng(0)
+    ramp = np.arange(length)
+    contents = [rng.integers(0, top, length) for top in (100, 3000, 30_000)]
+    contents += [ramp, ramp[::-1] // 7, ramp[::-1] // 3000]
+    host = LIBRARIES[0]
+    with (
+        override(device=DeviceFacts(True, threads), **SHARED, **DEALT),
+        being_overwritten(host, (length,), dtype, [x.astype(dtype) for x in contents]) as x,
+    ):
+        for _ in range(10):
+            sel.sort(x)
+            assert_in_range(host, sel.argsort(x), length)
+            assert_in_range(host, sel.top_k(x, length // 2, sorted=False).indices, length)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ ITEMS = ("items", "host_items")
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
+DEALT = {"host_deal_length": 0}  # host_sort deals a row of any length
 
 
 class Case(NamedTuple):
@@ -61,6 +62,7 @@ HOST_CASES = [
     Case("host_top_k", 40_001, SHARED),
     Case("host_sort", 3001, {}),
     Case("host_sort", 16_001, SHARED),
+    Case("host_sort", 16_001, {**SHARED, **DEALT}),
     *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
     Case("host_items", 5000, {}),
 ]

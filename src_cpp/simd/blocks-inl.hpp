@@ -32,24 +32,30 @@ template <class K> HWY_INLINE void read_keys(const Row<K> &row, i64 first, int c
   row.codec.encode(keys, keys, count);
 }
 
+// Past `count`, the block is padded with kMaxKey to a multiple of 64. It is not inlined, since its
+// loops for each codec would be most of the module.
+template <class K>
+HWY_NOINLINE void read_block(const Row<K> &row, i64 first, int count, K *HWY_RESTRICT keys) {
+  constexpr int kPiece = 256 / sizeof(K);
+  if (count == kHostBlock && row.stride.is_unit()) {
+    // The hardware's prefetcher idles while a block is worked on, so ask for the next ones.
+    for (int i = 0; i < kHostBlock; i += kPiece) {
+      prefetch(row.data + first + i + 2 * kHostBlock, kPiece);
+      row.codec.encode(row.data + first + i, keys + i, std::integral_constant<int, kPiece>{});
+    }
+  } else {
+    read_keys(row, first, count, keys);
+    std::fill(keys + count, keys + round_up(count, 64), kMaxKey<K>);
+  }
+}
+
 // Calls visit(keys, first, count) for each block of [begin, end), until it returns false.
-// Past `count`, the block is padded with kMaxKey to a multiple of 64.
 template <class K, class Visit>
 HWY_INLINE void for_each_block(const Row<K> &row, i64 begin, i64 end, Visit visit) {
-  constexpr int kPiece = 256 / sizeof(K);
   alignas(64) K keys[kHostBlock];
   for (i64 first = begin; first < end; first += kHostBlock) {
     const int count = int(least<i64>(kHostBlock, end - first));
-    if (count == kHostBlock && row.stride.is_unit()) {
-      // The hardware's prefetcher idles while a block is worked on, so ask for the next ones.
-      for (int i = 0; i < kHostBlock; i += kPiece) {
-        prefetch(row.data + first + i + 2 * kHostBlock, kPiece);
-        row.codec.encode(row.data + first + i, keys + i, std::integral_constant<int, kPiece>{});
-      }
-    } else {
-      read_keys(row, first, count, keys);
-      std::fill(keys + count, keys + round_up(count, 64), kMaxKey<K>);
-    }
+    read_block(row, first, count, keys);
     if (!visit(keys, first, count)) return;
   }
 }
@@ -74,6 +80,32 @@ template <class K> HWY_INLINE K least_of(const K *keys, i64 count) {
   K result = kMaxKey<K>;
   for (i64 i = 0; i < count; ++i) result = least(result, keys[i]);
   return result;
+}
+
+// The least and the greatest of some keys.
+template <class K> struct Ends {
+  K low = kMaxKey<K>;
+  K high = 0;
+
+  K span() const { return high - low; }
+
+  HWY_INLINE Ends with(const K *keys, i64 count) const {
+    K lowest = low, highest = high;
+    for (i64 i = 0; i < count; ++i) {
+      lowest = least(lowest, keys[i]);
+      highest = greatest(highest, keys[i]);
+    }
+    return {lowest, highest};
+  }
+};
+
+template <class K> Ends<K> ends_of(const Row<K> &row, i64 begin, i64 end) {
+  Ends<K> ends;
+  for_each_block(row, begin, end, [&](const K *keys, i64, int count) {
+    ends = ends.with(keys, count);
+    return true;
+  });
+  return ends;
 }
 
 // The place of the key that has `tie` equal ones before it. The block has it, and is padded.

@@ -17,25 +17,65 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// Leaves the row's indices in `entries`, in stable order. They must fit in 32 bits.
-template <class K> void order_coarsely(const Row<K> &row, u64 *entries) {
-  const i64 length = row.length;
-  const int bits = bit_length(length - 1);
-  const u64 mask = (u64(1) << bits) - 1;
-  for_each_block(row, 0, length, [&](const K *keys, i64 first, int count) {
-    for (int i = 0; i < count; ++i) entries[first + i] = (keys[i] & ~mask) | (first + i);
-    return true;
-  });
-  sort_keys(entries, length);
-  for (i64 begin = 0, end; begin < length; begin = end) {
-    for (end = begin + 1; end < length && (entries[end] ^ entries[begin]) <= mask;) ++end;
-    if (end - begin == 1) continue;
-    for (i64 i = begin; i < end; ++i)
-      entries[i] = (row.key(entries[i] & mask) & mask) << bits | (entries[i] & mask);
-    if (!std::is_sorted(entries + begin, entries + end)) sort_keys(entries + begin, end - begin);
+class CoarseEntries {
+public:
+  // The indices must fit in 32 bits. The keys are moved up, past the bits that `ends` have in
+  // common.
+  CoarseEntries(i64 length, Ends<u64> ends)
+      : bits_(bit_length(length - 1)), lift_(64 - bit_length(ends.span() | 1)), low_(ends.low) {}
+
+  HWY_INLINE u64 index_mask() const { return (u64(1) << bits_) - 1; }
+
+  // Whether entries hold whole keys, so that none has to be sorted again.
+  bool are_exact() const { return lift_ >= bits_; }
+
+  HWY_INLINE u64 operator()(u64 key, i64 index) const {
+    return (lifted(key) & ~index_mask()) | index;
   }
-  for (i64 i = 0; i < length; ++i) entries[i] &= mask;
-}
+
+  // Puts sorted entries in their keys' stable order. Those that tie must all be among them.
+  void refine(const Row<u64> &row, u64 *entries, i64 count) const {
+    constexpr int kBatch = 256;
+    const u64 mask = index_mask();
+    for (i64 begin = 0; !are_exact() && begin + 1 < count;) {
+      // Ties are listed first, so that their elements are fetched side by side.
+      const i64 stop = least(begin + kBatch, count - 1);
+      i64 ties[kBatch];
+      int found = 0;
+      for (i64 i = begin; i < stop; ++i) {
+        ties[found] = i;
+        found += (entries[i] ^ entries[i + 1]) <= mask;
+      }
+      for (int t = 0; t < found; ++t) {
+        __builtin_prefetch(row.data + row.stride(entries[ties[t]] & mask));
+        __builtin_prefetch(row.data + row.stride(entries[ties[t] + 1] & mask));
+      }
+      for (int t = 0; t < found; ++t) {
+        if (ties[t] >= begin) begin = ties[t] + refine_run(row, entries + ties[t], count - ties[t]);
+      }
+      begin = greatest(begin, stop);
+    }
+  }
+
+private:
+  HWY_INLINE u64 lifted(u64 key) const { return (key - low_) << lift_; }
+
+  // Sorts the leading entries that tie, and returns their number.
+  i64 refine_run(const Row<u64> &row, u64 *entries, i64 limit) const {
+    const u64 mask = index_mask(), first = entries[0];
+    i64 count = 0;
+    for (; count < limit && (entries[count] ^ first) <= mask; ++count) {
+      const u64 index = entries[count] & mask;
+      entries[count] = (lifted(row.key(index)) & mask) << bits_ | index;
+    }
+    if (!std::is_sorted(entries, entries + count)) sort_keys(entries, count);
+    return count;
+  }
+
+  int bits_;
+  int lift_;
+  u64 low_;
+};
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -72,16 +72,6 @@ struct RowSchedule : OnHost {
   template <class R> i64 workspace_bytes(const Task<R> &task) const {
     return space(task, nullptr).bytes * (split ? 1 : threads);
   }
-
-  // The host packs a key and its index into 8 bytes if both fit, and otherwise into 16.
-  template <class R> static bool packs_narrow(const Task<R> &task) {
-    return task.key_bytes() <= 4 && task.rows.length >> 32 == 0;
-  }
-
-  // Threads cannot share the second sort of simd/coarse-inl.hpp, which may be as long as the first.
-  template <class R> bool sorts_coarsely(const Task<R> &task) const {
-    return task.key_bytes() == 8 && task.rows.length >> 32 == 0 && !split;
-  }
 };
 
 } // namespace sel

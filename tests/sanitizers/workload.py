@@ -30,6 +30,8 @@ def exercise(check, strategy, axis, length):
         check.argsort(axis=axis)
     if strategy in TOP_KS:
         check.top_k(min(length, 5), axis=axis, sorted=bool(axis))
+    if strategy == "host_top_k":
+        check.top_k(length // 2, axis=axis, sorted=bool(axis))  # by sorting
     if strategy in SELECTS:
         check.kthvalue((length + 1) // 2, axis=axis)
     if strategy in SELECTS + QUANTILES:

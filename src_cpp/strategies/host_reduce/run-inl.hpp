@@ -6,11 +6,13 @@
 #define SEL_HOST_REDUCE_RUN_INL
 #endif
 
+#include "simd/codec-inl.hpp"
 #include "simd/grid-inl.hpp"
 #include "simd/threads.hpp"
 #include "strategies/host_reduce/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -21,7 +23,37 @@ template <class K> struct Best {
   i64 index;
 };
 
-template <class K> Best<K> best_in_row(const Row<K> &row, i64 begin, i64 end) {
+// For a contiguous stretch of at least a vector. The last loads overlap the ones before them, so
+// there is no loop for a remainder; a key that is read twice is found where it was read first.
+template <class K> HWY_INLINE Best<K> best_in_vectors(const Row<K> &row, i64 begin, i64 end) {
+  const Tag<K> d;
+  constexpr int kLanes = hn::MaxLanes(d), kVectors = 4;
+  const Codec<K> codec = row.codec;
+  const i64 last = end - kLanes;
+  alignas(64) K keys[kHostBlock];
+  Best<K> best{kMaxKey<K>, begin};
+  for (i64 first = begin; first < end && best.key != 0; first += kHostBlock) {
+    auto lowest = hn::Set(d, kMaxKey<K>);
+    for (i64 at = 0; at < least<i64>(kHostBlock, end - first); at += kVectors * kLanes) {
+      prefetch(row.data + first + at + 2 * kHostBlock, kVectors * kLanes);
+      hn::Vec<Tag<K>> v[kVectors];
+#pragma unroll
+      for (int j = 0; j < kVectors; ++j)
+        v[j] = hn::LoadU(d, row.data + least(first + at + j * kLanes, last));
+      encode_vectors<K, kVectors>(codec, v);
+#pragma unroll
+      for (int j = 0; j < kVectors; ++j) hn::Store(v[j], d, keys + at + j * kLanes);
+      lowest = hn::Min(lowest, hn::Min(hn::Min(v[0], v[1]), hn::Min(v[2], v[3])));
+    }
+    if (hn::AllFalse(d, hn::Lt(lowest, hn::Set(d, best.key)))) continue;
+    best.key = hn::ReduceMin(d, lowest);
+    const int place = place_of(keys, best.key, 0), lane = place % kLanes;
+    best.index = least(first + place - lane, last) + lane;
+  }
+  return best;
+}
+
+template <class K> Best<K> best_in_blocks(const Row<K> &row, i64 begin, i64 end) {
   Best<K> best{kMaxKey<K>, begin};
   for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
     const K lowest = least_of(keys, round_up(count, 64));
@@ -52,20 +84,27 @@ template <class K> struct Chunk {
   }
 };
 
+// Takes one line of keys into each lane's least key, and the line where that first was.
+template <class K>
+HWY_INLINE void add_line(u32 line, const K *HWY_RESTRICT keys, int lanes, K *HWY_RESTRICT best,
+                         u32 *HWY_RESTRICT where) {
+  for (int w = 0; w < lanes; ++w) {
+    // Lines rise, so this keeps the latest improvement. A choice would become a masked load.
+    where[w] = greatest(where[w], line & -u32(keys[w] < best[w]));
+    best[w] = least(best[w], keys[w]);
+  }
+}
+
 // Neighbouring rows side by side, from `row` on. `read(i, keys)` gives their keys at position i.
 template <class K, class Read>
 HWY_INLINE void reduce_lanes(const Chunk<K> chunk, i64 row, int count, Origin at, Read read) {
-  K best[kHostBlock], keys[kHostBlock];
-  u32 where[kHostBlock];
+  alignas(64) K best[kHostBlock], keys[kHostBlock];
+  alignas(64) u32 where[kHostBlock];
   std::fill_n(best, count, kMaxKey<K>);
   std::fill_n(where, count, 0);
   for (i64 i = chunk.begin; i < chunk.end; ++i) {
     read(i, keys);
-    for (int w = 0; w < count; ++w) {
-      // Places rise, so this keeps the latest improvement. A choice would become a masked load.
-      where[w] = greatest(where[w], u32(i - chunk.begin) & -u32(keys[w] < best[w]));
-      best[w] = least(best[w], keys[w]);
-    }
+    add_line(u32(i - chunk.begin), keys, count, best, where);
   }
   const Dimension across = chunk.input.rows.batch[0];
   for (int w = 0; w < count; ++w) {
@@ -74,7 +113,45 @@ HWY_INLINE void reduce_lanes(const Chunk<K> chunk, i64 row, int count, Origin at
   }
 }
 
+// A few columns do not fill the vectors. So `fold` lines that abut are taken as one, and each
+// column has that many lanes.
+template <class K>
+void reduce_folded(const Chunk<K> chunk, i64 row, int count, Origin at, int fold) {
+  const Row<K> along = chunk.input.row(at);
+  alignas(64) K best[kHostBlock], keys[kHostBlock];
+  alignas(64) u32 where[kHostBlock];
+  std::fill_n(best, fold * count, kMaxKey<K>);
+  std::fill_n(where, fold * count, 0);
+  u32 line = 0;
+  for (i64 i = chunk.begin; i < chunk.end; i += fold) {
+    const int lanes = int(least<i64>(fold, chunk.end - i)) * count;
+    prefetch(along.data + i * count + 2 * kHostBlock, lanes);
+    along.codec.encode(along.data + i * count, keys, lanes);
+    add_line(line++, keys, lanes, best, where);
+  }
+  const Dimension across = chunk.input.rows.batch[0];
+  for (int w = 0; w < count; ++w) {
+    K lowest = kMaxKey<K>;
+    for (int f = 0; f < fold; ++f) lowest = least(lowest, best[f * count + w]);
+    i64 index = chunk.end;
+    for (int f = 0; f < fold; ++f) {
+      const int lane = f * count + w;
+      index = least(index,
+                    best[lane] == lowest ? chunk.begin + i64(where[lane]) * fold + f : chunk.end);
+    }
+    chunk.store(row + w, {at.in + w, at.out + w * across.out}, {lowest, index});
+  }
+}
+
 template <class K> void reduce_columns(const Chunk<K> &chunk, i64 row, int count, Origin at) {
+  if (host_reduce::lines_abut(chunk.input.rows, count)) {
+    // A line costs about as much as 8 lanes do at the end, and this makes the two sums equal.
+    const i64 lines = chunk.end - chunk.begin,
+              even = i64(std::sqrt(8.0f * float(lines) / float(count)));
+    const int fold =
+        int(std::bit_floor(u64(least(least<i64>(even, lines), i64(kHostBlock / count)))));
+    if (fold > 1) return reduce_folded(chunk, row, count, at, fold);
+  }
   const Row<K> along = chunk.input.row(at);
   const i64 step = chunk.input.rows.batch[0].in;
   reduce_lanes(chunk, row, count, at, [=](i64 i, K *keys) __attribute__((always_inline)) {
@@ -93,6 +170,19 @@ template <class K> void reduce_short_rows(const Chunk<K> &chunk, i64 row, int co
                [&](i64 i, K *keys) { chunk.input.codec.encode(tile + i * kPitch, keys, count); });
 }
 
+template <class K> void reduce_long_rows(const Chunk<K> &chunk, i64 row, int count, Origin at) {
+  const Dimension across = chunk.input.rows.batch[0];
+  const i64 begin = chunk.begin, end = chunk.end;
+  Row<K> along = chunk.input.row(at);
+  const bool has_vectors = along.stride.is_unit() && end - begin >= i64(hn::Lanes(Tag<K>()));
+  for (int w = 0; w < count; ++w, at.in += across.in, at.out += across.out) {
+    along.data = chunk.input.data + at.in;
+    chunk.store(row + w, at,
+                has_vectors ? best_in_vectors(along, begin, end)
+                            : best_in_blocks(along, begin, end));
+  }
+}
+
 template <class K>
 void run_strategy(const host_reduce::Strategy &plan, const Job<op::Extreme> &job) {
   using host_reduce::Shape;
@@ -106,9 +196,9 @@ void run_strategy(const host_reduce::Strategy &plan, const Job<op::Extreme> &job
     const i64 first = task / chunks * plan.rows_per_task, number = task % chunks;
     const i64 begin = number * plan.chunk, end = least(begin + plan.chunk, rows.length);
     const Chunk<K> chunk{input, output, partials, number, chunks, begin, end};
-    if (plan.shape == Shape::long_rows)
-      return chunk.store(first, rows.origin(first), best_in_row(input.row(first), begin, end));
-    const auto reduce = plan.shape == Shape::columns ? reduce_columns<K> : reduce_short_rows<K>;
+    const auto reduce = plan.shape == Shape::columns      ? reduce_columns<K>
+                        : plan.shape == Shape::short_rows ? reduce_short_rows<K>
+                                                          : reduce_long_rows<K>;
     for_each_stretch(
         rows, first, int(least(plan.rows_per_task, rows.count - first)),
         [&](int done, int count, Origin at) { reduce(chunk, first + done, count, at); });

@@ -6,8 +6,9 @@
 #define SEL_HOST_TOP_K_RUN_INL
 #endif
 
-#include "simd/coarse-inl.hpp"
+#include "simd/keys.hpp"
 #include "simd/rows-inl.hpp"
+#include "strategies/host_sort/run-inl.hpp"
 #include "strategies/host_top_k/plan.hpp"
 
 #include <hwy/highway.h>
@@ -138,21 +139,62 @@ void top_k_row(const host_top_k::Strategy &plan, const op::TopK &request, const 
   }
 }
 
-// For a row that fits in the buffer, sorting it is quicker than selecting among wide entries.
-template <class K> void top_k_by_sorting(const op::TopK &request, const RowTask<K> &task) {
-  u64 *order = static_cast<u64 *>(task.scratch);
-  order_coarsely(task.row, order);
-  if (request.by_index) sort_keys(order, request.k);
-  for (i64 j = 0; j < request.k; ++j)
-    task.output.store(j, task.row, task.row.key(order[j]), order[j]);
+// Puts the first k of the row's stable order in index order, by one pass over the row.
+template <class K> void order_by_index(const Row<K> &row, i64 k, u64 *order) {
+  const i64 last = order[k - 1];
+  const K limit = row.key(last);
+  i64 found = 0;
+  for_each_block(row, 0, row.length, [&](const K *keys, i64 first, int count) {
+    i64 at = found;
+    for (int i = 0; i < count; ++i) {
+      order[at] = first + i;
+      at += (keys[i] < limit) | ((keys[i] == limit) & (first + i <= last));
+    }
+    return (found = at) < k;
+  });
+}
+
+// Writes the first k elements of `order`, which may be the results' own indices.
+template <class K, class Index> void take_first(const RowTask<K> &task, const Index *order, i64 k) {
+  share_row(task.threads, task.threads, k, [&](i64, i64 begin, i64 end) {
+    const Row<K> row = task.row;
+    K *const values = task.output.values;
+    for (i64 j = begin; j < end; ++j) values[j] = row.raw(order[j]);
+    if (row.codec.is_bool()) {
+      for (i64 j = begin; j < end; ++j) values[j] = values[j] != 0;
+    }
+    if (order == task.output.indices.data) return;
+    with_index_array(task.output.indices,
+                     [&](auto *to) { std::copy(order + begin, order + end, to + begin); });
+  });
+}
+
+template <class K>
+void top_k_by_sorting(const host_top_k::Strategy &plan, const op::TopK &request,
+                      const RowTask<K> &task) {
+  u64 *order = static_cast<u64 *>(plan.order_bytes ? task.scratch : task.output.indices.data);
+  void *scratch = static_cast<char *>(task.scratch) + plan.order_bytes;
+  sorting::sort_row(*plan.sorter,
+                    RowTask<K>{task.row, {nullptr, {order}}, 0, scratch, task.threads});
+  if (request.by_index) order_by_index(task.row, request.k, order);
+  take_first(task, order, request.k);
+}
+
+// Returns false, with nothing written, unless the row is in order or in reverse order.
+template <class K> bool top_k_of_presorted(i64 k, const RowTask<K> &task) {
+  RowTask<K> of_indices = task;
+  of_indices.output.values = nullptr;
+  if (!sorting::copy_if_presorted(of_indices, sorting::Probe<K>(task.row), k)) return false;
+  with_index_array(task.output.indices, [&](const auto *order) { take_first(task, order, k); });
+  return true;
 }
 
 template <class K> void run_strategy(const host_top_k::Strategy &plan, const Job<op::TopK> &job) {
   for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
+    if (plan.sorter) return top_k_by_sorting(plan, job.request, task);
+    if (plan.tries_presorted && top_k_of_presorted(job.request.k, task)) return;
     if (plan.packs_narrow(job)) {
       top_k_row<K, u64>(plan, job.request, task);
-    } else if (plan.sorts_coarsely(job) && task.row.length <= plan.room + job.request.k) {
-      if constexpr (sizeof(K) == 8) top_k_by_sorting(job.request, task);
     } else {
       top_k_row<K, hwy::uint128_t>(plan, job.request, task);
     }
