@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
 
-Plan = Any  # made by a native module's `plan`
+Plan = Any  # made by a native module's `Planner`
 Launches = Any  # an object of that module's class of the same name
 
 

@@ -2,29 +2,20 @@
 
 import dataclasses
 from collections.abc import Callable, Hashable, Sequence
-from types import ModuleType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from .._devices.base import DeviceFacts, Plan
+from .._devices.base import Plan
 from .._dtypes import DType
 from .._shapes import Shape, dense_strides
 from . import requests
 from .program import Buffer, Launch, Stage, Wait
 from .requests import Placement, Request
+from .target import Target
 from .view import View
 
 Outcome = TypeVar("Outcome", bound=Hashable)
-
-
-class Target(NamedTuple):
-    """What launches are planned for."""
-
-    planner: ModuleType
-    facts: DeviceFacts
-    strategy: str | None  # to be taken wherever it applies
-    tuning: dict[str, int]  # changes to the table
 
 
 class Builder:
@@ -39,7 +30,7 @@ class Builder:
         self._wait: Wait | None = None
 
     def tuning(self, name: str) -> int:
-        return int(self._target.tuning.get(name, self._target.planner.tuning[name]))
+        return self._target.tuning[name]
 
     # Memory
 
@@ -66,9 +57,8 @@ class Builder:
     # Launches
 
     def launch(self, request: Request, placement: Placement) -> Plan:
-        planner, facts, strategy, tuning = self._target
         try:
-            plan = planner.plan(request, placement, facts, strategy, tuning)
+            plan = self._target.plan(request, placement)
         except ValueError as error:
             raise ValueError(f"{self._function}: {error}") from None
         if plan is None:  # x has too many strides to be read in place
@@ -79,7 +69,7 @@ class Builder:
 
     def loses_to_sort(self, request: Request, placement: Placement) -> bool:
         """Whether sorting the rows would give this selection's answer sooner."""
-        plan = self._target.planner.plan(request, placement, *self._target[1:])
+        plan = self._target.plan(request, placement)
         return plan is not None and bool(plan.loses_to_sort)
 
     def copy(self, source: View, target: View) -> None:

@@ -1,6 +1,7 @@
 """The way into the engine. A call is compiled once, and replayed whenever it is repeated.
 
-A Program depends only on the operation and on each array's signature, so those are its key.
+A Program depends only on the operation and on each array's signature, so those are its key. A
+call that is new only in its sizes may get its plans from its family instead.
 """
 
 import os
@@ -12,7 +13,7 @@ from .._devices.base import Device
 from .._libraries import LIBRARIES
 from .._results import Array
 from .._shapes import Shaped
-from . import overrides
+from . import family, overrides
 from .compiler import compile_program
 from .executable import Executable
 from .operation import Operation
@@ -21,22 +22,39 @@ from .requests import Write
 
 CAPACITY = 2048  # launches that are remembered
 NUMBERS_PER_LAUNCH = 8  # so many numbers in a key count as one of them
+FAMILIES = 256
 
 
 class _Cache(dict[Hashable, Executable]):
     """Starts afresh when it is full. That needs no lock, and no bookkeeping on a hit."""
 
-    size = 0
+    def __init__(self) -> None:
+        self.size = 0
+        self.families: dict[Hashable, family.Family] = {}
+        self._met: set[int] = set()
+
+    def has_met(self, key: Hashable) -> bool:
+        """Whether it was asked this before. A wrong answer only costs time."""
+        mark = hash(key)
+        if mark in self._met:
+            return True
+        if len(self._met) >= 2 * CAPACITY:
+            self._met.clear()
+        self._met.add(mark)
+        return False
 
     def remember(self, key: Hashable, executable: Executable, size: int) -> None:
         if self.size + size > CAPACITY:
-            self.clear()
+            super().clear()
+            self.size = 0
         self[key] = executable
         self.size += size
 
     def clear(self) -> None:
         super().clear()
         self.size = 0
+        self.families.clear()
+        self._met.clear()
 
 
 _cache = _Cache()
@@ -62,11 +80,29 @@ def _find(operation: Operation, given: Sequence[Any]) -> tuple[Executable, list[
             value = library.adopt(operation.function, name, value)
         arrays.append(value)
         key += kind, library.signature(value)
-    executable = _cache.get(key)
-    if executable is None:
-        executable = Executable(operation, compile_program(operation, given, arrays))
-        _cache.remember(key, executable, _size_of(operation, executable.program))
-    return executable, arrays
+    return _cache.get(key) or _prepare(operation, given, arrays, key), arrays
+
+
+def _prepare(
+    operation: Operation, given: Sequence[Any], arrays: list[Array], key: tuple[Any, ...]
+) -> Executable:
+    family_key, numbers = family.split(operation, key, len(given))
+    relatives = _cache.families.get(family_key)
+    if relatives and (found := relatives.executable(operation, numbers)):
+        # Keeping it would cost more than making it did, so that waits until the call is repeated.
+        if _cache.has_met(key):
+            _cache.remember(key, found, _size_of(operation, found.program))
+        return found
+    program = compile_program(operation, given, arrays)
+    executable = Executable(operation, program)
+    _cache.remember(key, executable, _size_of(operation, program))
+    if relatives:
+        relatives.learn(operation, numbers, executable)
+    elif operation.takes_strides and not program.outs and not program.first.wait:
+        if len(_cache.families) >= FAMILIES:
+            _cache.families.clear()
+        _cache.families[family_key] = family.Family(numbers)
+    return executable
 
 
 def _size_of(operation: Operation, program: Program) -> int:
@@ -109,10 +145,16 @@ def program_of(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -
     if not float_mode.is_default():
         return float_mode.call_in_default(program_of, operation, inputs, out)
     outs = split_out(operation, out)
-    executable, arrays = _find(operation, inputs + outs)
+    names, given = operation.input_names + operation.out_names, inputs + outs
+    arrays = [
+        LIBRARIES[type(value)].adopt(operation.function, name, value)
+        for name, value in zip(names, given, strict=False)
+    ]
+    program = compile_program(operation, given, arrays)
     if outs:
+        executable = Executable(operation, program)
         executable.check_overlaps(executable.addresses(arrays))
-    return executable.program
+    return program
 
 
 def shaped(function: str, name: str, value: Any) -> Shaped:

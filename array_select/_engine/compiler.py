@@ -6,11 +6,11 @@ from typing import Any
 from .._libraries import LIBRARIES
 from .._results import Array
 from .._shapes import Shaped
-from . import overrides
-from .builder import Builder, Target
+from .builder import Builder
 from .operation import Operation, Result
 from .overlap import Footprint
 from .program import Argument, Program
+from .target import Target, target_for
 from .view import View
 
 
@@ -39,11 +39,9 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
         arguments.append(Argument(name, library, description))
         views.append(view)
 
-    steering = overrides.current.get()
-    facts = steering.device or place.device.facts
-    target = Target(place.device.planner, facts, steering.strategy, dict(steering.tuning))
+    target = target_for(place.device)
     inputs, outs = arguments[:count], arguments[count:]
-    results = operation.infer([Shaped(v.shape, v.dtype) for v in views[:count]], facts.has_float64)
+    results = results_of(operation, views[:count], target)
 
     builder = Builder(function, target, len(arguments))
     if outs:
@@ -52,10 +50,19 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
         named = zip(results, views[count:], strict=True)
         written = [builder.writing_to(result.name, view) for result, view in named]
     else:
-        written = [builder.result(n, shape, d) for n, shape, d in results if shape is not None]
+        written = allocated(builder, results)
     operation.lower(builder, views[:count], written)
     result_names = tuple([result.name for result in results])
     return Program(place, tuple(inputs), tuple(outs), result_names, builder.finish())
+
+
+def results_of(operation: Operation, inputs: Sequence[View], target: Target) -> list[Result]:
+    return operation.infer([Shaped(v.shape, v.dtype) for v in inputs], target.facts.has_float64)
+
+
+def allocated(builder: Builder, results: Sequence[Result]) -> list[View]:
+    """Those whose shapes are known."""
+    return [builder.result(n, shape, dtype) for n, shape, dtype in results if shape is not None]
 
 
 def _check_out(function: str, out: Argument, array: Array, result: Result) -> None:

@@ -2,17 +2,17 @@
 
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from .._devices.base import Device
+from .._devices.base import Device, Plan
 from .._dtypes import UINT8
 from .._libraries import to_host
 from .._libraries.base import Allocator, Place
 from .._results import Array
 from .operation import Operation
 from .overlap import Footprint
-from .program import Buffer, Program, Stage
+from .program import Buffer, Program, Stage, Wait, workspace_blocks
 
 
 def allocator(place: Place, buffer: Buffer) -> Allocator:
@@ -27,28 +27,64 @@ def _refuse() -> Array:
     raise MemoryError
 
 
-class _ReadyStage:
-    def __init__(self, operation: Operation, program: Program, stage: Stage) -> None:
-        place = self._place = program.place
-        self._function, self._address = operation.function, place.library.address
-        self._launches = place.device.planner.Launches(stage.launches) if stage.launches else None
-        blocks = [Buffer("workspace", (size,), UINT8) for size in stage.workspace_blocks]
-        self._blocks = len(blocks)
-        buffers = (*stage.buffers, *reversed(blocks))  # a launch counts them from the end
-        self._allocators = [(buffer, allocator(place, buffer)) for buffer in buffers]
+class Allocators(dict[Buffer | int, tuple[Buffer, Allocator]]):
+    """Each buffer with its allocator, at one place. A size stands for a block of workspace."""
 
-        self.wait = stage.wait
+    CAPACITY = 64
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+
+    def __missing__(self, key: Buffer | int) -> tuple[Buffer, Allocator]:
+        if len(self) >= self.CAPACITY:
+            self.clear()
+        buffer = Buffer("workspace", (key,), UINT8) if isinstance(key, int) else key
+        found = self[key] = buffer, allocator(self.place, buffer)
+        return found
+
+
+class _ReadyStage:
+    __slots__ = (
+        "_address", "_allocators", "_blocks", "_function", "_launches", "_place", "results",
+        "sequel", "wait",
+    )  # fmt: skip
+
+    wait: Wait | None
+    sequel: Callable[[Hashable], "_ReadyStage"]  # with a wait
+    results: list[tuple[int, Callable[[Array], Any] | None]]  # without: buffers and their wrappers
+
+    def __init__(
+        self,
+        function: str,
+        allocators: Allocators,
+        plans: Sequence[Plan],
+        buffers: Sequence[Buffer],
+    ) -> None:
+        place = allocators.place
+        self._function, self._place, self._address = function, place, place.library.address
+        self._launches = place.device.planner.Launches(plans) if plans else None
+        blocks = workspace_blocks(plans)
+        self._blocks = len(blocks)
+        # A launch counts the blocks from the end.
+        keys: list[Buffer | int] = [*buffers, *blocks[::-1]]
+        self._allocators = [allocators[key] for key in keys]
+
+    @classmethod
+    def of(cls, operation: Operation, program: Program, stage: Stage) -> "_ReadyStage":
+        ready = cls(operation.function, Allocators(program.place), stage.plans, stage.buffers)
+        ready.wait = stage.wait
         if wait := stage.wait:
             # The last outcome is the likeliest next one, and most waits have only one.
-            self.sequel = functools.lru_cache(maxsize=1)(
-                lambda outcome: _ReadyStage(operation, program, wait.sequel(outcome))
+            ready.sequel = functools.lru_cache(maxsize=1)(
+                lambda outcome: cls.of(operation, program, wait.sequel(outcome))
             )
         elif not program.outs:
             views = [stage.results[name] for name in program.result_names]
-            self.results = [
-                (view.buffer, place.wrapper(operation.gives_scalars and not view.shape))
+            ready.results = [
+                (view.buffer, program.place.wrapper(operation.gives_scalars and not view.shape))
                 for view in views
             ]
+        return ready
 
     def run(self, arrays: list[Array], addresses: list[int], device: Device) -> None:
         """Add this stage's buffers to both lists, and queue its launches."""
@@ -74,6 +110,11 @@ class _ReadyStage:
 
 
 class Executable:
+    __slots__ = (
+        "_address_of", "_arguments", "_copied", "_device", "_first", "_footprints", "_operation",
+        "program",
+    )  # fmt: skip
+
     def __init__(self, operation: Operation, program: Program) -> None:
         self.program = program
         self._operation = operation
@@ -82,7 +123,26 @@ class Executable:
         self._address_of = [argument.library.address for argument in self._arguments]
         self._copied = [n for n, a in enumerate(self._arguments) if a.description.needs_copy]
         self._footprints = [Footprint(a.description) for a in self._arguments if program.outs]
-        self._first = _ReadyStage(operation, program, program.first)
+        self._first = _ReadyStage.of(operation, program, program.first)
+
+    def resized(
+        self,
+        operation: Operation,
+        allocators: Allocators,
+        plans: Sequence[Plan],
+        buffers: Sequence[Buffer],
+    ) -> "Executable":
+        """That of another call of its family, which has one stage and no `out`.
+
+        It shares `program`, whose sizes are then not its own.
+        """
+        other = Executable.__new__(Executable)
+        other.program, other._operation, other._device = self.program, operation, self._device
+        other._arguments, other._address_of = self._arguments, self._address_of
+        other._copied, other._footprints = self._copied, self._footprints
+        other._first = _ReadyStage(operation.function, allocators, plans, buffers)
+        other._first.wait, other._first.results = None, self._first.results
+        return other
 
     def addresses(self, arrays: Sequence[Array]) -> list[int]:
         return list(map(operator.call, self._address_of, arrays))

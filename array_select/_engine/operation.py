@@ -22,7 +22,10 @@ class Result(NamedTuple):
 class Operation(ABC):
     """All that a call asks, apart from its arrays.
 
-    Its fields are part of the cache's key, so they must be hashable. It has three steps:
+    Its fields are part of the cache's key, so they must be hashable. If it has a `k`, that is an
+    int, and if it has a `q`, that is a tuple of floats: `family.py` lets those vary, as sizes do.
+
+    It has three steps:
 
     - `check`, a class method, makes it from the user's arguments, and looks at no array.
     - `infer` gives its results' shapes and dtypes, and raises what depends on those of the inputs.

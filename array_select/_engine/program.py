@@ -5,7 +5,7 @@ Buffers are numbered: first the call's arrays, and then those of each stage in t
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -60,10 +60,20 @@ class Stage(NamedTuple):
     wait: Wait | None
 
     @property
+    def plans(self) -> tuple[Plan, ...]:
+        return tuple([launch.plan for launch in self.launches])
+
+    @property
     def workspace_blocks(self) -> list[int]:
-        """The size of each. There are several if the device cannot allocate it all at once."""
-        blocks = [launch.plan.workspace_blocks for launch in self.launches]
-        return [max(sizes) for sizes in itertools.zip_longest(*blocks, fillvalue=0)]
+        return workspace_blocks(self.plans)
+
+
+def workspace_blocks(plans: Sequence[Plan]) -> list[int]:
+    """The size of each. There are several if the device cannot allocate it all at once."""
+    blocks: list[list[int]] = [plan.workspace_blocks for plan in plans]
+    if len(blocks) == 1:
+        return blocks[0]
+    return [max(sizes) for sizes in itertools.zip_longest(*blocks, fillvalue=0)]
 
 
 class Program(NamedTuple):

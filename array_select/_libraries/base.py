@@ -5,7 +5,7 @@ allocates for it.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from .._results import Array
 from .._shapes import Shape
 
 Allocator = Callable[[], Array]
+Signature = tuple[Any, ...]
 
 
 class Description(NamedTuple):
@@ -72,14 +73,19 @@ class Library(ABC):
     """Apart from `adopt`, its methods take what that returned, or what its places allocate."""
 
     plain_type: type | None = None  # one that `adopt` always returns as it is
+    has_byte_strides = False  # in its signatures; or else they count elements
 
     @abstractmethod
     def adopt(self, function: str, name: str, value: Any) -> Array:
         """An argument as the library's plain array."""
 
     @abstractmethod
-    def signature(self, array: Array) -> Hashable:
-        """Equal for two arrays only if they have one place and one description."""
+    def signature(self, array: Array) -> Signature:
+        """Equal for two arrays only if they have one place and one description.
+
+        The shape and the strides come first. If those strides are whole elements, the remainder
+        decides the place, all else in the description, and whether `describe` raises.
+        """
 
     @abstractmethod
     def describe(self, function: str, name: str, array: Array) -> Description: ...

@@ -1,6 +1,5 @@
 """CuPy arrays."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import cupy
@@ -15,6 +14,7 @@ from .base import (
     Description,
     Library,
     Place,
+    Signature,
     check_ordinal,
     checked_dtype,
     misplaced,
@@ -47,13 +47,14 @@ class CupyPlace(Place):
 
 class Cupy(Library):
     plain_type = cupy.ndarray
+    has_byte_strides = True
 
     def adopt(self, function: str, name: str, value: Any) -> Array:
         return value
 
-    def signature(self, array: Array) -> Hashable:
+    def signature(self, array: Array) -> Signature:
         misalignment = array.data.ptr % array.itemsize
-        return array.device.id, array.shape, array.strides, array.dtype, misalignment
+        return array.shape, array.strides, array.device.id, array.dtype, misalignment
 
     def describe(self, function: str, name: str, array: Array) -> Description:
         dtype = checked_dtype(function, name, array.dtype)

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from .._devices import runtime
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
-from .base import Allocator, Description, Library, Place, checked_dtype, misplaced
+from .base import Allocator, Description, Library, Place, Signature, checked_dtype, misplaced
 from .host import HostPlace
 from .wrappers import contents_of
 
@@ -31,11 +31,12 @@ class NumpyPlace(HostPlace):
 
 class Numpy(Library):
     plain_type = np.ndarray
+    has_byte_strides = True
 
     def adopt(self, function: str, name: str, value: Any) -> NDArray[Any]:
         return contents_of(function, name, value).plain()
 
-    def signature(self, array: NDArray[Any]) -> Hashable:
+    def signature(self, array: NDArray[Any]) -> Signature:
         flags = array.flags
         return array.shape, array.strides, array.dtype, flags.aligned, flags.writeable
 

@@ -1,7 +1,6 @@
 """torch tensors, on the CPU and on CUDA."""
 
 import functools
-from collections.abc import Hashable
 from typing import Any
 
 import torch
@@ -18,6 +17,7 @@ from .base import (
     Description,
     Library,
     Place,
+    Signature,
     check_ordinal,
     checked_dtype,
     misplaced,
@@ -99,10 +99,10 @@ class Torch(Library):
         torch_guards.check_eager(function, name)
         return value
 
-    def signature(self, array: Array) -> Hashable:
+    def signature(self, array: Array) -> Signature:
         shape, strides = array.shape, array.stride()
         return (
-            array.get_device(), shape, strides, array.dtype, array.is_conj(), array.is_neg(),
+            shape, strides, array.get_device(), array.dtype, array.is_conj(), array.is_neg(),
             torch_guards.has_memory(array, shape, strides), torch_guards.tracks_gradient(array),
         )  # fmt: skip
 

@@ -4,7 +4,7 @@ Nothing here may read `__sycl_usm_array_interface__`, since that waits for the a
 """
 
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import dpctl.memory
@@ -15,7 +15,7 @@ from .._devices.sycl import ExecutionPlacementError, QueueDevice, tensor
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
-from .base import Allocator, Description, Library, Place, checked_dtype, misplaced
+from .base import Allocator, Description, Library, Place, Signature, checked_dtype, misplaced
 from .kinds import is_dpnp
 
 
@@ -80,9 +80,9 @@ class Usm(Library):
 
     adopt = staticmethod(unwrapped)
 
-    def signature(self, array: Array) -> Hashable:
+    def signature(self, array: Array) -> Signature:
         return (
-            array.sycl_queue, array.usm_type, array.shape, array.strides, array.dtype,
+            array.shape, array.strides, array.sycl_queue, array.usm_type, array.dtype,
             array.flags.writable,
         )  # fmt: skip
 

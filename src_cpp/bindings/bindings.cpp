@@ -13,14 +13,14 @@ struct Dimensions {
   i64 out_step;
 };
 
-Dimensions dimensions_of(py::handle x, py::handle placement) {
-  const auto shape = field<std::vector<i64>>(x, "shape");
-  const auto strides = field<std::vector<i64>>(x, "strides");
-  const auto out_strides = field<std::vector<i64>>(placement, "strides");
-  const auto axes = field<std::vector<size_t>>(placement, "axes");
-  Dimensions dimensions{{}, {}, field<i64>(placement, "step")};
+using Sizes = std::vector<i64>;
+
+// Of a view, and of the fields of a Placement in array_select/_engine/requests.py.
+Dimensions dimensions_of(const Sizes &shape, const Sizes &strides, const Sizes &axes,
+                         const Sizes &out_strides, i64 out_step) {
+  Dimensions dimensions{{}, {}, out_step};
   for (size_t d = 0; d < shape.size(); ++d) {
-    if (std::ranges::count(axes, d) != 0) {
+    if (std::ranges::count(axes, i64(d)) != 0) {
       dimensions.reduced.push_back({shape[d], strides.at(d), 0});
     } else {
       dimensions.kept.push_back({shape[d], strides.at(d), out_strides.at(d)});
@@ -54,19 +54,34 @@ template <OneOf<op::Copy, op::Fill> R> bool lay_out(Task<R> &task, const Dimensi
   return true;
 }
 
+// A request, apart from the shape and strides of its `x`. Calls of many sizes can share one.
+struct Asked {
+  AnyTask task; // without its rows
+  Launch::Operand operands[kMaxOperands];
+};
+
 // Tries the operations from number `Next` on, for the one with the request's name.
-template <size_t Next = 0>
-std::optional<AnyTask> task_of(std::string_view name, py::handle request, py::handle placement) {
+template <size_t Next = 0> Asked asked_by(std::string_view name, py::handle request) {
   if constexpr (Next == std::variant_size_v<AnyTask>) {
     throw py::value_error("unknown operation " + std::string(name));
   } else {
     using T = std::variant_alternative_t<Next, AnyTask>;
-    if (name != decltype(T::request)::kName) return task_of<Next + 1>(name, request, placement);
+    using R = decltype(T::request);
+    if (name != R::kName) return asked_by<Next + 1>(name, request);
     T task{type_of(request.attr("x")), {}, {}};
     read(request, task.request);
-    if (!lay_out(task, dimensions_of(request.attr("x"), placement))) return std::nullopt;
-    return task;
+    Asked asked{task, {}};
+    for (size_t i = 0; i < R::kOperands.size(); ++i) {
+      const py::object view = request.attr(R::kOperands[i]);
+      if (!view.is_none())
+        asked.operands[i] = {field<i64>(view, "buffer"), field<i64>(view, "offset")};
+    }
+    return asked;
   }
+}
+
+Asked read_request(py::handle request) {
+  return asked_by(field<std::string>(request, "operation"), request);
 }
 
 Machine machine_of(py::handle facts, const py::dict &changes) {
@@ -92,13 +107,24 @@ Machine machine_of(py::handle facts, const py::dict &changes) {
   return machine;
 }
 
-// None if the strides of the request's `x` cannot be read in place.
-std::optional<Plan> plan(py::handle request, py::handle placement, py::handle facts,
-                         std::optional<std::string_view> forced, const py::dict &changes) {
-  const auto task = task_of(field<std::string>(request, "operation"), request, placement);
-  if (!task) return std::nullopt;
-  return make_plan(*task, machine_of(facts, changes), forced);
-}
+struct Planner {
+  Machine machine;
+  std::optional<std::string> forced; // a strategy, to be taken wherever it applies
+
+  Planner(py::handle facts, std::optional<std::string> forced, const py::dict &changes)
+      : machine(machine_of(facts, changes)), forced(std::move(forced)) {}
+
+  // None if these strides cannot be read in place.
+  std::optional<Launch> plan(const Asked &asked, const Sizes &shape, const Sizes &strides,
+                             const Sizes &axes, const Sizes &out_strides, i64 out_step) const {
+    const Dimensions dimensions = dimensions_of(shape, strides, axes, out_strides, out_step);
+    AnyTask task = asked.task;
+    if (!std::visit([&](auto &own) { return lay_out(own, dimensions); }, task)) return std::nullopt;
+    Launch launch{make_plan(task, machine, forced), {}};
+    std::ranges::copy(asked.operands, launch.operands);
+    return launch;
+  }
+};
 
 // For a selection that the caller spreads over many arrays.
 py::tuple position(py::handle query, i64 valid, i64 length) {
@@ -120,42 +146,24 @@ void set_float_mode(std::optional<FloatMode> bytes) {
   fesetmode(bytes ? &mode : FE_DFL_MODE);
 }
 
-const char *strategy_name(const Plan &plan) {
-  return std::visit([](const auto &strategy) { return strategy.kName; }, plan.strategy);
+const char *strategy_name(const Launch &launch) {
+  return std::visit([](const auto &strategy) { return strategy.kName; }, launch.plan.strategy);
 }
 
 template <class... S> std::vector<const char *> names_of(std::type_identity<std::variant<S...>>) {
   return {S::kName...};
 }
 
-// `given` holds the Launch objects of array_select/_engine/program.py.
-Launches launches_of(py::iterable given) {
-  Launches launches;
-  for (const py::handle launch : given) {
-    Launch &own = launches.all.emplace_back(Launch{field<Plan>(launch, "plan"), {}});
-    const py::object request = launch.attr("request");
-    const auto read_operands = [&]<class R>(const Task<R> &) {
-      for (size_t i = 0; i < R::kOperands.size(); ++i) {
-        const py::object view = request.attr(R::kOperands[i]);
-        if (!view.is_none())
-          own.operands[i] = {field<i64>(view, "buffer"), field<i64>(view, "offset")};
-      }
-    };
-    std::visit(read_operands, own.plan.task);
-  }
-  return launches;
-}
-
-std::vector<i64> block_allocations(const Plan &plan) {
+std::vector<i64> block_allocations(const Launch &launch) {
   std::vector<i64> allocations;
-  for (const i64 bytes : plan.workspace_bytes) {
+  for (const i64 bytes : launch.plan.workspace_bytes) {
     if (bytes != 0) allocations.push_back(bytes + kWorkspaceAlignment);
   }
   return allocations;
 }
 
-const char *unfinished(const Plan &plan) {
-  return std::array{"nothing", "order_top", "sort_by_key", "sort"}[int(plan.unfinished)];
+const char *unfinished(const Launch &launch) {
+  return std::array{"nothing", "order_top", "sort_by_key", "sort"}[int(launch.plan.unfinished)];
 }
 
 } // namespace
@@ -163,13 +171,18 @@ const char *unfinished(const Plan &plan) {
 
 void sel::bind_planner(pybind11::module_ &module) {
   using namespace bindings;
-  py::class_<Plan>(module, "Plan", py::module_local())
+  py::class_<Asked>(module, "Asked", py::module_local());
+  py::class_<Launch>(module, "Plan", py::module_local())
       .def_property_readonly("strategy", strategy_name)
       .def_property_readonly("workspace_blocks", block_allocations)
-      .def_readonly("loses_to_sort", &Plan::loses_to_sort)
+      .def_property_readonly("loses_to_sort",
+                             [](const Launch &launch) { return launch.plan.loses_to_sort; })
       .def_property_readonly("unfinished", unfinished);
-  py::class_<Launches>(module, "Launches", py::module_local()).def(py::init(&launches_of));
-  module.def("plan", plan, py::call_guard<DefaultFloatMode>());
+  py::class_<Launches>(module, "Launches", py::module_local()).def(py::init<std::vector<Launch>>());
+  py::class_<Planner>(module, "Planner", py::module_local())
+      .def(py::init<py::handle, std::optional<std::string>, const py::dict &>())
+      .def("plan", &Planner::plan, py::call_guard<DefaultFloatMode>());
+  module.def("read", read_request, py::call_guard<DefaultFloatMode>());
   module.def("position", position, py::call_guard<DefaultFloatMode>());
   module.def("float_mode", float_mode);
   module.def("set_float_mode", set_float_mode);

@@ -1,0 +1,142 @@
+"""Calls that differ only in their sizes, strides, `k` and `q` are a family.
+
+Lowering takes several times as long as the rest of a small call. So a family that has been lowered
+often is lowered once more, with traced numbers. That gives a template: a function for the plans and
+buffers of every member for which the operation would take the same steps. Any other member is
+lowered as usual, which also raises its errors.
+"""
+
+import copy
+import itertools
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from .._devices.base import Plan
+from . import overrides
+from .builder import Builder
+from .compiler import allocated, results_of
+from .executable import Allocators, Executable
+from .operation import Operation
+from .program import Buffer, Program, Stage
+from .requests import Placement, Request
+from .target import Target, target_for
+from .trace import Trace
+from .view import View
+
+PATIENCE = 8  # lowerings before the first trace, which costs about as much; it doubles with each
+MAX_TEMPLATES = 4
+MAX_NUMBERS = 64
+
+Numbers = tuple[Any, ...]  # `k`, then `q`, then each input's shape and strides, as in its signature
+
+
+def split(operation: Operation, call_key: tuple[Any, ...], arrays: int) -> tuple[Hashable, Numbers]:
+    """A call's family, and its numbers. Its key ends with each array's type and signature."""
+    fields = vars(operation).copy()
+    q = fields.pop("q", ())
+    numbers = (fields.pop("k", 0), *q)
+    key = (type(operation), len(q), *fields.values(), overrides.current.get())
+    for place in range(-2 * arrays, 0, 2):
+        signature = call_key[place + 1]
+        key += call_key[place], len(signature[0]), signature[2:]
+        numbers += (*signature[0], *signature[1])
+    return key, numbers
+
+
+def _with_numbers(
+    operation: Operation, program: Program, numbers: Sequence[Any]
+) -> tuple[Operation, list[View]]:
+    """The operation and the inputs of the member that has these numbers."""
+    rest, member = iter(numbers), copy.copy(operation)
+
+    def take(count: int) -> Numbers:
+        return tuple(itertools.islice(rest, count))
+
+    fields = vars(member)
+    taken = {"k": next(rest), "q": take(len(fields.get("q", ())))}
+    fields.update({name: value for name, value in taken.items() if name in fields})
+    views = []
+    for number, (_, library, description) in enumerate(program.inputs):
+        shape, strides = take(len(description.shape)), take(len(description.shape))
+        unit = description.dtype.size if library.has_byte_strides else 1
+        if description.needs_copy or any(stride % unit for stride in strides):
+            raise ValueError("the input is not read in place")
+        views.append(View(number, shape, tuple([s // unit for s in strides]), description.dtype))
+    return member, views
+
+
+class _TracedTarget(Target):
+    """The planner is not traced: every member gets the plans that it would have got anyway."""
+
+    def __init__(self, target: Target, trace: Trace) -> None:
+        vars(self).update(vars(target))
+        self._trace = trace
+
+    def plan(self, request: Request, placement: Placement) -> Plan | None:
+        trace, x = self._trace, request.x
+        task = trace.call_if_needed(self.read, request)
+        plan = trace.call(self.plan_rows, task, x.shape, x.strides, *placement)
+        return None if trace.decide(f"{plan.name} is None") else plan
+
+
+def _lowered(operation: Operation, inputs: list[View], target: Target) -> Stage:
+    builder = Builder(operation.function, target, len(inputs))
+    operation.lower(builder, inputs, allocated(builder, results_of(operation, inputs, target)))
+    return builder.finish()
+
+
+class _Template(NamedTuple):
+    model: Executable
+    allocators: Allocators
+    repeat: Callable[..., tuple[tuple[Plan, ...], tuple[Buffer, ...]] | None]
+
+
+def _template(
+    operation: Operation, model: Executable, numbers: Numbers, varying: Sequence[bool]
+) -> _Template | None:
+    """None if an input is copied, or a number is used in a way that a trace cannot follow."""
+    program, trace = model.program, Trace(numbers, varying)
+    target = _TracedTarget(target_for(program.place.device), trace)
+    try:
+        stage = _lowered(*_with_numbers(operation, program, trace.inputs), target)
+        requests = tuple([launch.request for launch in stage.launches])
+        traced_requests = trace.evaluate(trace.source(requests))
+        repeat = trace.finish((stage.plans, stage.buffers))
+        _, buffers = repeat(*numbers)
+    except Exception:  # nothing is wrong with the call itself, which has just been lowered
+        return None
+    usual = tuple([launch.request for launch in program.first.launches]), program.first.buffers
+    if (traced_requests, buffers) != usual:
+        return None
+    return _Template(model, Allocators(program.place), repeat)
+
+
+class Family:
+    """Threads share it without a lock: a race can only put off a trace, or repeat one."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        self._first = numbers
+        self._varying: set[int] = set()  # the places at which other members have differed
+        self._lowerings, self._patience = 0, PATIENCE
+        self._templates: tuple[_Template, ...] = ()
+
+    def executable(self, operation: Operation, numbers: Numbers) -> Executable | None:
+        """None if this member has to be lowered."""
+        for model, allocators, repeat in self._templates:
+            try:
+                if found := repeat(*numbers):
+                    return model.resized(operation, allocators, *found)
+            except ValueError:  # the planner's, which lowering will word
+                break
+        return None
+
+    def learn(self, operation: Operation, numbers: Numbers, lowered: Executable) -> None:
+        if len(numbers) > MAX_NUMBERS or lowered.program.first.wait:
+            return
+        self._varying |= {i for i, number in enumerate(numbers) if number != self._first[i]}
+        self._lowerings += 1
+        if self._lowerings >= self._patience:
+            self._lowerings, self._patience = 0, 2 * self._patience
+            varying = [i in self._varying for i in range(len(numbers))]
+            if template := _template(operation, lowered, numbers, varying):
+                self._templates = (template, *self._templates[: MAX_TEMPLATES - 1])

@@ -1,0 +1,29 @@
+"""What launches are planned for."""
+
+import functools
+from types import ModuleType
+
+from .._devices.base import Device, DeviceFacts, Plan
+from . import overrides
+from .requests import Placement, Request
+
+
+class Target:
+    def __init__(
+        self, planner: ModuleType, facts: DeviceFacts, steering: overrides.Overrides
+    ) -> None:
+        self.facts = steering.device or facts
+        self.tuning: dict[str, int] = planner.tuning | dict(steering.tuning)
+        self.read = planner.read
+        self.plan_rows = planner.Planner(self.facts, steering.strategy, dict(steering.tuning)).plan
+
+    def plan(self, request: Request, placement: Placement) -> Plan | None:
+        """None if the request's `x` has too many strides to be read in place."""
+        return self.plan_rows(self.read(request), request.x.shape, request.x.strides, *placement)
+
+
+_shared = functools.lru_cache(maxsize=32)(Target)
+
+
+def target_for(device: Device) -> Target:
+    return _shared(device.planner, device.facts, overrides.current.get())
