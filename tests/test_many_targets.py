@@ -33,7 +33,7 @@ def forced(device, name):
 def test_every_strategy_takes_many_targets(device, name):
     strategy = CASES[name][0]
     length = {"copy": 1, "network": 15, "bitonic": 200}.get(strategy, 1500)
-    q = np.random.default_rng(0).random(19 if strategy == "bracket" else 37).tolist()
+    q = np.random.default_rng(0).random(12 if strategy == "bracket" else 37).tolist()
     check = Check(device, patterns.make("some_nan", (length, 3)), strategy=strategy)
     with forced(device, name):
         check.nanquantile([*q, q[0], 0, 1], axis=0, method="hazen")
@@ -103,7 +103,7 @@ def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, 
 )
 def test_top_k_of_more_than_fits_on_chip(device, k, is_sorted, first_steps):
     check = Check(device, patterns.make("special", (2, 30_001)))
-    with override(device=GPU):
+    with override(device=GPU, long_top_k_elements=0):
         steps = sel.explain(sel.top_k, check.array, k, sorted=is_sorted).steps
         assert [operation for operation, _ in steps][: len(first_steps)] == first_steps
         assert is_sorted or len(steps) == 1

@@ -16,6 +16,7 @@ EXTREMES = ("reduce", "host_reduce")
 ITEMS = ("items", "host_items")
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
+CHOSEN_DIGITS = {"chosen_digits_length": 0}  # of 64-bit keys, in a row of any length
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
 DEALT = {"host_deal_length": 0}  # host_sort deals a row of any length
 
@@ -46,6 +47,7 @@ KERNEL_CASES = [
     Case("radix_sort", 2000, {}),
     Case("radix_sort", 16_000, {}),
     Case("radix_sort", 16_000, {"look_back_tiles": 1}),  # only where groups may wait
+    Case("radix_sort", 16_000, CHOSEN_DIGITS),
     Case("reduce", 9000, {"extreme_chunk": 512}),
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
     Case("items", 5000, {}),

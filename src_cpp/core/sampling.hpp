@@ -15,11 +15,16 @@ struct Sampling {
 
   SEL_FN i64 index(i64 sample) const {
     const u32 stretch = u32(sample) >> lowest_bit(run);
-    u32 hash = (stretch + 1) * 0x9e3779b9;
+    const u32 places = u32(least<i64>(stratum >> lowest_bit(run), 0xffffffff));
+    return stretch * stratum + anywhere(stretch, places) * run + (sample & (run - 1));
+  }
+
+  // One of so many places, as if at random.
+  static SEL_FN i64 anywhere(u32 seed, u32 places) {
+    u32 hash = (seed + 1) * 0x9e3779b9;
     hash = (hash ^ hash >> 15) * 0x85ebca6b;
     hash = (hash ^ hash >> 13) * 0xc2b2ae35;
-    const u32 places = u32(least<i64>(stratum >> lowest_bit(run), 0xffffffff));
-    return stretch * stratum + i64(u64(hash) * places >> 32) * run + (sample & (run - 1));
+    return i64(u64(hash) * places >> 32);
   }
 
   // How far the bracket reaches to either side of a rank that is `share` of the way through

@@ -13,6 +13,13 @@ struct Bin {
   i64 count;
 };
 
+// Copies of a count for each byte, so that few lanes of a sub-group meet in one bank of memory.
+struct ByteCounts {
+  static constexpr int kCopies = 16;
+
+  u32 counts[256 * kCopies];
+};
+
 struct Histogram {
   static constexpr int kShare = kSelectBins / kGroup;
 
@@ -51,24 +58,26 @@ struct Histogram {
   // The same for bytes, whose one pass has a bin for every key. It counts their bits as they are,
   // in several copies, and makes keys of the 256 bins instead of the elements.
   template <class G>
-  SEL_DEVICE void count_bytes(G &g, const Row<u8> &row, const KeyRange &range, i64 part,
-                              i64 parts) {
+  SEL_DEVICE void count_bytes(G &g, ByteCounts &copies, const Row<u8> &row, const KeyRange &range,
+                              i64 part, i64 parts) {
     static_assert(kGroup == 256);
+    constexpr int kCopies = ByteCounts::kCopies;
+    for (int copy = 0; copy < kCopies; ++copy) copies.counts[copy * kGroup + g.id()] = 0;
     clear(g);
     const Row<u8> bytes{row.data, row.length, row.stride, {}};
-    u32 *const own_copy = bins + g.id() % kShare;
+    u32 *const own_copy = copies.counts + g.id() % kCopies;
     u32 padding = 0;
     for (i64 tile = part * kScanTile<u8>; tile < row.length; tile += parts * kScanTile<u8>) {
       const Portion<u8> own(bytes, tile, g.id());
 #pragma unroll
-      for (const u8 byte : own.keys) g.local_add(own_copy + byte * kShare, 1);
+      for (const u8 byte : own.keys) g.local_add(own_copy + byte * kCopies, 1);
       padding += kScanItems<u8> - least(own.count, kScanItems<u8>);
     }
-    g.local_add(own_copy + kMaxKey<u8> * kShare, 0 - padding);
+    g.local_add(own_copy + kMaxKey<u8> * kCopies, 0 - padding);
     g.barrier();
     u32 count = 0;
-    for (int copy = 0; copy < kShare; ++copy) count += bins[g.id() * kShare + copy];
-    clear(g);
+    for (int copy = 0; copy < kCopies; ++copy)
+      count += copies.counts[g.id() * kCopies + (copy + g.id()) % kCopies];
     const u8 key = row.codec.encode(u8(g.id()));
     if (key >= range.low && key <= range.high) g.local_add(&bins[key - range.low], count);
     const u32 valid = g.sum(key == kMaxKey<u8> ? 0 : count);

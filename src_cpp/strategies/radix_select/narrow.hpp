@@ -27,6 +27,10 @@ struct NarrowLocal {
   static constexpr i64 kUncounted = -1;
 };
 
+struct NarrowBytesLocal : NarrowLocal {
+  ByteCounts copies;
+};
+
 // What one group does in one launch.
 template <class K> struct Share {
   i64 bracket;
@@ -51,7 +55,7 @@ template <class K> struct Share {
 template <class K> struct Narrow {
   static constexpr int kResident = 4;
   static constexpr bool kLists = sizeof(K) >= 4; // a second pass settles a narrower key anyway
-  using Local = NarrowLocal;
+  using Local = std::conditional_t<sizeof(K) == 1, NarrowBytesLocal, NarrowLocal>;
 
   Wave<K> wave;
   // A group may start after the last one with work has finished, so a launch never writes what it
@@ -67,7 +71,7 @@ template <class K> struct Narrow {
       share.first_search = afresh(share.first_search, open);
       const Progress pass = local.sides[open];
       const bool is_first_pass = local.valid == Local::kUncounted;
-      read(g, local.histogram, share, pass);
+      read(g, local, share, pass);
       if (share.parts > 1 && !add_up_parts(g, local, share)) return;
       if (g.id() == 0 && is_first_pass) learn_ranks(g, local, share);
       g.barrier();
@@ -145,10 +149,10 @@ private:
 
   // Reads this group's part of the source, for the keys in the range of `pass`.
   template <class G>
-  static SEL_DEVICE void read(G &g, Histogram &histogram, const Share<K> &share,
-                              const Progress &pass) {
+  static SEL_DEVICE void read(G &g, Local &local, const Share<K> &share, const Progress &pass) {
+    Histogram &histogram = local.histogram;
     if constexpr (sizeof(K) == 1) {
-      histogram.count_bytes(g, share.source, pass.range, share.part, share.parts);
+      histogram.count_bytes(g, local.copies, share.source, pass.range, share.part, share.parts);
     } else if (kLists && pass.listable) {
       histogram.list(g, share.source, pass.range);
     } else {

@@ -6,7 +6,7 @@
 
 namespace sel::radix_sort {
 
-// Offsets::looked_back: one read of the input gives the rows' totals for every pass.
+// One read of the input gives the rows' totals for every pass.
 template <class K> struct CountTotals {
   RadixPass<K> pass;
 
@@ -35,13 +35,13 @@ template <class K> struct CountTotals {
     }
     g.barrier();
     for (int p = 0; p < int(sizeof(K)); ++p)
-      g.global_add(&pass.total(index, g.id(), p), local.bins[p][g.id()]);
+      g.global_add(&pass.census(index, g.id(), p), local.bins[p][g.id()]);
   }
 };
 
 // Offsets::counted: each pass reads its keys twice, but no group has to wait for another.
 template <class K> struct CountDigits {
-  RadixPass<K> pass;
+  RadixPass<K> launched;
 
   static constexpr int kResident = 4;
 
@@ -50,6 +50,8 @@ template <class K> struct CountDigits {
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    RadixPass<K> pass = launched;
+    if (!pass.take_digit()) return;
     const auto [index, part] = pass.place(g.index(), pass.chunks);
     const Row<K> row = pass.row(index);
     const i64 end = least(pass.tiles.value(), (part + 1) * pass.chunk_tiles);
@@ -73,13 +75,16 @@ struct ScanCounts {
   u32 *counts;
   u32 *totals;
   i64 chunks;
-  bool whole_group; // else a sub-group
+  bool whole_group;  // else a sub-group
+  const u32 *digits; // these two are RadixPass's
+  int later;
 
   struct Local {
     u32 sums[kSubGroups];
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    if (digits && count_bits(*digits) <= later) return;
     const i64 line = whole_group ? g.index() : g.index() * kSubGroups + g.sub_group();
     const int size = whole_group ? kGroup : kSubGroup, member = g.id() % size;
     u32 *own = counts + line * chunks;

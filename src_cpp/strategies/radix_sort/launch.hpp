@@ -1,5 +1,6 @@
 #pragma once
 
+#include "strategies/radix_sort/choose.hpp"
 #include "strategies/radix_sort/count.hpp"
 #include "strategies/radix_sort/scatter.hpp"
 
@@ -7,18 +8,57 @@ namespace sel::radix_sort {
 
 template <class K, class B> void launch_counts(B &backend, const RadixPass<K> &pass) {
   const Space &space = pass.space;
-  const i64 chunks = pass.chunks.value();
-  const i64 groups = pass.input.rows.count * chunks, lines = pass.input.rows.count * kSortBins;
-  if (pass.offsets == Offsets::looked_back) {
-    backend.zero(space.tickets, pass.number == 0 ? space.zeroed_bytes : space.pass_bytes);
-    if (pass.number == 0) backend.groups(CountTotals<K>{pass}, groups, kGroup);
-  } else if (pass.offsets == Offsets::counted) {
-    backend.groups(CountDigits<K>{pass}, groups, kGroup);
-    if (chunks == 1) return;
-    const bool whole_group = chunks > kGroup;
-    backend.groups(ScanCounts{space.counts, space.totals, chunks, whole_group},
-                   whole_group ? lines : lines / kSubGroups, kGroup);
+  const i64 chunks = pass.chunks.value(), lines = pass.input.rows.count * kSortBins;
+  backend.groups(CountDigits<K>{pass}, pass.input.rows.count * chunks, kGroup);
+  if (chunks == 1) return;
+  const bool whole_group = chunks > kGroup;
+  backend.groups(
+      ScanCounts{space.counts, space.totals, chunks, whole_group, pass.digits, pass.later},
+      whole_group ? lines : lines / kSubGroups, kGroup);
+}
+
+// The passes from `first` up to `end`. Only the last of a key's passes writes the results.
+template <class K, class B>
+void launch_passes(B &backend, const Strategy &plan, const Job<op::Sort> &job, RadixPass<K> pass,
+                   int first, int end) {
+  const Space space = pass.space;
+  const Output<K> output = output_of<K>(job);
+  const bool indices = job.request.has_indices();
+  const i64 tiles = job.rows.count * pass.tiles.value();
+  for (int p = first; p < end; ++p) {
+    const bool last = p + 1 == sizeof(K);
+    pass.number = p, pass.later = end - 1 - p;
+    if (plan.offsets == Offsets::counted) launch_counts(backend, pass);
+    if (plan.offsets == Offsets::looked_back && (p != 0 || plan.chooses))
+      backend.zero(space.tickets, space.pass_bytes);
+    // The passes are even in number, or one, so the last does not read the result's memory.
+    K *keys = last || (p % 2 && !indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
+    if (indices) {
+      backend.groups(Scatter<K, true>{pass, space.positions[1 - p % 2], keys,
+                                      space.positions[p % 2], output.indices,
+                                      last && !plan.spreads},
+                     tiles, kGroup);
+    } else {
+      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, tiles, kGroup);
+    }
+    pass.dense = keys;
   }
+}
+
+template <class K, class B>
+void launch_leading_digits(B &backend, const Strategy &plan, const Job<op::Sort> &job,
+                           RadixPass<K> pass) {
+  const i64 rows = job.rows.count, blocks = FindClosest<K>::blocks_for(job.rows.length);
+  backend.groups(FindClosest<K>{pass, Divisor(blocks)}, rows * blocks * blocks, kGroup);
+  backend.groups(ChooseDigits<K>{pass}, 1, kGroup);
+
+  constexpr int kEnd = sizeof(K) - 1; // so the last of them writes the first buffers
+  pass.digits = &pass.space.choice->leading;
+  launch_passes(backend, plan, job, pass, kEnd - kLeadingPasses, kEnd);
+  pass.dense = static_cast<const K *>(pass.space.keys[0]);
+  const i64 tiles = ceil_div(job.rows.length, Mend<K>::kTile);
+  backend.groups(Mend<K>{pass, pass.space.positions[0], output_of<K>(job), Divisor(tiles)},
+                 rows * tiles, kGroup);
 }
 
 // `length` is RadixPass's, for a sort of values.
@@ -26,8 +66,6 @@ template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job,
             const u32 *length = nullptr) {
   const Space space = plan.space(job, job.blocks);
-  const Output<K> output = output_of<K>(job);
-  const bool indices = job.request.has_indices();
   RadixPass<K> pass{.input = input_of<K>(job),
                     .space = space,
                     .offsets = plan.offsets,
@@ -35,29 +73,25 @@ void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job,
                     .rows = Divisor(job.rows.count),
                     .chunks = Divisor(plan.chunks),
                     .tiles = Divisor(ceil_div(job.rows.length, RadixPass<K>::kTile)),
-                    .encoded = indices,
+                    .encoded = job.request.has_indices(),
                     .length = length};
-  const i64 tiles = job.rows.count * pass.tiles.value();
-  const u32 *positions = nullptr;
-  for (int p = 0; p < int(sizeof(K)); ++p) {
-    const bool last = p + 1 == sizeof(K);
-    pass.number = p;
-    launch_counts(backend, pass);
-    // The passes are even in number, or one, so the last does not read the result's memory.
-    K *keys = last || (p % 2 && !indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
-    if (indices) {
-      backend.groups(Scatter<K, true>{pass, positions, keys, space.positions[p % 2], output.indices,
-                                      last && !plan.spreads},
-                     tiles, kGroup);
-    } else {
-      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, tiles, kGroup);
-    }
-    pass.dense = keys;
-    positions = space.positions[p % 2];
+  if (plan.offsets == Offsets::looked_back || plan.chooses) {
+    backend.zero(space.tickets, space.zeroed_bytes);
+    backend.groups(CountTotals<K>{pass}, job.rows.count * plan.chunks, kGroup);
   }
-  if (plan.spreads)
-    backend.items(Spread{positions, job.rows, Slots(job.rows, job.rows.length), output.indices},
-                  job.rows.count * job.rows.length);
+  if constexpr (sizeof(K) == 8) {
+    if (plan.chooses) {
+      launch_leading_digits(backend, plan, job, pass);
+      pass.digits = &space.choice->whole;
+    }
+  }
+  launch_passes(backend, plan, job, pass, 0, sizeof(K));
+  if (plan.spreads) {
+    const u32 *positions = space.positions[(sizeof(K) - 1) % 2];
+    backend.items(
+        Spread{positions, job.rows, Slots(job.rows, job.rows.length), output_of<K>(job).indices},
+        job.rows.count * job.rows.length);
+  }
 }
 
 } // namespace sel::radix_sort

@@ -20,9 +20,23 @@ template <class K> struct RadixPass {
   bool encoded;                // `dense` holds keys
   const K *dense = nullptr;    // the rows as the pass before left them; null in the first
   const u32 *length = nullptr; // if given, only so many elements of the one row are sorted
-  int number = 0;
+  const u32 *digits = nullptr; // if given, see `take_digit`
+  int number = 0;              // of the digit
+  int later = 0;               // the passes that are launched after this one
   // As a constant, it would let a compiler see through Scatter's packing, and run out of registers.
   u32 mask = kSortBins - 1;
+
+  // With a set of `digits`, the last passes take one each, and the first of those reads the input.
+  // Returns false for a pass before them, which does nothing.
+  SEL_FN bool take_digit() {
+    if (sizeof(K) < 8 || !digits) return true;
+    u32 left = *digits;
+    const int earlier = count_bits(left) - 1 - later;
+    for (int i = 0; i < earlier; ++i) left &= left - 1;
+    number = lowest_bit(left);
+    if (earlier == 0) dense = nullptr;
+    return earlier >= 0;
+  }
 
   SEL_FN u32 digit(K key) const { return u32(key >> 8 * number) & mask; }
 
@@ -46,10 +60,12 @@ template <class K> struct RadixPass {
     return {row, part};
   }
 
-  SEL_FN u32 &total(i64 row, int digit, int pass) const {
-    return space
-        .totals[(offsets == Offsets::looked_back ? row * sizeof(K) + pass : row) * kSortBins +
-                digit];
+  SEL_FN u32 &census(i64 row, int digit, int pass) const {
+    return space.census[(row * sizeof(K) + pass) * kSortBins + digit];
+  }
+  SEL_FN u32 total(i64 row, int digit) const {
+    return offsets == Offsets::looked_back ? census(row, digit, number)
+                                           : space.totals[row * kSortBins + digit];
   }
   SEL_FN u32 &count(i64 row, int digit, i64 part) const {
     return space.counts[(row * kSortBins + digit) * chunks.value() + part];

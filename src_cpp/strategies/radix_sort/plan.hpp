@@ -7,8 +7,11 @@
 //
 //   counted       before each pass, CountDigits writes `leads` and `counts`, and ScanCounts turns
 //                 the counts into offsets and `totals`
-//   looked_back   before the first pass, CountTotals writes the `totals` of all passes, and each
+//   looked_back   before the first pass, CountTotals writes the `census` of all digits, and each
 //                 tile adds up the `notices` of those before it
+//
+// Long rows of 64-bit keys seldom need all eight passes. choose.hpp says how the device leaves some
+// out, without the host waiting to learn which.
 #pragma once
 
 #include "core/arena.hpp"
@@ -18,13 +21,23 @@ namespace sel::radix_sort {
 
 enum class Offsets : u8 { none, counted, looked_back }; // a row of one tile needs none
 
+// Sets of digits, with a bit for each byte of the key.
+struct Choice {
+  u32 shared_bits; // the most leading bits that two different sampled keys have in common
+  u32 leading;     // the digits to sort by before Mend, if any
+  u32 whole;       // the digits of a complete sort, if one is needed
+  u32 varying;     // the digits on which some keys of a row differ
+};
+
 // Passes alternate between two buffers. In `sort` the result is one of them.
 struct Space {
   u32 *tickets;
-  u32 *notices;     // [row][tile][digit]
-  i64 pass_bytes;   // each pass that looks back starts with these as zero
-  u32 *totals;      // [row][digit], or with look-back [row][pass][digit]
+  u32 *notices;   // [row][tile][digit]
+  i64 pass_bytes; // each pass that looks back starts with these as zero
+  u32 *census;    // [row][pass][digit]
+  Choice *choice;
   i64 zeroed_bytes; // and the first with these
+  u32 *totals;      // [row][digit]
   u32 *counts;      // [row][digit][chunk]
   u16 *leads;       // [row][tile][digit]
   void *keys[2];
@@ -39,6 +52,7 @@ struct Strategy {
   int chunk_tiles; // that one group counts
   i64 chunks;      // to a row
   bool spreads;    // the indices are left in dense rows, and spread over the columns afterwards
+  bool chooses;    // its digits
   i64 max_allocation;
 
   static Fit fit(const Task<op::Sort> &task, const Machine &) {
@@ -57,6 +71,7 @@ struct Strategy {
                             n >= tuning.look_back_tiles * tile && n + tile < kLookBackLength;
     offsets = n <= tile ? Offsets::none : looks_back ? Offsets::looked_back : Offsets::counted;
     spreads = task.request.has_indices() && task.rows.out_step > tuning.scatter_step;
+    chooses = task.key_bytes() == 8 && n >= tuning.chosen_digits_length && !spreads;
   }
 
   BlockSizes workspace_bytes(const Task<op::Sort> &task) const { return space(task, {}).bytes; }
@@ -74,8 +89,10 @@ struct Strategy {
     space.tickets = tables.take<u32>(looks_back);
     space.notices = tables.take<u32>(looks_back ? lines * tiles : 0);
     space.pass_bytes = tables.bytes();
-    space.totals = tables.take<u32>(looks_back ? lines * passes : counted ? lines : 0);
+    space.census = tables.take<u32>(looks_back || chooses ? lines * passes : 0);
+    space.choice = tables.take<Choice>(chooses);
     space.zeroed_bytes = tables.bytes();
+    space.totals = tables.take<u32>(counted ? lines : 0);
     space.counts = counted && chunks > 1 ? tables.take<u32>(lines * chunks) : space.totals;
     space.leads = tables.take<u16>(counted ? lines * tiles : 0);
 

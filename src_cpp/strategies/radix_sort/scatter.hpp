@@ -19,7 +19,7 @@ template <class K, bool kIndices> struct Scatter {
   static constexpr int kBand = 16, kBands = kGroup / kBand; // see `rank_in_bands`
 
   RadixPass<K> pass;
-  const u32 *positions; // null in the first pass
+  const u32 *positions; // as the pass before left them
   K *keys_out;
   u32 *positions_out;
   Indices indices_out;
@@ -38,6 +38,17 @@ template <class K, bool kIndices> struct Scatter {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     if (pass.length && g.index() * kTile >= *pass.length) return;
+    Scatter own = *this;
+    if (own.pass.take_digit()) own.move(g, local);
+  }
+
+private:
+  static constexpr int kBatch = kPolicy.radix_batch(sizeof(K));
+  static constexpr int kCountShift = 22; // the lanes' bits pile up below the count
+  static_assert(kItems % kBatch == 0);
+  static_assert(kItems <= 1 << (kCountShift - kBand) && kItems * kBand < 1 << (32 - kCountShift));
+
+  template <class G> SEL_DEVICE void move(G &g, Local &local) const {
     const bool looks_back = pass.offsets == Offsets::looked_back;
     if (looks_back && g.id() == 0) local.ticket = g.global_add(pass.space.tickets, 1);
 #pragma unroll
@@ -58,7 +69,7 @@ template <class K, bool kIndices> struct Scatter {
     const int real = load(g, row, tile, items);
     // Item d looks after digit d.
     u32 in_row = 0, earlier = 0;
-    if (pass.offsets != Offsets::none) in_row = pass.total(index, g.id(), pass.number);
+    if (pass.offsets != Offsets::none) in_row = pass.total(index, g.id());
     if (pass.offsets == Offsets::counted) earlier = pass.before(index, g.id(), tile);
     const u32 promised = kIndices ? promised_up_to(index, g.id(), tile, in_row) : 0;
     digits_of(codec, items, places);
@@ -90,7 +101,7 @@ template <class K, bool kIndices> struct Scatter {
       u32 moved[kItems], targets[kItems];
 #pragma unroll
       for (int j = 0; j < kItems; ++j) moved[j] = u32(stretch) + g.lane() % kBand + j * kBand;
-      if (positions) load(g, Row<u32>::of_keys(positions + dense_row, row.length), tile, moved);
+      if (pass.dense) load(g, Row<u32>::of_keys(positions + dense_row, row.length), tile, moved);
       g.barrier();
 #pragma unroll
       for (int j = 0; j < kItems; j += kBatch) {
@@ -128,12 +139,6 @@ template <class K, bool kIndices> struct Scatter {
     }
   }
 
-private:
-  static constexpr int kBatch = kPolicy.radix_batch(sizeof(K));
-  static constexpr int kCountShift = 22; // the lanes' bits pile up below the count
-  static_assert(kItems % kBatch == 0);
-  static_assert(kItems <= 1 << (kCountShift - kBand) && kItems * kBand < 1 << (32 - kCountShift));
-
   template <class G> static SEL_DEVICE int band_of(G &g) {
     return kBand == kSubGroup ? g.sub_group() : g.id() / kBand;
   }
@@ -168,7 +173,7 @@ private:
   // Tiles that look back leave no gaps between them, and later counts are not of the input.
   SEL_DEVICE u32 promised_up_to(i64 index, int digit, i64 tile, u32 in_row) const {
     if ((tile + 1) * kTile >= pass.input.rows.length) return in_row;
-    const bool counts_input = pass.offsets == Offsets::counted && pass.number == 0;
+    const bool counts_input = pass.offsets == Offsets::counted && !pass.dense;
     return counts_input ? pass.before(index, digit, tile + 1) : 0;
   }
 

@@ -1,0 +1,158 @@
+// Sorts 64-bit keys by fewer than their eight digits.
+//
+//   FindClosest    compares a sample's keys, to learn how many leading bits tell keys apart
+//   ChooseDigits   drops the digits on which all keys agree. If a few of the leading ones tell
+//                  nearly all keys apart, it chooses those, and otherwise the whole sort.
+//   passes         by the leading digits
+//   Mend           puts the short runs of keys that agree on those in order. If a run is too long
+//                  for that, it asks for the whole sort after all.
+//   passes         of the whole sort, from the input
+//
+// All of these are launched. Those that the `Choice` does not need return at once.
+#pragma once
+
+#include "core/sampling.hpp"
+#include "strategies/radix_sort/pass.hpp"
+
+#include <cmath>
+
+namespace sel::radix_sort {
+
+constexpr int kLeadingPasses = 5;
+
+// A group for each pair of blocks of each row's sample.
+template <class K> struct FindClosest {
+  RadixPass<K> pass;
+  Divisor blocks;
+
+  struct Local {
+    K keys[kGroup];
+  };
+
+  // The sample then has about an eighth as many pairs as the row has elements.
+  static i64 blocks_for(i64 length) { return ceil_div(i64(std::sqrt(length)) / 2 + 1, kGroup); }
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const auto [pair, index] = pass.rows.divide(g.index());
+    const auto [first, second] = blocks.divide(pair);
+    if (first > second) return;
+    const Row<K> row = pass.row(index);
+    const K own = row.key(Sampling::anywhere(first * kGroup + g.id(), row.length));
+    local.keys[g.id()] = row.key(Sampling::anywhere(second * kGroup + g.id(), row.length));
+    g.barrier();
+    K closest = kMaxKey<K> - 1;
+#pragma unroll 4
+    for (const K other : local.keys)
+      closest = least(closest, K((own ^ other) - 1)); // ties wrap round
+    const u32 shared = kBits<K> - g.min(bit_length(closest + 1));
+    if (g.lane() == 0) g.global_max(&pass.space.choice->shared_bits, shared);
+  }
+};
+
+// For one group.
+template <class K> struct ChooseDigits {
+  RadixPass<K> pass;
+
+  using Local = TeamLocal;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const Rows &rows = pass.input.rows;
+    Team<G> team(g, local, kGroup);
+    u32 varying = 0;
+    for (int number = 0; number < int(sizeof(K)); ++number) {
+      bool varies = false;
+      for (i64 row = 0; row < rows.count; ++row) {
+        const u32 count = pass.census(row, g.id(), number);
+        varies |= count != 0 && count != rows.length;
+      }
+      varying |= u32(team.sum(varies) != 0) << number;
+    }
+    if (g.id() != 0) return;
+
+    Choice &choice = *pass.space.choice;
+    const int deciding = greatest(kBits<K> - int(choice.shared_bits) - 1 - kSpareBits, 0) / 8;
+    const u32 leading = varying & ~low_bits(deciding);
+    // Mend costs about as much as a pass.
+    const bool pays = leading != 0 && count_bits(leading) <= kLeadingPasses &&
+                      count_bits(varying) - count_bits(leading) >= 2;
+    choice.varying = varying != 0 ? varying : 1;
+    choice.leading = pays ? leading : 0;
+    choice.whole = pays ? 0 : choice.varying;
+  }
+
+private:
+  // Down to the bit that parts the sample's closest pair, about 8 of the row's keys would agree.
+  static constexpr int kSpareBits = 2;
+};
+
+// From dense rows that are sorted by the leading digits, to the results. A group takes a tile.
+template <class K> struct Mend {
+  static constexpr int kItems = 8, kTile = kItems * kGroup;
+  static constexpr int kLongestRun = 64;
+
+  RadixPass<K> pass;
+  const u32 *positions;
+  Output<K> output;
+  Divisor tiles;
+
+  static constexpr int kResident = 4;
+
+  struct Local {
+    K keys[kTile + 2 * kLongestRun];
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    Choice &choice = *pass.space.choice;
+    if (choice.leading == 0) return;
+    const K trailing = (K(1) << 8 * lowest_bit(choice.leading)) - 1;
+    const auto [index, tile] = tiles.divide(g.index());
+    const Row<K> row = pass.row(index);
+    const i64 start = greatest<i64>(tile * kTile - kLongestRun, 0);
+    const int staged = int(least((tile + 1) * kTile + kLongestRun, row.length) - start);
+    K keys[kItems + 1];
+#pragma unroll
+    for (int j = 0; j <= kItems; ++j)
+      keys[j] = row.data[start + least(j * kGroup + g.id(), staged - 1)];
+    row.codec.encode(keys, keys, Unrolled<kItems + 1>{});
+#pragma unroll
+    for (int j = 0; j <= kItems; ++j) {
+      if (j * kGroup + g.id() < staged) local.keys[j * kGroup + g.id()] = keys[j];
+    }
+    g.barrier();
+
+    const Rows &rows = pass.input.rows;
+    const i64 out = rows.origin(index).out;
+    const int first = int(tile * kTile - start), end = least(first + kTile, staged);
+    for (int at = first + g.id(); at < end; at += kGroup) {
+      const Move move = move_of(local.keys, at, staged, trailing);
+      if (move.fails) g.global_store(&choice.whole, choice.varying);
+      const i64 from = start + at, to = out + (from + move.by) * rows.out_step;
+      if (output.values) {
+        output.values[to] = row.data[from];
+      } else {
+        output.indices.set(to, positions[index * row.length + from]);
+      }
+    }
+  }
+
+private:
+  struct Move {
+    int by;
+    bool fails;
+  };
+
+  // All keys of a run agree on whether it is too long. If so they stay, and must be in order.
+  static SEL_DEVICE Move move_of(const K *keys, int at, int staged, K trailing) {
+    const K own = keys[at];
+    int by = 0, low = at, high = at;
+    for (; low > greatest(at - kLongestRun, 0) && (keys[low - 1] ^ own) <= trailing; --low)
+      by -= keys[low - 1] > own;
+    for (; high < least(low + kLongestRun, staged - 1) && (keys[high + 1] ^ own) <= trailing;
+         ++high)
+      by += keys[high + 1] < own;
+    const bool is_long = high - low >= kLongestRun;
+    return {is_long ? 0 : by, is_long && by != 0};
+  }
+};
+
+} // namespace sel::radix_sort
