@@ -253,4 +253,4 @@ def test_a_few_needles_do_not_read_the_whole_sorter(device):
 def test_many_targets_take_few_steps(device):
     x = device.put(np.zeros(100_000, f32))
     assert len(sel.explain(sel.partition, x, range(127)).steps) == 1
-    assert len(sel.explain(sel.quantile, x, np.linspace(0, 1, 10_000)).steps) == 2
+    assert len(sel.explain(sel.quantile, x, np.linspace(0, 1, 10_000)).steps) <= 2

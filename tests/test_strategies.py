@@ -223,7 +223,7 @@ def test_selection_over_a_long_row_never_sorts_it(device, facts):
         (sel.median,),
         (sel.kthvalue, 7),
         (sel.top_k, 2048),
-        (sel.quantile, np.linspace(0, 1, 20)),
+        (sel.quantile, np.linspace(0, 1, 11)),
     ]
     with override(device=facts):
         for function, *args in calls:

@@ -66,5 +66,5 @@ HOST_CASES = [
     Case("host_sort", 16_001, SHARED),
     Case("host_sort", 16_001, {**SHARED, **DEALT}),
     *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
-    Case("host_items", 5000, {}),
+    Case("host_items", 5000, SHARED),
 ]

@@ -22,6 +22,7 @@ constexpr int kCells = 4096; // stretches of the keys, in each of which dealing 
 constexpr i64 kBucketItems = 4096; // with its spare copy and its slots, a bucket stays in L2
 constexpr i64 kMostBuckets = 2048; // and so do the cache lines that a scatter has open
 constexpr i64 kBucketSlack = 8;    // a bucket may be so many times the average
+constexpr i64 kMostRoom = 7 * kBucketItems; // a larger bucket gets no slots
 constexpr i64 kSamplesPerBucket = 8;
 
 // The tables of bins-inl.hpp: the bins' starts, and for each thread its counts and its cursors.
@@ -55,7 +56,7 @@ struct Sizes {
   i64 count_range = 0;
   i64 buckets = 0; // a power of two, or 0 if rows are not dealt
   i64 bucket_room = 0;
-  i64 table_bytes = 0;
+  i64 table_bytes = 0; // for counting
   i64 entry_bytes = 0;
   i64 deal_length;
 
@@ -77,8 +78,7 @@ struct Sizes {
     }
     if (n >= greatest(deal_length, kProbedLength) && fits_32_bits && (indices || key == 8)) {
       buckets = clamped<i64>(std::bit_ceil(u64(n / kBucketItems)), 16, kMostBuckets);
-      bucket_room = n / buckets * kBucketSlack;
-      table_bytes = greatest(table_bytes, TableShape{buckets, threads}.entries(true) * 4);
+      bucket_room = least(n / buckets * kBucketSlack, kMostRoom);
     }
     if (indices) {
       const bool may_be_wide = !fits_32_bits || (key == 8 && threads > 2);
@@ -92,11 +92,12 @@ struct Sizes {
     Arena arena(base);
     Space space;
     space.entries = arena.take(entry_bytes);
-    space.tables = arena.take(table_bytes);
+    const i64 counting_bytes = arena.bytes() + round_up(table_bytes, kWorkspaceAlignment);
+    space.tables = arena.take<u32>(buckets ? TableShape{buckets, threads}.entries(true) : 0);
     space.sample = arena.take<u64>(buckets * kSamplesPerBucket);
     space.cells = arena.take<Cell>(buckets ? kCells : 0);
     space.spares = arena.take<u64>(threads * spare_pitch());
-    space.bytes = arena.bytes();
+    space.bytes = greatest(arena.bytes(), counting_bytes); // a row is counted or dealt, not both
     return space;
   }
 };
