@@ -159,7 +159,7 @@ constexpr int lane_pitch(int element_bytes) {
   /* Indices that lie further apart than this are sorted in dense rows, and then spread. */        \
   X(scatter_step, 2)                                                                               \
   /* From this length, a sort of 64-bit keys leaves out the digits that it can. */                 \
-  X(chosen_digits_length, 1 << 22)                                                                 \
+  X(chosen_digits_length, 1 << 21)                                                                 \
                                                                                                    \
   /* reduce. The least and the most elements that a team takes. */                                 \
   X(least_extreme_chunk, 256)                                                                      \

@@ -99,6 +99,7 @@ template <class K> struct Mend {
 
   struct Local {
     K keys[kTile + 2 * kLongestRun];
+    TeamLocal team;
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
@@ -119,12 +120,16 @@ template <class K> struct Mend {
       if (j * kGroup + g.id() < staged) local.keys[j * kGroup + g.id()] = keys[j];
     }
     g.barrier();
+    // Walking along runs of ties takes long, and a stretch that is in order needs none of it.
+    bool falls = false;
+    for (int at = g.id() + 1; at < staged; at += kGroup) falls |= local.keys[at - 1] > local.keys[at];
+    const bool is_in_order = Team<G>(g, local.team, kGroup).sum(falls) == 0;
 
     const Rows &rows = pass.input.rows;
     const i64 out = rows.origin(index).out;
     const int first = int(tile * kTile - start), end = least(first + kTile, staged);
     for (int at = first + g.id(); at < end; at += kGroup) {
-      const Move move = move_of(local.keys, at, staged, trailing);
+      const Move move = is_in_order ? Move{} : move_of(local.keys, at, staged, trailing);
       if (move.fails) g.global_store(&choice.whole, choice.varying);
       const i64 from = start + at, to = out + (from + move.by) * rows.out_step;
       if (output.values) {
