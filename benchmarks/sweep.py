@@ -12,9 +12,11 @@ import traceback
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import measure
+import numpy as np
 from cases import Case, Run
 from measure import Device, Options, Sample
 
@@ -102,20 +104,34 @@ def sort_of(case: Case, function: str) -> Case:
     return Case(function, case.shape, case.axis, pattern=case.pattern, dtype=case.dtype)
 
 
+def read_off(case: Case, x: Any) -> Run:
+    """Quantiles from our sort, with the arithmetic of the array's own library."""
+    axis, place = case.axis, np.multiply(case.q, case.length - 1)
+    shape = [-1 if a == axis % x.ndim else 1 for a in range(x.ndim)]
+    is_tensor = hasattr(x, "data_ptr")
+    put = partial(sys.modules["torch"].tensor, device=x.device) if is_tensor else np.asarray
+    low, high = (put(rounded(place).astype(np.int64)) for rounded in (np.floor, np.ceil))
+    weight = put((place % 1).astype(np.float32).reshape(shape))
+
+    def quantiles() -> Any:
+        rows = sel.sort(x, axis)
+        below, above = (
+            rows.index_select(axis, at) if is_tensor else rows.take(at, axis) for at in (low, high)
+        )
+        return below + (above - below) * weight
+
+    return quantiles
+
+
 def by_sorting(case: Case, x: Any) -> Run:
-    """The same answer from our sort. For a quantile it only fetches a value, to err against us."""
+    """The same answer from our sort. To err against us, it does not count a row's NaNs."""
     axis, name = case.axis, case.function.removeprefix("nan")
 
     def along(index: Any) -> Any:
         return (slice(None),) * (axis % x.ndim) + (index,)
 
-    if name in ("median", "quantile"):
-        places = [int(q * (case.length - 1)) for q in case.q]
-        if hasattr(x, "data_ptr"):
-            chosen = sys.modules["torch"].tensor(places, device=x.device)
-            return lambda: sel.sort(x, axis).index_select(axis, chosen)
-        if hasattr(x, "take"):
-            return lambda: sel.sort(x, axis).take(places, axis)
+    if name in ("median", "quantile") and (hasattr(x, "data_ptr") or isinstance(x, np.ndarray)):
+        return read_off(case, x)
     if name in ("median", "quantile", "partition"):
         return lambda: sel.sort(x, axis)
     if name in ("argmax", "argpartition"):

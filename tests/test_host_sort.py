@@ -1,6 +1,7 @@
 """The ways of host_sort, each on the data that choose it and on data that only seem to."""
 
 import numpy as np
+import oracle
 import patterns
 import pytest
 from support import LIBRARIES, Check, needs_host
@@ -78,6 +79,22 @@ def test_every_16_bit_key_is_counted(dtype):
     with override(device=DeviceFacts(True, 2)):
         Check(LIBRARIES[0], x).sort(nan_position="first")
         Check(LIBRARIES[0], x).argsort(descending=True)
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize(("dtype", "span"), [("int16", 4097), ("uint32", 8191), ("int64", 11_000)])
+def test_a_wider_range_is_counted_in_two_steps(dtype, span):
+    check_orders(np.random.default_rng(span).integers(7, 7 + span, 10 * LENGTH).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float64"])
+@pytest.mark.parametrize("q", [[0.4], np.linspace(0, 1, 301)], ids=["one", "many"])
+def test_quantiles_of_presorted_rows(dtype, q):
+    x = np.sort(patterns.make("special", (2, LENGTH), dtype), kind="stable")
+    for rows in (x, x[:, ::-1]):
+        check = Check(LIBRARIES[0], rows, strategy="host_select")
+        for nodata in (None, *oracle.sort(x[0])[[0, LENGTH // 2]].tolist()):
+            check.nanquantile(q, axis=1, method="lower", nodata=nodata)
 
 
 @pytest.mark.usefixtures("threads", "instruction_set")

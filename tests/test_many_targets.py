@@ -5,7 +5,7 @@ import oracle
 import patterns
 import pytest
 from strategy_cases import CASES, THREADS
-from support import GPU, Check, held_by
+from support import GPU, Check, held_by, needs_host
 
 import array_select as sel
 from array_select._check.cases import QUANTILES, SELECTS
@@ -94,6 +94,15 @@ def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, 
         assert [operation for operation, _ in steps] == ["sort", "select_sorted"]
         check.nanquantile(q, axis=1)
         check.nanquantile(q, axis=1, method="lower")
+
+
+@needs_host
+@pytest.mark.parametrize("shape", [(101, 99), (513, 194), (2**24, 1)], ids=str)
+@pytest.mark.parametrize("count", [9, 30, 99])
+def test_a_cpu_sorts_sooner_than_run_a_kernel(shape, count):
+    x = np.empty(shape, np.float32)
+    steps = sel.explain(sel.quantile, x, np.linspace(0, 1, count), axis=0).steps
+    assert all(strategy.startswith("host_") for _, strategy in steps)
 
 
 @pytest.mark.sycl

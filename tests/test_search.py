@@ -51,6 +51,17 @@ def test_many_needles(planned, dtype):
             assert_same(planned.get(found), oracle.isin(needles, members) ^ invert)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_few_members(planned, dtype):
+    if not planned.holds(dtype):
+        pytest.skip("the device lacks this dtype")
+    needles = np.concatenate([patterns.make(name, (150,), dtype) for name in ("special", "bits")])
+    for count in (1, 4, 5, 8, 9, 16, 17):
+        members, invert = needles[140 : 140 + count], count % 2 == 0
+        found = sel.isin(planned.put(needles), planned.put(members), invert=invert)
+        assert_same(planned.get(found), oracle.isin(needles, members) ^ invert)
+
+
 def awkward_numbers(dtype):
     """Those that one dtype holds and the next does not."""
     powers = [2.0**e for e in (-1074, -149, -133, -25, -24, -14, 7, 8, 11, 15, 16, 24, 31, 63, 64)]

@@ -68,12 +68,12 @@ struct Query {
     }
 
     // NumPy's virtual index, operation by operation.
-    SoftDouble index = SoftDouble::from_double_bits(q).times(from_ends ? valid - 1 : valid);
+    const auto number = [](u64 bits) { return RankDouble::from_double_bits(bits); };
+    RankDouble index = number(q).times(from_ends ? valid - 1 : valid);
     if (!from_ends) {
-      index =
-          index.plus(SoftDouble::from_double_bits(shift(target))).plus(SoftDouble::rounded(-1, 0));
-      if (method == Method::ClosestObservation) index = index.plus(SoftDouble::rounded(-1, -1));
-      if (index.mantissa < 0) return exactly(0);
+      index = index.plus(number(shift(target))).plus(number(kOne).negated());
+      if (method == Method::ClosestObservation) index = index.plus(number(kHalf).negated());
+      if (index.is_negative()) return exactly(0);
     }
     return settle(index.whole(), index.fraction().double_bits(), valid);
   }
@@ -87,7 +87,7 @@ struct Query {
   }
 
 private:
-  static constexpr u64 kHalf = 0x3fe0000000000000;
+  static constexpr u64 kHalf = 0x3fe0000000000000, kOne = 0x3ff0000000000000;
 
   // Field by field, lest a compiler choose between two addresses, and copy the argument to memory.
   SEL_FN u64 value(int target) const {

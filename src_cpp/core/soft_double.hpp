@@ -4,6 +4,8 @@
 
 #include "core/common.hpp"
 
+#include <bit>
+
 namespace sel {
 
 struct SoftDouble {
@@ -52,6 +54,9 @@ struct SoftDouble {
     return rounded(big.mantissa * 256 + (guarded >> gap | sticky), big.exponent - 8);
   }
 
+  SEL_FN SoftDouble negated() const { return {-mantissa, exponent}; }
+  SEL_FN bool is_negative() const { return mantissa < 0; }
+
   // The next two are for a value in [0, 2^53).
   SEL_FN i64 whole() const { return mantissa >> least(-exponent, 63); }
   SEL_FN SoftDouble fraction() const {
@@ -73,5 +78,25 @@ struct SoftDouble {
     return biased > 0 ? (u64(biased - 1) << 52) + u64(mantissa) : u64(mantissa) >> (1 - biased);
   }
 };
+
+// The same operations where float64 is certain.
+struct HardDouble {
+  double value;
+
+  static HardDouble from_double_bits(u64 bits) { return {std::bit_cast<double>(bits)}; }
+  HardDouble times(i64 factor) const { return {value * double(factor)}; }
+  HardDouble plus(HardDouble other) const { return {value + other.value}; }
+  HardDouble negated() const { return {-value}; }
+  bool is_negative() const { return value < 0; }
+  i64 whole() const { return i64(value); }
+  HardDouble fraction() const { return {value - double(whole())}; }
+  u64 double_bits() const { return std::bit_cast<u64>(value); }
+};
+
+#if defined(__SYCL_DEVICE_ONLY__) || defined(__CUDA_ARCH__)
+using RankDouble = SoftDouble;
+#else
+using RankDouble = HardDouble;
+#endif
 
 } // namespace sel

@@ -208,15 +208,19 @@ constexpr int lane_pitch(int element_bytes) {
   /* Its table of positions may have so many entries, or one for so many elements. */              \
   X(host_lanes_positions, 65536)                                                                   \
   X(host_lanes_position_ratio, 64)                                                                 \
-  /* host_buckets. The shortest rows of 32-bit keys, and the fewest elements for each target. */   \
-  X(host_bucket_length, 300)                                                                       \
-  X(host_bucket_target_length, 100)                                                                \
-  /* From so many targets it takes contiguous rows too. */                                         \
-  X(host_bucket_row_targets, 3)                                                                    \
   /* top_k streams over a row of more than so many times k instead. */                             \
   X(host_lanes_top_k_ratio, 16)                                                                    \
+  /* host_buckets. The shortest rows of 32-bit keys: for one target, and with its index. */        \
+  X(host_bucket_length, 600)                                                                       \
+  X(host_bucket_index_length, 300)                                                                 \
+  /* The same for several targets, and for each of them. */                                        \
+  X(host_bucket_several_length, 1500)                                                              \
+  X(host_bucket_target_length, 250)                                                                \
+  /* From so many targets it takes contiguous rows too. */                                         \
+  X(host_bucket_row_targets, 3)                                                                    \
+  /* host_bracket. The shortest row. */                                                            \
   X(host_bracket_length, 16384)                                                                    \
-  /* Above so many targets, host_bracket loses to a sort, and host_select sorts its row. */        \
+  /* Above so many targets, it loses to a sort, and host_select sorts its row. */                  \
   X(host_bracket_targets, 20)                                                                      \
   X(host_select_targets, 5)                                                                        \
   /* host_sort. It counts keys that span up to this range, and from this length deals the rest. */ \
@@ -241,8 +245,7 @@ constexpr int lane_pitch(int element_bytes) {
   /* isin converts its members from so many needles, unless they are so many times as many. */     \
   X(convert_needles, 256)                                                                          \
   X(convert_ratio, 8)                                                                              \
-  /* With so many elements to a needle, and in all, searchsorted reads only a part of its sorter.  \
-   */                                                                                              \
+  /* With so many elements to a needle, and in all, searchsorted reads only part of a sorter. */   \
   X(sorter_ratio, 64)                                                                              \
   X(sorter_length, 16384)
 

@@ -54,34 +54,36 @@ template <class S, class R> Plan plan_with(const Task<R> &task, const Machine &m
   return plan;
 }
 
-// The first strategy, from number `Next` on, that applies and for which wanted(name, fit) holds.
-template <size_t Next = 0, class R, class Wanted>
-std::optional<Plan> first_plan(const Task<R> &task, const Machine &machine, Wanted wanted) {
+// The first strategy, from number `Next` on, that applies and has this `name`, if one is given.
+template <size_t Next = 0, class R>
+std::optional<Plan> first_plan(const Task<R> &task, const Machine &machine,
+                               std::optional<std::string_view> name, bool must_be_good) {
   if constexpr (Next == std::variant_size_v<AnyStrategy>) {
     return std::nullopt;
   } else {
     using S = std::variant_alternative_t<Next, AnyStrategy>;
     if constexpr (Serves<S, R>) {
       const Fit fit = S::fit(task, machine);
-      if ((machine.device.is_cpu || !kOnHost<S>) && fit.applies && wanted(S::kName, fit))
-        return plan_with<S>(task, machine);
+      // A CPU runs kernels only if they are forced on it.
+      const bool runs = kOnHost<S> ? machine.device.is_cpu : !machine.device.is_cpu || name;
+      const bool is_wanted = (!name || name == S::kName) && (fit.good || !must_be_good);
+      if (runs && fit.applies && is_wanted) return plan_with<S>(task, machine);
     }
-    return first_plan<Next + 1>(task, machine, wanted);
+    return first_plan<Next + 1>(task, machine, name, must_be_good);
   }
 }
 
 template <class R>
 Plan plan_task(const Task<R> &task, const Machine &machine,
                std::optional<std::string_view> forced) {
-  const auto is_forced = [&](std::string_view name, Fit) { return name == forced; };
-  const auto is_good = [](std::string_view, Fit fit) { return fit.good; };
-  if (const auto plan = first_plan(task, machine, is_forced)) return *plan;
-  if (auto plan = first_plan(task, machine, is_good)) {
+  if (const auto plan = forced ? first_plan(task, machine, forced, false) : std::nullopt)
+    return *plan;
+  if (auto plan = first_plan(task, machine, std::nullopt, true)) {
     if constexpr (std::same_as<R, op::TopK>)
       plan->loses_to_sort = sorts_needlessly(task, plan->unfinished, machine.tuning);
     return *plan;
   }
-  if (auto plan = first_plan(task, machine, [](std::string_view, Fit) { return true; })) {
+  if (auto plan = first_plan(task, machine, std::nullopt, false)) {
     plan->loses_to_sort = true;
     return *plan;
   }

@@ -15,9 +15,15 @@ struct Strategy : RowSchedule {
   Sampling sampling;
 
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
-    return {task.rows.length >= kSubGroup,
-            task.rows.length >= machine.tuning.host_bracket_length &&
-                task.request.query.count <= machine.tuning.host_bracket_targets};
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length;
+    // A sort counts narrow keys, and has a short row in the cache.
+    const bool is_long = n >= tuning.host_split_length;
+    const i64 most =
+        is_long && task.key_bytes() > 2 ? tuning.host_bracket_targets : tuning.host_select_targets;
+    const bool is_counted = !is_long && task.key_bytes() == 1 && !task.request.has_indices();
+    return {n >= kSubGroup,
+            n >= tuning.host_bracket_length && task.request.query.count <= most && !is_counted};
   }
 
   Strategy(const Task<op::Select> &task, const Machine &machine)

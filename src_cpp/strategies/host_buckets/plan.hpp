@@ -34,9 +34,14 @@ struct Strategy : OnHost {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, targets = task.request.query.count;
     const Strategy plan(task, machine);
-    const bool pays = task.rows.are_columns() || targets >= tuning.host_bucket_row_targets;
-    const i64 shortest = greatest(tuning.host_bucket_length * 4 / task.key_bytes(),
-                                  tuning.host_bucket_target_length * targets);
+    // host_select counts bytes as they are.
+    const bool pays = (task.key_bytes() > 1 || task.request.has_indices()) &&
+                      (task.rows.are_columns() || targets >= tuning.host_bucket_row_targets);
+    const i64 several =
+        greatest(tuning.host_bucket_several_length, tuning.host_bucket_target_length * targets);
+    const i64 one =
+        task.request.has_indices() ? tuning.host_bucket_index_length : tuning.host_bucket_length;
+    const i64 shortest = (targets > 1 ? several : one) * 4 / task.key_bytes();
     return {n <= kMaxLength, pays && n >= shortest &&
                                  2 * task.rows.count >= plan.threads * kLanes &&
                                  plan.workspace_bytes(task) <= workspace_budget(task, tuning)};

@@ -1,5 +1,6 @@
-// searchsorted and isin on the host. Where the sorted row spans few keys, each key's answer is
-// looked up: in a bitmap for isin, and in the guide itself for searchsorted.
+// searchsorted and isin on the host. isin compares a needle with each of a few members. Where the
+// sorted row spans few keys, each key's answer is looked up: in a bitmap for isin, and in the guide
+// itself for searchsorted.
 #if defined(SEL_HOST_ITEMS_SEARCH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SEL_HOST_ITEMS_SEARCH_INL
 #undef SEL_HOST_ITEMS_SEARCH_INL
@@ -13,6 +14,7 @@
 #include "strategies/items/launch.hpp"
 
 #include <algorithm>
+#include <array>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -33,13 +35,33 @@ void answer_needles(int threads, const Job<op::Search> &job, Answer answer) {
   });
 }
 
+// The members that a needle can match. They come first.
+template <class K> i64 count_members(const Job<op::Search> &job) {
+  const items::KeyReader<K> members = items::sorted_keys<K>(job);
+  const items::Answers answers = items::answers_of(job);
+  return partition_point(job.rows.length,
+                         [&](i64 i) { return answers.can_match(members, members[i]); });
+}
+
+// False if the members are too many for vectors to compare each needle with them all.
+template <class K> bool find_among_few(int threads, const Job<op::Search> &job) {
+  std::array<K, sizeof(K) == 1 ? 16 : sizeof(K) == 8 ? 4 : 8> few;
+  const i64 count = count_members<K>(job);
+  if (count == 0 || count > i64(few.size())) return false;
+  for (size_t m = 0; m < few.size(); ++m) few[m] = items::sorted_keys<K>(job)[m % count];
+  answer_needles<K, u8>(threads, job, [few, lacks = job.request.side == Side::lacks](K key) {
+    bool found = false;
+    for (const K member : few) found |= key == member;
+    return u8(found != lacks);
+  });
+  return true;
+}
+
 // False if the members span more keys than the bitmap has bits.
 template <class K>
 bool find_in_bitmap(const host_items::Strategy &plan, const Job<op::Search> &job) {
   const items::KeyReader<K> members = items::sorted_keys<K>(job);
-  const items::Answers answers = items::answers_of(job);
-  const i64 count = partition_point(job.rows.length,
-                                    [&](i64 i) { return answers.can_match(members, members[i]); });
+  const i64 count = count_members<K>(job);
   const K low = members[0];
   const u64 span = count ? K(members[count - 1] - low) : 0;
   if (span >= u64(plan.bitmap_bits - 1)) return false;
@@ -47,7 +69,7 @@ bool find_in_bitmap(const host_items::Strategy &plan, const Job<op::Search> &job
   // One more bit stands for all other keys.
   const auto bit_of = [=](K key) { return least<u64>(K(key - low), span + 1); };
   u64 *words = static_cast<u64 *>(job.workspace);
-  const u64 none = answers.side == Side::lacks ? ~u64(0) : 0;
+  const u64 none = job.request.side == Side::lacks ? ~u64(0) : 0;
   std::fill_n(words, (span + 1) / 64 + 1, none);
   for (i64 i = 0; i < count; ++i) {
     const u64 bit = bit_of(members[i]), mask = u64(1) << bit % 64;
@@ -78,7 +100,8 @@ bool place_by_guide(const host_items::Strategy &plan, const Job<op::Search> &job
 }
 
 template <class K> void run_strategy(const host_items::Strategy &plan, const Job<op::Search> &job) {
-  if (plan.bitmap_bits && find_in_bitmap<K>(plan, job)) return;
+  if (plan.bitmap_bits && (find_among_few<K>(plan.threads, job) || find_in_bitmap<K>(plan, job)))
+    return;
   if (plan.guide_bits && job.request.gives_places() && place_by_guide<K>(plan, job)) return;
   ItemThreads backend{plan.threads};
   items::launch<K>(backend, plan, job);

@@ -21,13 +21,14 @@ using host_lanes::LanePosition;
 // A position depends only on a row's count of valid elements, so each count is worked out once.
 template <class K> class PositionTable {
 public:
-  PositionTable(const Query &query, int length, LanePosition *memory)
+  PositionTable(const Query &query, const Codec<K> &codec, int length, LanePosition *memory)
       : positions_(memory), length_(length) {
-    for (int target = 0; target < query.count; ++target) {
-      for (int valid = 0; valid <= length; ++valid) {
+    const int fewest = counts_valid(query, codec) ? 0 : length;
+    for (int target = 0; target < query.count; ++target, memory += length + 1) {
+      for (int valid = fewest; valid <= length; ++valid) {
         const Position p = query.position(target, valid, length);
-        *memory++ = {u32(p.low), u32(p.low * Tile<K>::kPitch), u32(p.high * Tile<K>::kPitch),
-                     weight_from_bits<float>(p.weight), weight_from_bits<double>(p.weight)};
+        memory[valid] = {u32(p.low), u32(p.low * Tile<K>::kPitch), u32(p.high * Tile<K>::kPitch),
+                         weight_from_bits<float>(p.weight), weight_from_bits<double>(p.weight)};
       }
     }
   }

@@ -52,15 +52,22 @@ struct Strategy : OnHost {
     constexpr bool kSelects = std::same_as<R, op::Select>;
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length;
-    const bool indices = task.request.has_indices();
-    // The network's cost goes with the bytes.
-    const i64 longest = !indices ? tuning.host_lanes_length * 4 / task.key_bytes()
-                        : kSelects && task.key_bytes() >= 4 ? tuning.host_lanes_select_length
-                                                            : tuning.host_lanes_index_length;
     const bool keeps_few = !kSelects && kept(task) * tuning.host_lanes_top_k_ratio < n;
-    return {n <= kHostLanesLength && (!indices || kSelects || can_carry_indices(task)),
-            n <= longest && task.rows.count >= tuning.host_lanes_rows && !keeps_few &&
-                table_pays(task, tuning)};
+    return {n <= kHostLanesLength &&
+                (!task.request.has_indices() || kSelects || can_carry_indices(task)),
+            suits_rows(task, tuning) && !keeps_few && table_pays(task, tuning)};
+  }
+
+  // Whether the network is the fastest way to put these rows in order. Its cost goes with the
+  // bytes.
+  template <class R> static bool suits_rows(const Task<R> &task, const Tuning &tuning) {
+    const bool selects_wide = std::same_as<R, op::Select> && task.key_bytes() >= 4;
+    const i64 longest = !task.request.has_indices()
+                            ? tuning.host_lanes_length * 4 / task.key_bytes()
+                        : selects_wide ? tuning.host_lanes_select_length
+                                       : tuning.host_lanes_index_length;
+    return task.rows.length <= least<i64>(longest, kHostLanesLength) &&
+           task.rows.count >= tuning.host_lanes_rows;
   }
 
   template <class R>

@@ -150,7 +150,7 @@ template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job
 
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::Select> &job) {
   const Query &query = job.request.query;
-  const PositionTable<K> table(query, int(job.rows.length),
+  const PositionTable<K> table(query, input_of<K>(job).codec, int(job.rows.length),
                                plan.space(job, 0, job.workspace).positions);
   if (plan.carries_indices) { // so it picks
     const Epilogue<K, float> epilogue = epilogue_of<K, float>(job, query);

@@ -8,6 +8,8 @@
 
 #include "simd/selector-inl.hpp"
 #include "strategies/host_select/plan.hpp"
+#include "strategies/host_sort/run-inl.hpp"
+#include "strategies/items/elementwise.hpp"
 
 #include <hwy/highway.h>
 
@@ -15,8 +17,17 @@ HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
 template <class K, class Real>
-void select_row(const RowTask<K> &task, bool sorts, const Epilogue<K, Real> &epilogue,
-                i64 out_step) {
+void select_by_sorting(const host_select::Strategy &plan, const RowTask<K> &task,
+                       const Epilogue<K, Real> &epilogue, i64 out_step) {
+  K *values = static_cast<K *>(task.scratch);
+  void *scratch = static_cast<char *>(task.scratch) + plan.row_bytes;
+  sorting::sort_row(plan.sorter, RowTask<K>{task.row, {values, {}}, 0, scratch, 1});
+  const Row<K> sorted{values, task.row.length, {}, task.row.codec};
+  epilogue.write(items::SortedRow<K>{{}, sorted}, sorted, task.out, out_step);
+}
+
+template <class K, class Real>
+void select_row(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 out_step) {
   const Row<K> &row = task.row;
   K *keys = static_cast<K *>(task.scratch);
   for (i64 first = 0; first < row.length; first += kHostBlock) {
@@ -27,7 +38,6 @@ void select_row(const RowTask<K> &task, bool sorts, const Epilogue<K, Real> &epi
   const bool counts = counts_valid(epilogue.query, row.codec);
   const i64 valid = counts ? count_valid(keys, row.length) : row.length;
   Selector<K> selector(keys, row.length);
-  if (sorts) selector.sort();
   const auto settle = [&](int, i64 rank, bool with_tie) { return selector.settle(rank, with_tie); };
   epilogue.write(SettledRow(task, valid, settle), row, task.out, out_step);
 }
@@ -36,7 +46,11 @@ template <class K>
 void run_strategy(const host_select::Strategy &plan, const Job<op::Select> &job) {
   with_epilogue<K>(job, [&](const auto &epilogue) {
     for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
-      select_row(task, plan.sorts, epilogue, job.rows.out_step);
+      if (plan.sorts || (plan.sorts_presorted && sorting::Probe<K>(task.row).is_monotone())) {
+        select_by_sorting(plan, task, epilogue, job.rows.out_step);
+      } else {
+        select_row(task, epilogue, job.rows.out_step);
+      }
     });
   });
 }

@@ -2,6 +2,7 @@
 //
 //   presorted-inl.hpp  a row that is in order already, or in reverse order, is copied
 //   count-inl.hpp      keys that span a small range are counted
+//   two_step-inl.hpp   the same for a long argsort, where the range is not quite so small
 //   deal-inl.hpp       a long row of 8-byte items is dealt into buckets that fit in the cache
 //   split-inl.hpp      Highway's VQSort; threads that share a row first split it between them
 //

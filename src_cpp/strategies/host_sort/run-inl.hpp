@@ -11,6 +11,7 @@
 #include "strategies/host_sort/deal-inl.hpp"
 #include "strategies/host_sort/presorted-inl.hpp"
 #include "strategies/host_sort/split-inl.hpp"
+#include "strategies/host_sort/two_step-inl.hpp"
 
 #include <hwy/highway.h>
 #include <iterator>
@@ -59,6 +60,16 @@ inline void unpack_indices(const u64 *entries, u64 mask, i64 begin, i64 end, Ind
     u32 *results = static_cast<u32 *>(indices.data);
     for (i64 i = begin; i < end; ++i) results[i] = u32(entries[i] & mask);
   }
+}
+
+template <class K>
+void sort_in_two_steps(const Space &space, const RowTask<K> &task, const TwoStepCount<K> &steps) {
+  u64 *entries = narrow_entries(space, task.output.indices);
+  steps.sort(space.tables, entries, [&](i64 begin, i64 end) {
+    for (i64 i = begin; i < end; ++i) entries[i] >>= 32;
+    if (!task.output.indices.wide)
+      unpack_indices(entries, kMaxKey<u32>, begin, end, task.output.indices);
+  });
 }
 
 // For keys of up to 32 bits.
@@ -125,8 +136,12 @@ template <class K> void sort_row(const Sizes &sizes, const RowTask<K> &task) {
     const Probe<K> probe(task.row);
     if (copy_if_presorted(task, probe, task.row.length)) return;
     if constexpr (sizeof(K) > 1) {
-      if (const auto ends = countable_range(task, probe, sizes.count_range))
+      if (const auto ends = countable_range(task, probe, sizes.count_range)) {
+        const TwoStepCount<K> steps(task, *ends);
+        const bool is_long = !task.output.values && task.row.length >= 4 * sizes.deal_length;
+        if (is_long && steps.pays(probe)) return sort_in_two_steps(space, task, steps);
         return sort_by_counting(task, *ends, space.tables);
+      }
     }
   }
   if constexpr (sizeof(K) == 1) {

@@ -34,9 +34,11 @@ struct Strategy : RowSchedule {
     const i64 n = task.rows.length;
     const int sharers = split ? threads : 1;
     if (!sorts(task, machine)) {
-      tries_presorted =
-          n >= host_sort::kProbedLength && task.request.k * 32 >= n && !task.request.by_index;
-      scratch_bytes = sharers * room * (packs_narrow(task) ? 8 : 16);
+      const i64 buffer_bytes = room * (packs_narrow(task) ? 8 : 16);
+      const bool has_no_limit = n * task.key_bytes() < tail_ratio * buffer_bytes * sharers;
+      tries_presorted = n >= host_sort::kProbedLength && !task.request.by_index &&
+                        (has_no_limit || task.request.k * 32 >= n);
+      scratch_bytes = sharers * buffer_bytes;
       return;
     }
     sorter.emplace(task, machine.tuning, sharers, true);
