@@ -5,10 +5,13 @@ Such a load is harmless until the array happens to end at a page that is not map
 
 import ctypes
 import mmap
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from support import GPU, SYCL_MARKS, needs_host
+from support import GPU, SYCL_MARKS, USM, needs_host
 
 from array_select._check import devices, trials
 from array_select._check.cases import HOST_CASES, KERNEL_CASES
@@ -43,3 +46,17 @@ def test_an_input_between_forbidden_pages(case, dtype):
         device = host._replace(put=lambda x, side=side: against_a_forbidden_page(x, side))
         with override(case.strategy, facts, **case.tuning):
             assert trials.faults_of(device, case, dtype) == []
+
+
+@pytest.mark.skipif(not USM, reason="needs the SYCL back end")
+def test_block_loads_when_they_are_optimised():
+    """The CPU runtime's optimiser may run one whose condition is false."""
+    test = f"{__file__}::test_an_input_between_forbidden_pages[radix_sort-2000-float32]"
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "--quiet", test],
+        capture_output=True,
+        text=True,
+        env={**os.environ, "SYCL_PROGRAM_COMPILE_OPTIONS": ""},
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "1 passed" in done.stdout
