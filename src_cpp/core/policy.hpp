@@ -68,7 +68,7 @@ constexpr Policy intel{
     .list_batch = {8, 8, 4, 2},
     .team_items = {16, 16, 8},
     .column_items = {16, 16, 8},
-    .bucket_items = {8, 8, 4},
+    .bucket_items = {4, 4, 2},
     .merge_items = {16, 16, 8, 4},
     .radix_items = {12, 12, 8},
     .radix_batch = {4, 4, 2},

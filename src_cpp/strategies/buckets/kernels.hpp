@@ -64,15 +64,15 @@ public:
   // Afterwards members.total() is the number of keys in the range.
   SEL_DEVICE void count() const {
 #pragma unroll
-    for (int j = 0; j < kBinsPerItem; ++j) local_.bins[j * kGroup + g_.id()] = 0;
-    if (g_.id() == 0) local_.listed = 0;
+    for (int j = 0; j < kBinsPerItem; ++j) local_.bins[j * kGroup + members_.item] = 0;
+    if (members_.item == 0) local_.listed = 0;
     g_.barrier();
     for (int start = 0; start < row_.length; start += members_.size * kItems) {
       for_each_batch(start, [&](const K *keys) {
       // Other keys count into a word that is idle. With a branch, the keys could not overlap.
 #pragma unroll
         for (int j = 0; j < kBatch; ++j) {
-          const u32 word = word_of(scale_.bin(keys[j])), idle = kBins + g_.id();
+          const u32 word = word_of(scale_.bin(keys[j])), idle = kBins + members_.item;
           g_.local_add(&local_.bins[is_in_range(keys[j]) ? word : idle], 1);
         }
       });
@@ -114,7 +114,7 @@ public:
 
 private:
   static constexpr int kItems = kPolicy.bucket_items(sizeof(K));
-  static constexpr int kBatch = 4; // keys whose bins are worked out together
+  static constexpr int kBatch = least(kItems, 4); // keys whose bins are worked out together
   static constexpr u32 kSlots = list_slots(sizeof(K));
   // A bin's word has the number of claims above its count. Once listed, it names a cursor.
   static constexpr u32 kClaim = 2 * kMaxLength, kListed = 1u << 31;
@@ -144,8 +144,8 @@ private:
     const bool is_first = wanted && g_.local_add(bin_at(bin.index), kClaim) < kClaim;
     g_.barrier();
     if (is_first) {
-      const u32 slot = cursor(g_.id()) = g_.local_add(&local_.listed, bin.count);
-      if (slot + bin.count <= kSlots) *bin_at(bin.index) = kListed + g_.id();
+      const u32 slot = cursor(members_.item) = g_.local_add(&local_.listed, bin.count);
+      if (slot + bin.count <= kSlots) *bin_at(bin.index) = kListed + members_.item;
     }
     g_.barrier();
   }
@@ -200,21 +200,21 @@ template <class K, class Real> struct BucketSelect {
   using Local = buckets::Local<K>;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Members<G, K> members(g, local.members, rows);
-    const Row<K> row = input.row(least(g.index() * rows + members.row, input.rows.count - 1));
-    const int target = members.member >> epilogue.interpolates();
-    const bool searches = target < epilogue.query.count;
+    const bool searches = target_of(g.id() >> lowest_bit(rows)) < epilogue.query.count;
 
     // No round counts kMaxKey, which is missing or padding. A rank beyond the others has that key.
     Span<K> range{0, K(kMaxKey<K> - 1)};
     Search<K> search{range.low, searches ? range.high : range.low, 0};
     u32 valid = 0;
-    for (int number = 0; number == 0 || g.ballot(range.low < range.high) != 0; ++number) {
+    int number = 0;
+    for (; number == 0 || g.ballot(range.low < range.high) != 0; ++number) {
+      const Members<G, K> members(g, local.members, rows, number);
+      const Row<K> row = row_of(g, members);
       const Round<G, K> round(g, local, members, row, range, scale_of(members, row, range, number));
       round.count();
       if (number == 0 && searches) {
         valid = members.total();
-        const Position position = position_of(target, valid);
+        const Position position = position_of(target_of(members.member), valid);
         search.rank =
             u32(members.member % 2 && epilogue.interpolates() ? position.high : position.low);
         if (search.rank >= valid) search = {kMaxKey<K>, kMaxKey<K>, search.rank - valid};
@@ -225,20 +225,29 @@ template <class K, class Real> struct BucketSelect {
                                search.is_open() ? search.high : kMaxKey<K>);
     }
 
+    const Members<G, K> members(g, local.members, rows, number);
+    const Row<K> row = row_of(g, members);
+    const int target = target_of(members.member);
     members.publish(search.low, search.rank);
     const u32 index = epilogue.interpolates() ? 0 : locate(g, members, row);
-    const i64 number = afresh(g.index() * rows + members.row, valid);
-    if (!searches || number >= input.rows.count) return;
+    const i64 row_number = afresh(g.index() * rows + members.row, valid);
+    if (!searches || row_number >= input.rows.count) return;
     if (epilogue.interpolates() && members.member % 2) return;
     const K high = K(members.published(0, members.member + epilogue.interpolates()));
     epilogue.write_target(Settled<K>{{}, search.low, high, index}, row, target,
                           position_of(target, valid),
-                          input.rows.origin(number).out + target * input.rows.out_step);
+                          input.rows.origin(row_number).out + target * input.rows.out_step);
   }
 
 private:
   static constexpr int kSamples = 4; // to a member
   static constexpr int kSampledRounds = 4;
+
+  template <class G> SEL_DEVICE Row<K> row_of(G &g, const Members<G, K> &members) const {
+    return input.row(least(g.index() * rows + members.row, input.rows.count - 1));
+  }
+
+  SEL_DEVICE int target_of(int member) const { return member >> epilogue.interpolates(); }
 
   SEL_DEVICE Position position_of(int target, u32 valid) const {
     const i64 length = input.rows.length;
@@ -253,7 +262,7 @@ private:
     K keys[kSamples];
 #pragma unroll
     for (int j = 0; j < kSamples; ++j) {
-      const u32 sample = afresh(members.member, number) * kSamples + j;
+      const u32 sample = members.member * kSamples + j;
       keys[j] = row.raw(sample * u32(row.length) / kSamples >> size_bits);
     }
     row.codec.encode(keys, keys, Unrolled<kSamples>{});

@@ -37,14 +37,16 @@ template <class K> struct MembersLocal {
 // The items on one row.
 template <class G, class K> class Members {
 public:
+  const int item; // this one, in the group
   const int rows; // of the group
   const int row;  // this one, among those
   const int size;
   const int member;
 
-  SEL_DEVICE Members(G &g, MembersLocal<K> &local, int rows)
-      : rows(rows), row(g.id() & (rows - 1)), size(kGroup >> lowest_bit(rows)),
-        member(g.id() >> lowest_bit(rows)), g_(g), local_(local) {}
+  // Each `stage` of a kernel has its own, lest the addresses of all stages be kept in registers.
+  SEL_DEVICE Members(G &g, MembersLocal<K> &local, int rows, u32 stage)
+      : item(afresh(g.id(), stage)), rows(rows), row(item & (rows - 1)),
+        size(kGroup >> lowest_bit(rows)), member(item >> lowest_bit(rows)), g_(g), local_(local) {}
 
   // The least of each of the two, over the members.
   SEL_DEVICE Span<K> least_of(Shuffled<K> a, Shuffled<K> b) const {
@@ -64,8 +66,8 @@ public:
   // Until the next call of this or of least_of, every member can ask for each other's two words.
   SEL_DEVICE void publish(Shuffled<K> a, Shuffled<K> b) const {
     g_.barrier();
-    local_.words[0][g_.id()] = a;
-    local_.words[1][g_.id()] = b;
+    local_.words[0][item] = a;
+    local_.words[1][item] = b;
     g_.barrier();
   }
   SEL_DEVICE Shuffled<K> published(int word, int by) const {
@@ -75,9 +77,9 @@ public:
   // Takes a count from each member, for `total` and `member_with`. A barrier must come before it is
   // called again.
   SEL_DEVICE void add_up(u32 count) const {
-    local_.sums[g_.id()] = count;
+    local_.sums[item] = count;
     for (int mask = rows; mask < kSubGroup; mask *= 2) count += g_.shuffle_xor(count, mask);
-    local_.sub_sums[g_.id()] = count;
+    local_.sub_sums[item] = count;
     g_.barrier();
   }
 

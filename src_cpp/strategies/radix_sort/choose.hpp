@@ -122,7 +122,8 @@ template <class K> struct Mend {
     g.barrier();
     // Walking along runs of ties takes long, and a stretch that is in order needs none of it.
     bool falls = false;
-    for (int at = g.id() + 1; at < staged; at += kGroup) falls |= local.keys[at - 1] > local.keys[at];
+    for (int at = g.id() + 1; at < staged; at += kGroup)
+      falls |= local.keys[at - 1] > local.keys[at];
     const bool is_in_order = Team<G>(g, local.team, kGroup).sum(falls) == 0;
 
     const Rows &rows = pass.input.rows;
