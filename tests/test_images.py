@@ -14,6 +14,7 @@ pytestmark = SYCL_MARKS
 
 # From the SPIR-V specification.
 ENTRY_POINT, EXECUTION_MODE, CAPABILITY, TYPE_INT, CONSTANT = 15, 16, 17, 21, 43
+ADD, SELECT, UNSIGNED_GREATER = 128, 169, 172
 DIVISIONS = (134, 135, 137, 138, 139)
 FLOAT64, ATOMICS64, SUB_GROUP_SIZE = 10, 12, 35
 
@@ -56,6 +57,15 @@ def test_no_kernel_divides_64_bits_by_a_variable(kernels):
         for opcode in DIVISIONS:
             for result_type, _, _, divisor in code.get(opcode, []):
                 assert result_type not in wide or divisor in constants, name
+
+
+def test_no_kernel_has_a_saturating_sum_of_two_variables(kernels):
+    """DPC++ finds such sums, and emits `a + b > a ? a + b : max`, which is wrong if b is 0."""
+    for name, code in kernels.items():
+        constants = {number for _, number, *_ in code[CONSTANT]}
+        sums = {(total, a) for _, total, a, b in code.get(ADD, []) if b not in constants}
+        tests = {(test, x) for _, test, x, y in code.get(UNSIGNED_GREATER, []) if (x, y) in sums}
+        assert not any((test, x) in tests for _, _, test, x, _ in code.get(SELECT, [])), name
 
 
 # It takes the image for a dictionary of what to say for each device.

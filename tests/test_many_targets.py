@@ -53,17 +53,19 @@ def crowded(kind, shape, dtype):
         x[rng.random(shape) < 0.1] = np.inf if is_float else 300
     elif kind == "unsampled":  # the start of a column says nothing of the rest
         x *= np.geomspace(1e-3, 30, shape[0])[:, None]
-    return (x if is_float else np.clip(100 * x, -32768, 32767)).astype(dtype)
+    elif kind == "floor":  # a sample sees only the least key, and little else is there
+        x = np.where(x > 3, 100 * x, -np.inf)
+    return (x if is_float else np.clip(100 * x, np.iinfo(dtype).min, 32767)).astype(dtype)
 
 
-@pytest.mark.parametrize("kind", ["rain", "steps", "fill", "unsampled"])
+@pytest.mark.parametrize("kind", ["rain", "steps", "fill", "unsampled", "floor"])
 @pytest.mark.parametrize("name", marked("buckets", "host_buckets", "sieve"))
 def test_data_that_crowd_the_bins(device, name, kind):
     strategy = CASES[name][0]
     # More columns than a group or a tile takes, and not a whole number of them.
     shape = (9001, 2) if strategy == "sieve" else (700, 70)
     with forced(device, name):
-        for dtype in held_by(device, ["int16", "float32", "float64"]):
+        for dtype in held_by(device, ["int16", "int32", "float32", "float64"]):
             check = Check(device, crowded(kind, shape, dtype), strategy=strategy)
             check.quantile([0.01, 0.3, 0.5, 0.7, 0.99], axis=0)
             if strategy in SELECTS:

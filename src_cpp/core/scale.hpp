@@ -40,7 +40,8 @@ template <class K> struct Scale {
     // A sample falls short of its row, so bins that are left over go to both ends.
     const Word spare = (last - (width >> scale.shift)) / 2 << scale.shift;
     scale.low -= least<Word>(spare, lowest);
-    scale.high += least<Word>(spare, kMaxKey<K> - highest);
+    // It may stop one short of kMaxKey. DPC++ would mistranslate a plain saturating sum.
+    scale.high += least<Word>(spare, (kMaxKey<K> - highest) & ~Word(1));
     return scale;
   }
 

@@ -19,8 +19,7 @@ namespace sel::HWY_NAMESPACE {
 
 class CoarseEntries {
 public:
-  // The indices must fit in 32 bits. The keys are moved up, past the bits that `ends` have in
-  // common.
+  // The indices must fit in 32 bits. Keys are moved up, past the bits that `ends` share.
   CoarseEntries(i64 length, Ends<u64> ends)
       : bits_(bit_length(length - 1)), lift_(64 - bit_length(ends.span() | 1)), low_(ends.low) {}
 

@@ -189,8 +189,8 @@ private:
   bool claimed_[kLanes][kBins];
   u8 first_claimed_[kLanes], last_claimed_[kLanes], zero_bins_[kLanes];
   int sifted_[kLanes];
-  u16 dropped_[kBins]; // of the lane that was taken last, the keys before a bin that were not
-                       // sifted
+  // Of the lane that was taken last, the keys before each bin that were not sifted.
+  u16 dropped_[kBins];
 };
 
 } // namespace sel::HWY_NAMESPACE

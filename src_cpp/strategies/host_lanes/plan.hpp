@@ -58,8 +58,7 @@ struct Strategy : OnHost {
             suits_rows(task, tuning) && !keeps_few && table_pays(task, tuning)};
   }
 
-  // Whether the network is the fastest way to put these rows in order. Its cost goes with the
-  // bytes.
+  // Whether the network, whose cost goes with the bytes, is the fastest way to order these rows.
   template <class R> static bool suits_rows(const Task<R> &task, const Tuning &tuning) {
     const bool selects_wide = std::same_as<R, op::Select> && task.key_bytes() >= 4;
     const i64 longest = !task.request.has_indices()

@@ -40,8 +40,7 @@ void fill_values(const Counted &bins, Ends<K> ends, Codec<K> codec, i64 begin, i
     const K value = codec.decode(K(ends.low + bin));
     const i64 stop = least(bins.start(bin + 1), end);
     if (stop + lanes <= end) {
-      // Later bins overwrite the excess. A short run thus takes no branch that depends on its
-      // length.
+      // Later bins overwrite the excess, so a short run takes no branch on its length.
       do hn::StoreU(hn::Set(d, value), d, values + at);
       while ((at += lanes) < stop);
     } else {

@@ -59,8 +59,8 @@ public:
 private:
   static constexpr int kFractionBits = 16;
   static constexpr int kCodeBits = kFractionBits + std::countr_zero(u32(host_sort::kCells));
-  static constexpr int kOutliers =
-      2 * host_sort::kMostBuckets; // one in so many at each end sets no range
+  // One sample in so many, at each end, sets no range.
+  static constexpr int kOutliers = 2 * host_sort::kMostBuckets;
   static_assert(host_sort::kMostBuckets * host_sort::kSamplesPerBucket <=
                 1 << (32 - kFractionBits));
 

@@ -29,7 +29,7 @@ template <class K> void find_trend(const RowTask<K> &task, Trend &trend) {
   share_row(task.threads, pieces_for(task.threads), row.length - 1, [&](i64, i64 begin, i64 end) {
     for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
       const K last = keys[count - 1], next = row.key(first + count);
-      K rises = last<next, falls = last> next, ties = last == next;
+      K rises = last < next, falls = next < last, ties = last == next;
       for (int i = 0; i + 1 < count; ++i) {
         rises |= K(keys[i] < keys[i + 1]);
         falls |= K(keys[i] > keys[i + 1]);

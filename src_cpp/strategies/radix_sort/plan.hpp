@@ -40,6 +40,7 @@ struct Space {
   u32 *totals;      // [row][digit]
   u32 *counts;      // [row][digit][chunk]
   u16 *leads;       // [row][tile][digit]
+  void *blank;      // a sub-group may load it, and then drops what it got
   void *keys[2];
   u32 *positions[2];
   BlockSizes bytes;
@@ -95,6 +96,7 @@ struct Strategy {
     space.totals = tables.take<u32>(counted ? lines : 0);
     space.counts = counted && chunks > 1 ? tables.take<u32>(lines * chunks) : space.totals;
     space.leads = tables.take<u16>(counted ? lines * tiles : 0);
+    space.blank = tables.take<u32>(kSubGroup * kPolicy.radix_items(task.key_bytes()));
 
     SplitArena arena(blocks, max_allocation);
     arena.take(tables.bytes());

@@ -150,16 +150,17 @@ private:
   // The lanes of a band take the elements of its stretch in turn, which rules out packs. Keys of
   // 64 bits make a wide load as they are.
   //
-  // Blocks are loaded only from a whole tile. Under a condition that differs within a group, the
-  // CPU runtime's optimiser loads them regardless, past the end of the row.
+  // The CPU runtime's optimiser runs a block load even under a false condition. So this one has
+  // none, and reads the `blank` where the row has no whole stretch for it.
   template <class G, class T>
-  static SEL_DEVICE int load(G &g, const Row<T> &row, i64 tile, T (&keys)[kItems]) {
+  SEL_DEVICE int load(G &g, const Row<T> &row, i64 tile, T (&keys)[kItems]) const {
     const i64 stretch = stretch_of(g, tile);
     if constexpr (requires { g.load_block(row.data, keys); } && kBand == kSubGroup &&
                   sizeof(T) < 8) {
-      const bool whole = (tile + 1) * kTile <= row.length && row.stride.is_unit();
-      if (whole && Pack<T, kPack<T>>::is_aligned(row.data)) {
-        g.load_block(row.data + stretch, keys);
+      const bool whole = stretch + kBand * kItems <= row.length && row.stride.is_unit() &&
+                         Pack<T, kPack<T>>::is_aligned(row.data);
+      g.load_block(whole ? row.data + stretch : static_cast<const T *>(pass.space.blank), keys);
+      if (whole) {
         row.codec.encode(keys, keys, Unrolled<kItems>{});
         return kItems;
       }
