@@ -55,6 +55,13 @@ def main() -> None:
         action="store_true",
         help="also check every strategy on every device, and time a few calls",
     )
+    parser.add_argument(
+        "--dtypes",
+        nargs="+",
+        choices=_check.DTYPES,
+        default=_check.DTYPES,
+        help="check the strategies with only these, which compiles fewer kernels",
+    )
     arguments = parser.parse_args()
     print(f"array_select {__version__}, Python {platform.python_version()}, NumPy {np.__version__}")
     for name, report in (("Host", report_host), ("SYCL", report_sycl), ("CUDA", report_cuda)):
@@ -64,7 +71,7 @@ def main() -> None:
             print(f"{name} back end: not built")
     if arguments.check:
         print(f"On {platform.platform()}")
-        sys.exit(0 if _check.run() else 1)
+        sys.exit(0 if _check.run(arguments.dtypes) else 1)
 
 
 if __name__ == "__main__":

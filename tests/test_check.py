@@ -34,12 +34,12 @@ def test_every_strategy_has_a_case():
 
 
 def test_every_device_passes_with_optimised_kernels(tmp_path):
-    done = check("-m", "array_select", folder=tmp_path)
+    done = check("-m", "array_select", "--dtypes", "float32", "int64", folder=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith(f"Every answer was right on {', '.join(devices.find())}.\n")
     has_kernels = any(library.family == "usm" or library.is_gpu for library in LIBRARIES)
     for case in KERNEL_CASES if has_kernels else HOST_CASES:
-        assert f"] {case.strategy}:" in done.stdout
+        assert f"] {case.strategy + ':':14} float32 int64  ok" in done.stdout
     assert done.stdout.count("  nanmedian(float32(32, ") == len(devices.find())
 
 

@@ -8,6 +8,7 @@ hangs, the last line says where.
 import multiprocessing
 import signal
 import sys
+from collections.abc import Sequence
 
 from .._engine.overrides import override
 from . import devices, timing, trials
@@ -29,11 +30,11 @@ def say(text: str, end: str = "\n") -> None:
     print(text, end=end, flush=True)
 
 
-def check_strategy(device: Device, cases: list[Case]) -> list[str]:
+def check_strategy(device: Device, cases: list[Case], dtypes: Sequence[str]) -> list[str]:
     """Returns what went wrong."""
     facts = device.facts._replace(is_cpu=cases[0] in HOST_CASES)
     faults = []
-    for dtype in DTYPES:
+    for dtype in dtypes:
         if dtype in device.lacks:
             continue
         say(f" {dtype}", end="")
@@ -43,7 +44,7 @@ def check_strategy(device: Device, cases: list[Case]) -> list[str]:
     return faults
 
 
-def check_device(device: Device) -> int:
+def check_device(device: Device, dtypes: Sequence[str]) -> int:
     """Returns the number of faults."""
     say(f"\n{device.description}")
     cases = HOST_CASES * device.runs_host_code + KERNEL_CASES * device.runs_kernels
@@ -51,7 +52,8 @@ def check_device(device: Device) -> int:
     count = 0
     for number, strategy in enumerate(strategies, 1):
         say(f"  [{number:2}/{len(strategies)}] {strategy + ':':14}", end="")
-        faults = check_strategy(device, [case for case in cases if case.strategy == strategy])
+        its_cases = [case for case in cases if case.strategy == strategy]
+        faults = check_strategy(device, its_cases, dtypes)
         say(f"  FAILED {len(faults)} calls" if faults else "  ok")
         for fault in faults[:FAULTS_SHOWN]:
             say(f"      {fault}")
@@ -59,11 +61,11 @@ def check_device(device: Device) -> int:
     return count + timing.report(device, say)
 
 
-def _check_and_exit(name: str) -> None:
-    sys.exit(1 if check_device(devices.find()[name]()) else 0)
+def _check_and_exit(name: str, dtypes: Sequence[str]) -> None:
+    sys.exit(1 if check_device(devices.find()[name](), dtypes) else 0)
 
 
-def run() -> bool:
+def run(dtypes: Sequence[str]) -> bool:
     """Print the report, and return whether all is well."""
     names = list(devices.find())
     if not names:
@@ -71,8 +73,9 @@ def run() -> bool:
         return False
     say("\nEach kernel is compiled when it is first used, so a SYCL device takes a few minutes.")
     failed = []
+    spawning = multiprocessing.get_context("spawn")
     for name in names:
-        process = multiprocessing.get_context("spawn").Process(target=_check_and_exit, args=(name,))
+        process = spawning.Process(target=_check_and_exit, args=(name, dtypes))
         process.start()
         process.join()
         if status := process.exitcode:
