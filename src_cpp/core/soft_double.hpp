@@ -79,21 +79,21 @@ struct SoftDouble {
   }
 };
 
-// The same operations where float64 is certain.
+// The same operations where float64 is certain: on the host, and under CUDA.
 struct HardDouble {
   double value;
 
-  static HardDouble from_double_bits(u64 bits) { return {std::bit_cast<double>(bits)}; }
-  HardDouble times(i64 factor) const { return {value * double(factor)}; }
-  HardDouble plus(HardDouble other) const { return {value + other.value}; }
-  HardDouble negated() const { return {-value}; }
-  bool is_negative() const { return value < 0; }
-  i64 whole() const { return i64(value); }
-  HardDouble fraction() const { return {value - double(whole())}; }
-  u64 double_bits() const { return std::bit_cast<u64>(value); }
+  static SEL_FN HardDouble from_double_bits(u64 bits) { return {std::bit_cast<double>(bits)}; }
+  SEL_FN HardDouble times(i64 factor) const { return {value * double(factor)}; }
+  SEL_FN HardDouble plus(HardDouble other) const { return {value + other.value}; }
+  SEL_FN HardDouble negated() const { return {-value}; }
+  SEL_FN bool is_negative() const { return value < 0; }
+  SEL_FN i64 whole() const { return i64(value); }
+  SEL_FN HardDouble fraction() const { return {value - double(whole())}; }
+  SEL_FN u64 double_bits() const { return std::bit_cast<u64>(value); }
 };
 
-#if defined(__SYCL_DEVICE_ONLY__) || defined(__CUDA_ARCH__)
+#ifdef __SYCL_DEVICE_ONLY__
 using RankDouble = SoftDouble;
 #else
 using RankDouble = HardDouble;
