@@ -16,6 +16,7 @@ from .._shapes import Shape
 from . import times
 from .constants import Constant
 
+_PLAIN = (float, int)
 _BARE, _PERCENT = ("", "dimensionless"), ("%", "percent")  # as libraries of units print them
 
 
@@ -85,8 +86,9 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     """`q`, which runs from 0 to `scale`, as flat floats; and its shape."""
     # NumPy would take longer over a few plain numbers than a small call does in all.
     is_list = type(q) in (list, tuple)
-    listed = q if is_list else (q,)
-    plain = [abs(float(p)) for p in listed if type(p) in (float, int) and 0 <= p <= scale]
+    listed, most = q if is_list else (q,), float(scale)
+    # Adding zero makes a float of an int, and 0.0 of -0.0.
+    plain = [p + 0.0 for p in listed if type(p) in _PLAIN and 0.0 <= p <= most]
     if len(plain) == len(listed):
         return tuple(plain), (len(q),) if is_list else ()
     bare = q

@@ -27,7 +27,9 @@ class Partition(Operation):
         arguments.choice(function, "kind", kind, ("introselect",))
         listed = to_host(function, "kth", kth).tolist() if hasattr(kth, "shape") else kth
         items = listed if isinstance(listed, list | tuple | range) else [listed]
-        places = tuple([arguments.integer(function, "kth", item) for item in items])
+        places = tuple(
+            [p if type(p) is int else arguments.integer(function, "kth", p) for p in items]
+        )
         return cls(function, places, arguments.axis(function, axis), gives_indices)
 
     @property
