@@ -66,16 +66,26 @@ def top_k(
     fields = rows.x, values, indices, indices.shape[rows.axes[-1]], by_index, ordering
     request, placement = requests.TopK(*fields), rows.placing(values)
     if not by_index and builder.loses_to_sort(request, placement):
-        order = builder.temporary("order", rows.shape(rows.length), indices.dtype)
-        argsort(builder, rows, order, ordering)
-        builder.copy(order.sliced(rows.axes[-1], 0, request.k), indices)
-        take(builder, rows, indices, values)
+        _top_by_sorting(builder, rows, values, indices, ordering)
         return
     unfinished = builder.launch(request, placement).unfinished
     if unfinished == "order_top":
         builder.launch(requests.OrderTop(*fields), placement)
     elif unfinished != "nothing":
         _sort_top(builder, rows, values, indices, by_index, ordering, unfinished == "sort_by_key")
+
+
+def _top_by_sorting(
+    builder: Builder, rows: Rows, values: View, indices: View, ordering: Ordering
+) -> None:
+    k = indices.shape[rows.axes[-1]]
+    if k == rows.length:
+        argsort(builder, rows, indices, ordering)
+    else:
+        order = builder.temporary("order", rows.shape(rows.length), indices.dtype)
+        argsort(builder, rows, order, ordering)
+        builder.copy(order.sliced(rows.axes[-1], 0, k), indices)
+    take(builder, rows, indices, values)
 
 
 def _top_of_keys(

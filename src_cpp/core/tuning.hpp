@@ -114,7 +114,7 @@ constexpr int lane_pitch(int element_bytes) {
   X(select_targets, 8)                                                                             \
   /* A top_k that must sort its results sorts the whole row if it keeps this share for each */     \
   /* byte of a key, or if the array has fewer elements than this. */                               \
-  X(long_top_k_percent, 5)                                                                         \
+  X(long_top_k_percent, 4)                                                                         \
   X(long_top_k_elements, 1 << 22)                                                                  \
                                                                                                    \
   /* bracket. From this length a sample pays on 32-bit keys; on others, from as many bytes. */     \
@@ -162,7 +162,7 @@ constexpr int lane_pitch(int element_bytes) {
   X(chosen_digits_length, 1 << 21)                                                                 \
                                                                                                    \
   /* reduce. The least and the most elements that a team takes. */                                 \
-  X(least_extreme_chunk, 256)                                                                      \
+  X(least_extreme_chunk, 64)                                                                       \
   X(extreme_chunk, 32768)                                                                          \
   /* From so many columns, an item takes each. */                                                  \
   X(extreme_columns, 8)                                                                            \
