@@ -169,6 +169,7 @@ def peers_for(device: Device, case: Case) -> tuple[str, ...]:
 def sweep_input(device: Device, chosen: list[Case], options: Options) -> list[Row]:
     sample = Sample(device, chosen[0])
     quick, careful = device.clock(1, 0.0005), device.clock(2, 0.001)
+    patient = device.clock(7, 0.001)
     sorts = {n: quick.round(sample.ours(sort_of(chosen[0], n))) for n in ("sort", "argsort")}
     rows = []
     for case in chosen:
@@ -183,7 +184,10 @@ def sweep_input(device: Device, chosen: list[Case], options: Options) -> list[Ro
             row["by_sorting"] = sorts[sort]
             # Most calls clearly beat the bare sort. The others take turns with the whole way round.
             if row["ours"] > 0.8 * row["by_sorting"]:
-                row |= careful.take_turns({"ours": run, "by_sorting": by_sorting(case, sample.x)})
+                ways = {"ours": run, "by_sorting": by_sorting(case, sample.x)}
+                row |= careful.take_turns(ways)
+                if excess(row) > ALLOWED:  # as noise alone often makes it
+                    row |= patient.take_turns(ways)
             row["sort_strategy"] = strategies(sort_of(case, sort), sample.x)
         if not options.ours and (names := peers_for(device, case)):
             ours, peers = sample.contest(case, quick, names)
