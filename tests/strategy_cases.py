@@ -90,3 +90,7 @@ CASES = {
     "host_sort, dealt": ("host_sort", THREADS, {**SHARED, **DEALT}, LONG[3:]),
     "host_reduce": ("host_reduce", THREADS, SHARED, [1, *SMALL[:20], 63, 64, 65, *TILES, *LONG]),
 }
+
+
+def cases_of(*strategies):
+    return [name for name, (strategy, *_) in CASES.items() if strategy in strategies]

@@ -9,7 +9,7 @@ from support import GPU, Check, held_by
 from array_select._check.cases import CHOSEN_DIGITS
 from array_select._engine.overrides import override
 
-pytestmark = [pytest.mark.sycl, pytest.mark.usefixtures("offsets")]
+pytestmark = pytest.mark.usefixtures("offsets")
 LENGTH = 9001
 
 

@@ -4,20 +4,12 @@ import numpy as np
 import oracle
 import patterns
 import pytest
-from strategy_cases import CASES, THREADS
+from strategy_cases import CASES, THREADS, cases_of
 from support import GPU, Check, held_by, needs_host
 
 import array_select as sel
 from array_select._check.cases import QUANTILES, SELECTS
 from array_select._engine.overrides import override
-
-
-def marked(*strategies):
-    return [
-        pytest.param(name, marks=() if facts.is_cpu else pytest.mark.sycl)
-        for name, (strategy, facts, *_) in CASES.items()
-        if strategy in strategies
-    ]
 
 
 def forced(device, name):
@@ -29,7 +21,7 @@ def forced(device, name):
     return override(strategy, facts._replace(has_float64="float64" not in device.lacks), **tuning)
 
 
-@pytest.mark.parametrize("name", marked(*SELECTS, *QUANTILES))
+@pytest.mark.parametrize("name", cases_of(*SELECTS, *QUANTILES))
 def test_every_strategy_takes_many_targets(device, name):
     strategy = CASES[name][0]
     length = {"copy": 1, "network": 15, "bitonic": 200}.get(strategy, 1500)
@@ -59,7 +51,7 @@ def crowded(kind, shape, dtype):
 
 
 @pytest.mark.parametrize("kind", ["rain", "steps", "fill", "unsampled", "floor"])
-@pytest.mark.parametrize("name", marked("buckets", "host_buckets", "sieve"))
+@pytest.mark.parametrize("name", cases_of("buckets", "host_buckets", "sieve"))
 def test_data_that_crowd_the_bins(device, name, kind):
     strategy = CASES[name][0]
     # More columns than a group or a tile takes, and not a whole number of them.
@@ -73,7 +65,7 @@ def test_data_that_crowd_the_bins(device, name, kind):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
-@pytest.mark.parametrize("name", marked(*QUANTILES))
+@pytest.mark.parametrize("name", cases_of(*QUANTILES))
 def test_quantiles_of_a_long_row(device, name, dtype):
     q = np.linspace(0, 1, 101)
     with forced(device, name):
@@ -84,9 +76,7 @@ def test_quantiles_of_a_long_row(device, name, dtype):
             check.quantile(q, method="lower" if x.dtype.kind != "f" else "weibull")
 
 
-@pytest.mark.parametrize(
-    "facts", [pytest.param(GPU, marks=pytest.mark.sycl), THREADS], ids=["gpu", "threads"]
-)
+@pytest.mark.parametrize("facts", [GPU, THREADS], ids=["gpu", "threads"])
 def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, facts):
     if facts.is_cpu and device.is_gpu:
         pytest.skip("a plan for CPU queues")
@@ -107,7 +97,6 @@ def test_a_cpu_sorts_sooner_than_run_a_kernel(shape, count):
     assert all(strategy.startswith("host_") for _, strategy in steps)
 
 
-@pytest.mark.sycl
 @pytest.mark.parametrize(
     ("k", "is_sorted", "first_steps"),
     [(5000, False, ["top_k"]), (5000, True, ["top_k", "copy", "sort"]), (9000, True, ["sort"])],

@@ -13,7 +13,7 @@ from array_select._engine.overrides import override
 PLANS = [
     pytest.param(DeviceFacts(is_cpu=True, compute_units=1), id="one thread"),
     pytest.param(DeviceFacts(is_cpu=True, compute_units=5), id="threads"),
-    pytest.param(GPU, id="kernels", marks=pytest.mark.sycl),
+    pytest.param(GPU, id="kernels"),
 ]
 TUNING = {
     "partition_sort_length": 0,

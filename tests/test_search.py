@@ -15,7 +15,7 @@ from array_select._engine.overrides import override
 DTYPES = ["bool", "int8", "uint16", "float16", "int32", "float32", "uint64", "float64", "m8[s]"]
 
 
-@pytest.fixture(params=["own", pytest.param("kernels", marks=pytest.mark.sycl)])
+@pytest.fixture(params=["own", "kernels"])
 def planned(request, device):
     facts = GPU if request.param == "kernels" else None
     with override(device=facts, guide_needles=1, host_guide_needles=1, convert_needles=1):

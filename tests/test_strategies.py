@@ -6,7 +6,7 @@ import numpy as np
 import oracle
 import patterns
 import pytest
-from strategy_cases import CASES, THREADS, longest
+from strategy_cases import CASES, THREADS, cases_of, longest
 from support import GPU, NATIVE, WIDTHS, Check, held_by
 
 import array_select as sel
@@ -38,11 +38,7 @@ def inputs(device, name, width):
 
 def cases(*strategies):
     def decorate(test):
-        names = [
-            pytest.param(name, marks=() if facts.is_cpu else pytest.mark.sycl)
-            for name, (strategy, facts, *_) in CASES.items()
-            if strategy in strategies
-        ]
+        names = cases_of(*strategies)
         return pytest.mark.parametrize("name", names)(
             pytest.mark.parametrize("width", WIDTHS)(test)
         )

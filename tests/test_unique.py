@@ -13,7 +13,7 @@ from array_select._engine.overrides import current, override
 
 PLANS = [
     pytest.param(DeviceFacts(is_cpu=True, compute_units=5), id="host"),
-    pytest.param(GPU, id="kernels", marks=pytest.mark.sycl),
+    pytest.param(GPU, id="kernels"),
 ]
 
 
