@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import best_numpy
 import cub
 import inputs
 import libraries
@@ -167,6 +168,7 @@ class Device:
         if self.is_gpu:
             name = self.first.put(np.zeros(1, "f4")).sycl_device.name.strip()
             return {"hardware": name, "versions": versions}
+        versions["NumPy"] += best_numpy.remark()
         return {"hardware": processor(), "threads": runtime.host_threads(), "versions": versions}
 
 
@@ -221,7 +223,11 @@ class Options(argparse.Namespace):
         return not self.filters or any(re.search(pattern, title) for pattern in self.filters)
 
     def devices(self) -> list[Device]:
-        return [device for device in devices() if self.device in (None, device.name)]
+        """Call it before any work, since it may start the program again."""
+        chosen = [device for device in devices() if self.device in (None, device.name)]
+        if not self.ours and any(device.name == "cpu" for device in chosen):
+            best_numpy.restart_if_avx512_hurts()
+        return chosen
 
     def steering(self) -> contextlib.AbstractContextManager[None]:
         tuning = {name: int(value) for name, value in (t.split("=") for t in self.tune)}
