@@ -104,6 +104,8 @@ def test_limits_are_named():
         sel.argmax(x, index_dtype=np.int32)
     with override(device=GPU), pytest.raises(ValueError, match=r"sort: .*2\*\*32"):
         sel.explain(sel.sort, x)
+    with override(device=GPU), pytest.raises(ValueError, match=r"partition: .*2\*\*32"):
+        sel.explain(sel.partition, np.broadcast_to(np.float32(0), x.shape), 5)
 
 
 def test_keepdims(device):

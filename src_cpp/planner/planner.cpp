@@ -87,7 +87,7 @@ Plan plan_task(const Task<R> &task, const Machine &machine,
     plan->loses_to_sort = true;
     return *plan;
   }
-  if constexpr (OneOf<R, op::Sort, op::TopK>) {
+  if constexpr (OneOf<R, op::Sort, op::TopK, op::Distribute>) {
     throw std::invalid_argument("a GPU orders fewer than 2**32 elements of one row, but got " +
                                 std::to_string(kept(task)));
   }
