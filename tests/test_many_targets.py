@@ -5,7 +5,7 @@ import oracle
 import patterns
 import pytest
 from strategy_cases import CASES, THREADS, cases_of
-from support import GPU, Check, held_by, needs_host
+from support import GPU, LIBRARIES, Check, held_by, needs_host
 
 import array_select as sel
 from array_select._check.cases import QUANTILES, SELECTS
@@ -89,6 +89,20 @@ def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, 
 
 
 @needs_host
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "int64", "m8[s]"])
+@pytest.mark.parametrize("shape", [(300, 9), (3000, 1)], ids=str)
+def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape):
+    """More than it interpolates at once, and rows with and without missing elements in turn."""
+    x = patterns.make("special", shape, dtype)
+    x[:, ::3] = np.arange(shape[0])[:, None]
+    check = Check(LIBRARIES[0], x)
+    for count in (40, 301):
+        check.nanquantile(np.linspace(0, 1, count), axis=0)
+        check.quantile(np.linspace(0, 1, count), axis=0, method="hazen")
+
+
+@needs_host
 @pytest.mark.parametrize("shape", [(101, 99), (513, 194), (2**24, 1)], ids=str)
 @pytest.mark.parametrize("count", [9, 30, 99])
 def test_a_cpu_sorts_sooner_than_run_a_kernel(shape, count):
@@ -99,7 +113,7 @@ def test_a_cpu_sorts_sooner_than_run_a_kernel(shape, count):
 
 @pytest.mark.parametrize(
     ("k", "is_sorted", "first_steps"),
-    [(5000, False, ["top_k"]), (5000, True, ["top_k", "copy", "sort"]), (9000, True, ["sort"])],
+    [(4500, False, ["top_k"]), (4500, True, ["top_k", "copy", "sort"]), (9000, True, ["sort"])],
 )
 def test_top_k_of_more_than_fits_on_chip(device, k, is_sorted, first_steps):
     check = Check(device, patterns.make("special", (2, 30_001)))

@@ -120,7 +120,7 @@ def test_every_strategy(library, case):
 @pytest.mark.usefixtures("instruction_set")
 @pytest.mark.parametrize("dtype", ["int16", "int64", "float64"])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_the_shortcuts_of_the_hosts_sort(dtype, threads):
+def test_the_hosts_shortcuts(dtype, threads):
     """Each pass may see other contents than the one that chose the way, or that counted them."""
     length, rng = 30_011, np.random.default_rng(0)
     ramp = np.arange(length)
@@ -134,7 +134,10 @@ def test_the_shortcuts_of_the_hosts_sort(dtype, threads):
         for _ in range(10):
             sel.sort(x)
             assert_in_range(host, sel.argsort(x), length)
-            assert_in_range(host, sel.top_k(x, length // 2, sorted=False).indices, length)
+            for k in (length // 8, length // 2):
+                assert_in_range(host, sel.top_k(x, k, sorted=False).indices, length)
+                assert_in_range(host, sel.kthvalue(x, k).indices, length)
+            sel.quantile(x, [0, 0.5, 1], method="lower")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@
 
 #include "simd/selector-inl.hpp"
 #include "strategies/host_bracket/plan.hpp"
+#include "strategies/host_select/shortcuts-inl.hpp"
 
 #include <atomic>
 #include <hwy/highway.h>
@@ -171,6 +172,7 @@ void run_strategy(const host_bracket::Strategy &plan, const Job<op::Select> &job
   const i64 step = job.rows.out_step;
   with_epilogue<K>(job, [&](const auto &epilogue) {
     for_each_row<K>(plan, job, [&](RowTask<K> task) {
+      if (select_by_shortcut(task, epilogue, step, 3)) return;
       auto batch = epilogue;
       for (int first = 0; first < query.count; first += kHostTargets) {
         batch.query = query.from(first, kHostTargets);

@@ -42,8 +42,9 @@ struct Strategy : OnHost {
     const i64 one =
         task.request.has_indices() ? tuning.host_bucket_index_length : tuning.host_bucket_length;
     const i64 shortest = (targets > 1 ? several : one) * 4 / task.key_bytes();
-    return {n <= kMaxLength, pays && n >= shortest &&
-                                 2 * task.rows.count >= plan.threads * kLanes &&
+    // It gains less on contiguous rows, so those must share out evenly.
+    const i64 fewest = plan.threads * (task.rows.are_columns() ? kLanes / 2 : 2 * kLanes);
+    return {n <= kMaxLength, pays && n >= shortest && task.rows.count >= fewest &&
                                  plan.workspace_bytes(task) <= workspace_budget(task, tuning)};
   }
 

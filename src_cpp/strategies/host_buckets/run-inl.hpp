@@ -8,6 +8,7 @@
 
 #include "simd/selector-inl.hpp"
 #include "strategies/host_buckets/tile-inl.hpp"
+#include "strategies/host_select/shortcuts-inl.hpp"
 
 #include <hwy/highway.h>
 
@@ -40,6 +41,16 @@ void select_in_tile(const Input<K> &input, i64 first, const host_buckets::Space 
   const Query &query = epilogue.query;
   const i64 length = input.rows.length;
   const int rows = int(least<i64>(host_buckets::kLanes, input.rows.count - first));
+  const auto task_of = [&](int w) {
+    const Origin at = input.rows.origin(first + w);
+    return RowTask<K>{.row = input.row(at), .out = at.out, .scratch = space.sifted, .threads = 1};
+  };
+  int done = 0;
+  while (done < rows && input.rows.stride.is_unit() &&
+         select_by_shortcut(task_of(done), epilogue, input.rows.out_step, 1))
+    ++done;
+  if (done == rows) return;
+
   BinnedTile<K> tile(input, space);
   tile.count(first, rows);
   for (int w = 0; w < rows; ++w) {
@@ -52,11 +63,9 @@ void select_in_tile(const Input<K> &input, i64 first, const host_buckets::Space 
     }
   }
   tile.sift();
-  for (int w = 0; w < rows; ++w) {
-    const Origin at = input.rows.origin(first + w);
-    const RowTask<K> task{
-        .row = input.row(at), .out = at.out, .scratch = space.sifted, .threads = 1};
-    select_in_lane(tile, w, task, space.positions + w * query.count, epilogue, input.rows.out_step);
+  for (int w = done; w < rows; ++w) {
+    select_in_lane(tile, w, task_of(w), space.positions + w * query.count, epilogue,
+                   input.rows.out_step);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "strategies/distribute/run-inl.hpp"
 #include "strategies/host_items/plan.hpp"
 #include "strategies/host_items/search-inl.hpp"
+#include "strategies/host_items/sorted-inl.hpp"
 #include "strategies/items/launch.hpp"
 #include "strategies/runs/run-inl.hpp"
 
@@ -22,6 +23,21 @@ namespace sel::HWY_NAMESPACE {
 template <class K, class R> void run_strategy(const host_items::Strategy &plan, const Job<R> &job) {
   ItemThreads backend{plan.threads};
   items::launch<K>(backend, plan, job);
+}
+
+template <class K>
+void run_strategy(const host_items::Strategy &plan, const Job<op::SelectSorted> &job) {
+  const Input<K> input = input_of<K>(job);
+  const i64 rows = job.rows.count, step = ceil_div(rows, pieces_for(plan.threads));
+  with_epilogue<K>(job, [&](const auto &epilogue) {
+    share(plan.threads, ceil_div(rows, step), [&](int, i64 piece) {
+      SortedReader reader(epilogue, job.rows.out_step);
+      for (i64 row = piece * step; row < least((piece + 1) * step, rows); ++row) {
+        const Origin at = job.rows.origin(row);
+        reader.write(input.row(at), at.out);
+      }
+    });
+  });
 }
 
 // A line is a stretch of results with even steps: along one row, or across neighbouring rows.

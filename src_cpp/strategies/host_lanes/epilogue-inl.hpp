@@ -8,6 +8,7 @@
 #endif
 
 #include "core/epilogue.hpp"
+#include "simd/blend-inl.hpp"
 #include "strategies/host_lanes/tile-inl.hpp"
 
 #include <algorithm>
@@ -148,29 +149,18 @@ private:
 
   // The keys are gathered first, so that the arithmetic is a loop of its own.
   HWY_INLINE void interpolate_stretch(int lane, int count, i64 out) const {
-    K low[kHostLanes], high[kHostLanes];
-    Real weights[kHostLanes];
+    Blends<K, Real> blends;
+    static_assert(blends.kSize >= kHostLanes);
     const K *keys = tile.keys + lane;
     const auto *counts = valid.of + lane;
 #pragma clang loop vectorize(disable) unroll_count(4)
     for (int w = 0; w < count; ++w) {
       const LanePosition &position = positions[counts[w]];
-      low[w] = keys[i64(position.low) + w];
-      high[w] = keys[i64(position.high) + w];
-      weights[w] = sizeof(Real) == 8 ? Real(position.wide_weight) : Real(position.weight);
+      blends.low[w] = keys[i64(position.low) + w];
+      blends.high[w] = keys[i64(position.high) + w];
+      blends.weights[w] = sizeof(Real) == 8 ? Real(position.wide_weight) : Real(position.weight);
     }
-    const Blender<K, Real> blender = epilogue; // the stores cannot alias a copy
-    const i64 step = tile.input.rows.batch[0].out;
-    if (step != 1 || blender.is_time()) {
-      for (int w = 0; w < count; ++w)
-        blender.interpolate(out + w * step, low[w], high[w], weights[w]);
-    } else if (blender.codec.floating) {
-      for (int w = 0; w < count; ++w)
-        blender.interpolate_floating(out + w, low[w], high[w], weights[w]);
-    } else {
-      for (int w = 0; w < count; ++w)
-        blender.interpolate_integral(out + w, low[w], high[w], weights[w]);
-    }
+    blends.write(epilogue, count, out, tile.input.rows.batch[0].out);
   }
 };
 

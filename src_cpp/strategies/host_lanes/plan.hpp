@@ -103,7 +103,9 @@ private:
     const i64 n = task.rows.length, rows = task.rows.count, targets = task.request.query.count;
     const i64 most =
         greatest(tuning.host_lanes_positions, rows * n / tuning.host_lanes_position_ratio);
-    return targets <= kHostTargets || (n <= rows && targets * (n + 1) <= most);
+    const i64 positions = targets * (n + 1);
+    const bool is_cheap = !is_float(task.type) || 2 * n <= rows || positions <= 2 * kHostBlock;
+    return targets <= kHostTargets || (is_cheap && positions <= most);
   }
 
   // 64-bit keys are ranked by counting, whose cost grows with the square of the length.

@@ -7,9 +7,10 @@
 #endif
 
 #include "simd/selector-inl.hpp"
+#include "strategies/host_items/sorted-inl.hpp"
 #include "strategies/host_select/plan.hpp"
+#include "strategies/host_select/shortcuts-inl.hpp"
 #include "strategies/host_sort/run-inl.hpp"
-#include "strategies/items/elementwise.hpp"
 
 #include <hwy/highway.h>
 
@@ -23,7 +24,7 @@ void select_by_sorting(const host_select::Strategy &plan, const RowTask<K> &task
   void *scratch = static_cast<char *>(task.scratch) + plan.row_bytes;
   sorting::sort_row(plan.sorter, RowTask<K>{task.row, {values, {}}, 0, scratch, 1});
   const Row<K> sorted{values, task.row.length, {}, task.row.codec};
-  epilogue.write(items::SortedRow<K>{{}, sorted}, sorted, task.out, out_step);
+  SortedReader(epilogue, out_step).write(sorted, task.out);
 }
 
 template <class K, class Real>
@@ -46,9 +47,9 @@ template <class K>
 void run_strategy(const host_select::Strategy &plan, const Job<op::Select> &job) {
   with_epilogue<K>(job, [&](const auto &epilogue) {
     for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
-      if (plan.sorts || (plan.sorts_presorted && sorting::Probe<K>(task.row).is_monotone())) {
+      if (plan.sorts) {
         select_by_sorting(plan, task, epilogue, job.rows.out_step);
-      } else {
+      } else if (!select_by_shortcut(task, epilogue, job.rows.out_step, sizeof(K) == 1 ? 1 : 2)) {
         select_row(task, epilogue, job.rows.out_step);
       }
     });

@@ -24,7 +24,9 @@ struct Trend {
   std::atomic<bool> ties = false;
 };
 
-template <class K> void find_trend(const RowTask<K> &task, Trend &trend) {
+// Returns whether the row is in order, or in reverse order.
+template <class K> bool find_trend(const RowTask<K> &task, const Probe<K> &probe, Trend &trend) {
+  if (probe.count_steps(std::less()) && probe.count_steps(std::greater())) return false;
   const Row<K> &row = task.row;
   share_row(task.threads, pieces_for(task.threads), row.length - 1, [&](i64, i64 begin, i64 end) {
     for_each_block(row, begin, end, [&](const K *keys, i64 first, int count) {
@@ -41,6 +43,7 @@ template <class K> void find_trend(const RowTask<K> &task, Trend &trend) {
       return !(trend.rises && trend.falls);
     });
   });
+  return !(trend.rises && trend.falls);
 }
 
 template <class K> void copy_row(const RowTask<K> &task, bool reversed, i64 kept) {
@@ -101,10 +104,8 @@ void unreverse_indices(const Row<K> &row, i64 begin, i64 end, Indices indices, i
 // the row's keys both rise and fall.
 template <class K> bool copy_if_presorted(const RowTask<K> &task, const Probe<K> &probe, i64 kept) {
   if (task.output.values && task.row.codec.is_bool()) return false; // a copy would not give 0 or 1
-  Trend trend{probe.count_steps(std::less()) > 0, probe.count_steps(std::greater()) > 0};
-  if (trend.rises && trend.falls) return false;
-  find_trend(task, trend);
-  if (trend.rises && trend.falls) return false;
+  Trend trend;
+  if (!find_trend(task, probe, trend)) return false;
 
   copy_row(task, trend.falls, kept);
   if (!trend.falls || !trend.ties) return true;

@@ -12,7 +12,6 @@
 #include "simd/rows-inl.hpp"
 
 #include <atomic>
-#include <functional>
 #include <hwy/highway.h>
 #include <mutex>
 
@@ -66,8 +65,6 @@ template <class K> struct Probe {
     for (int i = 0; i + 1 < kSize; ++i) count += relation(keys[i], keys[i + 1]);
     return count;
   }
-
-  bool is_monotone() const { return !count_steps(std::less()) || !count_steps(std::greater()); }
 };
 
 // Fills `sample` with the items make(key, index) from all over the row, and sorts them.

@@ -36,8 +36,7 @@ struct Strategy : RowSchedule {
     if (!sorts(task, machine)) {
       const i64 buffer_bytes = room * (packs_narrow(task) ? 8 : 16);
       const bool has_no_limit = n * task.key_bytes() < tail_ratio * buffer_bytes * sharers;
-      tries_presorted = n >= host_sort::kProbedLength && !task.request.by_index &&
-                        (has_no_limit || task.request.k * 32 >= n);
+      tries_presorted = n >= host_sort::kProbedLength && (has_no_limit || task.request.k * 32 >= n);
       scratch_bytes = sharers * buffer_bytes;
       return;
     }

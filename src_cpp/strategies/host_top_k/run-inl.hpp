@@ -181,18 +181,25 @@ void top_k_by_sorting(const host_top_k::Strategy &plan, const op::TopK &request,
 }
 
 // Returns false, with nothing written, unless the row is in order or in reverse order.
-template <class K> bool top_k_of_presorted(i64 k, const RowTask<K> &task) {
+template <class K> bool top_k_of_presorted(const op::TopK &request, const RowTask<K> &task) {
+  const i64 k = request.k;
   RowTask<K> of_indices = task;
   of_indices.output.values = nullptr;
   if (!sorting::copy_if_presorted(of_indices, sorting::Probe<K>(task.row), k)) return false;
-  with_index_array(task.output.indices, [&](const auto *order) { take_first(task, order, k); });
+  with_index_array(task.output.indices, [&]<class Index>(Index *order) {
+    // Only ties keep the indices from being in order, or in reverse order, themselves.
+    if (request.by_index && order[0] > order[k - 1]) std::reverse(order, order + k);
+    if (request.by_index && !std::is_sorted(order, order + k))
+      sort_keys(reinterpret_cast<std::make_unsigned_t<Index> *>(order), k);
+    take_first(task, order, k);
+  });
   return true;
 }
 
 template <class K> void run_strategy(const host_top_k::Strategy &plan, const Job<op::TopK> &job) {
   for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
     if (plan.sorter) return top_k_by_sorting(plan, job.request, task);
-    if (plan.tries_presorted && top_k_of_presorted(job.request.k, task)) return;
+    if (plan.tries_presorted && top_k_of_presorted(job.request, task)) return;
     if (plan.packs_narrow(job)) {
       top_k_row<K, u64>(plan, job.request, task);
     } else {
