@@ -1,21 +1,24 @@
 """The host code as compiled for each instruction set. Other tests see only the CPU's best."""
 
+import re
+import subprocess
+
 import numpy as np
 import patterns
 import pytest
 from sanitizers.workload import exercise, exercise_items
 from strategy_cases import THREADS
-from support import LIBRARIES, Check, needs_host
+from support import LIBRARIES, NATIVE, Check, needs_host
 
 from array_select._check.cases import HOST_CASES, ITEMS
 from array_select._engine.overrides import override
 
-pytestmark = [needs_host, pytest.mark.usefixtures("instruction_set")]
+pytestmark = needs_host
 DTYPES = ["uint8", "float16", "float32", "float64"]
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_every_strategy(dtype):
+def test_every_strategy(dtype, instruction_set):
     for strategy, length, tuning in HOST_CASES:
         if strategy in ITEMS:
             continue
@@ -27,12 +30,12 @@ def test_every_strategy(dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_functions_of_several_launches(dtype):
+def test_functions_of_several_launches(dtype, instruction_set):
     exercise_items(LIBRARIES[0], dtype)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_an_element_is_found_in_every_lane(dtype):
+def test_an_element_is_found_in_every_lane(dtype, instruction_set):
     x = np.ones((130, 700), dtype)
     x[np.arange(130), np.arange(130)] = 0
     check = Check(LIBRARIES[0], x)
@@ -40,3 +43,13 @@ def test_an_element_is_found_in_every_lane(dtype):
     check.top_k(2, axis=1, mode="smallest")
     with override("host_select"):
         check.kthvalue(1, axis=1)
+
+
+@pytest.mark.skipif("Intel" not in getattr(NATIVE, "compiler", ""), reason="not built by icpx")
+def test_no_loop_narrows_its_offsets():
+    """icpx tests that a vector of offsets fits 32 unsigned bits, and then uses them as signed."""
+    command = ["objdump", "--disassemble", "--no-show-raw-insn", NATIVE.__file__]
+    code = subprocess.run(command, capture_output=True, check=True).stdout
+    assert b"kortest" in code
+    narrowing = rb"\t(?:kortest|vptest).*\n.*\tjn?e .*\n.*\t(?:vpmovqd|vshufps +\$0x88,)"
+    assert len(re.findall(narrowing, code)) == 0

@@ -40,6 +40,15 @@ SEL_FN int bit_length(u64 x) { return x == 0 ? 0 : 64 - __builtin_clzll(x); }
 SEL_FN int count_bits(u32 x) { return __builtin_popcount(x); }
 SEL_FN int lowest_bit(u32 x) { return count_bits((x - 1) & ~x); }
 
+// The same offset, but a loop that uses it stays scalar. Where icpx splits a vector gather into
+// single loads, it takes offsets from 2^31 to 2^32 for negative ones.
+SEL_FN i64 never_gathered(i64 offset) {
+#if defined(__INTEL_LLVM_COMPILER) && !defined(__SYCL_DEVICE_ONLY__)
+  asm("" : "+r"(offset));
+#endif
+  return offset;
+}
+
 // The first index in [0, count) that is not `before`, which holds for a prefix.
 template <class Before> SEL_FN i64 partition_point(i64 count, Before before) {
   i64 first = 0;

@@ -29,7 +29,7 @@ struct Stride {
 
   SEL_FN bool is_unit() const { return step == 1 && !wraps; }
   SEL_FN i64 wrapped(i64 i) const {
-    return i * step + wrap[0].offset(u32(i)) + wrap[1].offset(u32(i));
+    return never_gathered(i * step + wrap[0].offset(u32(i)) + wrap[1].offset(u32(i)));
   }
   SEL_FN i64 operator()(i64 i) const { return wraps ? wrapped(i) : i * step; }
 };

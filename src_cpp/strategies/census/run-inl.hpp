@@ -22,11 +22,12 @@ void tally_part(const Row<K> &row, i64 begin, i64 end, const census::Bins<K> bin
                 i64 pitch) {
   constexpr int kCopies = census::HostStrategy::kCopies;
   for_each_block(row, begin, end, [=](const K *keys, i64, int count) {
+    const auto bin_of = [=](int i) { return never_gathered(bins.of(keys[i])); };
     int i = 0;
     for (; i + kCopies <= count; i += kCopies) {
-      for (int j = 0; j < kCopies; ++j) ++(table + j * pitch)[bins.of(keys[i + j])];
+      for (int j = 0; j < kCopies; ++j) ++(table + j * pitch)[bin_of(i + j)];
     }
-    for (; i < count; ++i) ++table[bins.of(keys[i])];
+    for (; i < count; ++i) ++table[bin_of(i)];
     return true;
   });
 }

@@ -40,7 +40,7 @@ HWY_INLINE u64 run_starts(const runs::SortedRow<Reader> &row, i64 first) {
       return starts;
     }
   }
-  for (int j = 0; j < count; ++j) starts |= u64(row.starts_run(first + j)) << j;
+  for (int j = 0; j < count; ++j) starts |= u64(row.starts_run(never_gathered(first + j))) << j;
   return starts;
 }
 
