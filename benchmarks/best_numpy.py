@@ -20,7 +20,7 @@ def sort_seconds(environment: dict[str, str]) -> float:
 def restart_if_avx512_hurts() -> None:
     """Runs this program again, with NumPy's AVX-512 off, if its sort is then much faster."""
     without = {**os.environ, SETTING: AVX512}
-    if SETTING not in os.environ and sort_seconds(dict(os.environ)) > 1.5 * sort_seconds(without):
+    if SETTING not in os.environ and sort_seconds(dict(os.environ)) > 3 * sort_seconds(without):
         os.execve(sys.executable, [sys.executable, *sys.argv], without)
 
 
