@@ -29,5 +29,6 @@ catches overrun "ERROR: AddressSanitizer: heap-buffer-overflow"
 catches misalignment "runtime error: .* misaligned address"
 
 sanitized tests/sanitizers/workload.py uint8 float16 float32 float64
-sanitized -m pytest --quiet --capture=sys -m "not sycl" tests/test_overwritten.py
+sanitized -m pytest --quiet --capture=sys -m "not sycl" tests/test_overwritten.py \
+  tests/test_host_shortcuts.py tests/test_host_sort.py
 echo "The sanitizers caught the planted overrun and misalignment, and found nothing else."

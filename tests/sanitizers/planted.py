@@ -19,7 +19,8 @@ def main():
         return launch(builder, dataclasses.replace(request, x=x), placement)
 
     Builder.launch = launch_moved
-    sel.argmax(np.zeros(1001, np.float32)[:-1])  # one element to spare
+    # It has one element to spare, and is strided, since vector loads may be misaligned.
+    sel.argmax(np.zeros(2000, np.float32)[::2])
 
 
 if __name__ == "__main__":
