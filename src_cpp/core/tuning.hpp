@@ -168,6 +168,8 @@ constexpr int lane_pitch(int element_bytes) {
   X(extreme_columns, 8)                                                                            \
   /* From so many for each group that keeps the device busy, an item takes several. */             \
   X(extreme_neighbour_rows, 512)                                                                   \
+  /* From so many rows for each such group, a sub-group takes each. */                             \
+  X(extreme_many_rows, 2)                                                                          \
                                                                                                    \
   /* items. A search has a guide from so many needles, and from this length. */                    \
   X(guide_needles, 1 << 20)                                                                        \
