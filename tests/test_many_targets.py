@@ -91,7 +91,7 @@ def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, 
 @needs_host
 @pytest.mark.usefixtures("instruction_set")
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "int64", "m8[s]"])
-@pytest.mark.parametrize("shape", [(300, 9), (3000, 1)], ids=str)
+@pytest.mark.parametrize("shape", [(1100, 9), (3000, 1)], ids=str)
 def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape):
     """More than it interpolates at once, and rows with and without missing elements in turn."""
     x = patterns.make("special", shape, dtype)
@@ -100,6 +100,24 @@ def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape):
     for count in (40, 301):
         check.nanquantile(np.linspace(0, 1, count), axis=0)
         check.quantile(np.linspace(0, 1, count), axis=0, method="hazen")
+
+
+@needs_host
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_lanes_whose_counts_of_nans_change_from_tile_to_tile(dtype, order):
+    """Tiles without NaNs, with a few in each lane, and with anything from none to all."""
+    x = patterns.make("random", (30, 200, 11), dtype).copy(order)
+    rng = np.random.default_rng(0)
+    x[10:20][rng.random((10, 200, 11)) < 0.05] = np.nan
+    x[20:][rng.random((10, 200, 11)) < rng.uniform(-0.1, 1.1, (10, 1, 11))] = np.nan
+    q = np.linspace(0, 1, 40)
+    with override(device=THREADS, host_grain=1000):
+        check = Check(LIBRARIES[0], x, x, "host_lanes")
+        for method in ("linear", "nearest"):
+            check.nanquantile(q, axis=1, method=method)
+            check.quantile(q, axis=1, method=method)
 
 
 @needs_host

@@ -207,9 +207,6 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_lanes_index_length, 512)                                                                  \
   X(host_lanes_select_length, 256)                                                                 \
   X(host_lanes_rows, 4)                                                                            \
-  /* Its table of positions may have so many entries, or one for so many elements. */              \
-  X(host_lanes_positions, 65536)                                                                   \
-  X(host_lanes_position_ratio, 64)                                                                 \
   /* top_k streams over a row of more than so many times k instead. */                             \
   X(host_lanes_top_k_ratio, 16)                                                                    \
   /* host_buckets. The shortest rows of 32-bit keys: for one target, and with its index. */        \

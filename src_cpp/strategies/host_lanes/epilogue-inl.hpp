@@ -9,76 +9,12 @@
 
 #include "core/epilogue.hpp"
 #include "simd/blend-inl.hpp"
-#include "strategies/host_lanes/tile-inl.hpp"
+#include "strategies/host_lanes/positions-inl.hpp"
 
-#include <algorithm>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
-
-using host_lanes::LanePosition;
-
-// A position depends only on a row's count of valid elements, so each count is worked out once.
-template <class K> class PositionTable {
-public:
-  PositionTable(const Query &query, const Codec<K> &codec, int length, LanePosition *memory)
-      : positions_(memory), length_(length) {
-    const int fewest = counts_valid(query, codec) ? 0 : length;
-    for (int target = 0; target < query.count; ++target, memory += length + 1) {
-      for (int valid = fewest; valid <= length; ++valid) {
-        const Position p = query.position(target, valid, length);
-        memory[valid] = {u32(p.low), u32(p.low * Tile<K>::kPitch), u32(p.high * Tile<K>::kPitch),
-                         weight_from_bits<float>(p.weight), weight_from_bits<double>(p.weight)};
-      }
-    }
-  }
-
-  // To be indexed by the count.
-  const LanePosition *of(int target) const { return positions_ + target * (length_ + 1); }
-
-private:
-  const LanePosition *positions_;
-  int length_;
-};
-
-// Each lane's number of valid elements. Lanes past the tile's rows get one within the table too.
-template <class K> struct ValidCounts {
-  using Count = std::conditional_t<sizeof(K) == 1, u16, K>; // as wide as a key, to share vectors
-
-  Count of[kHostLanes];
-  Count fewest;
-  Count most;
-
-  ValidCounts(const Tile<K> tile, const Query &query) {
-    const int lines = counts_valid(query, tile.input.codec) ? tile.padded() : 0;
-    Count counts[kHostLanes];
-    std::fill_n(counts, kHostLanes, Count(greatest(lines, tile.length)));
-    for (int i = 0; i < lines; ++i) {
-      for (int w = 0; w < kHostLanes; ++w)
-        counts[w] -= tile.keys[i * tile.kPitch + w] == kMaxKey<K>;
-    }
-    Count low = Count(tile.length), high = 0;
-    for (int w = 0; w < kHostLanes; ++w) {
-      const Count count = of[w] = least(counts[w], Count(tile.length));
-      low = least(low, count);
-      high = greatest(high, count);
-    }
-    fewest = low;
-    most = high;
-  }
-};
-
-// How much of each lane's order the query can need.
-template <class K>
-int ranks_needed(const Query &query, const PositionTable<K> &table, const ValidCounts<K> &valid,
-                 int length) {
-  if (valid.fewest < u32(length) && !query.skip_missing) return length; // a first NaN is wanted
-  u32 last = 0;                                                         // ranks rise with the count
-  for (int target = 0; target < query.count; ++target)
-    last = greatest(last, table.of(target)[valid.most].high / Tile<K>::kPitch);
-  return int(last) + 1;
-}
 
 // One sorted lane, as a ranked row for the epilogue.
 template <class K, class Lanes> struct LaneRow : SoleReader {
@@ -102,18 +38,38 @@ template <class K, class Lanes> struct LaneRow : SoleReader {
   }
 };
 
+// A tile's lanes, in as few stretches as have evenly spaced results.
+struct ResultStretches {
+  struct Stretch {
+    int lane;
+    int count;
+    i64 out;
+  };
+
+  Stretch list[kHostLanes];
+  int size = 0;
+
+  ResultStretches(const Rows &rows, i64 first, int count) {
+    i64 next = 0; // where the last stretch would go on
+    for_each_stretch(rows, first, count, [&](int lane, int length, Origin at) {
+      if (size == 0 || at.out != next) list[size++] = {lane, 0, at.out};
+      list[size - 1].count += length;
+      next = at.out + length * rows.batch[0].out;
+    });
+  }
+};
+
 // One target's results for a sorted tile.
 template <class K, class Real> struct TileEpilogue {
   const Tile<K> tile;
   const Epilogue<K, Real> &epilogue;
   const ValidCounts<K> &valid;
-  const LanePosition *positions;
+  TargetPositions positions;
   int target;
 
-  void interpolate() const {
-    for_each_stretch(tile.input.rows, tile.first, tile.count, [&](int done, int count, Origin at) {
-      interpolate_stretch(done, count, at.out + offset());
-    });
+  void interpolate(const ResultStretches &stretches) const {
+    for (const auto &stretch : std::span(stretches.list, stretches.size))
+      interpolate_stretch(stretch.lane, stretch.count, stretch.out + offset());
   }
 
   // For when the keys decode to the elements' bits, and the lanes have any index that is wanted.
@@ -147,18 +103,31 @@ template <class K, class Real> struct TileEpilogue {
 private:
   i64 offset() const { return target * tile.input.rows.out_step; }
 
+  static Real weight_of(const LanePosition &position) {
+    return sizeof(Real) == 8 ? Real(position.wide_weight) : Real(position.weight);
+  }
+
   // The keys are gathered first, so that the arithmetic is a loop of its own.
   HWY_INLINE void interpolate_stretch(int lane, int count, i64 out) const {
     Blends<K, Real> blends;
     static_assert(blends.kSize >= kHostLanes);
     const K *keys = tile.keys + lane;
-    const auto *counts = valid.of + lane;
+    if (valid.fewest == valid.most) {
+      const LanePosition position = positions[valid.most];
+      for (int w = 0; w < count; ++w) {
+        blends.low[w] = keys[i64(position.low) + w];
+        blends.high[w] = keys[i64(position.high) + w];
+        blends.weights[w] = weight_of(position);
+      }
+    } else {
+      const auto *counts = valid.of + lane;
 #pragma clang loop vectorize(disable) unroll_count(4)
-    for (int w = 0; w < count; ++w) {
-      const LanePosition &position = positions[counts[w]];
-      blends.low[w] = keys[i64(position.low) + w];
-      blends.high[w] = keys[i64(position.high) + w];
-      blends.weights[w] = sizeof(Real) == 8 ? Real(position.wide_weight) : Real(position.weight);
+      for (int w = 0; w < count; ++w) {
+        const LanePosition &position = positions[counts[w]];
+        blends.low[w] = keys[i64(position.low) + w];
+        blends.high[w] = keys[i64(position.high) + w];
+        blends.weights[w] = weight_of(position);
+      }
     }
     blends.write(epilogue, count, out, tile.input.rows.batch[0].out);
   }

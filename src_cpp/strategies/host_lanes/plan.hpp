@@ -4,6 +4,7 @@
 //   tile-inl.hpp       reads the rows into a tile of keys
 //   encodings-inl.hpp  the three forms in which a tile is sorted
 //   network-inl.hpp    the network that sorts them
+//   positions-inl.hpp  where a selection's targets lie in each lane
 //   epilogue-inl.hpp   writes a selection's results from a sorted tile
 //   run-inl.hpp        puts these together for each operation
 #pragma once
@@ -32,10 +33,11 @@ struct LanePosition {
   double wide_weight;
 };
 
-// Two tables that all threads read, and one thread's tiles.
+// A table that all threads read, and one thread's own memory.
 struct Space {
-  LanePosition *positions; // [target][count of valid elements]
   BlockMerge *merges;
+  LanePosition *positions; // [count of valid elements][target]
+  bool *known;             // for each count, whether its positions are there
   void *keys;
   void *entries;
   i64 bytes; // up to the end of these
@@ -55,7 +57,7 @@ struct Strategy : OnHost {
     const bool keeps_few = !kSelects && kept(task) * tuning.host_lanes_top_k_ratio < n;
     return {n <= kHostLanesLength &&
                 (!task.request.has_indices() || kSelects || can_carry_indices(task)),
-            suits_rows(task, tuning) && !keeps_few && table_pays(task, tuning)};
+            suits_rows(task, tuning) && !keeps_few && affords_tables(task, machine)};
   }
 
   // Whether the network, whose cost goes with the bytes, is the fastest way to order these rows.
@@ -82,13 +84,14 @@ struct Strategy : OnHost {
     const i64 n = task.rows.length, padded = round_up(n, kBlock), key = task.key_bytes();
     const i64 key_bytes = round_up(padded * lane_pitch(int(key)) * key, kWorkspaceAlignment);
     const i64 entry_bytes = carries_indices ? padded * lane_pitch(8) * 8 : 0;
-    i64 targets = 0;
-    if constexpr (std::same_as<R, op::Select>) targets = task.request.query.count;
     Arena arena(base);
     Space space;
-    space.positions = arena.take<LanePosition>(targets * (n + 1));
     space.merges = arena.take<BlockMerge>(padded / kBlock * kMergesPerBlock);
-    arena.take(worker * (key_bytes + entry_bytes)); // the tiles of the threads before this one
+    const i64 position_bytes = table_bytes(task);
+    const i64 known_bytes = position_bytes ? round_up(n + 1, kWorkspaceAlignment) : 0;
+    arena.take(worker * (position_bytes + known_bytes + key_bytes + entry_bytes)); // other threads'
+    space.positions = reinterpret_cast<LanePosition *>(arena.take(position_bytes));
+    space.known = arena.take<bool>(known_bytes);
     space.keys = arena.take(key_bytes);
     space.entries = arena.take(entry_bytes);
     space.bytes = arena.bytes();
@@ -96,16 +99,16 @@ struct Strategy : OnHost {
   }
 
 private:
-  template <class R> static bool table_pays(const Task<R> &, const Tuning &) { return true; }
+  template <class R> static i64 table_bytes(const Task<R> &) { return 0; }
 
-  // The table works out each target's position for every count of valid elements, not for each row.
-  static bool table_pays(const Task<op::Select> &task, const Tuning &tuning) {
-    const i64 n = task.rows.length, rows = task.rows.count, targets = task.request.query.count;
-    const i64 most =
-        greatest(tuning.host_lanes_positions, rows * n / tuning.host_lanes_position_ratio);
-    const i64 positions = targets * (n + 1);
-    const bool is_cheap = !is_float(task.type) || 2 * n <= rows || positions <= 2 * kHostBlock;
-    return targets <= kHostTargets || (is_cheap && positions <= most);
+  static i64 table_bytes(const Task<op::Select> &task) {
+    const i64 positions = (task.rows.length + 1) * task.request.query.count;
+    return round_up(positions * i64(sizeof(LanePosition)), kWorkspaceAlignment);
+  }
+
+  template <class R> static bool affords_tables(const Task<R> &task, const Machine &machine) {
+    const int threads = Strategy(task, machine).threads;
+    return threads * table_bytes(task) <= workspace_budget(task, machine.tuning);
   }
 
   // 64-bit keys are ranked by counting, whose cost grows with the square of the length.

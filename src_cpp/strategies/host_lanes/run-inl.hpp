@@ -15,7 +15,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// Calls work(tile, entries) for each tile, with the memory of the thread that takes it.
+using host_lanes::Space;
+
+// Calls work(tile, space) for each tile, with the memory of the thread that takes it.
 template <class K, class R, class Work>
 void for_each_tile(const host_lanes::Strategy &plan, const Job<R> &job, Work work) {
   const Input<K> input = input_of<K>(job);
@@ -23,10 +25,10 @@ void for_each_tile(const host_lanes::Strategy &plan, const Job<R> &job, Work wor
   const auto merges =
       list_merges(int(ceil_div(length, kBlock)), plan.space(job, 0, job.workspace).merges);
   share(plan.threads, ceil_div(job.rows.count, kHostLanes), [&](int worker, i64 task) {
-    const host_lanes::Space space = plan.space(job, worker, job.workspace);
+    const Space space = plan.space(job, worker, job.workspace);
     const i64 first = task * kHostLanes;
     const int count = int(least<i64>(kHostLanes, job.rows.count - first));
-    work(Tile<K>{input, first, count, length, static_cast<K *>(space.keys), merges}, space.entries);
+    work(Tile<K>{input, first, count, length, static_cast<K *>(space.keys), merges}, space);
   });
 }
 
@@ -83,19 +85,22 @@ void top_k_tile(const Tile<K> &tile, void *entries, const op::TopK &request, Out
 }
 
 template <class K, class Lanes, class Real>
-void select_tile(const Tile<K> &tile, Lanes &lanes, const PositionTable<K> &table,
+void select_tile(const Tile<K> &tile, Lanes &lanes, const Space &space,
                  const Epilogue<K, Real> &epilogue) {
   const Query &query = epilogue.query;
   bool lossy = false;
   lanes.read(epilogue.interpolates() ? nullptr : &lossy);
   const ValidCounts<K> valid(tile, query);
-  const int kept = ranks_needed(query, table, valid, tile.length);
+  const PositionTable<K> table(query, tile.length, space);
+  table.learn(valid, tile.count);
+  const int kept = table.ranks_needed(valid);
   lanes.sort(kept);
   lanes.unpack_keys(kept);
+  const ResultStretches stretches(tile.input.rows, tile.first, tile.count);
   for (int target = 0; target < query.count; ++target) {
     const TileEpilogue<K, Real> results{tile, epilogue, valid, table.of(target), target};
     if (epilogue.interpolates()) {
-      results.interpolate();
+      results.interpolate(stretches);
     } else if (lossy || (epilogue.indices && !Lanes::kHasIndices)) {
       results.pick_from_rows(lanes);
     } else {
@@ -132,9 +137,9 @@ template <class K, class R> void copy_single_elements(int threads, const Job<R> 
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::Sort> &job) {
   if (job.rows.length == 1) return copy_single_elements<K>(plan.threads, job);
   const Output<K> output = output_of<K>(job);
-  for_each_tile<K>(plan, job, [&](const Tile<K> &tile, void *entries) {
+  for_each_tile<K>(plan, job, [&](const Tile<K> &tile, const Space &space) {
     if (plan.carries_indices) {
-      argsort_tile(tile, entries, output.indices);
+      argsort_tile(tile, space.entries, output.indices);
     } else {
       sort_tile(tile, output.values);
     }
@@ -143,26 +148,26 @@ template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job
 
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::TopK> &job) {
   if (job.rows.length == 1) return copy_single_elements<K>(plan.threads, job);
-  for_each_tile<K>(plan, job, [&](const Tile<K> &tile, void *entries) {
-    top_k_tile(tile, entries, job.request, output_of<K>(job));
+  for_each_tile<K>(plan, job, [&](const Tile<K> &tile, const Space &space) {
+    top_k_tile(tile, space.entries, job.request, output_of<K>(job));
   });
 }
 
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::Select> &job) {
   const Query &query = job.request.query;
-  const PositionTable<K> table(query, input_of<K>(job).codec, int(job.rows.length),
-                               plan.space(job, 0, job.workspace).positions);
+  for (int worker = 0; worker < plan.threads; ++worker)
+    PositionTable<K>(query, int(job.rows.length), plan.space(job, worker, job.workspace)).clear();
   if (plan.carries_indices) { // so it picks
     const Epilogue<K, float> epilogue = epilogue_of<K, float>(job, query);
-    return for_each_tile<K>(plan, job, [&](const Tile<K> &tile, void *entries) {
-      IndexedLanes<K> lanes(tile, entries);
-      select_tile(tile, lanes, table, epilogue);
+    return for_each_tile<K>(plan, job, [&](const Tile<K> &tile, const Space &space) {
+      IndexedLanes<K> lanes(tile, space.entries);
+      select_tile(tile, lanes, space, epilogue);
     });
   }
   with_epilogue<K>(job, [&](const auto &epilogue) {
-    for_each_tile<K>(plan, job, [&](const Tile<K> &tile, void *) {
+    for_each_tile<K>(plan, job, [&](const Tile<K> &tile, const Space &space) {
       KeyLanes<K> lanes(tile);
-      select_tile(tile, lanes, table, epilogue);
+      select_tile(tile, lanes, space, epilogue);
     });
   });
 }
