@@ -96,16 +96,16 @@ void select_tile(const Tile<K> &tile, Lanes &lanes, const Space &space,
   const int kept = table.ranks_needed(valid);
   lanes.sort(kept);
   lanes.unpack_keys(kept);
-  const ResultStretches stretches(tile.input.rows, tile.first, tile.count);
-  for (int target = 0; target < query.count; ++target) {
-    const TileEpilogue<K, Real> results{tile, epilogue, valid, table.of(target), target};
-    if (epilogue.interpolates()) {
-      results.interpolate(stretches);
-    } else if (lossy || (epilogue.indices && !Lanes::kHasIndices)) {
-      results.pick_from_rows(lanes);
-    } else {
-      results.pick_from_tile(lanes);
-    }
+  const auto results = [&](int target) {
+    return TileEpilogue<K, Real>{tile, epilogue, valid, table.of(target), target};
+  };
+  if (epilogue.interpolates()) {
+    const ResultStretches stretches(tile.input.rows, tile.first, tile.count);
+    for (int target = 0; target < query.count; ++target) results(target).interpolate(stretches);
+  } else if (lossy || (epilogue.indices && !Lanes::kHasIndices)) {
+    for (int target = 0; target < query.count; ++target) results(target).pick_from_rows(lanes);
+  } else {
+    for (int target = 0; target < query.count; ++target) results(target).pick_from_tile(lanes);
   }
 }
 
