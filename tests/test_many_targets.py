@@ -91,15 +91,20 @@ def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, 
 @needs_host
 @pytest.mark.usefixtures("instruction_set")
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "int64", "m8[s]"])
-@pytest.mark.parametrize("shape", [(1100, 9), (3000, 1)], ids=str)
-def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape):
+@pytest.mark.parametrize(
+    ("shape", "strategy"),
+    [((300, 9), "host_items"), ((1100, 9), None), ((3000, 1), "host_select")],
+    ids=str,
+)
+def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape, strategy):
     """More than it interpolates at once, and rows with and without missing elements in turn."""
     x = patterns.make("special", shape, dtype)
     x[:, ::3] = np.arange(shape[0])[:, None]
-    check = Check(LIBRARIES[0], x)
-    for count in (40, 301):
-        check.nanquantile(np.linspace(0, 1, count), axis=0)
-        check.quantile(np.linspace(0, 1, count), axis=0, method="hazen")
+    check = Check(LIBRARIES[0], x, strategy=strategy)
+    with override(workspace_floor=0):  # no room for host_lanes's table of positions
+        for count in (40, 301):
+            check.nanquantile(np.linspace(0, 1, count), axis=0)
+            check.quantile(np.linspace(0, 1, count), axis=0, method="hazen")
 
 
 @needs_host
