@@ -8,13 +8,16 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 from . import lowlevel
 from ._api.explain import Explanation, explain
 from ._api.extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
-from ._api.ordering import argsort, sort, take_along_axis
+from ._api.groups import group_median, group_quantile
+from ._api.ordering import argsort, lexsort, rankdata, sort, take_along_axis
+from ._api.robust import median_abs_deviation, sigma_clipped_stats
 from ._api.searching import isin, searchsorted
 from ._api.selection import argpartition, kthvalue, partition, top_k
 from ._api.sets import unique, unique_all, unique_counts, unique_inverse, unique_values
 from ._api.statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._devices import runtime as _runtime
 from ._results import (
+    ClippedStats,
     UniqueAllResult,
     UniqueCountsResult,
     UniqueInverseResult,
@@ -24,6 +27,7 @@ from ._results import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "ClippedStats",
     "Explanation",
     "UniqueAllResult",
     "UniqueCountsResult",
@@ -34,11 +38,15 @@ __all__ = [
     "argpartition",
     "argsort",
     "explain",
+    "group_median",
+    "group_quantile",
     "isin",
     "kthvalue",
+    "lexsort",
     "lowlevel",
     "max_with_index",
     "median",
+    "median_abs_deviation",
     "min_with_index",
     "nanargmax",
     "nanargmin",
@@ -48,7 +56,9 @@ __all__ = [
     "partition",
     "percentile",
     "quantile",
+    "rankdata",
     "searchsorted",
+    "sigma_clipped_stats",
     "sort",
     "take_along_axis",
     "top_k",

@@ -54,8 +54,8 @@ _TABLE = [
     ("complex128", "c", 16),
 ]
 BY_NAME = {row[0]: DType(index, *row) for index, row in enumerate(_TABLE)}
-BOOL, UINT8, INT32, INT64, UINT64 = (
-    BY_NAME[name] for name in ("bool", "uint8", "int32", "int64", "uint64")
+BOOL, UINT8, INT32, UINT32, INT64, UINT64 = (
+    BY_NAME[name] for name in ("bool", "uint8", "int32", "uint32", "int64", "uint64")
 )
 BFLOAT16, FLOAT32, FLOAT64, COMPLEX128 = (
     BY_NAME[name] for name in ("bfloat16", "float32", "float64", "complex128")

@@ -1,48 +1,31 @@
-"""Calls on a wrapped `x`. Statistics and extremes honour its mask.
-
-The kernels know no masks. They get a copy whose masked entries hold a value that they skip, or
-that cannot win.
-"""
+"""Calls on a wrapped `x`. An operation that can skip elements gets its mask as one more input."""
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._dtypes import INT64, DType, numpy_dtype
+from ._dtypes import INT64, numpy_dtype
 from ._engine import calls
 from ._engine.operation import Operation
 from ._engine.program import Program
-from ._libraries import is_wrapper, kinds
-from ._libraries.contents import NANS, Flags
+from ._libraries import is_wrapper, kinds, to_host
+from ._libraries.contents import Flags
 from ._libraries.wrappers import contents_of
-from ._ops import arguments
 from ._ops.deliver import Deliver
 from ._ops.extreme import Extreme
-from ._ops.rows import Axes
+from ._ops.filtered import Filtered
+from ._ops.spread import Spread
 from ._ops.statistic import Statistic
-from ._ops.unique import Unique
-from ._shapes import Shaped
+
+Inputs = tuple[Any, ...]
 
 
 class _Masked(NamedTuple):
     data: NDArray[Any]  # a view of the user's
-    mask: Flags
-    dtype: DType
-
-    def filled(self, value: Any, dtype: Any = None) -> NDArray[Any]:
-        copy = self.data.astype(dtype or numpy_dtype(self.dtype))
-        np.copyto(copy, np.array(value, copy.dtype), where=self.mask)
-        return copy
-
-    def nans(self) -> Flags:
-        """Those that are not masked."""
-        if self.dtype.kind not in NANS:
-            return np.zeros_like(self.mask)
-        with np.errstate(invalid="ignore"):  # bfloat16 warns of a signalling NaN
-            return np.asarray(np.isnan(self.data) & ~self.mask)
+    mask: Flags  # it broadcasts to the data
 
 
 def _unwrapped(operation: Operation, x: Any, out: Any) -> Any:
@@ -55,30 +38,48 @@ def _unwrapped(operation: Operation, x: Any, out: Any) -> Any:
         target = calls.split_out(operation, out)[0]
         if isinstance(target, np.ndarray):
             contents.check_unit(contents_of(function, operation.out_names[0], target))
-    if not isinstance(operation, Statistic | Extreme):
+    if not isinstance(operation, Filtered):
         return contents.plain()
 
     # Nulls that cannot become NaN can still be skipped.
-    if operation.skip_nans and contents.nulls is not None and not contents.has_room_for_nans():
+    skips_nans = not isinstance(operation, Statistic | Extreme) or operation.skip_nans
+    if skips_nans and contents.nulls is not None and not contents.has_room_for_nans():
         mask = contents.nulls if contents.mask is None else contents.nulls | contents.mask
         contents = dataclasses.replace(contents, mask=mask, nulls=None)
     data = contents.values()
     if contents.mask is None and not kinds.is_masked(type(x)):
         return data
-    mask = np.zeros(data.shape, bool) if contents.mask is None else contents.mask
-    return _Masked(data, mask, calls.shaped(function, "x", data).dtype)
+    return _Masked(data, np.zeros((), bool) if contents.mask is None else contents.mask)
 
 
-def run(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Any:
+def _with_mask(operation: Filtered, x: _Masked, inputs: Inputs) -> tuple[Filtered, Inputs]:
+    """The call on the bare data. A mask and a `where` are joined, since kernels read only one."""
+    beside, mask = operation.named(inputs), x.mask
+    if "where" in beside:
+        names = operation.input_names
+        given = zip(names, (x.data, *inputs[1:]), strict=True)
+        operation.check_beside([calls.shaped(operation.function, *named) for named in given])
+        mask = mask | ~to_host(operation.function, "where", beside.pop("where"))
+    # The robust statistics give NaN for an empty slice, and no masked array.
+    bare = dataclasses.replace(
+        operation, beside=(*beside, "mask"), reports_empty=not isinstance(operation, Spread)
+    )
+    return bare, (x.data, *beside.values(), np.asarray(mask))
+
+
+def run(operation: Operation, inputs: Inputs, out: Any = None) -> Any:
     """As `calls.run`, which refuses a mask, for an `x` that may have one."""
     x = _unwrapped(operation, inputs[0], out)
     if not isinstance(x, _Masked):
         return calls.run(operation, (x, *inputs[1:]), out)
-    if isinstance(operation, Statistic):
-        results, empty = _statistic(operation, x)
+    assert isinstance(operation, Filtered)
+    if isinstance(operation, Spread):
+        return calls.run(*_with_mask(operation, x, inputs))
+    if _is_complex_extreme(operation, x):
+        *results, empty = _complex_extreme(operation, x)
     else:
-        assert isinstance(operation, Extreme)
-        results, empty = _extreme(operation, x)
+        *results, empty = calls.run(*_with_mask(operation, x, inputs))
+    empty = np.broadcast_to(empty, results[0].shape)
 
     if out is None:
         if operation.returns_values:
@@ -92,22 +93,23 @@ def run(operation: Operation, inputs: tuple[Any, ...], out: Any = None) -> Any:
     return operation.pack(outs)
 
 
-def plan(operation: Operation, inputs: tuple[Any, ...], out: Any) -> tuple[Program, int]:
+def plan(operation: Operation, inputs: Inputs, out: Any) -> tuple[Program, int]:
     """The Program of `run`'s main step, and the bytes that are copied for it."""
-    x, plain = _unwrapped(operation, inputs[0], out), operation
+    x = _unwrapped(operation, inputs[0], out)
     if not isinstance(x, _Masked):
         return calls.program_of(operation, (x, *inputs[1:]), out), 0
-    if isinstance(operation, Statistic):
-        plain, filled = _skipping(operation, x)
+    assert isinstance(operation, Filtered)
+    if _is_complex_extreme(operation, x):
+        program, copied = calls.program_of(operation, (x.data,)), x.data.nbytes
     else:
-        assert isinstance(operation, Extreme)
-        filled = x.filled(_loser(operation, x.dtype))
-    program = calls.program_of(plain, (filled,))
+        bare, given = _with_mask(operation, x, inputs)
+        program = calls.program_of(bare, given)
+        copied = given[-1].nbytes if "where" in operation.beside else 0
     if out is not None:
-        inferred = plain.infer([Shaped(x.data.shape, x.dtype)], has_float64=True)
-        results = [np.empty(shape or (), numpy_dtype(dtype)) for _, shape, dtype in inferred]
+        views = [program.first.results[name] for name in program.result_names if name != "empty"]
+        results = [np.empty(view.shape, numpy_dtype(view.dtype)) for view in views]
         calls.program_of(*_delivery(operation, x, results, out))
-    return program, filled.nbytes
+    return program, copied
 
 
 def _delivery(
@@ -125,105 +127,24 @@ def _delivery(
     return Deliver(operation.function, is_pair), (x.data, *results), data if is_pair else data[0]
 
 
-def _arrays(result: Any) -> list[NDArray[Any]]:
-    return [np.asarray(part) for part in (result if isinstance(result, tuple) else (result,))]
+# Complex numbers have no single key, so the kernels that read a mask cannot rank them.
 
 
-def _first_false(function: str, flags: Flags, axis: Any, keepdims: bool) -> list[NDArray[Any]]:
-    """For each slice: whether it has no false flag, and the index of the first, or else 0."""
-    least = Extreme(function, axis, keepdims, INT64, largest=False, with_values=True)
-    return _arrays(calls.run(least, (flags,)))
+def _is_complex_extreme(operation: Operation, x: _Masked) -> TypeGuard[Extreme]:
+    return isinstance(operation, Extreme) and x.data.dtype.kind == "c" and not operation.filters
 
 
-# The argmax family
-
-
-def _extreme(extreme: Extreme, x: _Masked) -> tuple[list[NDArray[Any]], Flags]:
-    """The results, and which slices have nothing valid."""
+def _complex_extreme(extreme: Extreme, x: _Masked) -> list[NDArray[Any]]:
+    """The results for a copy whose masked entries cannot win, and then which slices are empty."""
     function = extreme.function
-    skipped = np.asarray(x.mask | x.nans()) if extreme.skip_nans else x.mask
-    empty, first_valid = _first_false(function, skipped, extreme.axis, extreme.keepdims)
+    skipped = np.broadcast_to(x.mask | (np.isnan(x.data) & extreme.skip_nans), x.data.shape)
+    least = Extreme(function, extreme.keepdims, INT64, False, with_values=True, axis=extreme.axis)
+    empty, first_valid = calls.run(least, (skipped,))
     if extreme.skip_nans and empty.any():
         raise ValueError(f"{function}: x has a slice that is all NaN or masked")
-    results = _arrays(calls.run(extreme, (x.filled(_loser(extreme, x.dtype)),)))
+    end = -np.inf if extreme.largest else np.inf
+    found = calls.run(extreme, (np.where(x.mask, complex(end, end), x.data),))
+    results = [np.asarray(part) for part in (found if extreme.with_values else (found,))]
     # A masked entry wins only a tie with every valid one, and then it lies before them all.
     np.maximum(results[-1], first_valid, out=results[-1])
-    return results, empty
-
-
-def _loser(extreme: Extreme, dtype: DType) -> Any:
-    """A value that beats no other."""
-    if dtype.kind in "fc":
-        end = -np.inf if extreme.largest else np.inf
-        return complex(end, end) if dtype.kind == "c" else end
-    if dtype.kind == "b":
-        return not extreme.largest
-    if dtype.kind in "Mm":  # the least int64 is NaT
-        return -(2**63 - 1) if extreme.largest else 2**63 - 1
-    limits = np.iinfo(numpy_dtype(dtype))
-    return limits.min if extreme.largest else limits.max
-
-
-# Medians and quantiles
-
-
-def _statistic(statistic: Statistic, x: _Masked) -> tuple[list[NDArray[Any]], Flags]:
-    """The results, and which slices have nothing valid."""
-    skipping, filled = _skipping(statistic, x)
-    results = _arrays(calls.run(skipping, (filled,)))
-    if statistic.picks:  # the copy may be wider
-        results[0] = results[0].astype(numpy_dtype(x.dtype), copy=False)
-
-    rows = Axes.of(statistic.function, x.data.shape, statistic.axis)
-    axes = () if rows.adds_axis else rows.axes
-    missing, nodata = x.mask, statistic.nodata_bits(x.dtype)
-    if nodata is not None:
-        value = np.array(nodata, f"u{x.dtype.size}").view(numpy_dtype(x.dtype))
-        missing = missing | (x.data == value)
-    if x.dtype.kind in NANS and statistic.skip_nans:
-        missing = missing | x.nans()
-    elif x.dtype.kind in NANS:
-        _spread_nans(statistic, x, axes, results)
-    empty = missing.all(axes, keepdims=statistic.keepdims)
-    return results, np.broadcast_to(empty, results[0].shape)
-
-
-def _skipping(statistic: Statistic, x: _Masked) -> tuple[Statistic, NDArray[Any]]:
-    """A statistic and a plain array with the same answers, but that it skips every NaN."""
-    arguments.check_real(statistic.function, x.dtype)
-    statistic.nodata_bits(x.dtype)  # raises if it does not fit
-    nodata = statistic.nodata
-    if x.dtype.kind in NANS:
-        filled = x.filled(NANS[x.dtype.kind])
-    elif nodata is not None:
-        filled = x.filled(nodata)
-    else:
-        nodata, dtype = _spare_value(statistic.function, x)
-        filled = x.filled(nodata, dtype)
-    return dataclasses.replace(statistic, skip_nans=True, nodata=nodata), filled
-
-
-def _spare_value(function: str, x: _Masked) -> tuple[int, str]:
-    """An integer that no valid entry has, and a dtype that holds it and them."""
-    if x.dtype.kind != "b":
-        limits = np.iinfo(x.dtype.name)
-        for end in (limits.max, limits.min):
-            if not (x.data == end).any(where=~x.mask):
-                return end, x.dtype.name
-    if x.dtype.size < 8:
-        return -(1 << 16 * x.dtype.size - 1), f"i{2 * x.dtype.size}"
-    present = calls.run(Unique(function), (x.data[~x.mask],))
-    _, gap = _first_false(function, present[1:] == present[:-1] + 1, None, False)
-    return int(present[gap]) + 1, x.dtype.name
-
-
-def _spread_nans(
-    statistic: Statistic, x: _Masked, axes: tuple[int, ...], results: Sequence[NDArray[Any]]
-) -> None:
-    """The kernels skipped the NaNs that were not masked, too."""
-    nans, values = x.nans(), results[0]
-    spoilt = nans.any(axes, keepdims=statistic.keepdims)
-    np.copyto(values, np.array(NANS[x.dtype.kind], values.dtype), where=spoilt)
-    if statistic.return_indices and spoilt.any():
-        rows = np.moveaxis(nans, axes, range(-len(axes), 0)).reshape(*np.shape(spoilt), -1)
-        np.copyto(results[1], _first_false(statistic.function, ~rows, -1, False)[1], where=spoilt)
+    return [*results, empty]

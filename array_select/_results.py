@@ -12,6 +12,17 @@ class ValuesIndices(NamedTuple):
     indices: Array
 
 
+class ClippedStats(NamedTuple):
+    """The result of `sigma_clipped_stats`."""
+
+    mean: Array
+    median: Array
+    std: Array
+    count: Array  # type: ignore[assignment]  # it hides the tuple's method
+    lower: Array
+    upper: Array
+
+
 class UniqueCountsResult(NamedTuple):
     """The result of `unique_counts`."""
 

@@ -16,7 +16,7 @@ def _same(a: Any, b: Any) -> Any:
     return (a == b) | ((a != a) & (b != b))
 
 
-def _equal(a: Any, b: Any) -> bool:
+def equal(a: Any, b: Any) -> bool:
     return bool(a.shape == b.shape and _same(a, b).all())
 
 
@@ -37,7 +37,8 @@ class Reference:
     def check(self, case: Case, result: Any) -> None:
         results = result if isinstance(result, tuple) else (result,)
         name = case.function.removeprefix("nan")
-        name = "unique" if name.startswith("unique") else name.replace("median", "quantile")
+        name = "unique" if name.startswith("unique") else name
+        name = "quantile" if name == "median" else name
         if not getattr(self, f"_{name}")(case, *(self.xp.asarray(r) for r in results)):
             raise AssertionError(f"wrong answer for {case.title}")
 
@@ -80,10 +81,10 @@ class Reference:
     def _is_stable(self, values: Any, indices: Any) -> bool:
         ties = _same(values[..., 1:], values[..., :-1])
         earlier_first = (~ties | (indices[..., 1:] > indices[..., :-1])).all()
-        return bool(earlier_first) and _equal(self._at(self.rows, indices), values)
+        return bool(earlier_first) and equal(self._at(self.rows, indices), values)
 
     def _sort(self, case: Case, values: Any) -> bool:
-        return _equal(self._last(values), self.ordered)
+        return equal(self._last(values), self.ordered)
 
     def _argsort(self, case: Case, indices: Any) -> bool:
         return self._is_stable(self.ordered, self._last(indices))
@@ -108,7 +109,7 @@ class Reference:
     def _kthvalue(self, case: Case, value: Any, index: Any) -> bool:
         value, index = value[..., None], index[..., None]
         rank = _before(self.rows, value).sum(-1) + self._earlier_equals(value, index)
-        return bool((rank == case.k - 1).all()) and _equal(self._at(self.rows, index), value)
+        return bool((rank == case.k - 1).all()) and equal(self._at(self.rows, index), value)
 
     def _top_k(self, case: Case, values: Any, indices: Any) -> bool:
         values, indices = self._last(values), self._last(indices)
@@ -117,18 +118,18 @@ class Reference:
         least = wanted[..., -1:]
         chosen = _same(values, least)
         latest = self.xp.amax(self.xp.where(chosen, indices, -1), -1)[..., None]
-        if not _equal(self._earlier_equals(least, latest) + 1, chosen.sum(-1)):
+        if not equal(self._earlier_equals(least, latest) + 1, chosen.sum(-1)):
             return False
         if case.ordered:
-            return _equal(values, wanted) and self._is_stable(values, indices)
+            return equal(values, wanted) and self._is_stable(values, indices)
         return (
-            _equal(self._sorted(values), self._sorted(wanted))
-            and _equal(self._at(self.rows, indices), values)
+            equal(self._sorted(values), self._sorted(wanted))
+            and equal(self._at(self.rows, indices), values)
             and bool((indices[..., 1:] > indices[..., :-1]).all())
         )
 
     def _argmax(self, case: Case, index: Any) -> bool:
-        return _equal(index, self.xp.asarray(self.xp.argmax(self.rows, -1)))
+        return equal(index, self.xp.asarray(self.xp.argmax(self.rows, -1)))
 
     def _partition(self, case: Case, values: Any) -> bool:
         """Each element lies between the pivots on either side of its place."""
@@ -139,8 +140,8 @@ class Reference:
         astray = (_before(values, below) & (gap > 0)) | (_before(above, values) & (gap < len(kth)))
         return (
             not astray.any()
-            and _equal(values[..., kth], pivots)
-            and _equal(self._sorted(values), self.ordered)
+            and equal(values[..., kth], pivots)
+            and equal(self._sorted(values), self.ordered)
         )
 
     def _argpartition(self, case: Case, indices: Any) -> bool:
@@ -151,25 +152,25 @@ class Reference:
     def _searchsorted(self, case: Case, found: Any) -> bool:
         """The rows are sorted, and are their own needles."""
         first = (found == 0) | (self._at(self.rows, (found - 1).clip(0)) < self.rows)
-        return bool(first.all()) and _equal(self._at(self.rows, found), self.rows)
+        return bool(first.all()) and equal(self._at(self.rows, found), self.rows)
 
     def _isin(self, case: Case, found: Any) -> bool:
         members = self._sorted(self.rows[: case.k])
         nearest = members[self.xp.searchsorted(members, self.rows).clip(0, case.k - 1)]
-        return _equal(found, nearest == self.rows)
+        return equal(found, nearest == self.rows)
 
     def _take_along_axis(self, case: Case, taken: Any) -> bool:
-        return _equal(taken, self._at(self.rows, self.rows))
+        return equal(taken, self._at(self.rows, self.rows))
 
     def _unique(self, case: Case, values: Any, more: Any = None) -> bool:
         changes = self.ordered[1:] != self.ordered[:-1]
         starts = self.xp.concatenate([self.places[:1], self.places[1:][changes]])
-        if not _equal(values, self.ordered[starts]):
+        if not equal(values, self.ordered[starts]):
             return False
         if case.function == "unique_counts":
             ends = self.xp.concatenate([starts[1:], self.places[-1:] + 1])
-            return _equal(more, ends - starts)
+            return equal(more, ends - starts)
         if case.function == "unique_inverse":
             in_range = bool(((more >= 0) & (more < len(values))).all())
-            return in_range and _equal(values[more], self.rows)
+            return in_range and equal(values[more], self.rows)
         return True

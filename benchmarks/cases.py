@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import beside
 import numpy as np
 from patterns import RANGES
 
@@ -23,6 +24,8 @@ PATTERN_WORDS = {
     **{name: f"below {limit:,}" for name, limit in RANGES.items()},
 }
 
+OF_STACKS = ("median_abs_deviation", "sigma_clipped_stats", "rankdata")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -36,6 +39,16 @@ class Case:
     ordered: bool = True  # top_k's `sorted`
     shortest: int = 0  # if set, one call is made for each length from this one up
     headline: bool = False  # it is in the README
+    beside: str = ""  # a second input: where, mask, weights, labels, or the dtype of a leading key
+    groups: int = 0  # how many values labels or a leading key have
+
+    @property
+    def is_of_stacks(self) -> bool:
+        """Whether stack_peers.py and stack_answers.py have it."""
+        return bool(self.beside) or self.function in OF_STACKS
+
+    def second(self, x: Any) -> Any:
+        return beside.make(self.beside, self.groups, x)
 
     @property
     def size(self) -> int:
@@ -77,6 +90,12 @@ class Case:
             call += f" {self.k:,}" + ("" if self.ordered else ", unsorted,")
         elif self.places > 1:
             call += f" at {self.places} places"
+        elif self.function == "lexsort":
+            call += f" by {self.beside} below {self.groups:,}, then"
+            return f"{call} by {self.data_title}"
+        elif self.beside:
+            words = {"mask": "a masked array", "labels": f"in {self.groups:,} groups"}
+            return f"{call} of {self.data_title}, {words.get(self.beside, f'with {self.beside}')}"
         return f"{call} of {self.data_title}"
 
     def neighbour(self) -> "Case":
@@ -86,6 +105,8 @@ class Case:
 
     def arguments(self, x: Any) -> tuple[Any, ...]:
         """Those after `x`."""
+        if self.beside == "labels":
+            return (self.second(x),)
         if "quantile" in self.function:
             return (self.q,)
         if "partition" in self.function:
@@ -100,6 +121,14 @@ class Case:
         keywords: dict[str, Any] = {} if self.ordered else {"sorted": False}
         if not self.function.startswith(("unique", "isin", "searchsorted")):
             keywords["axis"] = self.axis
+        if self.beside in ("where", "weights"):
+            keywords[self.beside] = self.second(x)
+        elif self.beside == "labels":
+            keywords["groups"] = self.groups
+        elif self.beside == "mask":
+            x = np.ma.array(x, mask=self.second(x))
+        elif self.beside:
+            x = (x, self.second(x))
         return functools.partial(getattr(sel, self.function), x, *self.arguments(x), **keywords)
 
     def parts(self, x: Any) -> list[tuple["Case", Any]]:
@@ -124,6 +153,18 @@ CPU = [
     Case("quantile", (10957, 1500), 0, places=20),
     Case("median", (2**24,), headline=True),
     Case("quantile", (2**24,), places=5),
+    Case("nanmedian", (32, 512, 1024), 0, dtype="uint16"),
+    Case("nanmedian", (32, 512, 1024), 0, dtype="uint16", beside="where"),
+    Case("nanmedian", (32, 512, 1024), 0, dtype="uint16", beside="mask"),
+    Case("median", (2**24,), beside="weights"),
+    Case("median", (32, 524288), 0, beside="weights"),
+    Case("median_abs_deviation", (32, 512, 1024), 0),
+    Case("sigma_clipped_stats", (32, 512, 1024), 0, headline=True),
+    Case("group_median", (2**24,), beside="labels", groups=100),
+    Case("group_median", (2**24,), beside="labels", groups=100_000),
+    Case("rankdata", (2**22,)),
+    Case("rankdata", (32, 524288), 0),
+    Case("lexsort", (2**22,), beside="int64", groups=100_000),
     Case("kthvalue", (16384, 1024), k=512),
     Case("top_k", (2**24,), k=100),
     Case("top_k", (128, 131072), k=50, headline=True),
@@ -174,6 +215,14 @@ GPU = [
     Case("median", (10**6,)),
     Case("quantile", (2**28,), places=5),
     Case("quantile", _FLAT, places=99),
+    Case("nanmedian", (32, 2048, 4096), 0, beside="where"),
+    Case("median", (2**26,), beside="weights"),
+    Case("median", (32, 2097152), 0, beside="weights"),
+    Case("median_abs_deviation", (32, 2048, 4096), 0),
+    Case("sigma_clipped_stats", (32, 2048, 4096), 0, headline=True),
+    Case("group_median", (2**26,), beside="labels", groups=100_000),
+    Case("rankdata", (2**26,)),
+    Case("lexsort", (2**26,), dtype="int32", beside="int32", groups=100_000),
     Case("kthvalue", (2048, 131072), k=65536),
     Case("kthvalue", (262144, 1024), k=512),
     Case("top_k", (2**28,), k=100),

@@ -20,10 +20,11 @@ import inputs
 import libraries
 import numpy as np
 import timing
-from answers import Reference
 from cases import Case, Run
 from libraries import Library
 from peers import PEERS
+from stack_answers import StackReference
+from stack_peers import STACK_PEERS
 from timing import Clock
 
 from array_select._devices import runtime
@@ -31,7 +32,7 @@ from array_select._engine import calls
 from array_select._engine.overrides import override
 
 RESULTS = Path(__file__).parent / "results"
-CPU_PEERS = ("NumPy", "bottleneck", "numbagg", "polars", "pandas", "torch")
+CPU_PEERS = ("NumPy", "bottleneck", "numbagg", "polars", "pandas", "SciPy", "astropy", "torch")
 
 
 class Sample:
@@ -41,7 +42,7 @@ class Sample:
         self.device, self.axis = device, case.axis
         self.source = inputs.make(case, device.first)
         self.x = inputs.convert(self.source, device.first)
-        self._reference: Reference | None = None
+        self._reference: StackReference | None = None
 
     def check(self, case: Case, library: Library | None = None) -> None:
         """Raises AssertionError if our answer is wrong."""
@@ -49,7 +50,7 @@ class Sample:
         x = self.x if library is self.device.first else inputs.convert(self.source, library)
         for (part, given), (_, source) in zip(case.parts(x), case.parts(self.source), strict=True):
             if case.shortest or self._reference is None:
-                self._reference = Reference(source, self.axis)
+                self._reference = StackReference(source, self.axis)
             result = part.ours(given)()
             results = result if isinstance(result, tuple) else (result,)
             if isinstance(source, np.ndarray):
@@ -66,8 +67,9 @@ class Sample:
 
     def peers(self, case: Case, names: Iterable[str]) -> dict[str, Run]:
         found: dict[str, Run] = {}
-        for name in names:
-            family, ways = PEERS[name]
+        known = STACK_PEERS if case.is_of_stacks else PEERS
+        for name in filter(known.__contains__, names):
+            family, ways = known[name]
             library = next((lib for lib in self.device.libraries if lib.family == family), None)
             if library is None or not library.holds(case.dtype):
                 continue

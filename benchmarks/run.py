@@ -80,7 +80,8 @@ def run_case(device: Device, case: Case, peers: tuple[str, ...], row: Row) -> No
     sample.check(case)
     call = case.ours(sample.x)
     result = call()
-    parts = (sample.x, *(result if isinstance(result, tuple) else [result]))
+    given = [sample.x, case.second(sample.x)] if case.beside else [sample.x]
+    parts = (*given, *(result if isinstance(result, tuple) else [result]))
     plan = sel.explain(call.func, *call.args, **call.keywords)
     row.update(
         headline=case.headline,
@@ -88,7 +89,7 @@ def run_case(device: Device, case: Case, peers: tuple[str, ...], row: Row) -> No
         workspace=plan.workspace_bytes / sample.x.nbytes,
         strategy=plan.strategy,
     )
-    del result, parts
+    del result, parts, given
     if device.name == "cuda":  # so that this is saved even if a peer's kernel faults
         row["ours"] = clock(device).best(call)
     row["ours"], row["peers"] = sample.contest(case, clock(device), peers)
@@ -104,7 +105,7 @@ def run_variants(device: Device, case: Case, row: Row) -> None:
     sample = Sample(device, case)
     for library in device.libraries:
         if library.family in ("usm", "cupy") and library is not device.first:
-            if library.holds(case.dtype) and case.dtype != "bfloat16":
+            if library.holds(case.dtype) and case.dtype != "bfloat16" and case.beside != "mask":
                 sample.check(case, library)
                 quick = replace(clock(device, library), rounds=3)
                 row[library.family] = quick.best(sample.ours(case, library))

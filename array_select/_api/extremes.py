@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._ops.arguments import check_nodata_unit
 from .._ops.extreme import Extreme
 from .._results import Array, ValuesIndices
 from .public import Axes, Call, public
@@ -72,22 +73,43 @@ def nanargmax(
     *,
     keepdims: bool = False,
     index_dtype: Any = None,
+    nodata: Any = None,
+    where: Array = None,
+    default: int | None = None,
     out: Array = None,
 ) -> Call[Array]:
-    """Return the index of the first greatest element that is not NaN.
+    """Return the index of the first greatest element that is not missing.
 
-    The arguments are those of `argmax`. A slice that is all NaN is a ValueError, so the call waits
-    for the device.
+    Parameters
+    ----------
+    x, axis, keepdims, index_dtype, out
+        As in `argmax`. With any of the other arguments, `x` must be real.
+    nodata, where
+        As in `nanmedian`.
+    default : int, optional
+        The index for a slice with nothing valid. Without it, such a slice is a ValueError, so the
+        call waits for the device.
 
     Examples
     --------
     >>> sel.nanargmax(np.array([np.nan, -np.inf]))
     np.int64(1)
+    >>> clear = np.array([[True, False], [False, False]])
+    >>> sel.nanargmax(np.array([[1, 9], [4, 3]]), axis=1, where=clear, default=-1)
+    array([ 0, -1])
     """
+    check_nodata_unit("nanargmax", x, nodata)
     operation = Extreme.check(
-        "nanargmax", axis, keepdims, index_dtype, largest=True, skip_nans=True
+        "nanargmax",
+        axis,
+        keepdims,
+        index_dtype,
+        largest=True,
+        skip_nans=True,
+        nodata=nodata,
+        default=default,
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, where=where), out)
 
 
 @public
@@ -98,9 +120,12 @@ def nanargmin(
     *,
     keepdims: bool = False,
     index_dtype: Any = None,
+    nodata: Any = None,
+    where: Array = None,
+    default: int | None = None,
     out: Array = None,
 ) -> Call[Array]:
-    """Return the index of the first least element that is not NaN.
+    """Return the index of the first least element that is not missing.
 
     It behaves as `nanargmax` does.
 
@@ -109,10 +134,18 @@ def nanargmin(
     >>> sel.nanargmin(np.array([2.0, np.nan, 1.0]))
     np.int64(2)
     """
+    check_nodata_unit("nanargmin", x, nodata)
     operation = Extreme.check(
-        "nanargmin", axis, keepdims, index_dtype, largest=False, skip_nans=True
+        "nanargmin",
+        axis,
+        keepdims,
+        index_dtype,
+        largest=False,
+        skip_nans=True,
+        nodata=nodata,
+        default=default,
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, where=where), out)
 
 
 @public

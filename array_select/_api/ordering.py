@@ -1,8 +1,11 @@
-"""sort, argsort and take_along_axis."""
+"""sort, argsort, lexsort, rankdata and take_along_axis."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from .._ops import arguments
+from .._ops.lexsort import LexSort
+from .._ops.rank import Rank
 from .._ops.sort import Sort
 from .._ops.take import TakeAlongAxis
 from .._results import Array
@@ -90,6 +93,76 @@ def argsort(
     dtype = arguments.index_dtype("argsort", index_dtype)
     operation = Sort.check("argsort", axis, descending, stable, nan_position, kind, dtype)
     return Call(operation, (x,), out)
+
+
+@public
+def lexsort(
+    keys: Sequence[Array] | Array,
+    /,
+    axis: int = -1,
+    *,
+    descending: bool | Sequence[bool] = False,
+) -> Call[Array]:
+    """Return the indices that sort stably by several keys. As in NumPy, the last key leads.
+
+    Parameters
+    ----------
+    keys : list or tuple of arrays, or an array of them
+        Of one shape and one library. Their dtypes may differ.
+    axis : int
+        The axis of each key to sort along.
+    descending : bool or a bool for each key
+        Put the greatest first. NaNs go last either way.
+
+    Returns
+    -------
+    array
+        int64 indices along `axis`.
+
+    Examples
+    --------
+    >>> scores, teams = np.array([0.5, 0.9, 0.7, 0.1]), np.array([2, 1, 2, 1])
+    >>> sel.lexsort((scores, teams), descending=(True, False))
+    array([1, 3, 2, 0])
+    """
+    return Call(*LexSort.check("lexsort", keys, axis, descending))
+
+
+@public
+def rankdata(
+    x: Array,
+    /,
+    method: Literal["average", "min", "max", "dense", "ordinal"] = "average",
+    *,
+    axis: int | None = None,
+    nan_policy: Literal["propagate", "omit", "raise"] = "propagate",
+) -> Call[Array]:
+    """Return each element's place in the sorted order, from 1.
+
+    Parameters
+    ----------
+    x : array
+        Real.
+    method : {"average", "min", "max", "dense", "ordinal"}
+        Equal elements get the average, the least or the greatest of their places. "dense" counts
+        only distinct values, and "ordinal" gives each element its place in the stable sort.
+    axis : int or None
+        The axis to rank along. None flattens `x` in C order.
+    nan_policy : {"propagate", "omit", "raise"}
+        A NaN makes all ranks of its slice NaN, or only its own, or is a ValueError. The last waits
+        for the device.
+
+    Returns
+    -------
+    array
+        float64, or float32 on a device without it, if a rank can be a half or NaN. Otherwise int64.
+
+    Examples
+    --------
+    >>> sel.rankdata(np.array([30, 10, 30, 20]))
+    array([3.5, 1. , 3.5, 2. ])
+    """
+    return Call(Rank.check("rankdata", method, axis, nan_policy), (x,))
 
 
 @public

@@ -19,6 +19,8 @@ def median(
     keepdims: bool = False,
     method: MedianMethod = "linear",
     return_indices: bool = False,
+    weights: Array = None,
+    dtype: Any = None,
     out: Any = None,
     overwrite_input: bool = False,
 ) -> Call[Any]:
@@ -38,6 +40,12 @@ def median(
     return_indices : bool
         Also return the element's index, which over several axes is a flat one in C order. It
         needs "lower" or "higher". A NaN result has the index of the first NaN.
+    weights : array, optional
+        How much each element counts. It has the shape of the reduced axes, or else the rank of `x`,
+        and broadcasts. Integers act as if each element were repeated, and zero drops an element. A
+        slice with a negative or non-finite weight, or with none positive, counts as empty.
+    dtype : {float32, float64}, optional
+        That of the midpoint of integers.
     out : array or (array, array), optional
         Receives the result.
     overwrite_input : bool
@@ -46,18 +54,20 @@ def median(
     Returns
     -------
     array or ValuesIndices
-        Floats and times keep their dtype. The midpoint of integers is float64, or float32 on
-        a device without it.
+        Floats and times keep their dtype. The midpoint of integers is float64 by default, or
+        float32 on a device without it.
 
     Examples
     --------
     >>> sel.median(np.array([[1, 4, 2, 9], [7, 7, 0, 8]]), axis=1)
     array([3., 7.])
+    >>> sel.median(np.array([1.0, 2.0, 3.0]), weights=np.array([0.1, 0.1, 0.8]))
+    np.float64(3.0)
     """
     operation = Statistic.check_median(
-        "median", axis, keepdims, method, return_indices, skip_nans=False
+        "median", axis, keepdims, method, return_indices, skip_nans=False, dtype=dtype
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, weights=weights), out)
 
 
 @public
@@ -70,22 +80,30 @@ def nanmedian(
     method: MedianMethod = "linear",
     return_indices: bool = False,
     nodata: Any = None,
+    where: Array = None,
+    weights: Array = None,
+    dtype: Any = None,
     out: Any = None,
     overwrite_input: bool = False,
 ) -> Call[Any]:
-    """Return the median of the elements that are not NaN.
+    """Return the median of the elements that are not missing, as NaN is.
 
     Parameters
     ----------
-    x, axis, keepdims, method, return_indices, out, overwrite_input
+    x, axis, keepdims, method, return_indices, weights, dtype, out, overwrite_input
         As in `median`.
     nodata : number or time, optional
         One more value to skip, such as the fill value of an integer raster.
+    where : array of bool, optional
+        Skip the elements where it is false. It broadcasts to the shape of `x`, so one cloud mask
+        can serve all bands.
 
     Returns
     -------
     array or ValuesIndices
-        A slice with nothing valid gives NaN, or `nodata` in an integer result, and index 0.
+        A slice with nothing valid gives NaN, or `nodata` in an integer result, and index 0. An
+        integer result without `nodata` has no such value. Then that is a ValueError, and the call
+        waits for the device if it has `where` or `weights`.
 
     Examples
     --------
@@ -96,9 +114,16 @@ def nanmedian(
     """
     check_nodata_unit("nanmedian", x, nodata)
     operation = Statistic.check_median(
-        "nanmedian", axis, keepdims, method, return_indices, skip_nans=True, nodata=nodata
+        "nanmedian",
+        axis,
+        keepdims,
+        method,
+        return_indices,
+        skip_nans=True,
+        nodata=nodata,
+        dtype=dtype,
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, where=where, weights=weights), out)
 
 
 @public
@@ -110,6 +135,8 @@ def quantile(
     *,
     keepdims: bool = False,
     method: str = "linear",
+    weights: Array = None,
+    dtype: Any = None,
     out: Array = None,
     overwrite_input: bool = False,
 ) -> Call[Array]:
@@ -117,7 +144,7 @@ def quantile(
 
     Parameters
     ----------
-    x, axis, keepdims, out, overwrite_input
+    x, axis, keepdims, weights, dtype, out, overwrite_input
         As in `median`.
     q : float, Fraction or array of them
         From 0 to 1, and read as float64. Several quantiles share their passes over `x`.
@@ -125,7 +152,7 @@ def quantile(
         One of NumPy's 13. "inverted_cdf", "closest_observation", "lower", "higher" and "nearest"
         pick an element, and keep the dtype. "linear", "midpoint", "averaged_inverted_cdf",
         "interpolated_inverted_cdf", "hazen", "weibull", "median_unbiased" and "normal_unbiased"
-        interpolate.
+        interpolate. With `weights`, it must be "inverted_cdf" or "averaged_inverted_cdf".
 
     Returns
     -------
@@ -138,9 +165,17 @@ def quantile(
     array([0.4, 2. ])
     """
     operation = Statistic.check_quantile(
-        "quantile", q, axis, keepdims, method, scale=1, skip_nans=False
+        "quantile",
+        q,
+        axis,
+        keepdims,
+        method,
+        scale=1,
+        skip_nans=False,
+        dtype=dtype,
+        is_weighted=weights is not None,
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, weights=weights), out)
 
 
 @public
@@ -153,12 +188,15 @@ def nanquantile(
     keepdims: bool = False,
     method: str = "linear",
     nodata: Any = None,
+    where: Array = None,
+    weights: Array = None,
+    dtype: Any = None,
     out: Array = None,
     overwrite_input: bool = False,
 ) -> Call[Array]:
-    """Return quantiles of the elements that are not NaN or `nodata`.
+    """Return quantiles of the elements that are not missing.
 
-    The arguments are those of `quantile`, and `nodata` is as in `nanmedian`.
+    The arguments are those of `quantile`, and `nodata` and `where` are as in `nanmedian`.
 
     Examples
     --------
@@ -167,9 +205,18 @@ def nanquantile(
     """
     check_nodata_unit("nanquantile", x, nodata)
     operation = Statistic.check_quantile(
-        "nanquantile", q, axis, keepdims, method, scale=1, skip_nans=True, nodata=nodata
+        "nanquantile",
+        q,
+        axis,
+        keepdims,
+        method,
+        scale=1,
+        skip_nans=True,
+        nodata=nodata,
+        dtype=dtype,
+        is_weighted=weights is not None,
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, where=where, weights=weights), out)
 
 
 @public
@@ -181,6 +228,8 @@ def percentile(
     *,
     keepdims: bool = False,
     method: str = "linear",
+    weights: Array = None,
+    dtype: Any = None,
     out: Array = None,
     overwrite_input: bool = False,
 ) -> Call[Array]:
@@ -192,9 +241,17 @@ def percentile(
     np.int64(9)
     """
     operation = Statistic.check_quantile(
-        "percentile", q, axis, keepdims, method, scale=100, skip_nans=False
+        "percentile",
+        q,
+        axis,
+        keepdims,
+        method,
+        scale=100,
+        skip_nans=False,
+        dtype=dtype,
+        is_weighted=weights is not None,
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, weights=weights), out)
 
 
 @public
@@ -207,6 +264,9 @@ def nanpercentile(
     keepdims: bool = False,
     method: str = "linear",
     nodata: Any = None,
+    where: Array = None,
+    weights: Array = None,
+    dtype: Any = None,
     out: Array = None,
     overwrite_input: bool = False,
 ) -> Call[Array]:
@@ -219,6 +279,15 @@ def nanpercentile(
     """
     check_nodata_unit("nanpercentile", x, nodata)
     operation = Statistic.check_quantile(
-        "nanpercentile", q, axis, keepdims, method, scale=100, skip_nans=True, nodata=nodata
+        "nanpercentile",
+        q,
+        axis,
+        keepdims,
+        method,
+        scale=100,
+        skip_nans=True,
+        nodata=nodata,
+        dtype=dtype,
+        is_weighted=weights is not None,
     )
-    return Call(operation, (x,), out)
+    return Call(operation, operation.with_arrays(x, where=where, weights=weights), out)

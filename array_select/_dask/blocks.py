@@ -5,13 +5,24 @@ own declaration comes from those, and every task goes by the blocks that it gets
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._libraries.contents import may_change, survives
 from .._libraries.wrappers import contents_of
+
+
+class Bundle(NamedTuple):
+    """A block of `x`, with those of the operation's other inputs. They broadcast against it."""
+
+    x: Any
+    beside: tuple[Any, ...] = ()
+
+    @classmethod
+    def of(cls, block: Any) -> "Bundle":
+        return block if isinstance(block, cls) else cls(block)
 
 
 def read(function: str, block: Any) -> NDArray[Any]:

@@ -5,12 +5,14 @@ import math
 import dask
 from dask.utils import parse_bytes
 
+from .._ops.statistic import Statistic
 from .narrowing import Schedule
 from .slices import FAN_IN, Slices
 
 MOST_PASSES = 4
 # Reading a piece takes this many times its bytes: itself, its valid elements, and those sorted.
 READ_COPIES = 3
+WEIGHT_BYTES = 8  # and as many again for its place in the order
 # For each entry of a sample: a value and a count, in the samples that wait in the tree, and in the
 # copies that a merge makes.
 ENTRY_BYTES = 400
@@ -20,12 +22,17 @@ SPARE_BYTES = 1 << 20  # samples may take this much, however small a block is
 PIECE_OVERHEAD, FEW_PIECES = 1 << 15, 2048
 
 
-def schedule(slices: Slices, targets: int) -> Schedule | None:
+def schedule(slices: Slices) -> Schedule | None:
     """None if the slices are better rechunked. Sizes are those that `x` declares."""
     itemsize, largest = slices.x.dtype.itemsize, slices.x.chunksize
     rows, piece = math.prod(largest[: slices.batch]), math.prod(largest[slices.batch :])
     pieces = len(slices.pieces())
     slice_bytes, reading_bytes = slices.length * itemsize, READ_COPIES * piece * itemsize
+    operation = slices.operation
+    targets = len(operation.q) if isinstance(operation, Statistic) else 1
+    if "weights" in operation.input_names:
+        slice_bytes += slices.length * WEIGHT_BYTES
+        reading_bytes += READ_COPIES * piece * 2 * WEIGHT_BYTES
 
     is_slow = slices.count > 1 and piece < PIECE_OVERHEAD and slices.count * pieces > FEW_PIECES
     fits_a_block = slice_bytes <= parse_bytes(dask.config.get("array.chunk-size"))

@@ -7,6 +7,9 @@ pass keeps all that is left. Nothing is random, and nothing depends on the dtype
 
 The brackets' ends are the *edges*. They cut the values into *cells*: the gap below the first edge,
 that edge, the next gap, and so on. Ties with an edge are only counted, so they take no memory.
+
+With weights, each element counts as often as its mass says. Brackets then shrink in mass, so one
+may keep many light elements.
 """
 
 import dataclasses
@@ -62,8 +65,10 @@ class Narrowing:
     def _sample_size(self) -> float:
         return self.schedule.sample_size if self.schedule.passes > 1 else np.inf
 
-    def read(self, values: NDArray[Any]) -> Tally:
-        """`values` have no NaN, and the dtype of the edges."""
+    def read(self, values: NDArray[Any], masses: Counts | None = None) -> Tally:
+        """`values` have no NaN, and the dtype of the edges. No mass is zero."""
+        if masses is not None:
+            return self._read_weighted(values, masses)
         if self.edges is None:
             return Tally(np.array([values.size]), _sample(_sort(values), self._sample_size))
         # For one rank, nearly all elements are outside the edges, and need no sorting.
@@ -78,6 +83,18 @@ class Narrowing:
         cells[0] += below
         cells[-1] += values.size - below - ordered.size
         return Tally(cells, sample)
+
+    def _read_weighted(self, values: NDArray[Any], masses: Counts) -> Tally:
+        cells = np.zeros(self.is_open.size, np.int64)
+        if self.edges is None:
+            cells[0] = masses.sum()
+        else:
+            cell = _search(self.edges, values, "left") + _search(self.edges, values, "right")
+            np.add.at(cells, cell, masses)
+            values, masses = values[self.is_open[cell]], masses[self.is_open[cell]]
+        order = _argsort(values)
+        exact = _distinct(values[order], np.cumsum(masses[order]), 0)
+        return Tally(cells, _thinned(exact, self._sample_size))
 
     def merge(self, tallies: Sequence[Tally]) -> Tally:
         samples = [tally.sample for tally in tallies]
@@ -153,7 +170,8 @@ def _thinned(sample: Sample, size: float) -> Sample:
         return sample
     total = int(sample.up_to[-1])
     step = -(-total // int(size))
-    places = _search(sample.up_to, np.append(np.arange(1, total, step), total), "left")
+    wanted = 1 + step * np.arange(-(-total // step))
+    places = _search(sample.up_to, np.append(wanted, total), "left")
     return _distinct(sample.values[places], sample.up_to[places], sample.error + step - 1)
 
 

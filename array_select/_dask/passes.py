@@ -21,7 +21,7 @@ from . import blocks
 from .copies import Copies
 from .narrowing import Schedule
 from .pieces import Piece
-from .search import Answer, Census, Question, Stage
+from .search import Answer, Question, Stage
 from .slices import Layer, Slices
 
 
@@ -31,12 +31,14 @@ def reduce(slices: Slices, operation: Statistic | KthValue, schedule: Schedule) 
     slices.x = slices.x.rechunk(
         {a: tuple(filter(None, slices.x.chunks[a])) for a in range(slices.batch)}
     )
+    slices.bundle()
     name, pieces = slices.name(schedule), slices.pieces()
     copies = Copies(slices.x, name)
 
     # For each block of the batch, a list with the stage of each of its slices.
     stages: dict[Shape, Any] = {
-        index: [Census(question)] * _slices_in(slices, index) for index in slices.batch_blocks()
+        index: [question.first_stage()] * _slices_in(slices, index)
+        for index in slices.batch_blocks()
     }
     step: str | None = None
     gate = None
@@ -77,12 +79,13 @@ def _read(
 ) -> Readings:
     if not _any_unanswered(stages):  # there may be no block
         return [(stage, None) for stage in stages]
+    block, beside = blocks.Bundle.of(block)
     block = blocks.read(question.function, block)
     if isinstance(question.operation, KthValue):
         calls.shaped(question.function, "x", block)  # refuses a mask
-    pieces = Piece.all_of(question.function, block, offsets, shape)
+    pieces = Piece.all_of(question.operation, blocks.Bundle(block, beside), offsets, shape)
     return [
-        (stage, None if isinstance(stage, Answer) else stage.read(piece))
+        (stage, None if isinstance(stage, Answer) else stage.read(stage.question.weighed(piece)))
         for stage, piece in zip(stages, pieces, strict=True)
     ]
 

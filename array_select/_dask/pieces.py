@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,11 +11,14 @@ from numpy.typing import NDArray
 
 from .._dtypes import DType, numpy_dtype
 from .._engine import calls
+from .._libraries import to_host
 from .._libraries.contents import Flags
 from .._ops import arguments
 from .._ops.kthvalue import KthValue
 from .._ops.statistic import Statistic
 from .._shapes import Shape
+from .blocks import Bundle
+from .masses import Scale
 from .slices import flat_indices
 
 
@@ -22,26 +26,54 @@ from .slices import flat_indices
 class Piece:
     data: NDArray[Any]  # in the machine's byte order
     dtype: DType
-    mask: Flags | None
+    mask: Flags | None  # the elements that are dropped: masked, or by `where`, or without mass
     offsets: Shape
     whole: Shape  # the slice's shape
+    is_masked: bool = False  # the block itself
+    weights: NDArray[Any] | None = None  # after `weighed`, their masses
 
     @classmethod
     def all_of(
-        cls, function: str, block: NDArray[Any], offsets: Shape, whole: Shape
+        cls, operation: Statistic | KthValue, bundle: Bundle, offsets: Shape, whole: Shape
     ) -> Iterator["Piece"]:
+        function, block = operation.function, bundle.x
         data = np.ma.getdata(block, subok=False)
         dtype = calls.shaped(function, "x", data).dtype
         arguments.check_real(function, dtype)
         if dtype.kind == "b":
             data = data.view(np.uint8) != 0
         data = data.astype(numpy_dtype(dtype), copy=False)
-        mask = np.ma.getmaskarray(block) if isinstance(block, np.ma.MaskedArray) else None
+        is_masked = isinstance(block, np.ma.MaskedArray)
+        mask = np.ma.getmaskarray(block) if is_masked else None
+
+        beside = {}
+        if isinstance(operation, Statistic):
+            for name, array in zip(operation.beside, bundle.beside, strict=True):
+                beside[name] = np.broadcast_to(to_host(function, name, array), data.shape)
+        if "where" in beside:
+            mask = ~beside["where"] if mask is None else mask | ~beside["where"]
+        weights = beside.get("weights")
         for index in np.ndindex(block.shape[: -len(whole)]):
-            yield cls(data[index], dtype, None if mask is None else mask[index], offsets, whole)
+            own_mask, own_weights = (None if a is None else a[index] for a in (mask, weights))
+            yield cls(data[index], dtype, own_mask, offsets, whole, is_masked, own_weights)
+
+    def _counted(self, statistic: Statistic) -> Flags:
+        """The elements whose weights are looked at."""
+        skipped = self.missing(statistic) & statistic.skip_nans
+        return np.asarray(~skipped if self.mask is None else ~(skipped | self.mask))
+
+    def scale(self, statistic: Statistic) -> Scale:
+        assert self.weights is not None
+        return Scale.of(self.weights[self._counted(statistic)])
+
+    def weighed(self, statistic: Statistic, scale: Scale) -> "Piece":
+        assert self.weights is not None
+        weights = np.where(self._counted(statistic), self.weights, np.zeros((), self.weights.dtype))
+        masses = scale.masses(weights, math.prod(self.whole))
+        return dataclasses.replace(self, mask=masses == 0, weights=masses)
 
     def missing(self, operation: Statistic | KthValue) -> Flags:
-        """Where it has a NaN, a NaT or the operation's `nodata` that is not masked."""
+        """Where it has a NaN, a NaT or the operation's `nodata` that is not dropped."""
         flags = np.zeros(self.data.shape, bool)
         if self.dtype.has_nans:
             with np.errstate(invalid="ignore"):
@@ -55,10 +87,12 @@ class Piece:
             flags |= equal(self.data, value)
         return flags if self.mask is None else flags & ~self.mask
 
-    def without(self, missing: Flags) -> NDArray[Any]:
-        """The elements that are neither missing nor masked."""
+    def without(self, missing: Flags) -> tuple[NDArray[Any], NDArray[Any] | None]:
+        """The elements that are neither missing nor dropped, and their masses."""
         skipped = missing if self.mask is None else missing | self.mask
-        return self.data[~skipped] if skipped.any() else self.data
+        if self.weights is not None:
+            return self.data[~skipped], self.weights[~skipped]
+        return self.data[~skipped] if skipped.any() else self.data, None
 
     def indices(self, local: Any) -> Any:
         """From flat indices in the piece to those in the slice."""

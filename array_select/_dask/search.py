@@ -1,10 +1,11 @@
 """The search for one slice's quantiles or k-th value, as stages that each take passes.
 
-    Census -> Values -> Indices -> Fetch -> Answer
+    Weighing -> Census -> Values -> Indices -> Fetch -> Answer
 
-A stage `read`s each piece, `merge`s what it read, and says which stage comes `after` that. Most
-searches end with `Values`. `Indices` finds which of the equal elements is the wanted one, and
-`Fetch` reads it, since only the element itself has a zero's sign or a NaN's payload.
+A stage `read`s each piece, `merge`s what it read, and says which stage comes `after` that. Only
+weights need `Weighing`, and most searches end with `Values`. `Indices` finds which of the equal
+elements is the wanted one, and `Fetch` reads it, since only the element itself has a zero's sign or
+a NaN's payload.
 """
 
 import dataclasses
@@ -24,6 +25,7 @@ from .._ops.extreme import Extreme
 from .._ops.kthvalue import KthValue
 from .._ops.statistic import Statistic
 from . import blocks, pieces
+from .masses import Scale
 from .narrowing import Counts, Found, Narrowing, Schedule, Tally
 from .pieces import Piece
 
@@ -37,6 +39,7 @@ class Question:
     operation: Statistic | KthValue
     schedule: Schedule
     is_masked: bool = False  # the census finds that out
+    scale: Scale | None = None  # of the weights, once they are known
 
     @property
     def function(self) -> str:
@@ -53,7 +56,20 @@ class Question:
     @property
     def most_passes(self) -> int:
         """The census is the first of the schedule's passes for the values."""
-        return 2 * self.schedule.passes + 1 if self.picks else self.schedule.passes
+        passes = 2 * self.schedule.passes + 1 if self.picks else self.schedule.passes
+        return passes + self._has_weights
+
+    @property
+    def _has_weights(self) -> bool:
+        return "weights" in self.operation.input_names
+
+    def first_stage(self) -> "Stage":
+        return Weighing(self) if self._has_weights else Census(self)
+
+    def weighed(self, piece: Piece) -> Piece:
+        if self.scale is None or isinstance(self.operation, KthValue):
+            return piece
+        return piece.weighed(self.operation, self.scale)
 
     def answer(self, values: NDArray[Any], index: int = 0) -> "Answer":
         return Answer(np.ma.array(values, mask=False) if self.is_masked else values, index)
@@ -62,6 +78,23 @@ class Question:
 class Answer(NamedTuple):
     values: NDArray[Any]  # one for each quantile
     flat_index: int  # if it is wanted, and so there is one value
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """Masses depend on the slice's largest weight."""
+
+    question: Question
+
+    def read(self, piece: Piece) -> Scale:
+        assert isinstance(self.question.operation, Statistic)
+        return piece.scale(self.question.operation)
+
+    def merge(self, parts: Sequence[Scale]) -> Scale:
+        return Scale.merged(parts)
+
+    def after(self, scale: Scale) -> "Stage":
+        return Census(dataclasses.replace(self.question, scale=scale))
 
 
 class Counted(NamedTuple):
@@ -84,12 +117,12 @@ class Census:
     def read(self, piece: Piece) -> Counted:
         missing, first = piece.missing(self.question.operation), None
         if missing.any():
-            at = calls.run(Extreme("argmax", None, False, INT64, largest=True), (missing,))
+            at = calls.run(Extreme("argmax", False, INT64, largest=True), (missing,))
             first = int(piece.indices(at)), piece.data.flat[at : at + 1]
-        values = piece.without(missing)
+        values, masses = piece.without(missing)
         has_negative_zero = self.question.picks and bool(pieces.are_negative_zeros(values).any())
-        tally = self._narrowing.read(values)
-        return Counted(tally, first, piece.mask is not None, has_negative_zero)
+        tally = self._narrowing.read(values, masses)
+        return Counted(tally, first, piece.is_masked, has_negative_zero)
 
     def merge(self, parts: Sequence[Counted]) -> Counted:
         return Counted(
@@ -103,8 +136,8 @@ class Census:
         question = dataclasses.replace(self.question, is_masked=counted.is_masked)
         operation, valid = question.operation, int(counted.tally.cells[0])
         dtype = counted.tally.sample.values.dtype  # the common one of all pieces
-        # Without a missing element, a slice that has nothing valid is all masked.
-        index, missing = counted.first_missing or (0, np.ma.masked_all(1, dtype))
+        # Without a missing element, a slice that has nothing valid is all dropped.
+        index, missing = counted.first_missing or (0, np.zeros(1, dtype))
         missing = missing.astype(dtype)
 
         weights: list[float] = []
@@ -113,7 +146,8 @@ class Census:
                 return Indices.start(question, missing, None, np.array([operation.k - 1 - valid]))
             ranks = [operation.k - 1]
         elif valid == 0 or (counted.first_missing and not operation.skip_nans):
-            values = _of_one(operation, np.ma.array(missing) if question.is_masked else missing)
+            element = np.ma.array(missing) if question.is_masked else missing
+            values = _of_one(operation, element, is_dropped=not counted.first_missing)
             return Answer(values, 0 if operation.skip_nans else index)
         else:
             operation.nodata_bits(calls.shaped(question.function, "x", np.empty(0, dtype)).dtype)
@@ -122,18 +156,19 @@ class Census:
         return Values(question, narrowing, weights, counted.has_negative_zero).after(counted.tally)
 
 
-def _of_one(statistic: Statistic, element: NDArray[Any]) -> Any:
+def _of_one(statistic: Statistic, element: NDArray[Any], is_dropped: bool) -> Any:
     """A slice whose result is "missing" has that of its first missing element alone."""
     alone = dataclasses.replace(
         statistic, q_shape=(len(statistic.q),), axis=None, keepdims=False, return_indices=False
     )
-    return _masked.run(alone, (element,))
+    where = np.zeros(1, bool) if is_dropped else None
+    return _masked.run(alone, alone.with_arrays(element, where=where))
 
 
 def _positions(statistic: Statistic, valid: int) -> tuple[list[int], list[float]]:
     """Each quantile's rank; or if it is interpolated, its two ranks and its weight."""
     positions = [
-        runtime.host().position(statistic.query(target, 1), valid, valid)
+        runtime.host().position(statistic.query(target, 1), valid)
         for target in range(len(statistic.q))
     ]
     if statistic.picks:
@@ -150,9 +185,9 @@ class Values:
 
     def read(self, piece: Piece) -> Tally:
         assert self.narrowing.edges is not None  # the census was the first pass
-        values = piece.without(piece.missing(self.question.operation))
+        values, masses = piece.without(piece.missing(self.question.operation))
         dtype = self.narrowing.edges.dtype
-        return self.narrowing.read(blocks.promoted(self.question.function, values, dtype))
+        return self.narrowing.read(blocks.promoted(self.question.function, values, dtype), masses)
 
     def merge(self, parts: Sequence[Tally]) -> Tally:
         return self.narrowing.merge(parts)
@@ -162,8 +197,10 @@ class Values:
         if not isinstance(found, Found):
             return dataclasses.replace(self, narrowing=found)
         if not question.picks:
+            assert isinstance(question.operation, Statistic)
+            dtype = question.operation.dtype
             between = [
-                calls.run(Statistic(question.function, (weight,), (1,)), (pair,))
+                calls.run(Statistic(question.function, (weight,), (1,), dtype=dtype), (pair,))
                 for weight, pair in zip(self.weights, found.values.reshape(-1, 2), strict=True)
             ]
             return question.answer(np.concatenate(between))
@@ -204,10 +241,12 @@ class Indices:
             ties = pieces.equal(data, self.tied) & ~skipped
         ties = ties.ravel()
         step = max(INDEX_PART_LENGTH, -(-ties.size // INDEX_PARTS))
-        tallies = [
-            self.narrowing.read(piece.indices(first + np.flatnonzero(ties[first : first + step])))
-            for first in range(0, ties.size, step)
-        ]
+        masses, tallies = None if piece.weights is None else piece.weights.ravel(), []
+        for first in range(0, ties.size, step):
+            local = first + np.flatnonzero(ties[first : first + step])
+            tallies.append(
+                self.narrowing.read(piece.indices(local), None if masses is None else masses[local])
+            )
         return self.merge(tallies)
 
     def merge(self, parts: Sequence[Tally]) -> Tally:
@@ -241,4 +280,4 @@ class Fetch:
         return self.question.answer(values, int(self.indices[0]))
 
 
-Stage = Census | Values | Indices | Fetch | Answer
+Stage = Weighing | Census | Values | Indices | Fetch | Answer

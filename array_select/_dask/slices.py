@@ -12,17 +12,23 @@ from dask.highlevelgraph import HighLevelGraph
 
 from .._dtypes import numpy_dtype
 from .._engine import calls
+from .._libraries import kinds, to_host
 from .._libraries.contents import masks_refused
 from .._ops.extreme import Extreme
+from .._ops.filtered import Filtered
+from .._ops.groups import GroupStatistic
 from .._ops.kthvalue import KthValue
+from .._ops.lexsort import LexSort
+from .._ops.rank import Rank
 from .._ops.rows import Axes
+from .._ops.spread import Spread
 from .._ops.statistic import Statistic
 from .._ops.top_k import TopK
 from .._results import Array
 from .._shapes import Shape, Shaped
 from . import blocks
 
-Reduction = Statistic | KthValue | TopK | Extreme
+Reduction = Statistic | KthValue | TopK | Extreme | Spread | Rank | LexSort
 Key = tuple[Any, ...] | str
 FAN_IN = 4  # of a merge, whose inputs are all in memory at once
 
@@ -52,25 +58,68 @@ class Slices:
     A *piece* is the part of a slice that lies in one block.
     """
 
-    def __init__(self, operation: Reduction, x: Array, out: Any) -> None:
-        self.operation, self.function = operation, operation.function
-        _check(self.function, x, out)
-        meta = blocks.read(self.function, x._meta)
-        self._declares_mask = isinstance(meta, np.ma.MaskedArray)
-        if self._declares_mask and not isinstance(operation, Statistic | Extreme):
-            raise masks_refused(self.function, "x")
-        dtype = calls.shaped(self.function, "x", meta).dtype
-        self._results = operation.infer([Shaped(x.shape, dtype)], has_float64=True)
+    def __init__(self, operation: Reduction, inputs: tuple[Any, ...], out: Any) -> None:
+        self.operation, self.function, x = operation, operation.function, inputs[0]
+        _check(self.function, out)
+        names = operation.input_names
+        self._declares_mask = isinstance(x._meta, np.ndarray) and isinstance(
+            blocks.read(self.function, x._meta), np.ma.MaskedArray
+        )
+        if self._declares_mask and not isinstance(operation, Filtered):
+            raise masks_refused(self.function, names[0])
+        described = [shaped(self.function, *named) for named in zip(names, inputs, strict=True)]
+        self._results = operation.infer(described, has_float64=True)
 
         self._rows = rows = Axes.of(self.function, x.shape, operation.axis)
-        x = x[..., None] if rows.adds_axis else x
-        self.x = x.transpose([a for a in range(x.ndim) if a not in rows.axes] + list(rows.axes))
+        self._beside = [self._lined_up(*named) for named in zip(names[1:], inputs[1:], strict=True)]
+        self.x = x = self._transposed(x)
         self.batch = x.ndim - len(rows.axes)
         self.axes = tuple(range(self.batch, x.ndim))
         self.shape: Shape = self.x.shape[self.batch :]  # of a slice
         self.length = rows.length
         self.count = math.prod(self.x.shape[: self.batch])
         self.are_split = x.size > 0 and math.prod(self.x.numblocks[self.batch :]) > 1
+
+    def _transposed(self, array: Array) -> Array:
+        """From the rank and the order of the user's `x`."""
+        axes = self._rows.axes
+        array = array[..., None] if self._rows.adds_axis else array
+        return array.transpose([a for a in range(array.ndim) if a not in axes] + list(axes))
+
+    def _lined_up(self, name: str, array: Array) -> Array:
+        """An input beside `x`, with the same axes. Those that it lacks have length one."""
+        if not kinds.is_dask(type(array)):
+            array = to_host(self.function, name, array)
+        shape = self._rows.shape
+        if 0 in shape:  # no element of it is read, and empty blocks cannot be rechunked
+            array = np.zeros(
+                (1,) * len(shape) if isinstance(self.operation, Filtered) else shape, array.dtype
+            )
+        elif isinstance(self.operation, Filtered):
+            axes = self.operation.axes_of(name, array.shape, shape)
+            array = array.transpose(np.argsort(axes).tolist())
+            array = array[(*(slice(None) if a in axes else None for a in range(len(shape))), ...)]
+        return self._transposed(array)
+
+    def bundle(self) -> None:
+        """Make each block of `x` a `blocks.Bundle`. Its chunks are final from then on."""
+        if not self._beside:
+            return
+        x, others = self.x, []
+        for array in self._beside:
+            sizes = zip(array.shape, x.chunks, strict=True)
+            chunks = tuple([(size,) if size == 1 or not x.size else own for size, own in sizes])
+            is_lazy = kinds.is_dask(type(array))
+            others.append(array.rechunk(chunks) if is_lazy else da.from_array(array, chunks))
+        name, layer = f"bundle-{tokenize(x, *others)}", Layer()
+        for index in np.ndindex(x.numblocks):
+            refs = [
+                TaskRef((a.name, *(min(i, n - 1) for i, n in zip(index, a.numblocks, strict=True))))
+                for a in (x, *others)
+            ]
+            layer.add((name, *index), _bundled, *refs)
+        graph = HighLevelGraph.from_collections(name, layer, [x, *others])
+        self.x = da.Array(graph, name, x.chunks, meta=x._meta)
 
     def name(self, *ingredients: Any) -> str:
         return f"{self.function}-{tokenize(self.x, self.operation, self._rows, *ingredients)}"
@@ -114,18 +163,36 @@ class Slices:
             )
         return arrays
 
+    @property
+    def _per_slice(self) -> int | None:
+        """The length of the axis that takes the place of the reduced ones, if there is one."""
+        operation = self.operation
+        if isinstance(operation, GroupStatistic):
+            return operation.groups
+        if isinstance(operation, TopK):
+            return operation.k
+        return self.length if isinstance(operation, Rank | LexSort) else None
+
     def _layout(self) -> list[int | None]:
-        """The sizes of a result's axes, with None for those of the batch. top_k's is last."""
+        """The sizes of a result's axes, with None for those of the batch. A slice's own is last."""
         operation, rows = self.operation, self._rows
         batch: list[int | None] = [None] * self.batch
-        if isinstance(operation, TopK):
-            return [*batch, operation.k]
-        if operation.keepdims:
+        if self._per_slice is not None:
+            batch.append(self._per_slice)
+        elif getattr(operation, "keepdims", False):
             batch = [1 if a in rows.axes else None for a in range(len(rows.shape))]
         return [*operation.q_shape, *batch] if isinstance(operation, Statistic) else batch
 
+    def in_place(self, result: Array) -> Array:
+        """One of `arrays`, with a slice's own axis where the eager call has it."""
+        if self._per_slice is None:
+            return result
+        if self._results[0].shape == ():
+            return result[0]
+        return da.moveaxis(result, -1, result.ndim - 1 - self.batch + self._rows.axes[0])
 
-def _check(function: str, x: Array, out: Any) -> None:
+
+def _check(function: str, out: Any) -> None:
     if da.Array is not da.core.Array:
         raise TypeError(
             f"{function}: x is a dask array, and has no lazy form while array.query-planning is "
@@ -135,15 +202,29 @@ def _check(function: str, x: Array, out: Any) -> None:
         raise ValueError(
             f"{function}: out must be None, since x is a dask array; use dask.array.store"
         )
-    if any(math.isnan(size) for size in x.shape):
+
+
+def shaped(function: str, name: str, array: Array) -> Shaped:
+    """The shape and the dtype that an input declares. It need not be lazy."""
+    if not kinds.is_dask(type(array)):
+        return calls.shaped(function, name, array)
+    if any(math.isnan(size) for size in array.shape):
         raise ValueError(
-            f"{function}: x has unknown chunk sizes, shape {x.shape}; call x.compute_chunk_sizes()"
+            f"{function}: {name} has unknown chunk sizes, shape {array.shape}; "
+            f"call {name}.compute_chunk_sizes()"
         )
-    if not isinstance(x._meta, np.ndarray):
+    if not isinstance(array._meta, np.ndarray):
         raise TypeError(
-            f"{function}: x must have NumPy blocks, but has {type(x._meta)}; "
-            "convert them with x.map_blocks"
+            f"{function}: {name} must have NumPy blocks, but has {type(array._meta)}; "
+            f"convert them with {name}.map_blocks"
         )
+    return Shaped(
+        array.shape, calls.shaped(function, name, blocks.read(function, array._meta)).dtype
+    )
+
+
+def _bundled(x: Any, *beside: Any) -> blocks.Bundle:
+    return blocks.Bundle(x, beside)
 
 
 def _result_block(results: Any, part: int, shape: Shape, dtype: np.dtype[Any]) -> Any:

@@ -25,6 +25,7 @@ Pair = tuple[NDArray[Any], NDArray[Any]]  # values and indices, along a last axi
 
 
 def reduce(slices: Slices, best: Best) -> list[Array]:
+    slices.bundle()
     name, pieces, layer = slices.name(), slices.pieces(), Layer()
     for index in slices.batch_blocks():
         leaves = [
@@ -42,11 +43,24 @@ def reduce(slices: Slices, best: Best) -> list[Array]:
 
 
 def _of_block(best: Best, shape: Shape, offsets: Shape, block: Any) -> Pair:
+    block, beside = blocks.Bundle.of(block)
     block = blocks.read(best.function, block)
     batch, piece = block.shape[: -len(shape)], block.shape[-len(shape) :]
     rows = block.reshape(*batch, np.prod(piece))
-    local = _choose(best, rows)
-    return np.take_along_axis(rows, local, -1), flat_indices(local, piece, offsets, shape)
+    if isinstance(best, Extreme) and best.filters:  # from here on, a mask says what is missing
+        found = _found(best, (block, *beside), tuple(range(-len(shape), 0))).reshape(*batch, 1)
+        local = np.maximum(found, 0)
+        values: NDArray[Any] = np.ma.array(np.take_along_axis(rows, local, -1), mask=found < 0)
+    else:
+        local = _choose(best, rows)
+        values = np.take_along_axis(rows, local, -1)
+    return values, flat_indices(local, piece, offsets, shape)
+
+
+def _found(extreme: Extreme, inputs: tuple[Any, ...], axes: Shape) -> Any:
+    """The index in each slice, or -1 if it has nothing valid."""
+    changes: dict[str, Any] = {"axis": axes, "keepdims": True, "index_dtype": INT64, "default": -1}
+    return _masked.run(dataclasses.replace(extreme, **changes), inputs)
 
 
 def _merge(best: Best, interleaved: bool, *parts: Pair) -> Pair:
@@ -72,13 +86,15 @@ def _choose(best: Best, rows: NDArray[Any]) -> Any:
             rows = np.ma.masked_where(rows.data != rows.data, rows)
     elif best.skip_nans:
         return calls.run(TopK(best.function, 1, -1, best.largest), (rows,)).indices
-    return _masked.run(Extreme(best.function, -1, True, INT64, best.largest), (rows,))
+    return _masked.run(Extreme(best.function, True, INT64, best.largest, axis=-1), (rows,))
 
 
 def _results(best: Best, pair: Pair) -> tuple[NDArray[Any], ...]:
     values, indices = pair
     values = values.astype(values.dtype.newbyteorder("="), copy=False)
     indices = indices.astype(numpy_dtype(best.index_dtype), copy=False)
-    if isinstance(best, Extreme) and best.skip_nans:  # the eager call refuses what is all NaN
-        _masked.run(dataclasses.replace(best, axis=-1), (values,))
+    if isinstance(best, Extreme) and best.default is not None:
+        indices = np.where(np.ma.getmaskarray(values), best.default, indices)
+    elif isinstance(best, Extreme) and best.skip_nans:  # the eager call refuses an empty slice
+        _masked.run(dataclasses.replace(best, axis=-1, beside=(), nodata=None), (values,))
     return (values, indices) if best.returns_values else (indices,)

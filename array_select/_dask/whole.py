@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from dask._task_spec import TaskRef
 from dask.array import chunk
 from dask.array.dispatch import concatenate_lookup
@@ -12,6 +13,8 @@ from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
 from .. import _masked
+from .._ops.lexsort import LexSort
+from .._ops.rank import Rank
 from .._ops.top_k import TopK
 from .._results import Array
 from .._shapes import Shape
@@ -23,6 +26,7 @@ def reduce(slices: Slices) -> list[Array]:
     if slices.are_split:
         parts = slices.x.map_blocks(_Part.of, slices.function, meta=slices.x._meta)
         slices.x = parts.rechunk({a: -1 if a in slices.axes else "auto" for a in range(parts.ndim)})
+    slices.bundle()
     name, layer = slices.name(), Layer()
     for index in slices.batch_blocks():
         block = TaskRef((slices.x.name, *index, *(0 for _ in slices.axes)))
@@ -31,14 +35,19 @@ def reduce(slices: Slices) -> list[Array]:
 
 
 def _reduce_block(operation: Reduction, shape: Shape, block: Any) -> tuple[Any, ...]:
+    block, beside = blocks.Bundle.of(block)
     block = block.array if isinstance(block, _Part) else blocks.read(operation.function, block)
     if block.size == 0:  # an empty array is not rechunked, so this may be one of several blocks
         block = block.reshape(block.shape[: -len(shape)] + shape)
+        beside = tuple([np.zeros(block.shape if a.size == 0 else a.shape, a.dtype) for a in beside])
     axis: Any = -1 if len(shape) == 1 else tuple(range(-len(shape), 0))
-    operation = dataclasses.replace(operation, axis=None if block.ndim == len(shape) else axis)
-    if not isinstance(operation, TopK):  # a scalar would lose its mask, or else its dtype
+    axis = None if block.ndim == len(shape) else axis
+    operation = dataclasses.replace(operation, axis=axis)
+    if not isinstance(
+        operation, TopK | Rank | LexSort
+    ):  # a scalar would lose its mask, or else its dtype
         operation = dataclasses.replace(operation, keepdims=True)
-    result = _masked.run(operation, (block,))
+    result = _masked.run(operation, (block, *beside))
     return result if isinstance(result, tuple) else (result,)
 
 

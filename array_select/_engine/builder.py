@@ -32,6 +32,10 @@ class Builder:
     def tuning(self, name: str) -> int:
         return self._target.tuning[name]
 
+    @property
+    def has_float64(self) -> bool:
+        return self._target.facts.has_float64
+
     # Memory
 
     def _add(self, buffer: Buffer) -> View:
@@ -62,8 +66,13 @@ class Builder:
         except ValueError as error:
             raise ValueError(f"{self._function}: {error}") from None
         if plan is None:  # x has too many strides to be read in place
-            x = self._with_dense_rows(request.x, placement.axes)
-            return self.launch(dataclasses.replace(request, x=x), placement)
+            views = {name: getattr(request, name) for name in ("x", *request.beside)}
+            copies: dict[str, Any] = {
+                name: self._with_dense_rows(view, placement.axes)
+                for name, view in views.items()
+                if view is not None
+            }
+            return self.launch(dataclasses.replace(request, **copies), placement)
         self._launches.append(Launch(request, plan))
         return plan
 

@@ -151,11 +151,11 @@ class Executable:
         """The one check of `out` that depends on where the arrays lie."""
         inputs, footprints = len(self.program.inputs), self._footprints
         for own in range(inputs, len(self._arguments)):
-            for other in (0, *range(inputs, own)):
+            for other in range(own):
                 if footprints[own].overlaps(addresses[own], footprints[other], addresses[other]):
                     raise ValueError(
                         f"{self._operation.function}: {self._arguments[own].name} overlaps the "
-                        + ("other result" if other else "input")
+                        + ("other result" if other >= inputs else "input")
                     )
 
     def run(self, arrays: list[Array], outs: Sequence[Any], device: Device | None) -> Any:

@@ -37,11 +37,20 @@ class Query(NamedTuple):
     beta: float = 1
 
 
+class Clipping(NamedTuple):
+    sigmas_below: float
+    sigmas_above: float
+    rounds: int
+    around_mean: bool
+    by_mad: bool
+
+
 @dataclass
 class Request:
     """Its fields that are views are its operands."""
 
     operation: ClassVar[str]
+    beside: ClassVar[tuple[str, ...]] = ()  # the operands that have the shape of `x`
     x: View
 
 
@@ -78,6 +87,65 @@ class Select(Request):
 
 class SelectSorted(Select):
     operation = "select_sorted"
+
+
+@dataclass
+class Quantiles(Select):
+    operation = "quantiles"
+    beside = ("where", "weights")
+    where: View | None = None
+    where_is_mask: bool = False
+    weights: View | None = None
+    order: View | None = None
+    starts: View | None = None
+    group_step: int = 0
+    empty: View | None = None
+    empty_index: int = 0
+
+
+@dataclass
+class Spread(Request):
+    operation = "spread"
+    beside = ("where",)
+    where: View | None
+    where_is_mask: bool
+    ordering: Ordering
+    spread: View
+    scale: float
+    clipping: Clipping | None = None
+    mean: View | None = None
+    median: View | None = None
+    count: View | None = None
+    lower: View | None = None
+    upper: View | None = None
+
+
+@dataclass
+class Regroup(Request):
+    operation = "regroup"
+    beside = ("elements", "where")
+    moved: View
+    starts: View
+    elements: View | None = None
+    where: View | None = None
+    where_is_mask: bool = False
+
+
+@dataclass
+class Rank(Request):
+    operation = "rank"
+    order: View | None
+    ranks: View
+    ties: str
+    spreads_nan: bool
+
+
+@dataclass
+class PackKeys(Request):
+    operation = "pack_keys"
+    packed: View
+    ordering: Ordering
+    shift: int
 
 
 @dataclass

@@ -74,7 +74,7 @@ class Contents:
 
 def masks_refused(function: str, name: str) -> TypeError:
     return TypeError(
-        f"{function}: {name} is or holds a masked array, which only medians, quantiles and the "
+        f"{function}: {name} is or holds a masked array, which only statistics and the "
         "argmax family take, as x; drop or fill the masked entries, as with compressed() or "
         "filled(value)"
     )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _dtypes
-from .._dtypes import INT32, INT64, DType
+from .._dtypes import FLOAT32, FLOAT64, INT32, INT64, DType
 from .._libraries import is_wrapper, kinds, to_host
 from .._libraries.wrappers import contents_of, unit_of
 from .._shapes import Shape
@@ -38,6 +38,18 @@ def flag(function: str, name: str, value: Any) -> bool:
     if value is None or isinstance(value, int | np.bool_ | np.integer):
         return bool(value)
     raise ValueError(f"{function}: {name} must be True or False, but is {value!r}")
+
+
+def positive(function: str, name: str, value: Any) -> float:
+    number = value
+    if type(value) not in _PLAIN and hasattr(value, "shape"):
+        array = to_host(function, name, value)
+        number = array.item() if array.size == 1 else None
+    if isinstance(number, bool) or not isinstance(number, int | float | Fraction):
+        raise TypeError(f"{function}: {name} must be a real number, but is {value!r}")
+    if not number > 0:
+        raise ValueError(f"{function}: {name} must be positive, but is {value!r}")
+    return float(number) if number < 2**1023 else math.inf
 
 
 def choice(function: str, name: str, value: Any, allowed: Collection[str]) -> str:
@@ -70,16 +82,24 @@ def axes(function: str, value: Any) -> int | Shape | None:
     return integer(function, "axis", value)
 
 
-def index_dtype(function: str, value: Any) -> DType:
-    if value is None:
-        return INT64
+def _dtype_among(function: str, name: str, value: Any, first: DType, second: DType) -> DType:
     try:
         dtype = _dtypes.lookup(value if type(value).__module__ == "torch" else np.dtype(value))
     except (TypeError, ValueError, SyntaxError):
         dtype = None
-    if dtype is not INT32 and dtype is not INT64:
-        raise ValueError(f"{function}: index_dtype must be int32 or int64, but is {value!r}")
+    if dtype is not first and dtype is not second:
+        raise ValueError(
+            f"{function}: {name} must be {first.name} or {second.name}, but is {value!r}"
+        )
     return dtype
+
+
+def index_dtype(function: str, value: Any) -> DType:
+    return INT64 if value is None else _dtype_among(function, "index_dtype", value, INT32, INT64)
+
+
+def result_dtype(function: str, value: Any) -> DType | None:
+    return None if value is None else _dtype_among(function, "dtype", value, FLOAT32, FLOAT64)
 
 
 def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...], Shape]:

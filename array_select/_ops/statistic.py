@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import FLOAT32, FLOAT64, INT64, DType, to_bits
+from .._dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType, to_bits
 from .._engine import requests
 from .._engine.builder import Builder
-from .._engine.operation import PAIR, Operation, Result
+from .._engine.operation import PAIR, Result
 from .._engine.requests import Ordering, Placement, Query
 from .._engine.view import View
 from .._shapes import Shape, Shaped, dense_strides
-from . import arguments, steps, times
-from .constants import Constant
+from . import arguments, steps
+from .filtered import Filtered, where_of
 from .rows import Axes, Rows
 
 PICKING = ("inverted_cdf", "closest_observation", "lower", "higher", "nearest")
@@ -27,19 +27,19 @@ PLOTTING = {
 }
 METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *PICKING, *PLOTTING)
 MEDIAN_METHODS = ("linear", "lower", "higher")
+WEIGHTED_METHODS = ("inverted_cdf", "averaged_inverted_cdf")
 
 
 @dataclass
-class Statistic(Operation):
+class Statistic(Filtered):
     q: tuple[float, ...]  # from 0 to `scale`
     q_shape: Shape = ()
-    axis: int | Shape | None = None
     keepdims: bool = False
     method: str = "linear"
     skip_nans: bool = False
-    nodata: float | Constant | None = None  # the Constant is a time
     return_indices: bool = False
     scale: int = 1
+    dtype: DType | None = None  # of an interpolated result of integers
 
     @classmethod
     def check_median(
@@ -52,6 +52,7 @@ class Statistic(Operation):
         *,
         skip_nans: bool,
         nodata: Any = None,
+        dtype: Any = None,
     ) -> Self:
         method = arguments.choice(function, "method", method, MEDIAN_METHODS)
         return_indices = arguments.flag(function, "return_indices", return_indices)
@@ -63,12 +64,13 @@ class Statistic(Operation):
             function,
             (0.5,),
             (),
-            arguments.axes(function, axis),
             arguments.flag(function, "keepdims", keepdims),
             method,
             skip_nans,
-            arguments.nodata(function, nodata),
             return_indices,
+            dtype=arguments.result_dtype(function, dtype),
+            axis=arguments.axes(function, axis),
+            nodata=arguments.nodata(function, nodata),
         )
 
     @classmethod
@@ -83,16 +85,21 @@ class Statistic(Operation):
         scale: int,
         skip_nans: bool,
         nodata: Any = None,
+        dtype: Any = None,
+        is_weighted: bool = False,
     ) -> Self:
+        if is_weighted:
+            arguments.choice(function, "with weights, method", method, WEIGHTED_METHODS)
         return cls(
             function,
             *arguments.probabilities(function, q, scale),
-            arguments.axes(function, axis),
             arguments.flag(function, "keepdims", keepdims),
             arguments.choice(function, "method", method, METHODS),
             skip_nans,
-            arguments.nodata(function, nodata),
             scale=scale,
+            dtype=arguments.result_dtype(function, dtype),
+            axis=arguments.axes(function, axis),
+            nodata=arguments.nodata(function, nodata),
         )
 
     @property
@@ -104,65 +111,101 @@ class Statistic(Operation):
         """Whether each result is an element, and not interpolated."""
         return self.method in PICKING
 
-    def nodata_bits(self, dtype: DType) -> int | None:
-        if self.nodata is None:
-            return None
-        if isinstance(self.nodata, Constant):
-            return times.bits_in(self.function, "nodata", self.nodata.array(), dtype)
-        bits = to_bits(self.nodata, dtype)
-        if bits is None:
-            raise ValueError(
-                f"{self.function}: nodata must fit in {dtype.name}, but is {self.nodata!r}"
-            )
-        return bits if self.nodata == self.nodata else None  # NaNs are skipped anyway
-
     def query(self, first: int, count: int) -> Query:
         """For some of the quantiles."""
         method = "plotting" if self.method in PLOTTING else self.method
         q, (alpha, beta) = self.q[first : first + count], PLOTTING.get(self.method, (0, 1))
         return Query(method, (), q, self.skip_nans, self.scale, alpha, beta)
 
+    def result_dtype(self, dtype: DType, has_float64: bool) -> DType:
+        if self.picks or dtype.has_nans:
+            if self.dtype not in (None, dtype):
+                raise ValueError(
+                    f"{self.function}: dtype is for an interpolated result of integers, but method "
+                    f"{self.method!r} keeps the dtype of x, {dtype.name}; convert x or the result"
+                )
+            return dtype
+        if self.dtype is FLOAT64 and not has_float64:
+            raise ValueError(f"{self.function}: dtype is float64, which the device does not have")
+        return self.dtype or (FLOAT64 if has_float64 else FLOAT32)
+
+    def missing_bits(self, x_dtype: DType, dtype: DType) -> int | None:
+        """What an empty slice gives in a result of `dtype`. None if that has no such value."""
+        return to_bits(math.nan, dtype) if dtype.has_nans else self.nodata_bits(x_dtype)
+
+    def _no_result(self, problem: str, dtype: DType) -> str:
+        return (
+            f"{self.function}: {problem}, and an empty slice has no {dtype.name} result; "
+            "pass nodata to a function that skips NaNs, or interpolate"
+        )
+
+    def check_has_results(self, x: Shaped, axes: Axes, shape: Shape, dtype: DType) -> None:
+        """Refuse a `nodata` that does not fit, and slices of no elements that have no result."""
+        can_be_missing = self.nodata_bits(x.dtype) is not None or dtype.has_nans
+        if axes.length == 0 and 0 not in shape and not (can_be_missing or self.reports_empty):
+            raise ValueError(self._no_result(f"x has shape {x.shape}", dtype))
+
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
-        (x,) = inputs
+        x = inputs[0]
         arguments.check_real(self.function, x.dtype)
         axes = Axes.of(self.function, x.shape, self.axis)
-        nodata = self.nodata_bits(x.dtype)
-        shape = self.q_shape + axes.reduced_shape(self.keepdims)
-        keeps_dtype = self.picks or x.dtype.has_nans
-        dtype = x.dtype if keeps_dtype else FLOAT64 if has_float64 else FLOAT32
-        if axes.length == 0 and 0 not in shape and not dtype.has_nans and nodata is None:
-            raise ValueError(
-                f"{self.function}: x has shape {x.shape}, and an empty slice has no {dtype.name} "
-                f"result; pass nodata to a function that skips NaNs, or interpolate"
-            )
-        values = Result("values", shape, dtype)
-        return [values, Result("indices", shape, INT64)] if self.return_indices else [values]
+        self.check_beside(inputs)
+        reduced = axes.reduced_shape(self.keepdims)
+        shape, dtype = self.q_shape + reduced, self.result_dtype(x.dtype, has_float64)
+        self.check_has_results(x, axes, shape, dtype)
+        results = [Result("values", shape, dtype)]
+        if self.return_indices:
+            results.append(Result("indices", shape, INT64))
+        return [*results, Result("empty", reduced, BOOL)] if self.reports_empty else results
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
         values, indices = results[0], results[1] if self.return_indices else None
+        empty = results[-1] if self.reports_empty else None
         if not values.size:
             return
         rows = Rows.of(self.function, inputs[0], self.axis)
-        nodata = self.nodata_bits(rows.x.dtype)
-        if rows.length:
-            self._lower_selection(builder, rows, Ordering(nodata=nodata), values, indices)
+        if not rows.length:
+            self.lower_empty(builder, rows.x.dtype, values, indices, empty)
             return
-        missing = to_bits(math.nan, values.dtype) if values.dtype.has_nans else nodata
-        assert missing is not None  # `infer` has seen to that
-        builder.fill(values, missing)
-        if indices is not None:
-            builder.fill(indices, 0)
 
-    def _lower_selection(
-        self, builder: Builder, rows: Rows, ordering: Ordering, values: View, indices: View | None
-    ) -> None:
         # The dimensions of q come first, so a row's results lie far apart.
         count = len(self.q)
         placement = Placement(rows.axes, dense_strides(rows.shape(1)), values.size // count)
-        query = self.query(0, count)
-        request = requests.Select(rows.x, values, indices, query, ordering)
-        if count > 1 and builder.loses_to_sort(request, placement):
+        fields = (
+            values,
+            indices,
+            self.query(0, count),
+            Ordering(nodata=self.nodata_bits(rows.x.dtype)),
+        )
+        if self.beside:
+            views = self.aligned(inputs, rows.x.shape)
+            request = requests.Quantiles(
+                rows.x, *fields, *where_of(views), views.get("weights"), empty=empty
+            )
+            self.launch(builder, request, placement)
+        elif count > 1 and builder.loses_to_sort(requests.Select(rows.x, *fields), placement):
             ordered = builder.temporary("sorted", rows.shape(rows.length), rows.x.dtype)
-            steps.sort(builder, rows, ordered, ordering)
-            request = requests.SelectSorted(ordered, values, indices, query, ordering)
-        builder.launch(request, placement)
+            steps.sort(builder, rows, ordered, fields[-1])
+            builder.launch(requests.SelectSorted(ordered, *fields), placement)
+        else:
+            builder.launch(requests.Select(rows.x, *fields), placement)
+
+    def lower_empty(
+        self, builder: Builder, dtype: DType, values: View, indices: View | None, empty: View | None
+    ) -> None:
+        """For slices of no elements."""
+        missing = self.missing_bits(dtype, values.dtype)
+        builder.fill(values, missing or 0)
+        if indices is not None:
+            builder.fill(indices, 0)
+        if empty is not None:
+            builder.fill(empty, 1)
+
+    def launch(self, builder: Builder, request: requests.Quantiles, placement: Placement) -> None:
+        """Only the data can tell whether a slice is empty. If its result could not, that waits."""
+        dtype = request.values.dtype
+        if self.reports_empty or self.missing_bits(request.x.dtype, dtype) is not None:
+            builder.launch(request, placement)
+        else:
+            refusal = self._no_result("a slice or group has nothing valid", dtype)
+            steps.quantiles_unless_empty(builder, request, placement, refusal)

@@ -1,6 +1,12 @@
 """The lowerings that several operations share. Results have the shapes that `Rows.shape` gives."""
 
-from .._dtypes import INT64, UINT64
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .._dtypes import BOOL, INT32, INT64, UINT64, DType
 from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.requests import ASCENDING, Ordering, Placement, Query
@@ -42,17 +48,36 @@ def _complex_keys(
 def _argsort_keys(
     builder: Builder, rows: Rows, major: View, minor: View | None, indices: View
 ) -> None:
-    """By the minor key, and then stably by the major one."""
-    if minor is None:
-        argsort(builder, rows.on(major), indices)
+    keys = [(key, ASCENDING) for key in (minor, major) if key is not None]
+    argsort_by_keys(builder, rows, keys, indices)
+
+
+def narrow_indices(rows: Rows) -> DType:
+    """The dtype for a temporary order."""
+    return INT32 if rows.length <= 2**31 else INT64
+
+
+def argsort_by_keys(
+    builder: Builder, rows: Rows, keys: Sequence[tuple[View, Ordering]], indices: View
+) -> None:
+    """By the first key, and then stably by each of the others."""
+    shape, (key, ordering), later = indices.shape, keys[0], keys[1:]
+    if not later:
+        argsort(builder, rows.on(key), indices, ordering)
         return
-    by_minor = builder.temporary("order of minor keys", indices.shape, indices.dtype)
-    by_major = builder.temporary("order of major keys", indices.shape, indices.dtype)
-    moved = builder.temporary("moved major keys", indices.shape, UINT64)
-    argsort(builder, rows.on(minor), by_minor)
-    take(builder, rows.on(major), by_minor, moved)
-    argsort(builder, rows.on(moved), by_major)
-    take(builder, rows.on(by_minor), by_major, indices)
+    # The orders so far take turns in two arrays, such that the last lands in `indices`.
+    spare = builder.temporary("order of the earlier keys", shape, indices.dtype)
+    order, joined = (spare, indices) if len(later) % 2 else (indices, spare)
+    by_key = builder.temporary("order of a later key", shape, indices.dtype)
+    moved: dict[DType, View] = {}
+    argsort(builder, rows.on(key), order, ordering)
+    for key, ordering in later:
+        if key.dtype not in moved:
+            moved[key.dtype] = builder.temporary("moved key", shape, key.dtype)
+        take(builder, rows.on(key), order, moved[key.dtype])
+        argsort(builder, rows.on(moved[key.dtype]), by_key, ordering)
+        take(builder, rows.on(order), by_key, joined)
+        order, joined = joined, order
 
 
 def top_k(
@@ -142,14 +167,20 @@ def extreme(
         take(builder, rows, indices, values)
 
 
+def extreme_of_all(builder: Builder, x: View, ordering: Ordering, to: View | None = None) -> View:
+    """The first element of all of an array in some order, as a temporary or in `to`."""
+    to = to or builder.temporary("extreme", (1,), x.dtype)
+    unused = builder.temporary("its index", (1,), INT64)
+    rows = Rows(x, x.axes) if x.shape else Rows(x.with_last_axis(), (0,))
+    extreme(builder, rows, rows.shaped(to, 1), rows.shaped(unused, 1), ordering)
+    return to
+
+
 def least_and_greatest(builder: Builder, x: View) -> View:
     """Of all of an array of integers, as a temporary of two elements."""
     ends = builder.temporary("least and greatest", (2,), x.dtype)
-    unused = builder.temporary("their index", (1,), INT64)
-    rows = Rows(x, x.axes) if x.shape else Rows(x.with_last_axis(), (0,))
     for end, ordering in enumerate((ASCENDING, Ordering(descending=True))):
-        value = rows.shaped(ends.sliced(0, end, 1), 1)
-        extreme(builder, rows, value, rows.shaped(unused, 1), ordering)
+        extreme_of_all(builder, x, ordering, ends.sliced(0, end, 1))
     return ends
 
 
@@ -158,3 +189,30 @@ def select_ranks(
 ) -> None:
     request = requests.Select(rows.x, values, indices, Query(ranks=ranks))
     builder.launch(request, rows.placing(values))
+
+
+def quantiles_unless_empty(
+    builder: Builder, request: requests.Quantiles, placement: Placement, refusal: str
+) -> None:
+    """Wait, and raise a ValueError if a slice has nothing valid. No result is written before."""
+    results = {"values": request.values, "indices": request.indices}
+    found: dict[str, Any] = {
+        name: builder.temporary(f"found {name}", result.shape, result.dtype)
+        for name, result in results.items()
+        if result is not None
+    }
+    slices = request.values.size // max(len(request.query.quantiles), 1)
+    empty = request.empty or builder.temporary("empty slices", (slices,), BOOL)
+    builder.launch(dataclasses.replace(request, empty=empty, **found), placement)
+
+    def refuse(any_empty: NDArray[Any]) -> None:
+        if any_empty[0]:
+            raise ValueError(refusal)
+
+    def deliver(rest: Builder, _: None) -> None:
+        for name, result in results.items():
+            if result is not None:
+                rest.copy(found[name], result)
+
+    any_empty = extreme_of_all(builder, empty, Ordering(descending=True))
+    builder.wait_for(any_empty, refuse, deliver, None)

@@ -3,6 +3,8 @@
 #include "bindings/requests.hpp"
 #include "core/float_mode.hpp"
 
+#include <bitset>
+
 namespace sel::bindings {
 namespace {
 
@@ -11,6 +13,7 @@ struct Dimensions {
   std::vector<Dimension> kept;
   std::vector<Dimension> reduced;
   i64 out_step;
+  std::bitset<128> reduces; // for each axis
 };
 
 using Sizes = std::vector<i64>;
@@ -18,10 +21,11 @@ using Sizes = std::vector<i64>;
 // Of a view, and of the fields of a Placement in array_select/_engine/requests.py.
 Dimensions dimensions_of(const Sizes &shape, const Sizes &strides, const Sizes &axes,
                          const Sizes &out_strides, i64 out_step) {
-  Dimensions dimensions{{}, {}, out_step};
+  Dimensions dimensions{{}, {}, out_step, 0};
   for (size_t d = 0; d < shape.size(); ++d) {
     if (std::ranges::count(axes, i64(d)) != 0) {
       dimensions.reduced.push_back({shape[d], strides.at(d), 0});
+      dimensions.reduces.set(d);
     } else {
       dimensions.kept.push_back({shape[d], strides.at(d), out_strides.at(d)});
     }
@@ -29,17 +33,54 @@ Dimensions dimensions_of(const Sizes &shape, const Sizes &strides, const Sizes &
   return dimensions;
 }
 
+// Only picks depend on the order within a row: through their index, or the sign of a zero.
+template <class R> bool takes_any_order(const Task<R> &task) {
+  if constexpr (OneOf<R, op::Select, op::Quantiles>) {
+    const R &request = task.request;
+    if constexpr (std::same_as<R, op::Quantiles>) {
+      if (request.has_groups) return false;
+    }
+    return !request.has_indices() && (request.query.interpolates() || !is_float(task.type));
+  }
+  if constexpr (std::same_as<R, op::Regroup>) return bool(task.request.elements);
+  return std::same_as<R, op::Spread>;
+}
+
 // Sets a task's rows; false if its strides do not collapse far enough.
 template <class R> bool lay_out(Task<R> &task, const Dimensions &dimensions) {
-  // Only picks depend on the order within a row: through their index, or the sign of a zero.
-  bool any_order = false;
-  if constexpr (std::same_as<R, op::Select>) {
-    any_order =
-        !task.request.has_indices() && (task.request.query.interpolates() || !is_float(task.type));
-  }
-  const auto rows = make_rows(dimensions.kept, dimensions.reduced, dimensions.out_step, any_order);
+  const auto rows =
+      make_rows(dimensions.kept, dimensions.reduced, dimensions.out_step, takes_any_order(task));
   if (rows) task.rows = *rows;
   return rows.has_value();
+}
+
+// The same, with the rows of the operands beside `x`.
+template <class R>
+bool lay_out_beside(Task<R> &task, const Dimensions &dimensions,
+                    std::array<op::Beside *, kMaxBeside> beside) {
+  std::vector<JointDimension> kept, reduced;
+  for (size_t axis = 0; axis < dimensions.kept.size() + dimensions.reduced.size(); ++axis) {
+    const bool reduces = dimensions.reduces[axis];
+    JointDimension joint{reduces ? dimensions.reduced[reduced.size()]
+                                 : dimensions.kept[kept.size()]};
+    for (int b = 0; b < kMaxBeside; ++b)
+      joint.beside[b] = *beside[b] ? beside[b]->strides->at(axis) : 0;
+    (reduces ? reduced : kept).push_back(joint);
+  }
+  const auto rows = make_rows(kept, reduced, dimensions.out_step, takes_any_order(task));
+  if (!rows) return false;
+  task.rows = rows->front();
+  for (int b = 0; b < kMaxBeside; ++b) beside[b]->rows = (*rows)[1 + b];
+  return true;
+}
+
+template <OneOf<op::Quantiles, op::Spread> R>
+bool lay_out(Task<R> &task, const Dimensions &dimensions) {
+  return lay_out_beside(task, dimensions, {&task.request.where, &task.request.weights});
+}
+
+bool lay_out(Task<op::Regroup> &task, const Dimensions &dimensions) {
+  return lay_out_beside(task, dimensions, {&task.request.where, &task.request.elements});
 }
 
 // Here each element is a row.
@@ -127,8 +168,8 @@ struct Planner {
 };
 
 // For a selection that the caller spreads over many arrays.
-py::tuple position(py::handle query, i64 valid, i64 length) {
-  const Position found = query_of(query, *targets_of(query)).position(0, valid, length);
+py::tuple position(py::handle query, i64 total) {
+  const Position found = position_in_mass(query_of(query, *targets_of(query)), 0, total);
   return py::make_tuple(found.low, found.high, std::bit_cast<double>(found.weight));
 }
 

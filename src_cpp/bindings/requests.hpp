@@ -78,6 +78,62 @@ inline void read(py::handle from, op::Select &request) {
   request.float64 = request.query.interpolates() && size_of(type_of(from.attr("values"))) == 8;
 }
 
+inline op::Beside beside_of(py::handle view) {
+  if (view.is_none()) return {};
+  return {std::make_shared<std::vector<i64>>(field<std::vector<i64>>(view, "strides")),
+          type_of(view)};
+}
+
+inline void read(py::handle from, op::Quantiles &request) {
+  read(from, static_cast<op::Select &>(request));
+  request.where = beside_of(from.attr("where"));
+  request.where_is_mask = field<bool>(from, "where_is_mask");
+  request.weights = beside_of(from.attr("weights"));
+  const py::object starts = from.attr("starts");
+  request.groups = starts.is_none() ? 1 : field<i64>(starts, "size") - 2;
+  request.group_step = field<i64>(from, "group_step");
+  request.empty_index = field<i64>(from, "empty_index");
+  request.has_groups = !starts.is_none();
+  request.has_order = !from.attr("order").is_none();
+}
+
+inline void read(py::handle from, op::Spread &request) {
+  request.ordering = ordering_of(from.attr("ordering"));
+  request.where = beside_of(from.attr("where"));
+  request.where_is_mask = field<bool>(from, "where_is_mask");
+  request.float64 = size_of(type_of(from.attr("spread"))) == 8;
+  request.factor = 1 / field<double>(from, "scale");
+  const py::object clipping = from.attr("clipping");
+  request.clips = !clipping.is_none();
+  if (!request.clips) return;
+  request.sigmas_below = field<double>(clipping, "sigmas_below");
+  request.sigmas_above = field<double>(clipping, "sigmas_above");
+  request.rounds = field<int>(clipping, "rounds");
+  request.around_mean = field<bool>(clipping, "around_mean");
+  request.by_mad = field<bool>(clipping, "by_mad");
+}
+
+inline void read(py::handle from, op::Regroup &request) {
+  request.where = beside_of(from.attr("where"));
+  request.where_is_mask = field<bool>(from, "where_is_mask");
+  request.elements = beside_of(from.attr("elements"));
+  request.groups = field<i64>(from.attr("starts"), "size") - 2;
+}
+
+inline void read(py::handle from, op::Rank &request) {
+  request.ties =
+      named<op::Rank::Ties>(from.attr("ties"), {"average", "min", "max", "dense", "ordinal"});
+  request.order_type = index_type_of(from.attr("order"));
+  request.rank_type = type_of(from.attr("ranks"));
+  request.spreads_nan = field<bool>(from, "spreads_nan");
+}
+
+inline void read(py::handle from, op::PackKeys &request) {
+  request.ordering = ordering_of(from.attr("ordering"));
+  request.wide = size_of(type_of(from.attr("packed"))) == 8;
+  request.shift = field<int>(from, "shift");
+}
+
 inline void read(py::handle from, op::Distribute &request) {
   request.index_type = index_type_of(from.attr("indices"));
   request.pivot_count = field<int>(from, "pivot_count");

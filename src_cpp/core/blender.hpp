@@ -36,9 +36,8 @@ template <class K, class Real> struct Blender {
           interpolate_floats(from_bits<Real>(a), from_bits<Real>(b), t);
     } else if constexpr (sizeof(K) == 2 && sizeof(Real) == 4) {
       const bool half = type == Type::Float16;
-      const float result = interpolate_floats(widen(a, half), widen(b, half), t);
-      static_cast<u16 *>(values)[at] =
-          half ? half_from_float(result) : u16(shift_rounding(std::bit_cast<u32>(result), 16));
+      const float result = interpolate_floats(widened(a, half), widened(b, half), t);
+      static_cast<u16 *>(values)[at] = narrowed(result, half);
     }
   }
 
@@ -55,10 +54,6 @@ private:
   SEL_FN void interpolate_time(i64 at, K low, K high, Real t) const {
     const SoftDouble weight = SoftDouble::from_double_bits(std::bit_cast<BitsOf<Real>>(t));
     static_cast<K *>(values)[at] = codec.decode_integer(K(low + share_of(high - low, weight)));
-  }
-
-  static SEL_FN float widen(u32 bits, bool half) {
-    return half ? float_from_half(bits) : from_bits<float>(bits << 16);
   }
 };
 

@@ -39,7 +39,7 @@ SEL_FN float float_from_half(u32 half) {
   return from_bits<float>(sign | (magnitude < 0x400 ? subnormal : normal));
 }
 
-// For a value between two float16 values, so nothing finite overflows.
+// A finite value may be at most 65536, which gives infinity.
 SEL_FN u16 half_from_float(float value) {
   const u32 bits = std::bit_cast<u32>(value);
   const u32 magnitude = bits & 0x7fffffff, sign = bits >> 16 & 0x8000;
@@ -47,6 +47,14 @@ SEL_FN u16 half_from_float(float value) {
   if (magnitude >= 113u << 23) return u16(sign | shift_rounding(magnitude - (112u << 23), 13));
   // At 0.5 the spacing of float32 is that of float16's subnormals, so the sum does the rounding.
   return u16(sign | (std::bit_cast<u32>(from_bits<float>(magnitude) + 0.5f) - 0x3f000000));
+}
+
+// From and to the bits of a float16, or else of a bfloat16.
+SEL_FN float widened(u32 bits, bool half) {
+  return half ? float_from_half(bits) : from_bits<float>(bits << 16);
+}
+SEL_FN u16 narrowed(float value, bool half) {
+  return half ? half_from_float(value) : u16(shift_rounding(std::bit_cast<u32>(value), 16));
 }
 
 // a <= middle <= b. Each half runs from its end to the midpoint, so no difference overflows, and

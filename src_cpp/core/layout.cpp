@@ -4,31 +4,41 @@
 #include <cstdlib>
 
 namespace sel {
+namespace {
 
-std::vector<Dimension> collapse(std::vector<Dimension> dimensions, bool any_order) {
-  std::erase_if(dimensions, [](const Dimension &d) { return d.size == 1; });
+bool continues(const Dimension &inner, const Dimension &outer) {
+  return outer.in == inner.in * inner.size && outer.out == inner.out * inner.size;
+}
+
+bool continues(const JointDimension &inner, const JointDimension &outer) {
+  for (int b = 0; b < kMaxBeside; ++b) {
+    if (outer.beside[b] != inner.beside[b] * inner.size) return false;
+  }
+  return continues(Dimension(inner), Dimension(outer));
+}
+
+template <class D> std::vector<D> collapsed(std::vector<D> dimensions, bool any_order) {
+  std::erase_if(dimensions, [](const D &d) { return d.size == 1; });
   std::reverse(dimensions.begin(), dimensions.end());
   if (any_order) {
     std::stable_sort(dimensions.begin(), dimensions.end(),
-                     [](const auto &a, const auto &b) { return std::abs(a.in) < std::abs(b.in); });
+                     [](const D &a, const D &b) { return std::abs(a.in) < std::abs(b.in); });
   }
-  std::vector<Dimension> joined;
-  for (const Dimension &d : dimensions) {
-    Dimension *inner = joined.empty() ? nullptr : &joined.back();
-    if (inner && d.in == inner->in * inner->size && d.out == inner->out * inner->size) {
-      inner->size *= d.size;
+  std::vector<D> joined;
+  for (const D &d : dimensions) {
+    if (!joined.empty() && continues(joined.back(), d)) {
+      joined.back().size *= d.size;
     } else {
       joined.push_back(d);
     }
   }
-  if (joined.empty()) joined.push_back({1, 1, 1});
+  if (joined.empty()) joined.push_back(D{Dimension{1, 1, 1}});
   return joined;
 }
 
-std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
-                              const std::vector<Dimension> &reduced, i64 out_step, bool any_order) {
-  const auto across = collapse(batch, true);
-  const auto along = collapse(reduced, any_order);
+// From collapsed dimensions.
+std::optional<Rows> rows_of(const std::vector<Dimension> &across,
+                            const std::vector<Dimension> &along, i64 out_step) {
   if (across.size() > kMaxBatchDimensions || along.size() > 3) return std::nullopt;
 
   Rows rows;
@@ -46,6 +56,38 @@ std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
   }
   if (rows.stride.wraps && rows.length >> 32) return std::nullopt;
   return rows;
+}
+
+// Array 0 is the input.
+std::vector<Dimension> of_array(const std::vector<JointDimension> &joint, int array) {
+  std::vector<Dimension> own;
+  for (const JointDimension &d : joint)
+    own.push_back({d.size, array == 0 ? d.in : d.beside[array - 1], d.out});
+  return own;
+}
+
+} // namespace
+
+std::vector<Dimension> collapse(std::vector<Dimension> dimensions, bool any_order) {
+  return collapsed(std::move(dimensions), any_order);
+}
+
+std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
+                              const std::vector<Dimension> &reduced, i64 out_step, bool any_order) {
+  return rows_of(collapse(batch, true), collapse(reduced, any_order), out_step);
+}
+
+std::optional<std::array<Rows, 1 + kMaxBeside>>
+make_rows(const std::vector<JointDimension> &batch, const std::vector<JointDimension> &reduced,
+          i64 out_step, bool any_order) {
+  const auto across = collapsed(batch, true), along = collapsed(reduced, any_order);
+  std::array<Rows, 1 + kMaxBeside> all;
+  for (int array = 0; array <= kMaxBeside; ++array) {
+    const auto rows = rows_of(of_array(across, array), of_array(along, array), out_step);
+    if (!rows) return std::nullopt;
+    all[array] = *rows;
+  }
+  return all;
 }
 
 Rows Rows::results(i64 kept) const {

@@ -4,6 +4,7 @@
 
 #include "core/divisor.hpp"
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -102,5 +103,17 @@ std::vector<Dimension> collapse(std::vector<Dimension> outermost_first, bool any
 // `any_order` says that the result does not depend on the order within a row.
 std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
                               const std::vector<Dimension> &reduced, i64 out_step, bool any_order);
+
+// A dimension of an input, and of other arrays of its shape, such as a mask and weights.
+constexpr int kMaxBeside = 2;
+struct JointDimension : Dimension {
+  i64 beside[kMaxBeside] = {};
+};
+
+// The same for all of them: the input's rows, and then theirs. A row's number, and an element's
+// index in it, mean the same place in each.
+std::optional<std::array<Rows, 1 + kMaxBeside>>
+make_rows(const std::vector<JointDimension> &batch, const std::vector<JointDimension> &reduced,
+          i64 out_step, bool any_order);
 
 } // namespace sel

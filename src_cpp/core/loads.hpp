@@ -61,9 +61,8 @@ struct SkippingLoads {
 
   // Each turn shifts the registers along. The last must end at element N - 1, so unless N is a
   // whole number of turns, the first starts before element 0, and those places drop out.
-  template <class K, int N, int Width>
-  static SEL_FN void anywhere(K (&raws)[N], const K *data, const Stride &stride,
-                              Places<Width> places) {
+  template <class K, int N, class AnyPlaces>
+  static SEL_FN void anywhere(K (&raws)[N], const K *data, const Stride &stride, AnyPlaces places) {
     constexpr int kCount = least(N, kTurn), kEarly = (kCount - N % kCount) % kCount;
 #pragma unroll
     for (int j = 0; j < N; ++j) raws[j] = 0;
@@ -95,9 +94,8 @@ struct RepeatingLoads {
 
   // Each turn offers its elements to every register. To shift them, Intel's compiler would take
   // twice as many.
-  template <class K, int N, int Width>
-  static SEL_FN void anywhere(K (&raws)[N], const K *data, const Stride &stride,
-                              Places<Width> places) {
+  template <class K, int N, class AnyPlaces>
+  static SEL_FN void anywhere(K (&raws)[N], const K *data, const Stride &stride, AnyPlaces places) {
     constexpr int kCount = least(N, kTurn);
 #pragma unroll
     for (int j = 0; j < N; ++j) raws[j] = 0;

@@ -27,6 +27,9 @@ struct Policy {
   ByWidth list_batch;         // the entries that `short_list` sorts at a time
   ByWidth team_items;
   ByWidth column_items; // in `bitonic`, for columns
+  ByWidth summary_items;
+  ByWidth weighed_items; // in `summary`, each with a mass
+  ByWidth passing_items; // and in its passes
   ByWidth bucket_items;
   ByWidth merge_items;
   ByWidth radix_items;
@@ -49,6 +52,9 @@ constexpr Policy nvidia{
     .list_batch = {8, 8, 8, 4},
     .team_items = {32, 32, 16},
     .column_items = {64, 64, 32},
+    .summary_items = {32, 32, 16},
+    .weighed_items = {16, 16, 8},
+    .passing_items = {8, 8, 8},
     .bucket_items = {16, 16, 8},
     .merge_items = {16, 16, 16, 8},
     .radix_items = {30, 30, 15}, // fills the local memory
@@ -68,6 +74,9 @@ constexpr Policy intel{
     .list_batch = {8, 8, 4, 2},
     .team_items = {16, 16, 8},
     .column_items = {16, 16, 8},
+    .summary_items = {16, 16, 8},
+    .weighed_items = {4, 4, 4},
+    .passing_items = {4, 4, 2},
     .bucket_items = {4, 4, 2},
     .merge_items = {16, 16, 8, 4},
     .radix_items = {12, 12, 8},

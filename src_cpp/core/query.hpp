@@ -86,7 +86,6 @@ struct Query {
     return last;
   }
 
-private:
   static constexpr u64 kHalf = 0x3fe0000000000000, kOne = 0x3ff0000000000000;
 
   // Field by field, lest a compiler choose between two addresses, and copy the argument to memory.
@@ -94,6 +93,8 @@ private:
     const u64 own = first.value;
     return count > 1 ? table[target].value : own;
   }
+
+private:
   SEL_FN u64 shift(int target) const {
     const u64 own = first.shift;
     return count > 1 ? table[target].shift : own;

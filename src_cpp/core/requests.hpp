@@ -71,6 +71,120 @@ struct SelectSorted : Select {
   static constexpr auto kName = "select_sorted";
 };
 
+// An operand with the shape of `x`, and strides of its own.
+struct Beside {
+  Shared<i64> strides; // null if there is no such operand
+  Type type;
+  Rows rows; // laid out together with those of `x`
+
+  explicit operator bool() const { return strides != nullptr; }
+};
+
+// What the operations that read only some of a row's elements have in common.
+struct Filtered {
+  Beside where;       // bools
+  bool where_is_mask; // so that it is the true ones that are skipped
+  Beside weights;
+};
+
+// Quantiles of the elements that `where` leaves, each counted by its weight. With `starts`, a row
+// is several groups, each with results of its own.
+struct Quantiles : Select, Filtered {
+  static constexpr auto kName = "quantiles";
+  static constexpr std::array kOperands = {"x",      "where",  "weights", "order",
+                                           "starts", "values", "indices", "empty"};
+  struct Operands {
+    const void *x;
+    const u8 *where;     // this and the next three may be null
+    const void *weights; // never with groups
+    const u32 *order;    // from Regroup. Without it, the elements are in that order already
+    const i64 *starts;   // from Regroup
+    void *values;
+    void *indices;
+    u8 *empty; // null, or whether nothing was valid. It lies as the results of one target do
+  };
+
+  bool has_groups, has_order;
+  i64 groups;      // 1 without `starts`
+  i64 group_step;  // between the results of two groups
+  i64 empty_index; // for a row with nothing valid
+};
+
+// How far a row's valid elements lie from their centre. With `mean`, these are the statistics after
+// sigma clipping. Without, `spread` is the median absolute deviation, and the only result.
+struct Spread : Ranking, Filtered {
+  static constexpr auto kName = "spread";
+  static constexpr std::array kOperands = {"x",      "where", "mean",  "median",
+                                           "spread", "count", "lower", "upper"};
+  struct Operands {
+    const void *x;
+    const u8 *where;
+    void *mean;
+    void *median;
+    void *spread;
+    i64 *count;
+    void *lower;
+    void *upper;
+  };
+
+  bool float64; // the precision of the arithmetic
+  bool clips;
+  double factor; // for a median absolute deviation
+  double sigmas_below, sigmas_above;
+  int rounds;
+  bool around_mean; // or else around the median
+  bool by_mad;      // or else by the standard deviation
+};
+
+// Sorts one row by its labels, which are `x`. It drops the elements that `where` skips, and those
+// whose label is not in [0, groups). On a GPU, the order within a group is not fixed.
+struct Regroup {
+  static constexpr auto kName = "regroup";
+  static constexpr std::array kOperands = {"x", "where", "elements", "moved", "starts"};
+  struct Operands {
+    const void *x;
+    const u8 *where;
+    const void *elements; // if null, their indices are moved, as uint32
+    void *moved;
+    i64 *starts; // of each group in `moved`, then the end of the last, and then a spare
+  };
+
+  Beside where;
+  bool where_is_mask;
+  Beside elements;
+  i64 groups;
+};
+
+// Each element's place in the order of its row, from 1. A NaN's is NaN.
+struct Rank {
+  static constexpr auto kName = "rank";
+  static constexpr std::array kOperands = {"x", "order", "ranks"};
+  struct Operands {
+    const void *x;
+    const void *order; // the row's stable argsort, laid out as the ranks. Null for short rows
+    void *ranks;
+  };
+
+  enum class Ties : u8 { average, min, max, dense, ordinal } ties;
+  IndexType order_type;
+  Type rank_type;   // int64, float32 or float64
+  bool spreads_nan; // one NaN makes all ranks of its row NaN
+};
+
+// Puts the key of each element into some bits of a uint32 or uint64.
+struct PackKeys {
+  static constexpr auto kName = "pack_keys";
+  static constexpr std::array kOperands = {"x", "packed"};
+  struct Operands {
+    const void *x;
+    void *packed;
+  };
+
+  Ordering ordering;
+  bool wide;
+  int shift; // the lower bits are kept, and the higher ones cleared
+};
+
 // The first of the stable order.
 struct Extreme : Ranking {
   static constexpr auto kName = "extreme";

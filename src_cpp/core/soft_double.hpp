@@ -71,7 +71,7 @@ struct SoftDouble {
                   : rounded(i64(bits), -1074);
   }
 
-  // The IEEE 754 bits, for a value in [0, 1].
+  // The IEEE 754 bits, for a value that is not negative.
   SEL_FN u64 double_bits() const {
     if (mantissa == 0) return 0;
     const int biased = exponent + 1075;

@@ -233,6 +233,22 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_extreme_columns, 4)                                                                       \
   X(host_extreme_tasks, 4)                                                                         \
                                                                                                    \
+  /* summary. The longest slice to sort on chip, and the least part of a longer one. */            \
+  X(summary_length, 4096)                                                                          \
+  X(summary_part, 16384)                                                                           \
+  /* Groups of items share a group of elements that is more than one in so many of its row. */     \
+  X(summary_giants, 64)                                                                            \
+  /* They share so many rounds of clipping. One of them makes any further rounds alone. */         \
+  X(summary_rounds, 16)                                                                            \
+  /* host_summary. Beyond this length, passes over a contiguous slice beat a sort for one rank. */ \
+  X(host_summary_length, 4096)                                                                     \
+  /* No longer slice is sorted, however many its targets. */                                       \
+  X(host_summary_sort_length, 1 << 30)                                                             \
+  /* rankdata compares all pairs in rows up to this length. An item walks so many sorted ones. */  \
+  X(rank_pairs_length, 64)                                                                         \
+  X(rank_chunk, 8)                                                                                 \
+  X(host_rank_chunk, 1024)                                                                         \
+                                                                                                   \
   /* partition sorts up to this length times the pivots squared, and with more than so many. */    \
   X(partition_sort_length, 2048)                                                                   \
   X(partition_pivots, 4)                                                                           \

@@ -14,7 +14,10 @@
 #include "strategies/host_reduce/run-inl.hpp"
 #include "strategies/host_select/run-inl.hpp"
 #include "strategies/host_sort/run-inl.hpp"
+#include "strategies/host_summary/run-inl.hpp"
 #include "strategies/host_top_k/run-inl.hpp"
+#include "strategies/ranks/run-inl.hpp"
+#include "strategies/regroup/run-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {

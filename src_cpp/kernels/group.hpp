@@ -112,6 +112,16 @@ public:
     return across_sub_groups(across_lanes(value, plus), plus);
   }
 
+  // Every member gets the same sum, and so does every run.
+  template <class Real> SEL_DEVICE Real real_sum(Real value) {
+    using Bits = Shuffled<Real>;
+    const auto plus = [](Bits a, Bits b) {
+      return std::bit_cast<Bits>(std::bit_cast<Real>(a) + std::bit_cast<Real>(b));
+    };
+    return std::bit_cast<Real>(
+        across_sub_groups(across_lanes(std::bit_cast<Bits>(value), plus), plus));
+  }
+
   template <class T> SEL_DEVICE T min(T value) {
     using Wide = Shuffled<T>;
     const auto lesser = [](Wide a, Wide b) { return least(a, b); };

@@ -13,16 +13,20 @@
 #include "strategies/host_reduce/plan.hpp"
 #include "strategies/host_select/plan.hpp"
 #include "strategies/host_sort/plan.hpp"
+#include "strategies/host_summary/plan.hpp"
 #include "strategies/host_top_k/plan.hpp"
 #include "strategies/items/plan.hpp"
 #include "strategies/merge/plan.hpp"
 #include "strategies/network/plan.hpp"
 #include "strategies/radix_select/plan.hpp"
 #include "strategies/radix_sort/plan.hpp"
+#include "strategies/ranks/plan.hpp"
 #include "strategies/reduce/plan.hpp"
+#include "strategies/regroup/plan.hpp"
 #include "strategies/runs/plan.hpp"
 #include "strategies/short_list/plan.hpp"
 #include "strategies/sieve/plan.hpp"
+#include "strategies/summary/plan.hpp"
 #include "strategies/team/plan.hpp"
 #include "strategies/tournament/plan.hpp"
 
@@ -37,18 +41,19 @@ using AnyTask =
                  Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Distribute>, Task<op::Search>,
                  Task<op::ConvertMembers>, Task<op::SearchRows>, Task<op::Take>, Task<op::Copy>,
                  Task<op::Fill>, Task<op::Write>, Task<op::ComplexKeys>, Task<op::CountRuns>,
-                 Task<op::WriteRuns>, Task<op::Census>>;
+                 Task<op::WriteRuns>, Task<op::Census>, Task<op::Quantiles>, Task<op::Spread>,
+                 Task<op::Regroup>, Task<op::Rank>, Task<op::PackKeys>>;
 
 // In order of preference: the planner takes the first that applies and is good.
-using AnyStrategy =
-    std::variant<host_buckets::Strategy, host_lanes::Strategy, host_sort::Strategy,
-                 host_top_k::Strategy, host_bracket::Strategy, host_select::Strategy,
-                 host_reduce::Strategy, host_items::Strategy, census::HostStrategy,
-                 distribute::HostStrategy, runs::HostStrategy, network::OneElement,
-                 short_list::Strategy, network::Strategy, merge::Strategy, tournament::Strategy,
-                 buckets::Strategy, bitonic::Strategy, team::Strategy, sieve::Strategy,
-                 bracket::Strategy, radix_select::Strategy, radix_sort::Strategy, reduce::Strategy,
-                 items::Strategy, census::Strategy, distribute::Strategy, runs::Strategy>;
+using AnyStrategy = std::variant<
+    host_buckets::Strategy, host_lanes::Strategy, host_sort::Strategy, host_top_k::Strategy,
+    host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy, host_summary::Strategy,
+    host_items::Strategy, census::HostStrategy, distribute::HostStrategy, runs::HostStrategy,
+    regroup::HostStrategy, ranks::HostStrategy, network::OneElement, short_list::Strategy,
+    network::Strategy, merge::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy,
+    team::Strategy, sieve::Strategy, bracket::Strategy, radix_select::Strategy,
+    radix_sort::Strategy, reduce::Strategy, summary::Strategy, items::Strategy, census::Strategy,
+    distribute::Strategy, runs::Strategy, regroup::Strategy, ranks::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

@@ -26,7 +26,7 @@ bool sorts_needlessly(const Task<op::TopK> &task, Unfinished unfinished, const T
 template <class R> void check_device(const Task<R> &task, const Device &device) {
   if (device.local_bytes < kLocalBytes || device.max_group < kGroup)
     throw std::invalid_argument("the device needs 32 KB of local memory and groups of 256 items");
-  if constexpr (std::derived_from<R, op::Select>) {
+  if constexpr (requires { task.request.float64; }) {
     if (task.request.float64 && !device.has_float64)
       throw std::invalid_argument("the device cannot interpolate in float64");
   }

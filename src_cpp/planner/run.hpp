@@ -13,10 +13,13 @@
 #include "strategies/network/launch.hpp"
 #include "strategies/radix_select/launch.hpp"
 #include "strategies/radix_sort/launch.hpp"
+#include "strategies/ranks/launch.hpp"
 #include "strategies/reduce/launch.hpp"
+#include "strategies/regroup/launch.hpp"
 #include "strategies/runs/launch.hpp"
 #include "strategies/short_list/launch.hpp"
 #include "strategies/sieve/launch.hpp"
+#include "strategies/summary/launch.hpp"
 #include "strategies/team/launch.hpp"
 #include "strategies/tournament/launch.hpp"
 

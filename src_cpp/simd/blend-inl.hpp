@@ -20,11 +20,12 @@ template <class K, class Real> struct Blends {
   K low[kSize], high[kSize];
   Real weights[kSize];
 
-  // Writes the first `count` at `out`, `out + step`, ...
-  HWY_INLINE void write(const Blender<K, Real> &blender, int count, i64 out, i64 step) const {
-    if (step == 1) return write_densely(blender, count, out);
+  // Writes `count` of them, from `first` on, at `out`, `out + step`, ...
+  HWY_INLINE void write(const Blender<K, Real> &blender, int count, i64 out, i64 step,
+                        int first = 0) const {
+    if (step == 1) return write_densely(blender, first, first + count, out - first);
     Real results[kSize];
-    write_densely({blender.type, blender.codec, results}, count, 0);
+    write_densely({blender.type, blender.codec, results}, first, first + count, -first);
     const auto spread = [&]<class T>(T *to) {
       const T *from = reinterpret_cast<const T *>(results);
       for (int i = 0; i < count; ++i) to[out + i * step] = from[i];
@@ -35,14 +36,15 @@ template <class K, class Real> struct Blends {
 
 private:
   // The stores cannot alias a copy of the blender.
-  HWY_NOINLINE void write_densely(const Blender<K, Real> blender, int count, i64 out) const {
+  HWY_NOINLINE void write_densely(const Blender<K, Real> blender, int first, int end,
+                                  i64 out) const {
     if (blender.is_time()) {
-      for (int i = 0; i < count; ++i) blender.interpolate(out + i, low[i], high[i], weights[i]);
+      for (int i = first; i < end; ++i) blender.interpolate(out + i, low[i], high[i], weights[i]);
     } else if (blender.codec.floating) {
-      for (int i = 0; i < count; ++i)
+      for (int i = first; i < end; ++i)
         blender.interpolate_floating(out + i, low[i], high[i], weights[i]);
     } else {
-      for (int i = 0; i < count; ++i)
+      for (int i = first; i < end; ++i)
         blender.interpolate_integral(out + i, low[i], high[i], weights[i]);
     }
   }

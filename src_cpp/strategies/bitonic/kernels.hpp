@@ -2,8 +2,7 @@
 #pragma once
 
 #include "core/epilogue.hpp"
-#include "core/network.hpp"
-#include "kernels/group.hpp"
+#include "kernels/team_sort.hpp"
 
 namespace sel::bitonic {
 
@@ -15,15 +14,13 @@ public:
     u32 rank;
   };
 
-  // It leaves member m with the ranks from m * N on.
   SEL_DEVICE SortedShares(G &g, Team<G> &team, const Row<K> &row, bool is_real)
       : g_(g), team_(team), row_(row), writes_(is_real && team.member == 0) {
     K loaded[N];
     row.load(loaded, 0, team.member, team.size);
 #pragma unroll
     for (int j = 0; j < N; ++j) keys_[j] = loaded[j];
-    sort_network<0, N>(keys_, OrderByLess{});
-    for (int run = 1; run < team.size; run *= 2) merge(run);
+    sort_shares(keys_, team, ByShuffles<G>{g});
   }
 
   SEL_DEVICE bool together(bool condition) { return team_.together(condition); }
@@ -38,29 +35,6 @@ public:
 
 private:
   using Word = Shuffled<K>; // a narrower key would be widened for every step
-
-  // Merges neighbouring runs of so many members each.
-  SEL_DEVICE void merge(int run) {
-    // Each key meets its mirror image in the other run. That leaves both runs bitonic, and the
-    // lesser keys in the first.
-    const bool in_second_run = team_.member & run;
-#pragma unroll
-    for (int j = 0; j < N / 2; ++j) {
-      const Word front = keys_[j], back = keys_[N - 1 - j];
-      keys_[j] = kept(front, g_.shuffle_xor(back, 2 * run - 1), in_second_run);
-      keys_[N - 1 - j] = kept(back, g_.shuffle_xor(front, 2 * run - 1), in_second_run);
-    }
-    // The steps of sort_bitonic: first across the members, and then within each.
-    for (int gap = run / 2; gap > 0; gap /= 2) {
-#pragma unroll
-      for (Word &key : keys_) key = kept(key, g_.shuffle_xor(key, gap), team_.member & gap);
-    }
-    sort_bitonic<0, N>(keys_, OrderByLess{});
-  }
-
-  static SEL_DEVICE Word kept(Word own, Word other, bool keeps_greater) {
-    return keeps_greater ? greatest(own, other) : least(own, other);
-  }
 
   SEL_DEVICE K key_at(u32 rank) const {
     const int holder = g_.lane() - team_.member + int(rank / N);

@@ -88,6 +88,21 @@ template <class K, class Real> struct SelectSorted {
   }
 };
 
+template <class K> struct PackKeys {
+  Input<K> input;
+  Indices packed;
+  int shift;
+  Slots slots;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Origin at = input.rows.origin(slot.row);
+    const i64 out = at.out + slot.index * input.rows.out_step;
+    const u64 lower = shift ? u64(packed.get(out)) : 0;
+    packed.set(out, i64(u64(input.row(at).key(slot.index)) << shift | lower));
+  }
+};
+
 // Two unsigned keys, major and minor, that put complex numbers in NumPy's order: those without a
 // NaN, then those with a NaN in the imaginary part, the real part, and both. The NaN classes take
 // keys that no float has. complex64's pair fits in one 64-bit key.

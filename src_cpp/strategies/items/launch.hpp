@@ -101,6 +101,17 @@ void launch(B &backend, const Strategy &, const Job<op::ComplexKeys> &job) {
   }
 }
 
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::PackKeys> &job) {
+  if constexpr (sizeof(K) < 8) {
+    backend.items(PackKeys<K>{input_of<K>(job),
+                              {job.operands.packed, job.request.wide},
+                              job.request.shift,
+                              Slots(job.rows, job.rows.length)},
+                  job.rows.count * job.rows.length);
+  }
+}
+
 template <class B> constexpr bool kIsHost = requires { B::kOnHost; };
 template <class B> constexpr int kNeedlesPerItem = kIsHost<B> ? kHostNeedles : 1;
 

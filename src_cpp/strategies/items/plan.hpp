@@ -12,7 +12,7 @@ namespace sel::items {
 
 template <class R>
 concept Operation = OneOf<R, op::SelectSorted, op::Search, op::ConvertMembers, op::SearchRows,
-                          op::Take, op::Copy, op::Fill, op::Write, op::ComplexKeys>;
+                          op::Take, op::Copy, op::Fill, op::Write, op::ComplexKeys, op::PackKeys>;
 
 // Whether the needles and the sorted row compare as keys.
 inline bool compares_keys(const Task<op::Search> &task) {

@@ -1,0 +1,101 @@
+"""The median absolute deviation, and sigma clipping."""
+
+from typing import Any, Literal
+
+from .._ops.arguments import check_nodata_unit
+from .._ops.spread import Spread
+from .._results import Array, ClippedStats
+from .public import Axes, Call, public
+
+
+@public
+def median_abs_deviation(
+    x: Array,
+    /,
+    axis: Axes = None,
+    *,
+    scale: float | Literal["normal"] = 1.0,
+    keepdims: bool = False,
+    nodata: Any = None,
+    where: Array = None,
+) -> Call[Array]:
+    """Return the median of the valid elements' distances from their median.
+
+    Parameters
+    ----------
+    x, axis, keepdims, nodata, where
+        As in `nanmedian`, but not times. Unlike in SciPy, `axis` is None by default.
+    scale : float or "normal"
+        The result is divided by it. "normal" makes it an estimate of the standard deviation.
+
+    Returns
+    -------
+    array
+        In the dtype that `median` gives. It is NaN where nothing is valid, or the median infinite.
+
+    Examples
+    --------
+    >>> sel.median_abs_deviation(np.array([1.0, 2.0, np.nan, 4.0, 900.0]))
+    np.float64(1.5)
+    """
+    check_nodata_unit("median_abs_deviation", x, nodata)
+    operation = Spread.check_deviation("median_abs_deviation", axis, scale, keepdims, nodata)
+    return Call(operation, operation.with_arrays(x, where=where))
+
+
+@public
+def sigma_clipped_stats(
+    x: Array,
+    /,
+    axis: Axes = None,
+    *,
+    sigma: float = 3.0,
+    sigma_lower: float | None = None,
+    sigma_upper: float | None = None,
+    maxiters: int | None = 5,
+    cenfunc: Literal["median", "mean"] = "median",
+    stdfunc: Literal["std", "mad_std"] = "std",
+    keepdims: bool = False,
+    nodata: Any = None,
+    where: Array = None,
+) -> Call[ClippedStats]:
+    """Return the mean, median and standard deviation of each slice without its outliers.
+
+    Each round finds the centre and the spread of what is left, and drops what lies too far from
+    that centre. As in astropy, the last round's bounds are then applied to the whole slice.
+
+    Parameters
+    ----------
+    x, axis, keepdims, nodata, where
+        As in `nanmedian`, but not times. Infinities are skipped too.
+    sigma : float
+        How many spreads from the centre the bounds lie.
+    sigma_lower, sigma_upper : float, optional
+        The same for one side.
+    maxiters : int or None
+        The most rounds. With None, they go on until one drops nothing.
+    cenfunc : {"median", "mean"}
+        The centre.
+    stdfunc : {"std", "mad_std"}
+        The spread: the standard deviation, or its estimate from the median absolute deviation.
+
+    Returns
+    -------
+    ClippedStats
+        `mean`, `median`, `std` and `count` are of the valid elements with ``lower <= x <= upper``.
+        They have the dtype that `median` gives, but float32 for 16-bit floats, and `count` is
+        int64. Where nothing is left, the first three are NaN.
+
+    Examples
+    --------
+    >>> frames = np.array([9.0, 10.0, 11.0, 10.0, 500.0])
+    >>> stats = sel.sigma_clipped_stats(frames, stdfunc="mad_std")
+    >>> stats.mean, stats.count
+    (np.float64(10.0), np.int64(4))
+    """
+    function, sigmas = "sigma_clipped_stats", (sigma, sigma_lower, sigma_upper)
+    check_nodata_unit(function, x, nodata)
+    operation = Spread.check_clipping(
+        function, axis, sigmas, maxiters, cenfunc, stdfunc, keepdims, nodata
+    )
+    return Call(operation, operation.with_arrays(x, where=where))

@@ -1,0 +1,147 @@
+// A slice as blocks of keys, and what the three ways compute with.
+#if defined(SEL_HOST_SUMMARY_BLOCK_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_HOST_SUMMARY_BLOCK_INL
+#undef SEL_HOST_SUMMARY_BLOCK_INL
+#else
+#define SEL_HOST_SUMMARY_BLOCK_INL
+#endif
+
+#include "core/slices.hpp"
+#include "simd/blocks-inl.hpp"
+#include "strategies/summary/reals.hpp"
+
+#include <algorithm>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sel::HWY_NAMESPACE {
+
+// Up to kHostBlock neighbouring elements of a slice.
+template <class K> struct SliceBlock {
+  const Slices<K> &slices;
+  const Slice &slice;
+  i64 first = 0;
+  int count = 0;
+  alignas(64) K keys[kHostBlock];
+  alignas(64) u8 kept[kHostBlock]; // 1 or 0, by `where`
+
+  SliceBlock(const Slices<K> &slices, const Slice &slice) : slices(slices), slice(slice) {}
+
+  // Calls visit() with each block of [begin, end) in place.
+  template <class Visit> HWY_INLINE void for_each(i64 begin, i64 end, Visit visit) {
+    for (first = begin; first < end; first += kHostBlock) {
+      count = int(least<i64>(kHostBlock, end - first));
+      read();
+      visit();
+    }
+  }
+
+  i64 index(int i) const { return slices.index(slice, first + i); }
+
+  u64 magnitude(int i) const {
+    const Weights &weights = slices.weights;
+    const i64 at = slice.weights + weights.rows.stride(first + i);
+    return weights.codec.magnitude(read_bits(weights.data, at, weights.type));
+  }
+
+  // The same for all, with 0 for those that are not kept.
+  HWY_NOINLINE void weigh(u64 *HWY_RESTRICT magnitudes) const {
+    const Weights &weights = slices.weights;
+    with_width(weights.data, size_of(weights.type), [&](const auto *data) HWY_ATTR {
+      copy(data + slice.weights, weights.rows.stride, magnitudes);
+    });
+    const WeightCodec codec = weights.codec;
+    for (int i = 0, n = count; i < n; ++i)
+      magnitudes[i] = codec.magnitude(kept[i] ? magnitudes[i] : 0);
+  }
+
+private:
+  template <class From, class To>
+  HWY_INLINE void copy(const From *row, const Stride stride, To *HWY_RESTRICT to) const {
+    const int n = count;
+    if (slices.order || !stride.is_unit()) {
+      for (int i = 0; i < n; ++i) to[i] = row[stride(index(i))];
+    } else {
+      const From *from = row + slice.first + first;
+      prefetch(from + 2 * kHostBlock, n);
+      for (int i = 0; i < n; ++i) to[i] = from[i];
+    }
+  }
+
+  HWY_NOINLINE void read() {
+    const int n = count;
+    if (slices.order) {
+      copy(slices.input.data + slice.in, slices.input.rows.stride, keys);
+      slices.input.codec.encode(keys, keys, n);
+    } else {
+      read_block(slices.elements(slice), first, n, keys);
+    }
+    if (!slices.where.data) return void(std::fill_n(kept, n, 1));
+    copy(slices.where.data + slice.where, slices.where.rows.stride, kept);
+    const bool is_mask = slices.where.is_mask;
+    for (int i = 0; i < n; ++i) kept[i] = (kept[i] != 0) != is_mask;
+  }
+};
+
+// In place, from magnitudes.
+HWY_INLINE void to_masses(const WeightCodec codec, int shift, u64 *weights, int count) {
+  for (int i = 0; i < count; ++i) weights[i] = codec.mass(weights[i], shift);
+}
+
+template <class K, class Real>
+HWY_NOINLINE void to_reals(const summary::Reals<K, Real> reals, const K *keys,
+                           Real *HWY_RESTRICT to, i64 count) {
+  if (reals.codec.floating) {
+    for (i64 i = 0; i < count; ++i) to[i] = reals.of_float(keys[i]);
+  } else {
+    for (i64 i = 0; i < count; ++i) to[i] = reals.of_integer(keys[i]);
+  }
+}
+
+// Of up to a block of values.
+template <class Real>
+HWY_INLINE summary::Moments<Real> block_moments(const Real *values, int count,
+                                                summary::Frame<Real> frame) {
+  const Tag<Real> d;
+  auto sum = hn::Zero(d), squares = hn::Zero(d);
+  for (int i = 0; i < count; i += hn::Lanes(d)) {
+    const auto scaled = hn::Mul(hn::LoadN(d, values + i, count - i), hn::Set(d, frame.scale));
+    const auto deviation =
+        hn::IfThenElseZero(hn::FirstN(d, count - i), hn::Sub(scaled, hn::Set(d, frame.origin)));
+    sum = hn::Add(sum, deviation);
+    squares = hn::Add(squares, hn::Mul(deviation, deviation));
+  }
+  return {hn::ReduceSum(d, sum), hn::ReduceSum(d, squares)};
+}
+
+// Adds up blocks' moments in float64.
+struct RunningMoments {
+  double sum = 0, squares = 0;
+
+  template <class Real> void add(summary::Moments<Real> block) {
+    sum += block.sum, squares += block.squares;
+  }
+  template <class Real> summary::Moments<Real> as() const { return {Real(sum), Real(squares)}; }
+};
+
+// A slice's valid elements in order, for summary/spread.hpp.
+template <class Real> struct SortedValues : SoleReader {
+  const Real *values;
+  int valid;
+
+  int count() const { return valid; }
+  Real value(int rank) const { return values[rank]; }
+
+  summary::Moments<Real> moments(int begin, int end, summary::Frame<Real> frame) const {
+    if (end - begin <= kHostBlock) return block_moments(values + begin, end - begin, frame);
+    RunningMoments total;
+    for (int first = begin; first < end; first += kHostBlock)
+      total.add(block_moments(values + first, least(kHostBlock, end - first), frame));
+    return total.as<Real>();
+  }
+};
+
+} // namespace sel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

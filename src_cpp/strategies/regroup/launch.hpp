@@ -1,0 +1,104 @@
+// The kernel, which counts in its first launch and moves in its second.
+#pragma once
+
+#include "kernels/walk.hpp"
+#include "strategies/regroup/plan.hpp"
+
+namespace sel::regroup {
+
+// Both launches add to a counter for each label, and the second takes its places from what it finds
+// there. If every element did that alone, a large group would have all items wait on one address.
+// So a tile's labels compete for the seats of a small table, and those that get one add as one.
+template <class K> struct Deal {
+  static constexpr int N = kPolicy.passing_items(sizeof(K));
+  static constexpr int kTile = N * kGroup, kSeats = 512;
+
+  Labels<K> labels;
+  Counter *counters;
+  const void *elements;
+  Stride element_stride;
+  int element_bytes;
+  void *moved; // null in the first launch
+
+  struct Local {
+    u32 claims[kSeats];
+    u32 holders[kSeats];
+    u32 counts[kSeats]; // and then, where the holder's elements go
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    for (int seat = g.id(); seat < kSeats; seat += kGroup)
+      local.claims[seat] = local.counts[seat] = 0;
+    const i64 first = g.index() * kTile + g.id();
+    K raws[N];
+    const int real = labels.row.load(raws, g.index() * kTile, g.id(), kGroup);
+    u32 kept = low_bits(real) & mask_of(raws, [&](K raw) { return raw < labels.limit; });
+    for (int j = 0; labels.where.data && j < real; ++j)
+      kept &= ~(u32(!labels.where.keeps(0, first + j * kGroup)) << j);
+    g.barrier();
+
+    // A label that an item has just offered is not offered again.
+    for_each_of(kept, [&](int j) {
+      const u32 seat = u32(raws[j]) % kSeats;
+      if ((j == 0 || raws[j] != raws[greatest(j - 1, 0)]) &&
+          g.local_add(&local.claims[seat], 1) == 0)
+        local.holders[seat] = u32(raws[j]);
+    });
+    g.barrier();
+
+    u32 places[N], seated = 0;
+    for_each_of(kept, [&](int j) {
+      const u32 label = u32(raws[j]), seat = label % kSeats;
+      if (local.claims[seat] != 0 && local.holders[seat] == label) {
+        seated |= 1u << j;
+        places[j] = g.local_add(&local.counts[seat], 1);
+      } else {
+        places[j] = g.global_add(&counters[label].low, 1);
+      }
+    });
+    g.barrier();
+    for (int seat = g.id(); seat < kSeats; seat += kGroup) {
+      if (local.counts[seat] != 0)
+        local.counts[seat] = g.global_add(&counters[local.holders[seat]].low, local.counts[seat]);
+    }
+    if (!moved) return;
+    g.barrier();
+
+    for_each_of(seated, [&](int j) { places[j] += local.counts[u32(raws[j]) % kSeats]; });
+    with_width(elements, element_bytes, [&]<class T>(const T *from) {
+      T values[N];
+      for_each_of(kept, [&](int j) {
+        const i64 index = first + j * kGroup;
+        values[j] = from ? from[element_stride(index)] : T(index);
+      });
+      for_each_of(kept, [&](int j) {
+        static_cast<T *>(moved)[least<i64>(places[j], labels.row.length - 1)] = values[j];
+      });
+    });
+  }
+
+private:
+  template <class Step> static SEL_DEVICE void for_each_of(u32 bits, Step step) {
+#pragma unroll
+    for (int j = 0; j < N; ++j) {
+      if (bits >> j & 1) step(j);
+    }
+  }
+};
+
+// Group g counts in starts[g + 1]. The sums turn that into its start, and moving into its end.
+template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Regroup> &job) {
+  const op::Beside &elements = job.request.elements;
+  i64 *const starts = job.operands.starts;
+  Deal<K> kernel{
+      Labels<K>(job),       reinterpret_cast<Counter *>(starts + 1), job.operands.elements,
+      elements.rows.stride, elements ? size_of(elements.type) : 4,   nullptr};
+  const i64 tiles = ceil_div(job.rows.length, kernel.kTile);
+  backend.zero(starts, (job.request.groups + 1) * sizeof(i64));
+  backend.groups(kernel, tiles, kGroup);
+  backend.groups(SumCounts{starts + 1, job.request.groups, nullptr}, 1, kGroup);
+  kernel.moved = job.operands.moved;
+  backend.groups(kernel, tiles, kGroup);
+}
+
+} // namespace sel::regroup

@@ -1,0 +1,56 @@
+// regroup: a counting sort of one row by its labels. The labels are read twice: to count each
+// group, and, once the sums of those counts have given it a stretch, to move its elements there.
+//
+// If the labels change in between, some places get any value. None is written out of range.
+#pragma once
+
+#include "core/slices.hpp"
+#include "simd/schedule.hpp"
+
+namespace sel::regroup {
+
+// Places have 32 bits.
+inline Fit fit_of(const Task<op::Regroup> &task) {
+  return {task.rows.length >> 32 == 0 && task.request.groups >> 31 == 0};
+}
+
+struct Strategy {
+  static constexpr auto kName = "items";
+
+  static Fit fit(const Task<op::Regroup> &task, const Machine &) { return fit_of(task); }
+
+  Strategy(const Task<op::Regroup> &, const Machine &) {}
+};
+
+// Each thread has a piece of the row and its own count for each group, so the sort is stable.
+struct HostStrategy : OnHost {
+  static constexpr auto kName = "host_items";
+
+  i64 pitch; // of the counts. The group after the last has the elements that are dropped
+
+  static Fit fit(const Task<op::Regroup> &task, const Machine &) { return fit_of(task); }
+
+  HostStrategy(const Task<op::Regroup> &task, const Machine &machine)
+      : OnHost(task.rows.length, machine), pitch(round_up(task.request.groups + 1, kCacheLine)) {
+    const i64 affordable = workspace_budget(task, machine.tuning) / (pitch * i64(sizeof(u32)));
+    threads = int(clamped<i64>(affordable, 1, threads));
+  }
+
+  i64 workspace_bytes(const Task<op::Regroup> &) const { return threads * pitch * sizeof(u32); }
+};
+
+// Labels are read as their raw bits, so a negative one is a large one.
+template <class K> struct Labels {
+  Row<K> row;
+  Where where;
+  u64 limit; // of those that name a group
+
+  explicit Labels(const Job<op::Regroup> &job)
+      : row{static_cast<const K *>(job.operands.x), job.rows.length, job.rows.stride,
+            Codec<K>(job.type, {}).unordered()},
+        where(Where::of(job)), limit(job.request.groups) {
+    if (is_signed_integer(job.type)) limit = least<u64>(limit, kSignBit<K>);
+  }
+};
+
+} // namespace sel::regroup

@@ -1,0 +1,261 @@
+// A team reads a short slice once, sorts its keys in registers, and leaves them in local memory.
+// There each member can read any rank. Dropped elements get kMaxKey, so the valid ones come first.
+#pragma once
+
+#include "kernels/team_sort.hpp"
+#include "strategies/summary/plan.hpp"
+#include "strategies/summary/quantiles.hpp"
+#include "strategies/summary/share.hpp"
+#include "strategies/summary/spread.hpp"
+
+namespace sel::summary {
+
+template <class K, int N> struct ChipLocal {
+  TeamLocal team;
+  K lines[N][kChipGroup]; // an item's keys are a column, so neighbours never share a bank
+};
+
+// For sort_shares. Members of different sub-groups swap through the lines, taking them in turn, so
+// that one barrier a swap is enough.
+template <class G, class K, int N> struct ByLines {
+  G &g;
+  K (&lines)[N][kChipGroup];
+
+  template <class Step> SEL_DEVICE void across(int mask, Step step) const {
+    if (mask < kSubGroup) return ByShuffles<G>{g}.across(mask, step);
+    int line = 0;
+    step([&](Shuffled<K> key) {
+      K *swapped = lines[line++];
+      swapped[g.id()] = K(key);
+      g.barrier();
+      return Shuffled<K>(swapped[g.id() ^ mask]);
+    });
+  }
+};
+
+// What the three kinds of sorted slices below have in common. All members make every call.
+template <class G, class K, int N> class SortedSlice {
+public:
+  SEL_DEVICE SortedSlice(G &g, Team<G> &team, ChipLocal<K, N> &local, const Slices<K> &slices,
+                         const Slice &slice, bool is_real)
+      : g_(g), team_(team), local_(local), slices_(slices), slice_(slice),
+        writes_(is_real && team.member == 0) {}
+
+  SEL_DEVICE bool together(bool condition) { return team_.together(condition); }
+  SEL_DEVICE bool writes() const { return writes_; }
+  SEL_DEVICE bool has_missing() const { return has_missing_; }
+
+protected:
+  SEL_DEVICE Share<K, N> read() const { return {slices_, slice_, 0, team_.member, team_.size}; }
+
+  SEL_DEVICE u32 valid_of(const Share<K, N> &share) const {
+    return share.such_that([last = slices_.last_valid_key()](K key) { return key <= last; });
+  }
+
+  // `kept` says which of the share's elements are not dropped.
+  SEL_DEVICE void sort(const Share<K, N> &share, u32 kept) {
+    Shuffled<K> keys[N];
+#pragma unroll
+    for (int j = 0; j < N; ++j) keys[j] = kept >> j & 1 ? share.keys[j] : kMaxKey<K>;
+    const u32 valid = kept & valid_of(share);
+    const u32 counts = team_.sum(count_bits(valid) | count_bits(kept & ~valid) << 16);
+    count_ = int(counts & 0xffff);
+    has_missing_ = counts >> 16;
+    team_.barrier(); // the lines are free
+    sort_shares(keys, team_, ByLines<G, K, N>{g_, local_.lines});
+    team_.barrier();
+#pragma unroll
+    for (int j = 0; j < N; ++j) local_.lines[j][g_.id()] = K(keys[j]);
+    team_.barrier();
+  }
+
+  SEL_DEVICE K key(u32 place) const {
+    return local_.lines[place % N][g_.id() - team_.member + place / N];
+  }
+
+  // The greatest index that has no more than `tie` of the mass before it, a bit at a time.
+  // `mass_before(index)` is this member's part of that.
+  template <class Before> SEL_DEVICE i64 index_with(i64 tie, Before mass_before) {
+    const i64 length = slices_.input.rows.length;
+    i64 index = 0;
+    for (i64 bit = i64(1) << bit_length(length - 1) >> 1; bit > 0; bit >>= 1) {
+      if (i64(team_.wide_sum(mass_before(index | bit))) <= tie) index |= bit;
+    }
+    return least(index, length - 1);
+  }
+
+  G &g_;
+  Team<G> &team_;
+  ChipLocal<K, N> &local_;
+  const Slices<K> &slices_;
+  const Slice &slice_;
+  bool writes_;
+  bool has_missing_;
+  int count_; // of valid elements
+};
+
+// A ranked slice for quantiles.hpp, without weights.
+template <class G, class K, int N> class CountedSlice : public SortedSlice<G, K, N> {
+public:
+  SEL_DEVICE explicit CountedSlice(const SortedSlice<G, K, N> &base) : SortedSlice<G, K, N>(base) {
+    const Share<K, N> share = this->read();
+    this->sort(share, share.kept);
+  }
+
+  SEL_DEVICE i64 total() const { return this->count_; }
+  SEL_DEVICE K key_at(i64 rank) const { return this->key(u32(rank)); }
+
+  // This reads the slice again, to spare all other calls the registers.
+  SEL_DEVICE i64 index_of(K key, i64 rank) {
+    const i64 lesser =
+        partition_point(greatest<i64>(rank, 0), [&](i64 i) { return key_at(i) < key; });
+    const Share<K, N> share = this->read();
+    const u32 equal = share.such_that([&](K other) { return other == key; });
+    return this->index_with(greatest<i64>(rank, 0) - lesser, [&](i64 index) {
+      u64 count = 0;
+      for (u32 rest = equal; rest != 0; rest &= rest - 1)
+        count += share.index(lowest_bit(rest)) < index;
+      return count;
+    });
+  }
+};
+
+// The same with weights. The masses stay in registers, beside the keys as they were read.
+template <class G, class K, int N> class WeighedSlice : public SortedSlice<G, K, N> {
+public:
+  SEL_DEVICE WeighedSlice(const SortedSlice<G, K, N> &base, bool skips_missing)
+      : SortedSlice<G, K, N>(base), share_(this->read()) {
+    share_.weigh(skips_missing ? this->valid_of(share_) : share_.kept, masses_);
+    u64 largest = 0;
+#pragma unroll
+    for (const u64 magnitude : masses_) largest = greatest(largest, magnitude);
+    largest = this->team_.max(largest);
+
+    const WeightCodec &codec = this->slices_.weights.codec;
+    const int shift = codec.shift_for(largest);
+#pragma unroll
+    for (u64 &mass : masses_) mass = WeightCodec::has_masses(largest) ? codec.mass(mass, shift) : 0;
+    this->sort(share_, mask_of(masses_, [](u64 mass) { return mass != 0; }));
+  }
+
+  SEL_DEVICE i64 total() { return mass_up_to(this->slices_.last_valid_key()); }
+
+  // A search of the sorted keys, whose steps are as many for every team.
+  SEL_DEVICE K key_at(i64 rank) {
+    u32 place = 0;
+    for (u32 step = this->team_.size * N / 2; step > 0; step /= 2) {
+      if (mass_up_to(this->key(place + step - 1)) <= rank) place += step;
+    }
+    return this->key(place);
+  }
+
+  SEL_DEVICE i64 index_of(K key, i64 rank) {
+    const i64 lesser = this->team_.wide_sum(own_mass([&](int j) { return share_.keys[j] < key; }));
+    return this->index_with(rank == kFirstTie ? 0 : rank - lesser, [&](i64 index) {
+      return own_mass([&](int j) {
+        return share_.keys[j] == key && j * this->team_.size + this->team_.member < index;
+      });
+    });
+  }
+
+private:
+  template <class Test> SEL_DEVICE u64 own_mass(Test test) const {
+    u64 sum = 0;
+#pragma unroll
+    for (int j = 0; j < N; ++j) sum += test(j) ? masses_[j] : 0;
+    return sum;
+  }
+
+  SEL_DEVICE i64 mass_up_to(K key) {
+    return this->team_.wide_sum(own_mass([&](int j) { return share_.keys[j] <= key; }));
+  }
+
+  const Share<K, N> share_;
+  u64 masses_[N];
+};
+
+// The valid elements, for spread.hpp.
+template <class G, class K, class Real, int N> class SortedReals : public CountedSlice<G, K, N> {
+public:
+  SEL_DEVICE SortedReals(const SortedSlice<G, K, N> &base, const Reals<K, Real> &reals)
+      : CountedSlice<G, K, N>(base), reals_(reals) {}
+
+  SEL_DEVICE int count() const { return this->count_; }
+  SEL_DEVICE Real value(int rank) const { return reals_.of(this->key(rank)); }
+
+  SEL_DEVICE Moments<Real> moments(int begin, int end, Frame<Real> frame) {
+    const int first = this->team_.member * N, id = this->g_.id();
+    Moments<Real> own{0, 0};
+    const auto add_all = [&](auto real_of) {
+#pragma unroll 4
+      for (int j = greatest(begin - first, 0); j < least(end - first, N); ++j)
+        own.add(frame.deviation(real_of(this->local_.lines[j][id])));
+    };
+    if (reals_.codec.floating) {
+      add_all([&](K key) { return reals_.of_float(key); });
+    } else {
+      add_all([&](K key) { return reals_.of_integer(key); });
+    }
+    return {this->team_.real_sum(own.sum), this->team_.real_sum(own.squares)};
+  }
+
+private:
+  const Reals<K, Real> &reals_;
+};
+
+// A group takes `batch` neighbouring slices. They are numbered by group of elements, and then by
+// row.
+template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
+  Slices<K> slices;
+  Statistic statistic;
+  Divisor rows; // their number
+  i64 short_length;
+  int batch;
+
+  static constexpr int kResident = 3;
+  using Local = ChipLocal<K, N>;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const i64 first = g.index() * batch, count = rows.value() * slices.groups;
+    const i64 end = least(first + batch, count);
+    Team<G> team(g, local.team, team_size(g, local, first, end));
+    // Teams without a slice of their own take an empty one, so that they reach every collective.
+    for (i64 next = first; next < end; next += kChipGroup >> lowest_bit(team.size)) {
+      const auto [group, row] = rows.divide(least(next + team.slot, count - 1));
+      Slice slice = slices.slice(row, group);
+      const bool is_real = next + team.slot < end && slice.length <= short_length;
+      if (!is_real) slice.length = 0;
+      if (!team.together(is_real)) continue;
+      write(statistic, SortedSlice<G, K, N>(g, team, local, slices, slice, is_real), slice);
+    }
+  }
+
+private:
+  // The smallest that holds each of the batch's short slices.
+  template <class G> SEL_DEVICE int team_size(G &g, Local &local, i64 first, i64 end) const {
+    if (!slices.starts) return kChipGroup >> lowest_bit(batch);
+    const i64 length = slices.segment(rows.divide(least(first + g.id(), end - 1)).quotient).length;
+    const u32 longest =
+        Team<G>(g, local.team, kChipGroup).max(length <= short_length ? u32(length) : 0);
+    g.barrier();
+    return chip_team_for(longest, N);
+  }
+
+  template <class G, class Real>
+  SEL_DEVICE void write(const Quantiles<K, Real> &quantiles, const SortedSlice<G, K, N> &base,
+                        const Slice &slice) const {
+    if constexpr (Weighs) {
+      quantiles.write(WeighedSlice<G, K, N>(base, quantiles.query.skip_missing), slices, slice);
+    } else {
+      quantiles.write(CountedSlice<G, K, N>(base), slices, slice);
+    }
+  }
+
+  template <class G, class Real>
+  SEL_DEVICE void write(const Spread<K, Real> &spread, const SortedSlice<G, K, N> &base,
+                        const Slice &slice) const {
+    spread.write(SortedReals<G, K, Real, N>(base, spread.reals), slice.out);
+  }
+};
+
+} // namespace sel::summary

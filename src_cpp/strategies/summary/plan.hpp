@@ -1,0 +1,121 @@
+// summary: statistics of slices with a mask, weights or groups, and the robust ones.
+// core/slices.hpp says what a slice is. Each takes one of three ways, by its length. With groups
+// only the device knows the lengths, so all three are launched, and each leaves the others' slices
+// alone.
+//
+//   short   a team reads it once, and sorts it on chip                          on_chip.hpp
+//   long    a group makes passes over it, for one target                        passing.hpp
+//   giant   many groups share each pass, and a second launch advances the search
+//
+// The host shares what does not depend on who reads the elements:
+//
+//   quantiles.hpp, spread.hpp   from a sorted slice to its results
+//   pass.hpp, search.hpp        from passes to the same results
+//   reals.hpp                   the arithmetic of both
+#pragma once
+
+#include "core/counter.hpp"
+#include "core/slices.hpp"
+#include "kernels/teams.hpp"
+#include "strategies/summary/pass.hpp"
+
+namespace sel::summary {
+
+template <class R>
+concept Operation = OneOf<R, op::Quantiles, op::Spread>;
+
+constexpr int kChipGroup = 128; // items that sort on chip together
+constexpr int kFewItems = 8;    // keys to an item, in the kernels for the shortest rows
+
+// What the groups that share a giant slice leave each other.
+constexpr i64 kProgressBytes = 384, kFindingsBytes = sizeof(Findings<double>);
+struct Space {
+  Counter *bins;  // [slot][bin], zero between passes
+  void *progress; // [slot]
+  void *findings; // [slot][part]
+  i64 bytes;
+};
+
+// A team is part of a sub-group, or else the whole group.
+SEL_FN int chip_team_for(i64 length, int items) {
+  const int size = 1 << bit_length(u64(greatest<i64>(length - 1, 0)) / u32(items));
+  return size > kSubGroup ? kChipGroup : size;
+}
+
+struct Strategy {
+  static constexpr auto kName = "summary";
+
+  int items;        // keys to an item, on chip
+  int team;         // items to a slice of the mean length
+  i64 short_length; // the longest that is sorted
+  i64 long_length;  // the longest that one group takes alone
+  i64 giants = 0;   // that a row can have
+  int parts = 1;    // groups to a giant
+  int shared_passes;
+
+  template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
+
+  template <class R> Strategy(const Task<R> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length;
+    const int key = task.key_bytes();
+    items = task.request.weights ? kPolicy.weighed_items(key)
+            : n <= 2 * kFewItems ? kFewItems
+                                 : kPolicy.summary_items(key);
+    short_length = least<i64>(tuning.summary_length, items * kChipGroup);
+    team = chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items);
+
+    long_length = greatest(short_length, 2 * tuning.summary_part - 1);
+    if (has_groups(task)) long_length = greatest(long_length, n / tuning.summary_giants);
+    if (n > long_length) giants = has_groups(task) ? ceil_div(n, long_length) : 1;
+    const i64 sharing = task.rows.count * targets_of(task) * least(giants, groups_of(task));
+    if (giants > 0) parts = int(least(machine.busy_groups() / sharing, n / tuning.summary_part));
+    // A slice that is giant for its row may well be the only one.
+    if (has_groups(task))
+      parts =
+          int(least<i64>(i64(parts) * 8, least(machine.busy_groups(), n / tuning.summary_part)));
+    if (parts < 2 || space(task, nullptr).bytes > workspace_budget(task, tuning))
+      giants = 0, long_length = greatest(n, short_length);
+    shared_passes = passes_for(task, tuning);
+  }
+
+  template <class R> i64 giant_slots(const Task<R> &task) const {
+    return task.rows.count * targets_of(task) * giants;
+  }
+
+  template <class R> Space space(const Task<R> &task, void *base) const {
+    const i64 slots = giant_slots(task);
+    Arena arena(base);
+    Space space;
+    space.bins = arena.take<Counter>(slots * kSelectBins);
+    space.progress = arena.take(slots * kProgressBytes);
+    space.findings = arena.take(slots * parts * kFindingsBytes);
+    space.bytes = arena.bytes();
+    return space;
+  }
+
+  template <class R> i64 workspace_bytes(const Task<R> &task) const {
+    return space(task, nullptr).bytes;
+  }
+
+private:
+  // The most that search.hpp can take.
+  static int passes_for(const Task<op::Quantiles> &task, const Tuning &) {
+    const op::Quantiles &request = task.request;
+    const bool locates =
+        request.has_indices() || (!request.query.interpolates() && is_float(task.type));
+    return bool(request.weights) + narrowing_passes(8 * task.key_bytes()) +
+           (locates ? !request.has_indices() + narrowing_passes(bit_length(task.rows.length)) : 0);
+  }
+
+  static int passes_for(const Task<op::Spread> &task, const Tuning &tuning) {
+    const op::Spread &request = task.request;
+    const int keys = narrowing_passes(8 * task.key_bytes());
+    const int distances = narrowing_passes(request.float64 ? 63 : 31);
+    if (!request.clips) return keys + distances;
+    const int rounds = int(least<i64>(request.rounds, tuning.summary_rounds));
+    return rounds * (keys + 1 + (request.by_mad ? distances : 0)) + keys + 1;
+  }
+};
+
+} // namespace sel::summary

@@ -1,0 +1,100 @@
+// The epilogue of op::Quantiles. It sees a slice as its valid elements in order, each repeated as
+// often as its mass says. So a rank counts mass, and without weights every mass is 1.
+//
+// A strategy that has sorted a slice supplies a ranked slice, which offers:
+//
+//   total()                the mass of the valid elements
+//   has_missing()          whether an element is missing, and not dropped
+//   key_at(rank)           any rank is safe to ask for
+//   index_of(key, rank)    of the element at that rank. With kFirstTie, of the first with that key
+//   together(), writes()   as in core/epilogue.hpp
+#pragma once
+
+#include "core/slices.hpp"
+
+namespace sel::summary {
+
+constexpr i64 kFirstTie = -1;
+
+template <class K, class Real> struct Quantiles {
+  Blender<K, Real> blender;
+  Query query;
+  Indices indices;
+  u8 *empty;
+  i64 empty_index;
+  i64 target_step;
+
+  SEL_FN bool interpolates() const { return sizeof(Real) == 8 || query.interpolates(); }
+
+  // Whether the slice's answer is its first NaN.
+  SEL_FN bool is_spoilt(bool has_missing) const { return has_missing && !query.skip_missing; }
+
+  // Whether a pick depends on where its element is.
+  SEL_FN bool needs_index(K key) const { return indices || blender.codec.is_shared(key); }
+
+  SEL_FN Position position(int target, i64 total) const { return position_in_mass(query, target, total); }
+
+  // `out` is where the slice's results start.
+  SEL_FN void write_between(i64 out, int target, K low, K high, const Position &position) const {
+    blender.interpolate(out + target * target_step, low, high, position);
+    mark(out, false);
+  }
+
+  SEL_FN void write_pick(i64 out, int target, K bits, i64 index) const {
+    static_cast<K *>(blender.values)[out + target * target_step] = bits;
+    if (indices) indices.set(out + target * target_step, index);
+    mark(out, false);
+  }
+
+  // NaN, NaT or nodata. Integers that have no nodata get any value, and `empty` tells.
+  SEL_FN void write_empty(i64 out, int target) const {
+    const i64 at = out + target * target_step;
+    if (interpolates() && !blender.codec.has_nans) {
+      static_cast<Real *>(blender.values)[at] = from_bits<Real>(quiet_nan_bits(kTypeOf<Real>));
+    } else {
+      const Codec<K> &codec = blender.codec;
+      static_cast<K *>(blender.values)[at] = codec.can_be_missing() ? codec.decode(kMaxKey<K>) : 0;
+    }
+    if (indices) indices.set(at, empty_index);
+    mark(out, true);
+  }
+
+  template <class Ranked>
+  SEL_DEVICE void write(Ranked &&ranked, const Slices<K> &slices, const Slice &slice) const {
+    const bool spoilt = is_spoilt(ranked.has_missing());
+    const i64 total = ranked.total();
+    const bool is_empty = total == 0 && !spoilt;
+    for (int target = 0; target < query.count; ++target) {
+      const Position at = position(target, total);
+      const K found = ranked.key_at(at.low), low = spoilt ? kMaxKey<K> : found;
+      if (interpolates()) {
+        const K next = ranked.key_at(at.high);
+        if (ranked.writes() && !is_empty)
+          write_between(slice.out, target, low, spoilt ? low : next, at);
+      } else {
+        const bool reads = !is_empty && needs_index(low);
+        const i64 index =
+            ranked.together(reads) ? ranked.index_of(low, spoilt ? kFirstTie : at.low) : 0;
+        if (ranked.writes() && !is_empty)
+          write_pick(slice.out, target,
+                     reads ? slices.raw(slice, index) : blender.codec.decode(low), index);
+      }
+      if (ranked.writes() && is_empty) write_empty(slice.out, target);
+    }
+  }
+
+private:
+  SEL_FN void mark(i64 out, bool is_empty) const {
+    if (empty) empty[out] = is_empty;
+  }
+};
+
+// Calls `use` with the job's statistic, in the precision that it asks for.
+template <class K, class Use> void with_statistic(const Job<op::Quantiles> &job, Use use) {
+  with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
+    use(Quantiles<K, Real>{epilogue, epilogue.query, epilogue.indices, job.operands.empty,
+                           job.request.empty_index, job.rows.out_step});
+  });
+}
+
+} // namespace sel::summary

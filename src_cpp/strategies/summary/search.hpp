@@ -1,0 +1,197 @@
+// The statistics of a long slice, as a series of passes. A search is all that lasts between two of
+// them, so whoever makes a pass can hand the slice on. Its `advance` takes what a pass found, and
+// either sets the next or writes the results.
+#pragma once
+
+#include "strategies/summary/pass.hpp"
+#include "strategies/summary/quantiles.hpp"
+#include "strategies/summary/spread.hpp"
+
+namespace sel::summary {
+
+// One result of one slice.
+template <class K> struct Question {
+  const Slices<K> &slices;
+  Slice slice;
+  int target;
+};
+
+template <class Statistic> struct Search;
+
+// weight -> key -> bits -> index. Only weights need the first. `bits` shows whether all elements
+// with the picked key are alike, and `index` finds which of them is meant.
+template <class K, class Real> struct Search<Quantiles<K, Real>> {
+  using Statistic = Quantiles<K, Real>;
+
+  Narrowing narrowing;
+  Position position;
+  bool has_ranks;
+
+  SEL_FN void start(const Statistic &, const Slices<K> &slices, Pass<K, Real> &pass) {
+    pass.window = {0, slices.last_valid_key()};
+    pass.take(slices.weights.data ? Measure::weight : Measure::key, 0, kMaxKey<K>);
+    has_ranks = false;
+  }
+
+  template <class UpTo>
+  SEL_FN void advance(const Statistic &statistic, const Question<K> &asked, Pass<K, Real> &pass,
+                      const Findings<Real> &found, UpTo up_to) {
+    const auto &[slices, slice, target] = asked;
+    const bool spoilt = !has_ranks && statistic.is_spoilt(found.outside != 0);
+    if (pass.measure == Measure::weight) {
+      const u64 largest = spoilt ? greatest(found.greatest, found.outside) : found.greatest;
+      if (!WeightCodec::has_masses(largest)) return write_empty(statistic, asked, pass);
+      pass.weight_shift = slices.weights.codec.shift_for(largest);
+      if (!spoilt) return pass.take(Measure::key, 0, kMaxKey<K>);
+    }
+    if (spoilt && (pass.measure == Measure::weight || !slices.weights.data)) {
+      has_ranks = true;
+      position = {0, 0, 0};
+      narrowing.start(0, 0);
+      narrowing.low = narrowing.high = kMaxKey<K>;
+      return settle(statistic, asked, pass);
+    }
+    if (!has_ranks) {
+      const i64 total = up_to(pass.last_bin());
+      if (total == 0) return write_empty(statistic, asked, pass);
+      has_ranks = true;
+      position = statistic.position(target, total);
+      narrowing.start(position.low, position.high);
+    }
+    if (pass.measure == Measure::bits) {
+      if (found.least < found.greatest) return look_for_index(slices, pass);
+      statistic.write_pick(slice.out, target, K(found.greatest), 0);
+    } else if (!narrowing.narrow(pass, found, up_to)) {
+      return;
+    } else if (pass.measure == Measure::key) {
+      return settle(statistic, asked, pass);
+    } else {
+      const i64 index = i64(narrowing.low);
+      statistic.write_pick(slice.out, target, slices.raw(slice, index), index);
+    }
+    pass.measure = Measure::none;
+  }
+
+private:
+  static SEL_FN void write_empty(const Statistic &statistic, const Question<K> &asked,
+                                 Pass<K, Real> &pass) {
+    statistic.write_empty(asked.slice.out, asked.target);
+    pass.measure = Measure::none;
+  }
+
+  // The keys are known.
+  SEL_FN void settle(const Statistic &statistic, const Question<K> &asked, Pass<K, Real> &pass) {
+    const K key = K(narrowing.low);
+    pass.measure = Measure::none;
+    pass.window = {key, key};
+    if (statistic.interpolates()) {
+      statistic.write_between(asked.slice.out, asked.target, key, K(narrowing.high), position);
+    } else if (statistic.indices) {
+      look_for_index(asked.slices, pass);
+    } else if (statistic.needs_index(key)) {
+      pass.take(Measure::bits, 0, kMaxKey<K>);
+    } else {
+      statistic.write_pick(asked.slice.out, asked.target, statistic.blender.codec.decode(key), 0);
+    }
+  }
+
+  SEL_FN void look_for_index(const Slices<K> &slices, Pass<K, Real> &pass) {
+    narrowing.start(narrowing.low_rank, narrowing.low_rank);
+    pass.take(Measure::index, 0, u64(slices.input.rows.length - 1));
+  }
+};
+
+// key -> distance, for a median absolute deviation. A round of clipping is key -> moments, and then
+// distance if it goes by that. One more, on what the last bounds keep, gives the results.
+template <class K, class Real> struct Search<Spread<K, Real>> {
+  using Statistic = Spread<K, Real>;
+
+  Narrowing narrowing;
+  Kept<Real> kept;
+  Real least_value, greatest_value;
+  Bounds<Real> last;
+  int round;
+  bool has_ranks, is_final;
+
+  SEL_FN void start(const Statistic &statistic, const Slices<K> &slices, Pass<K, Real> &pass) {
+    kept = {};
+    last = {nan<Real>(), nan<Real>()};
+    round = 0;
+    is_final = false;
+    look_at(statistic.clips ? statistic.reals.finite() : Window<K>{0, slices.last_valid_key()},
+            pass);
+  }
+
+  template <class UpTo>
+  SEL_FN void advance(const Statistic &statistic, const Question<K> &asked, Pass<K, Real> &pass,
+                      const Findings<Real> &found, UpTo up_to) {
+    const i64 out = asked.slice.out;
+    if (pass.measure == Measure::moments) {
+      kept.moments = found.moments;
+      if (is_final) return finish(statistic, out, pass, 0);
+      return statistic.by_mad ? look_around(kept.median(), pass) : clip(statistic, pass, 0);
+    }
+    if (!has_ranks) {
+      const i64 count = up_to(pass.last_bin());
+      if (!is_final && count == kept.count && count > 0) return apply_last_bounds(statistic, pass);
+      kept.count = count;
+      if (count == 0) return finish(statistic, out, pass, nan<Real>());
+      least_value = statistic.reals.of(K(found.least));
+      greatest_value = statistic.reals.of(K(found.greatest));
+      has_ranks = true;
+      narrowing.start((count - 1) / 2, count / 2);
+    }
+    if (!narrowing.narrow(pass, found, up_to)) return;
+
+    if (pass.measure == Measure::distance) {
+      const Middle<Real> middle{from_bits<Real>(narrowing.low), from_bits<Real>(narrowing.high)};
+      return statistic.clips ? clip(statistic, pass, middle.median())
+                             : finish(statistic, out, pass, middle.median());
+    }
+    kept.middle = {statistic.reals.of(K(narrowing.low)), statistic.reals.of(K(narrowing.high))};
+    if (statistic.clips) {
+      pass.frame = kept.frame = Frame<Real>::of(least_value, kept.middle.low, greatest_value);
+      pass.measure = Measure::moments;
+    } else if (const Real median = kept.middle.median(); absolute(median) < infinity<Real>()) {
+      look_around({median, 0}, pass);
+    } else {
+      finish(statistic, out, pass, nan<Real>());
+    }
+  }
+
+private:
+  SEL_FN void look_at(Window<K> window, Pass<K, Real> &pass) {
+    pass.window = window;
+    pass.take(Measure::key, least(window.first, window.last), window.last);
+    has_ranks = false;
+  }
+
+  SEL_FN void look_around(Centre<Real> centre, Pass<K, Real> &pass) {
+    pass.centre = centre;
+    pass.take(Measure::distance, 0, infinity_bits(kTypeOf<Real>));
+    narrowing.start((kept.count - 1) / 2, kept.count / 2);
+  }
+
+  SEL_FN void clip(const Statistic &statistic, Pass<K, Real> &pass, Real median_distance) {
+    last = statistic.bounds(kept, median_distance);
+    if (++round == statistic.rounds) return apply_last_bounds(statistic, pass);
+    look_at(statistic.reals.within(pass.window, last.lower, last.upper), pass);
+  }
+
+  SEL_FN void apply_last_bounds(const Statistic &statistic, Pass<K, Real> &pass) {
+    is_final = true;
+    look_at(statistic.reals.within(statistic.reals.finite(), last.lower, last.upper), pass);
+  }
+
+  SEL_FN void finish(const Statistic &statistic, i64 out, Pass<K, Real> &pass,
+                     Real median_distance) const {
+    if (statistic.clips) {
+      statistic.write_clipped(out, kept, last);
+    } else {
+      statistic.write_deviation(out, median_distance);
+    }
+    pass.measure = Measure::none;
+  }
+};
+
+} // namespace sel::summary
