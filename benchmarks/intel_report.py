@@ -66,7 +66,7 @@ def compile_image(image: bytes, gpu: Gpu) -> Outcome:
         binary = b"".join(file.read_bytes() for file in Path(folder).glob("*.bin"))
     # The binary describes itself in YAML, and leaves out what is zero.
     pairs = re.findall(rb"\b(simd_size|spill_size|private_size): +(\d+)", binary)
-    facts = {name.decode(): int(value) for name, value in pairs}
+    facts = {name.decode(): int(value) for name, value in reversed(pairs)}  # the kernel is first
     if done.returncode != 0 or "simd_size" not in facts:
         return f"status {done.returncode}: {(done.stdout + done.stderr).strip()}"
     return Compiled(facts["simd_size"], facts.get("spill_size", 0), facts.get("private_size", 0))

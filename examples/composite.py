@@ -50,30 +50,34 @@ def main() -> None:
     png = arguments.png
 
     cube = sentinel2.load()
-    clear = cube.SCL.isin(sentinel2.CLEAR_CLASSES).to_numpy()
-    scenes = np.stack([cube[band].to_numpy() for band in ("B4", "B3", "B2")], 1).astype(np.float32)
-    stack = np.where(clear[:, None], scenes, np.nan)
-    print(f"Sentinel-2 stack {stack.shape}, {1 - clear.mean():.1%} of it cloud, shadow or snow")
+    clear = cube.SCL.isin(sentinel2.CLEAR_CLASSES).to_numpy()[:, None]  # one mask for all bands
+    scenes = np.stack([cube[band].to_numpy() for band in ("B4", "B3", "B2")], 1)
+    scenes = scenes.astype(np.uint16)  # as they are stored; xarray reads them as floats
+    cloudy = f"{1 - clear.mean():.1%} of it cloud, shadow or snow"
+    print(f"Sentinel-2 stack of {scenes.dtype} {scenes.shape}, {cloudy}")
 
     if os.environ.get("ARRAY_SELECT_CPU") == "kernels":
         print("A CPU queue now runs the GPU's kernels. Compiling them takes a while.", flush=True)
     dpt = usm_arrays()
-    x = dpt.asarray(stack) if dpt else stack
+    x, where = (dpt.asarray(a) if dpt else a for a in (scenes, clear))
 
     def median() -> Any:
-        result = sel.nanmedian(x, axis=0)
+        result = sel.nanmedian(x, axis=0, where=where, dtype="float32")
         return dpt.asnumpy(result) if dpt else result
 
+    def numpys_median() -> Any:
+        return np.nanmedian(np.where(clear, scenes, np.float32("nan")), axis=0)
+
     composite = median()
-    np.testing.assert_array_equal(composite, np.nanmedian(stack, axis=0))
-    plan = sel.explain(sel.nanmedian, x, axis=0)
+    np.testing.assert_array_equal(composite, numpys_median())
+    plan = sel.explain(sel.nanmedian, x, axis=0, where=where)
     device = plan.device.name.strip() if dpt else "the CPU"
     print(f"The composite equals NumPy's. It ran on {device}, as {plan.strategy}.")
     if arguments.check:
         return
 
     ours = min(timeit.repeat(median, number=1, repeat=20))
-    numpys = min(timeit.repeat(lambda: np.nanmedian(stack, axis=0), number=1, repeat=3))
+    numpys = min(timeit.repeat(numpys_median, number=1, repeat=3))
     print(
         f"array_select {1e3 * ours:.1f} ms, "
         f"NumPy {1e3 * numpys:.1f} ms: {numpys / ours:.0f} times as fast"
@@ -83,7 +87,7 @@ def main() -> None:
     date = int(sel.argmin(np.abs(clouds - 0.4)))
     panels = {
         f"One scene, {str(cube.time.values[date])[:10]}": scenes[date],
-        f"Median of the clear pixels of {len(stack)} scenes": composite,
+        f"Median of the clear pixels of {len(scenes)} scenes": composite,
     }
     picture(panels).save(png)
     print(f"Wrote {png}. {sentinel2.CREDIT}.")

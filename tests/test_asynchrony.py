@@ -65,6 +65,18 @@ CALLS = {
         lambda x: sel.quantile(x, Q, axis=1, method="lower"),
         lambda x: np.quantile(x, Q, axis=1, method="lower"),
     ),
+    "weights": (
+        lambda x: sel.median(x, 1, weights=sel.isin(x[0], x[0])),
+        lambda x: np.median(x, 1),
+    ),
+    "groups": (
+        lambda x: sel.group_median(x, sel.lexsort([x[0]]), 1, groups=2000)[0],
+        lambda x: x[0, x[0].argsort(kind="stable").argsort()],
+    ),
+    "clipping": (
+        lambda x: sel.sigma_clipped_stats(x, 1, sigma=99).median,
+        lambda x: np.median(x, 1),
+    ),
     "partition": (lambda x: sel.partition(x, 700)[:, 700], lambda x: np.sort(x)[:, 700]),
     "isin": (lambda x: sel.isin(x, x[0]), lambda x: np.isin(x, x[0])),
     "isin a list": (lambda x: sel.isin(x, list(X[0])), lambda x: np.isin(x, X[0])),

@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -75,6 +76,13 @@ def test_composite_on_the_kernels(monkeypatch):
     output = output_of("examples/composite.py", "--check")
     assert "equals NumPy's" in output
     assert "as host_" not in output
+
+
+def test_ccd_combine(tmp_path):
+    output = output_of("examples/ccd_combine.py", tmp_path / "ccd.png")
+    mean, median, clipped = map(float, re.findall(r"is ([\d.]+) counts", output))
+    assert clipped < median < mean / 3
+    assert (tmp_path / "ccd.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_sampling():

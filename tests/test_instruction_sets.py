@@ -22,7 +22,7 @@ def test_every_strategy(dtype, instruction_set):
     for strategy, length, tuning in HOST_CASES:
         if strategy in ITEMS:
             continue
-        rows = 70 if strategy == "host_lanes" else 2  # more than a tile
+        rows = 70 if strategy == "host_lanes" or length == 33 else 2  # more than a tile
         for axis, pattern in ((1, "bits"), (0, "special")):
             x = patterns.make(pattern, (rows, length) if axis else (length, rows), dtype)
             with override(strategy, THREADS, **tuning):

@@ -172,3 +172,25 @@ def test_no_argument_crashes_the_interpreter(library, data):
     with contextlib.suppress(TypeError, ValueError, IndexError):
         function(*args, **options)
     assert_same(library.get(sel.sort(library.put(np.int32([2, 1])))), np.int32([1, 2]))
+
+
+@needs_host
+@pytest.mark.parametrize("facts", [H100, CPU], ids=["gpu", "cpu"])
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("length", [8, 140, 2000, 9000, 2**17, 2**22, 2**28])
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_memory_of_stack_statistics(facts, length, axis, dtype):
+    shape = (2**28 // length, length)
+    x = np.empty(shape if axis else shape[::-1], dtype)
+    where, labels = np.empty(x.shape, bool), np.empty(length, np.int32)
+    for share, function, args, options in (
+        (0.2, sel.nanmedian, (), {"where": where, "weights": x}),
+        (0.2, sel.nanquantile, ([0.05, 0.25, 0.5, 0.75, 0.95],), {"where": where}),
+        (0.2, sel.median_abs_deviation, (), {}),
+        (0.2, sel.sigma_clipped_stats, (), {"where": where}),
+        (2.1, sel.group_median, (labels,), {"groups": 100_000, "where": where}),
+    ):
+        with override(device=facts):
+            plan = sel.explain(function, x, *args, axis=axis, **options)
+        per_thread = facts.compute_units * 2**19 if facts.is_cpu else 0
+        assert plan.workspace_bytes <= share * x.nbytes + FIXED + per_thread, function.__name__

@@ -15,7 +15,7 @@ from strategy_cases import CASES
 from support import GPU, LIBRARIES, needs_host
 
 import array_select as sel
-from array_select._check.cases import DEALT, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS
+from array_select._check.cases import DEALT, GIANTS, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
@@ -157,3 +157,31 @@ def test_functions_of_several_launches(library, facts):
                 in_range(sel.argpartition(x, [7, length // 2]))
                 in_range(sel.top_k(x, 5000).indices)
                 assert_in_range(library, sel.searchsorted(x, x[:100]), length + 1)
+
+
+@pytest.mark.parametrize(
+    "facts", [marked(f, f, n) for f, n in [(EIGHT_CORES, "cpu"), (GPU, "gpu")]]
+)
+@pytest.mark.parametrize("rows", [1, 70])
+def test_masks_weights_and_labels(library, facts, rows):
+    """They change too, between the passes of a search and between counting and moving."""
+    shape = (rows, (2**16 if facts.is_cpu or library.is_gpu else 2**12) // rows)
+    in_range = functools.partial(assert_in_range, library, length=shape[1])
+    labelings = [np.arange(shape[1]) % 5, np.zeros(shape[1], int), np.full(shape[1], -1)]
+    tuning = {**GIANTS, **SHARED, "host_summary_sort_length": 1000}
+    for dtype in dtypes_for(library, facts)[:4]:
+        with (
+            override(device=facts, **tuning),
+            being_overwritten(library, shape, dtype) as x,
+            being_overwritten(library, shape, "float32") as weights,
+            being_overwritten(library, shape[1:], "int64", labelings) as labels,
+        ):
+            for _ in range(3):
+                picking = {"axis": 1, "method": "lower", "nodata": 1}
+                in_range(sel.nanmedian(x, weights=weights, return_indices=True, **picking).indices)
+                in_range(sel.nanargmax(x, 1, where=labels >= 0, default=0))
+                in_range(sel.lexsort((x, weights, x)))
+                sel.group_median(x, labels, groups=4, **picking)
+                sel.group_median(x, labels, 1, groups=4)
+                sel.sigma_clipped_stats(x, 1, maxiters=2)
+                sel.rankdata(x, "dense", axis=1)

@@ -82,14 +82,16 @@ def numbers_of(device, width):
     return [d for d in held_by(device, WIDTHS[width]) if not patterns.is_time(np.dtype(d))]
 
 
-def check_where(device, way, width):
+@ways
+def test_where(device, way, width):
     for check, rng in inputs(device, way, width, 0):
         check.quantile(None, pick(rng, "linear", "lower", "higher"))
         check.quantile(pick(rng, 0.3, [1, 0.77]), pick(rng, *oracle.METHODS))
         check.extreme(pick(rng, True, False))
 
 
-def check_weights(device, way, width):
+@ways
+def test_weights(device, way, width):
     for check, rng in inputs(device, way, width, 2):
         shape, dtype = check.x.shape, np.dtype(pick(rng, *held_by(device, WEIGHT_DTYPES)))
         along = tuple(n if a == check.axis else 1 for a, n in enumerate(shape))
@@ -109,7 +111,8 @@ def check_weights(device, way, width):
         check.quantile(pick(rng, 0.3, [0, 1]), method, weights, repeats, skips)
 
 
-def check_groups(device, way, width):
+@ways
+def test_groups(device, way, width):
     for check, rng in inputs(device, way, width, 4):
         shape = tuple(n if a == check.axis else 1 for a, n in enumerate(check.x.shape))
         # One group has most of the elements, and one has none.
@@ -121,38 +124,17 @@ def check_groups(device, way, width):
         )
 
 
-def check_robust(device, way, width):
-    known = 0
+@ways
+def test_robust_statistics(device, way, width):
     for check, rng in inputs(device, way, width, width // 16, numbers_of(device, width)):
         check.median_abs_deviation()
-        known += check.sigma_clipped_stats(
+        check.sigma_clipped_stats(
             sigma_lower=pick(rng, 3.0, 1.3),
             sigma_upper=pick(rng, 3.0, 1.7, 0.2),
             maxiters=pick(rng, 1, 3, None),
             cenfunc=pick(rng, "median", "mean"),
             stdfunc=pick(rng, "std", "mad_std"),
         )
-    return known
-
-
-@ways
-def test_where(device, way, width):
-    check_where(device, way, width)
-
-
-@ways
-def test_weights(device, way, width):
-    check_weights(device, way, width)
-
-
-@ways
-def test_groups(device, way, width):
-    check_groups(device, way, width)
-
-
-@ways
-def test_robust_statistics(device, way, width):
-    check_robust(device, way, width)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -228,8 +210,7 @@ def test_lexsort(device, facts, dtypes):
 
 
 @pytest.mark.parametrize("width", WIDTHS)
-def test_every_instruction_set(device, instruction_set, width):
-    for way in ("host, in lanes", "host, a thread's passes"):
-        for check in (check_where, check_weights, check_groups, check_robust):
-            check(device, way, width)
+def test_ranks_with_every_instruction_set(device, instruction_set, width):
+    if device.is_gpu:
+        pytest.skip("a strategy for CPU queues")
     check_ranks(device, THREADS, width)

@@ -13,12 +13,14 @@ SELECTS = (
 )
 QUANTILES = ("sieve",)  # which finds no index
 EXTREMES = ("reduce", "host_reduce")
+SUMMARIES = ("summary", "host_summary")
 ITEMS = ("items", "host_items")
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
 CHOSEN_DIGITS = {"chosen_digits_length": 0}  # of 64-bit keys, in a row of any length
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
 DEALT = {"host_deal_length": 0}  # host_sort deals a row of any length
+GIANTS = {"summary_length": 64, "summary_part": 256, "summary_giants": 4}  # groups share a slice
 
 
 class Case(NamedTuple):
@@ -50,6 +52,8 @@ KERNEL_CASES = [
     Case("radix_sort", 16_000, CHOSEN_DIGITS),
     Case("reduce", 9000, {"extreme_chunk": 512}),
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
+    *(Case("summary", length, {}) for length in (13, 100, 500)),
+    Case("summary", 3000, GIANTS),
     Case("items", 5000, {}),
 ]
 HOST_CASES = [
@@ -66,5 +70,7 @@ HOST_CASES = [
     Case("host_sort", 16_001, SHARED),
     Case("host_sort", 16_001, {**SHARED, **DEALT}),
     *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
+    *(Case("host_summary", length, SHARED) for length in (33, 500)),
+    Case("host_summary", 3000, {**SHARED, "host_summary_sort_length": 64}),
     Case("host_items", 5000, SHARED),
 ]

@@ -21,7 +21,8 @@ class Answer(NamedTuple):
             bits = f"u{got.itemsize}"
             wrong = got.view(bits) != values.view(bits)
         else:
-            close = abs(got - values) <= 4 * np.finfo(got.dtype).eps * self.scale
+            rounding = np.finfo(got.dtype).eps if got.dtype.kind == "f" else 0
+            close = abs(got - values) <= 4 * rounding * self.scale
             wrong = ~(close | (np.isnan(got) & np.isnan(values)))
         if not wrong.any():
             return None

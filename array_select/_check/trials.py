@@ -1,6 +1,7 @@
 """The calls that exercise a strategy, each with its right answer."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,14 +9,16 @@ from numpy.typing import NDArray
 
 from .._api.explain import explain
 from .._api.extremes import nanargmin
-from .._api.ordering import argsort, sort, take_along_axis
+from .._api.groups import group_median
+from .._api.ordering import argsort, lexsort, rankdata, sort, take_along_axis
+from .._api.robust import median_abs_deviation, sigma_clipped_stats
 from .._api.searching import isin, searchsorted
 from .._api.selection import kthvalue, partition, top_k
 from .._api.sets import unique_all, unique_counts
-from .._api.statistics import nanquantile
+from .._api.statistics import nanmedian, nanquantile
 from .._libraries import to_host
 from .._results import Array
-from . import cases
+from . import cases, stack_reference
 from .cases import Case
 from .devices import Device
 from .reference import Answer, Reference
@@ -29,8 +32,12 @@ class Trial(NamedTuple):
 
     def __str__(self) -> str:
         x, *others = self.arguments
+        x = x[0] if isinstance(x, tuple) else x  # of several keys
         shown = [f"{x.dtype}{tuple(x.shape)}", *(str(a) for a in others if isinstance(a, int))]
-        shown += [f"{name}={value!r}" for name, value in self.options.items()]
+        shown += [
+            f"{name}={'...' if hasattr(value, 'shape') else repr(value)}"
+            for name, value in self.options.items()
+        ]
         return f"{self.function.__name__}({', '.join(shown)})"
 
     def call(self) -> Any:
@@ -90,6 +97,25 @@ def ranking_trials(
         yield Trial(nanargmin, (array,), along, reference.at(0)[1:])
 
 
+def summary_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+    rng, array = np.random.default_rng(x.shape), device.put(x)
+    where, weights = rng.random(x.shape) < 0.7, rng.integers(0, 4, x.shape, np.uint8)
+    options = {"axis": axis, "where": device.put(where)}
+    answer = partial(stack_reference.of_repeated, x=x, repeats=where, axis=axis)
+    yield Trial(nanmedian, (array,), options, (answer(np.median),))
+    weighted = answer(np.median, repeats=where * weights)
+    yield Trial(nanmedian, (array,), {**options, "weights": device.put(weights)}, (weighted,))
+    yield Trial(median_abs_deviation, (array,), options, (answer(stack_reference.deviation),))
+    clipped = answer(partial(stack_reference.mean_clipped_once, 1.3)), *[None] * 5
+    yield Trial(sigma_clipped_stats, (array,), {**options, "sigma": 1.3, "maxiters": 1}, clipped)
+
+    labels = rng.choice(np.array([-1, 0, 2, 3], np.int32), x.shape[axis], p=[0.04, 0.8, 0.15, 0.01])
+    for rows in (x, x.take([0], 1 - axis)):  # the elements of a single slice are moved
+        medians = stack_reference.group_medians(rows, np.expand_dims(labels, 1 - axis), 4, axis)
+        arguments = device.put(rows), device.put(labels)
+        yield Trial(group_median, arguments, {"axis": axis, "groups": 4}, (medians,))
+
+
 def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     """The functions that are made of small steps, on one row."""
     array, reference = device.put(x), Reference(x, 0)
@@ -107,6 +133,11 @@ def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     yield Trial(unique_counts, (array,), {}, (None, Answer(np.unique_counts(x).counts)))
     yield Trial(unique_all, (array,), {}, (None, None, None, Answer(np.unique_counts(x).counts)))
     yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))
+    yield Trial(lexsort, ((array, array[:]),), {}, (Answer(reference.order),))
+    for length in (50, x.size):  # pairs are compared, or the sorted row is walked
+        lesser = np.searchsorted(np.sort(x[:length]), x[:length])
+        ranks = Answer(np.where(np.isnan(x[:length]), np.nan, lesser + 1), np.zeros(length))
+        yield Trial(rankdata, (array[:length], "min"), {"nan_policy": "omit"}, (ranks,))
     if x.itemsize > 1:  # bytes are sorted instead
         # A partition keeps the input's order on either side of its pivot's value.
         pivot = reference.sorted[x.size // 2]
@@ -123,6 +154,8 @@ def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Tr
     for shape, axis in (((count, length), 1), ((length, count), 0)):
         x = awkward(shape, dtype)
         trials += ranking_trials(strategy, device.put(x), x, axis)
+        if strategy in cases.SUMMARIES:
+            trials += summary_trials(device, x, axis)
     if length > 1 and strategy != "tournament":  # which gives way there
         x = awkward((2, length // 2 + 1), dtype)
         trials += ranking_trials(strategy, device.put(x)[:, 1:], x[:, 1:], None)

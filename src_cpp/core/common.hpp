@@ -12,6 +12,9 @@
 #define SEL_DEVICE SEL_FN
 #endif
 
+// For a lambda in a kernel that DPC++ would leave as a call, with its captures in memory.
+#define SEL_INLINED __attribute__((always_inline))
+
 namespace sel {
 
 using u8 = std::uint8_t;

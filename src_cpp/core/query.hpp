@@ -68,7 +68,7 @@ struct Query {
     }
 
     // NumPy's virtual index, operation by operation.
-    const auto number = [](u64 bits) { return RankDouble::from_double_bits(bits); };
+    const auto number = [](u64 bits) SEL_INLINED { return RankDouble::from_double_bits(bits); };
     RankDouble index = number(q).times(from_ends ? valid - 1 : valid);
     if (!from_ends) {
       index = index.plus(number(shift(target))).plus(number(kOne).negated());

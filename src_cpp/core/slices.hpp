@@ -40,6 +40,10 @@ struct Weights {
   Rows rows;
   Type type;
   WeightCodec codec;
+
+  SEL_FN u64 magnitude(i64 origin, i64 index) const {
+    return codec.magnitude(read_bits(data, origin + rows.stride(index), type));
+  }
 };
 
 // Part of each row, in the order of its groups.

@@ -46,8 +46,11 @@ struct SoftDouble {
   SEL_FN SoftDouble plus(SoftDouble other) const {
     if (mantissa == 0) return other;
     if (other.mantissa == 0) return *this;
-    const SoftDouble big = exponent < other.exponent ? other : *this;
-    const SoftDouble small = exponent < other.exponent ? *this : other;
+    // Field by field, lest a compiler choose between two addresses, and keep both in memory.
+    const i64 own = mantissa, theirs = other.mantissa;
+    const bool is_less = exponent < other.exponent;
+    const SoftDouble big{is_less ? theirs : own, greatest(exponent, other.exponent)};
+    const SoftDouble small{is_less ? own : theirs, least(exponent, other.exponent)};
     const int gap = least(big.exponent - small.exponent, 62);
     const i64 guarded = small.mantissa * 256;
     const i64 sticky = (guarded & ((i64(1) << gap) - 1)) != 0;

@@ -240,7 +240,7 @@ constexpr int lane_pitch(int element_bytes) {
   X(summary_giants, 64)                                                                            \
   /* They share so many rounds of clipping. One of them makes any further rounds alone. */         \
   X(summary_rounds, 16)                                                                            \
-  /* host_summary. Beyond this length, passes over a contiguous slice beat a sort for one rank. */ \
+  /* host_summary. Beyond this length, passes beat a sort for one weighted quantile. */            \
   X(host_summary_length, 4096)                                                                     \
   /* No longer slice is sorted, however many its targets. */                                       \
   X(host_summary_sort_length, 1 << 30)                                                             \

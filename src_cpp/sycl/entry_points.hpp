@@ -92,7 +92,7 @@ template <class Kernel> struct EntryPoint<ItemLaunch<Kernel>> {
 template <class Kernel> struct EntryPoint<GroupLaunch<Kernel>> {
   GroupLaunch<Kernel> launch;
 
-  [[sycl::reqd_sub_group_size(kSubGroup)]] void operator()(sycl::nd_item<1> item) const {
+  [[sycl::reqd_sub_group_size(kSubGroup)]] SEL_FN void operator()(sycl::nd_item<1> item) const {
     using Local = typename Kernel::Local;
     SyclGroup group(item, launch.first);
     launch.kernel(group,

@@ -6,6 +6,8 @@ import sys
 import numpy as np
 import oracle
 import patterns
+import stack_oracle
+from stack_support import StackCheck
 from strategy_cases import longest
 from support import GPU, LIBRARIES, Check, assert_same
 
@@ -18,6 +20,7 @@ from array_select._check.cases import (
     QUANTILES,
     SELECTS,
     SORTS,
+    SUMMARIES,
     TOP_KS,
 )
 from array_select._devices.base import DeviceFacts
@@ -40,6 +43,22 @@ def exercise(check, strategy, axis, length):
         check.kthvalue(length, axis=axis)
     if strategy in EXTREMES:
         check.extremes(axis)
+    if strategy in SUMMARIES:
+        exercise_summaries(check.library, check.x, axis)
+
+
+def exercise_summaries(library, x, axis):
+    rng = np.random.default_rng(x.shape)
+    counts = rng.integers(0, 3, x.shape)
+    check = StackCheck(library, x, axis, oracle.first_as_nodata(x), rng.random(x.shape) < 0.7)
+    check.quantile(None, "lower")
+    check.quantile([0.1, 0.5], "averaged_inverted_cdf", counts.astype(np.float32), counts)
+    check.quantile(None, "higher", counts, counts)
+    check.median_abs_deviation()
+    check.sigma_clipped_stats(sigma_upper=1.5, stdfunc="mad_std")
+    labels = np.expand_dims(rng.choice([-1, 0, 2], x.shape[axis], p=[0.1, 0.8, 0.1]), 1 - axis)
+    check.group_quantile(labels, 0.5, 3, "nearest")
+    StackCheck(library, x.take([0], 1 - axis), axis).group_quantile(labels, 0.5, 3, "linear")
 
 
 def exercise_items(library, dtype):
@@ -50,6 +69,14 @@ def exercise_items(library, dtype):
     check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
     check.compare(sel.isin, (check.array,), {}, ~oracle.is_nan(check.x))
     Check(library, patterns.make("special", (300,), "complex128")).sort()
+    keys = [check.x, check.x[::-1].copy()]
+    order = sel.lexsort([library.put(key) for key in keys])
+    assert_same(library.get(order), stack_oracle.lexsort(keys, 0, [False, False]))
+    for x, method in ((check.x, "dense"), (check.x.reshape(50, 100), "average")):
+        ranks = sel.rankdata(library.put(x), method, axis=0, nan_policy="omit")
+        np.testing.assert_array_equal(
+            library.get(ranks), stack_oracle.rankdata(x, method, 0, "omit")
+        )
 
     check = Check(library, patterns.make("some_nan", (3, 700), dtype))
     wanted = {"return_index": True, "return_inverse": True, "return_counts": True}

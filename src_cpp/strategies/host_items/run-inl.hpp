@@ -43,7 +43,7 @@ void run_strategy(const host_items::Strategy &plan, const Job<op::SelectSorted> 
 // A line is a stretch of results with even steps: along one row, or across neighbouring rows.
 template <class T, class Index>
 void take_lines(int threads, const Job<op::Take> &job, Index indices) {
-  constexpr i64 kPiece = 16 * kHostBlock, kShortRow = 8;
+  constexpr i64 kPiece = 16 * kHostBlock, kShortRow = 8, kLongRowBytes = 1 << 20, kAhead = 48;
   const Rows rows = job.rows;
   const i64 count = job.request.count;
   const bool along = rows.out_step == 1 && count >= least(rows.batch[0].size, kShortRow);
@@ -58,7 +58,13 @@ void take_lines(int threads, const Job<op::Take> &job, Index indices) {
     const i64 begin = piece % pieces * kPiece, end = least(begin + kPiece, line.size);
     const i64 length = rows.length, first_out = at.out + place * rows.out_step;
     const Stride stride = rows.stride;
+    // Along a long row, most elements would miss the cache, one after another.
+    const i64 fetched = along && length * i64(sizeof(T)) > kLongRowBytes ? end - kAhead : 0;
     for (i64 i = begin; i < end; ++i) {
+      if (i < fetched) {
+        const i64 later = items::taken(indices[first_out + i + kAhead], length);
+        __builtin_prefetch(x + at.in + stride(later), 0, 2);
+      }
       const i64 out = first_out + i * line.out, index = indices[out];
       const bool is_plain = HWY_LIKELY(u64(index) < u64(length));
       values[out] = x[at.in + i * line.in + stride(is_plain ? index : items::taken(index, length))];

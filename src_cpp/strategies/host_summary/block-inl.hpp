@@ -25,7 +25,9 @@ template <class K> struct SliceBlock {
   alignas(64) K keys[kHostBlock];
   alignas(64) u8 kept[kHostBlock]; // 1 or 0, by `where`
 
-  SliceBlock(const Slices<K> &slices, const Slice &slice) : slices(slices), slice(slice) {}
+  SliceBlock(const Slices<K> &slices, const Slice &slice) : slices(slices), slice(slice) {
+    if (!slices.where.data) std::fill_n(kept, least<i64>(kHostBlock, slice.length), 1);
+  }
 
   // Calls visit() with each block of [begin, end) in place.
   template <class Visit> HWY_INLINE void for_each(i64 begin, i64 end, Visit visit) {
@@ -38,21 +40,15 @@ template <class K> struct SliceBlock {
 
   i64 index(int i) const { return slices.index(slice, first + i); }
 
-  u64 magnitude(int i) const {
+  // The magnitudes of all their weights. A Word is at least as wide as one.
+  template <class Word> HWY_NOINLINE void weigh(Word *HWY_RESTRICT magnitudes) const {
     const Weights &weights = slices.weights;
-    const i64 at = slice.weights + weights.rows.stride(first + i);
-    return weights.codec.magnitude(read_bits(weights.data, at, weights.type));
-  }
-
-  // The same for all, with 0 for those that are not kept.
-  HWY_NOINLINE void weigh(u64 *HWY_RESTRICT magnitudes) const {
-    const Weights &weights = slices.weights;
-    with_width(weights.data, size_of(weights.type), [&](const auto *data) HWY_ATTR {
-      copy(data + slice.weights, weights.rows.stride, magnitudes);
+    with_width(weights.data, size_of(weights.type), [&]<class T>(const T *data) HWY_ATTR {
+      if constexpr (sizeof(T) <= sizeof(Word))
+        copy(data + slice.weights, weights.rows.stride, magnitudes);
     });
     const WeightCodec codec = weights.codec;
-    for (int i = 0, n = count; i < n; ++i)
-      magnitudes[i] = codec.magnitude(kept[i] ? magnitudes[i] : 0);
+    for (int i = 0, n = count; i < n; ++i) magnitudes[i] = codec.magnitude(magnitudes[i]);
   }
 
 private:
@@ -76,17 +72,12 @@ private:
     } else {
       read_block(slices.elements(slice), first, n, keys);
     }
-    if (!slices.where.data) return void(std::fill_n(kept, n, 1));
+    if (!slices.where.data) return;
     copy(slices.where.data + slice.where, slices.where.rows.stride, kept);
     const bool is_mask = slices.where.is_mask;
     for (int i = 0; i < n; ++i) kept[i] = (kept[i] != 0) != is_mask;
   }
 };
-
-// In place, from magnitudes.
-HWY_INLINE void to_masses(const WeightCodec codec, int shift, u64 *weights, int count) {
-  for (int i = 0; i < count; ++i) weights[i] = codec.mass(weights[i], shift);
-}
 
 template <class K, class Real>
 HWY_NOINLINE void to_reals(const summary::Reals<K, Real> reals, const K *keys,

@@ -78,8 +78,8 @@ template <class K, class Real> class LaneQuantiles {
 public:
   LaneQuantiles(const summary::Quantiles<K, Real> &quantiles, SliceTile<K> &tile)
       : quantiles_(quantiles), tile_(tile), masses_{tile}, weighs_(tile.slices.weights.data) {
-    tile.read(quantiles.query.skip_missing);
-    tile.sort(weighs_ ? tile.length : int(quantiles.query.last_rank(tile.length)) + 1);
+    tile.read_and_sort(quantiles.query.skip_missing,
+                       weighs_ ? tile.length : int(quantiles.query.last_rank(tile.length)));
     if (weighs_) {
       K last[kHostLanes];
       std::fill_n(last, kHostLanes, tile.slices.last_valid_key());
@@ -111,8 +111,15 @@ private:
   HWY_INLINE void find(int target) {
     const summary::Quantiles<K, Real> quantiles = quantiles_; // the stores cannot alias a copy
     i64 high_ranks[kHostLanes];
+    // Without weights the totals are few, so each one's position is worked out once.
+    const auto [fewest, most] = Ends<i64>{totals_[0], totals_[0]}.with(totals_, kHostLanes);
+    const bool are_few = most - fewest < kHostLanes;
+    Position positions[kHostLanes];
+    for (int i = 0; i < (are_few ? most - fewest + 1 : kHostLanes); ++i)
+      positions[i] = quantiles.position(target, are_few ? fewest + i : totals_[i]);
+#pragma clang loop vectorize(disable) unroll_count(4)
     for (int w = 0; w < kHostLanes; ++w) {
-      const Position at = quantiles.position(target, totals_[w]);
+      const Position &at = positions[are_few ? totals_[w] - fewest : w];
       ranks_[w] = at.low, high_ranks[w] = at.high;
       blends_.weights[w] = weight_from_bits<Real>(at.weight);
     }
@@ -222,16 +229,15 @@ void write_deviations(const summary::Spread<K, Real> spread, const SliceTile<K> 
   network.sort_blocks();
   network.merge_blocks(tile.merges, tile.length / 2 + 1);
   lane_medians(tile, values, deviations);
-  tile.for_each_lane([&](int w, i64, i64 out) {
-    spread.write_deviation(out, counts[w] > 0 ? deviations[w] : summary::nan<Real>());
-  });
+  for (int w = 0; w < kHostLanes; ++w)
+    deviations[w] = counts[w] > 0 ? deviations[w] : summary::nan<Real>();
+  tile.for_each_lane([&](int w, i64, i64 out) { spread.write_deviation(out, deviations[w]); });
 }
 
 template <class K, class Real>
 void summarise_tile(const summary::Spread<K, Real> &spread, SliceTile<K> &tile) {
   constexpr int kPitch = lane_pitch(sizeof(Real));
-  tile.read(true);
-  tile.sort(tile.length);
+  tile.read_and_sort(true, tile.length);
   Real *values = static_cast<Real *>(tile.space.wide);
   for (int i = 0; i < tile.padded; ++i)
     to_reals(spread.reals, tile.sorted + i * tile.kPitch, values + i * kPitch, kHostLanes);

@@ -11,6 +11,7 @@
 #include "strategies/summary/search.hpp"
 
 #include <atomic>
+#include <bit>
 #include <hwy/highway.h>
 #include <numeric>
 
@@ -21,139 +22,191 @@ using summary::Findings;
 using summary::Measure;
 using summary::Pass;
 
+// A bit for each element of a block. The arrays that it is given have room for a whole block.
+class Marks {
+public:
+  explicit Marks(int count) : words_(int(ceil_div(count, 64))) {
+    std::fill_n(bits_, words_, ~u64(0));
+    bits_[words_ - 1] >>= words_ * 64 - count;
+  }
+
+  // Unmarks those whose values are not in [low, high].
+  template <class T> HWY_INLINE void keep_within(const T *values, T low, T high) {
+    const Tag<T> d;
+    const auto from = hn::Set(d, low), span = hn::Set(d, T(high - low));
+    for (int word = 0; word < words_; ++word) {
+      u64 outside = 0;
+#pragma unroll
+      for (int i = 0; i < 64; i += hn::MaxLanes(d)) {
+        const auto offsets = hn::Sub(hn::LoadU(d, values + 64 * word + i), from);
+        outside |= hn::BitsFromMask(d, hn::Gt(offsets, span)) << i;
+      }
+      bits_[word] &= ~outside;
+    }
+  }
+
+  HWY_INLINE Marks without(const Marks &other) const {
+    Marks rest = *this;
+    for (int word = 0; word < words_; ++word) rest.bits_[word] &= ~other.bits_[word];
+    return rest;
+  }
+
+  HWY_INLINE int count() const {
+    int count = 0;
+    for (int word = 0; word < words_; ++word) count += std::popcount(bits_[word]);
+    return count;
+  }
+
+  template <class Visit> HWY_INLINE void for_each(Visit visit) const {
+    for (int word = 0; word < words_; ++word) {
+      for (u64 rest = bits_[word]; rest; rest &= rest - 1)
+        visit(64 * word + std::countr_zero(rest));
+    }
+  }
+
+  // Puts the marked values together. `to` has room for a vector more, and may be `values`.
+  template <class T> HWY_INLINE void compress(const T *values, T *to) const {
+    const Tag<T> d;
+    for (int i = 0; i < 64 * words_; i += hn::Lanes(d)) {
+      const u64 bits = bits_[i / 64] >> i % 64;
+      const auto marked = hn::LoadMaskBits(d, reinterpret_cast<const u8 *>(&bits));
+      to += hn::CompressStore(hn::LoadU(d, values + i), marked, d, to);
+    }
+  }
+
+private:
+  u64 bits_[kHostBlock / 64];
+  int words_;
+};
+
 // One thread's pass over a stretch of a slice.
 template <class K, class Real> class PassReader {
 public:
   Findings<Real> found = Findings<Real>::none();
-  u64 bins[kSelectBins + 1] = {}; // the last takes what is out of range
+  u64 bins[kSelectBins] = {};
 
   PassReader(const Slices<K> &slices, const Slice &slice, Type type, const Pass<K, Real> &pass)
-      : block_(slices, slice), reals_{type, slices.input.codec}, pass_(pass) {}
+      : block_(slices, slice), weights_(slices.weights), reals_{type, slices.input.codec},
+        pass_(pass) {}
 
   void read(i64 begin, i64 end) {
     RunningMoments moments;
-    block_.for_each(begin, end, [&] {
-      mark_inside();
-      if (pass_.measure == Measure::key) return tally(block_.keys);
-      if (pass_.measure == Measure::weight) return weigh();
-      if (pass_.measure == Measure::moments) return moments.add(sum());
-      if (pass_.measure == Measure::distance) return tally_distances();
-      tally_places();
+    block_.for_each(begin, end, [&]() HWY_ATTR {
+      Marks marks(block_.count);
+      if (block_.slices.where.data) marks.keep_within<u8>(block_.kept, 1, 1);
+      if (pass_.measure == Measure::key) return tally(block_.keys, marks);
+      marks.keep_within(block_.keys, pass_.window.first, pass_.window.last);
+      if (pass_.measure == Measure::moments) return moments.add(sum(marks));
+      if (pass_.measure == Measure::distance) return tally_distances(marks);
+      tally_places(marks);
     });
     found.moments = moments.template as<Real>();
   }
 
 private:
-  HWY_NOINLINE void mark_inside() {
-    const summary::Window<K> window = pass_.window;
-    u8 outside = 0;
-    for (int i = 0, n = block_.count; i < n; ++i) {
-      inside_[i] = block_.kept[i] & window.holds(block_.keys[i]);
-      outside |= block_.kept[i] ^ inside_[i];
-    }
-    if (pass_.measure != Measure::weight) found.outside |= outside;
-  }
+  static constexpr int kRoom = kHostBlock + 64;
 
-  HWY_NOINLINE void weigh() {
-    block_.weigh(masses_);
-    u64 within = found.greatest, outside = found.outside;
-    for (int i = 0, n = block_.count; i < n; ++i) {
-      within = greatest(within, inside_[i] ? masses_[i] : 0);
-      outside = greatest(outside, inside_[i] ? 0 : masses_[i]);
-    }
-    found.greatest = within, found.outside = outside;
-  }
-
-  HWY_NOINLINE summary::Moments<Real> sum() {
-    Real values[kHostBlock];
+  HWY_NOINLINE summary::Moments<Real> sum(const Marks &marks) const {
+    Real values[kRoom];
     to_reals(reals_, block_.keys, values, block_.count);
-    const Real middle = pass_.frame.origin * pass_.frame.unscale; // which adds nothing
-    for (int i = 0, n = block_.count; i < n; ++i) values[i] = inside_[i] ? values[i] : middle;
-    return block_moments(values, block_.count, pass_.frame);
+    marks.compress(values, values);
+    return block_moments(values, marks.count(), pass_.frame);
   }
 
-  HWY_NOINLINE void tally_distances() {
+  HWY_NOINLINE void tally_distances(const Marks &marks) {
     Real values[kHostBlock];
     BitsOf<Real> distances[kHostBlock];
     to_reals(reals_, block_.keys, values, block_.count);
     const summary::Centre<Real> centre = pass_.centre;
     for (int i = 0, n = block_.count; i < n; ++i)
       distances[i] = std::bit_cast<BitsOf<Real>>(summary::absolute(centre.deviation(values[i])));
-    tally(distances);
+    tally(distances, marks);
   }
 
   // Indices, or the bits that lie there.
-  HWY_NOINLINE void tally_places() {
-    u64 measures[kHostBlock] = {};
-    for_each_set(inside_, [&](int i) {
+  HWY_NOINLINE void tally_places(const Marks &marks) {
+    u64 measures[kHostBlock];
+    marks.for_each([&](int i) {
       const i64 index = block_.index(i);
       measures[i] = pass_.measure == Measure::bits ? block_.slices.raw(block_.slice, index) : index;
     });
-    tally(measures);
+    tally(measures, marks);
   }
 
-  template <class Visit> HWY_INLINE void for_each_set(const u8 *flags, Visit visit) const {
-    const Tag<u8> d;
-    for (int first = 0; first < block_.count; first += hn::Lanes(d)) {
-      const auto loaded = hn::LoadN(d, flags + first, block_.count - first);
-      for (u64 set = hn::BitsFromMask(d, hn::Ne(loaded, hn::Zero(d))); set; set &= set - 1)
-        visit(first + __builtin_ctzll(set));
+  template <class M> HWY_NOINLINE void tally(const M *measures, const Marks &marks) {
+    Marks hits = marks;
+    hits.keep_within(measures, M(pass_.low), M(pass_.high));
+    const int count = hits.count();
+    constexpr int kSparse = 16; // elements to a hit. After the first pass there are often more
+    if (!weights_.data) found.outside |= count < marks.count();
+    if (count * kSparse < block_.count && !pass_.weighs_all) {
+      hits.for_each([&](int i) { count_one(measures[i], block_.first + i); });
+    } else if (!weights_.data) {
+      M together[kRoom];
+      if (count < block_.count) hits.compress(measures, together), measures = together;
+      count_all(measures, count, [](int) { return 1; });
+    } else if (size_of(weights_.type) == 8) {
+      count_weighed<u64>(measures, marks, hits);
+    } else {
+      count_weighed<u32>(measures, marks, hits);
     }
   }
 
-  // After the first pass few elements are in range. Those are put together, and only they weighed.
-  template <class M> HWY_NOINLINE void tally(const M *measures) {
-    constexpr int kSparse = 8; // elements to a hit
-    const M low = M(pass_.low), span = M(pass_.high - pass_.low);
-    const int n = block_.count;
-    for (int i = 0; i < n; ++i) inside_[i] &= M(measures[i] - low) <= span;
-    const bool weighs = block_.slices.weights.data;
-    if (count_if(inside_, n, [](u8 hit) { return hit; }) * kSparse > n) {
-      if (weighs) block_.weigh(masses_);
-      return count(measures, n, weighs);
-    }
-    M few[kHostBlock / kSparse];
-    int hits = 0;
-    for_each_set(inside_, [&](int i) {
-      if (weighs) masses_[hits] = block_.magnitude(i);
-      few[hits++] = measures[i];
-    });
-    std::fill_n(inside_, hits, 1);
-    count(few, hits, weighs);
+  HWY_INLINE void count_one(u64 measure, i64 index) {
+    const u64 mass = weights_.data
+                         ? weights_.codec.mass(weights_.magnitude(block_.slice.weights, index),
+                                               pass_.weight_shift)
+                         : 1;
+    if (mass == 0) return;
+    bins[(measure - pass_.low) >> pass_.shift] += mass;
+    if (measure >= pass_.least_from) found.least = least(found.least, measure);
+    if (measure <= pass_.greatest_up_to) found.greatest = greatest(found.greatest, measure);
   }
 
-  // Those that are marked inside. With weights, `masses_` has their magnitudes.
-  template <class M> HWY_INLINE void count(const M *measures, int n, bool weighs) {
-    if (weighs) {
-      to_masses(block_.slices.weights.codec, pass_.weight_shift, masses_, n);
-      for (int i = 0; i < n; ++i) inside_[i] &= masses_[i] != 0;
+  template <class Word, class M>
+  HWY_INLINE void count_weighed(const M *measures, const Marks &marks, Marks hits) {
+    Word magnitudes[kRoom];
+    block_.weigh(magnitudes);
+    if (pass_.weighs_all)
+      marks.without(hits).for_each(
+          [&](int i) { found.outside = greatest<u64>(found.outside, magnitudes[i]); });
+    hits.keep_within<Word>(magnitudes, 1, kMaxKey<Word>);
+    const int count = hits.count();
+    M together[kRoom];
+    if (count < block_.count) {
+      hits.compress(magnitudes, magnitudes);
+      hits.compress(measures, together), measures = together;
     }
+    found.heaviest = greatest<u64>(found.heaviest, Ends<Word>{}.with(magnitudes, count).high);
+    const WeightCodec codec = weights_.codec;
+    const int shift = pass_.weight_shift;
+    u64 masses[kHostBlock];
+    for (int i = 0; i < count; ++i) masses[i] = codec.mass(magnitudes[i], shift);
+    count_all(measures, count, [&](int i) { return masses[i]; });
+  }
+
+  // All are in range, and have mass.
+  template <class M, class MassOf>
+  HWY_INLINE void count_all(const M *measures, int count, MassOf mass_of) {
     const M low = M(pass_.low), from = M(pass_.least_from), up_to = M(pass_.greatest_up_to);
     const int shift = pass_.shift;
     M lowest = kMaxKey<M>, highest = 0;
-    u16 places[kHostBlock];
-    for (int i = 0; i < n; ++i) {
+    u32 places[kHostBlock];
+    for (int i = 0; i < count; ++i) {
       const M measure = measures[i];
-      const bool hit = inside_[i];
-      places[i] = hit ? u16(M(measure - low) >> shift) : u16(kSelectBins);
-      lowest = least(lowest, (hit & (measure >= from)) ? measure : kMaxKey<M>);
-      highest = greatest(highest, (hit & (measure <= up_to)) ? measure : M(0));
+      places[i] = u32(M(measure - low) >> shift);
+      lowest = least(lowest, M(measure | (M(measure >= from) - 1)));
+      highest = greatest(highest, M(measure & (0 - M(measure <= up_to))));
     }
-    found.merge({lowest, highest, 0, {0, 0}});
-    if (weighs) {
+    found.merge({lowest, highest, 0, 0, {0, 0}});
 #pragma clang loop vectorize(disable) unroll_count(4)
-      for (int i = 0; i < n; ++i) bins[places[i]] += masses_[i];
-    } else {
-#pragma clang loop vectorize(disable) unroll_count(4)
-      for (int i = 0; i < n; ++i) ++bins[places[i]];
-    }
+    for (int i = 0; i < count; ++i) bins[places[i]] += mass_of(i);
   }
 
   SliceBlock<K> block_;
+  const Weights &weights_;
   const summary::Reals<K, Real> reals_;
   const Pass<K, Real> pass_;
-  alignas(64) u8 inside_[kHostBlock];
-  alignas(64) u64 masses_[kHostBlock];
 };
 
 // Leaves in `up_to` the mass up to each bin.
@@ -185,7 +238,7 @@ void summarise_in_passes(const Statistic<K, Real> &statistic, const summary::Que
   summary::Search<Statistic<K, Real>> search{};
   Pass<K, Real> pass{};
   u64 up_to[kSelectBins];
-  for (search.start(statistic, asked.slices, pass); pass.measure != Measure::none;) {
+  for (search.start(statistic, asked, pass); pass.measure != Measure::none;) {
     const Findings<Real> found = make_pass(asked.slices, asked.slice, type, pass, threads, up_to);
     search.advance(statistic, asked, pass, found, [&](i64 bin) { return i64(up_to[bin]); });
   }

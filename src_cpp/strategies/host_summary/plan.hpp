@@ -50,7 +50,8 @@ struct Strategy : OnHost {
     }
 
     // Passes are made for each target, and each reads a strided slice as slowly as the first.
-    const i64 affordable = budget / (entry_bytes(task) + 2 * kWideBytes);
+    const i64 affordable =
+        budget / (entry_bytes(task) + (computes_wide(task) ? 2 * kWideBytes : 0));
     sort_length = targets_of(task) > kHostTargets ? n
                   : has_few_cheap_passes(task)    ? least(tuning.host_summary_length, affordable)
                                                   : affordable;
@@ -100,7 +101,7 @@ private:
 
   static bool has_few_cheap_passes(const Task<op::Spread> &) { return false; }
   static bool has_few_cheap_passes(const Task<op::Quantiles> &task) {
-    return targets_of(task) == 1 && task.rows.stride.is_unit() && !task.request.has_order;
+    return task.request.weights && targets_of(task) == 1 && task.rows.stride.is_unit();
   }
 };
 

@@ -1,4 +1,4 @@
-// One slice, sorted in a thread's own memory.
+// One slice, ranked in a thread's own memory.
 #if defined(SEL_HOST_SUMMARY_SORTED_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SEL_HOST_SUMMARY_SORTED_INL
 #undef SEL_HOST_SUMMARY_SORTED_INL
@@ -6,7 +6,7 @@
 #define SEL_HOST_SUMMARY_SORTED_INL
 #endif
 
-#include "simd/keys.hpp"
+#include "simd/selector-inl.hpp"
 #include "strategies/host_summary/block-inl.hpp"
 #include "strategies/host_summary/plan.hpp"
 #include "strategies/summary/quantiles.hpp"
@@ -18,32 +18,37 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// A ranked slice for summary/quantiles.hpp, without weights.
-template <class K> class SortedKeys : public SoleReader {
+// A ranked slice for summary/quantiles.hpp, without weights. Unless it `sorts`, it selects each
+// rank.
+template <class K> class RankedKeys : public SoleReader {
 public:
-  SortedKeys(const Slices<K> &slices, const Slice &slice, const host_summary::Space &space)
-      : slices_(slices), slice_(slice), keys_(static_cast<K *>(space.keys)) {
-    SliceBlock<K> block(slices, slice);
-    i64 kept = 0;
-    block.for_each(0, slice.length, [&]() HWY_ATTR {
-      K *HWY_RESTRICT to = keys_ + block.first;
-      for (int i = 0, n = block.count; i < n; ++i)
-        to[i] = block.kept[i] ? block.keys[i] : kMaxKey<K>;
-      kept += count_if(block.kept, block.count, [](u8 flag) { return flag; });
-    });
+  RankedKeys(const Slices<K> &slices, const Slice &slice, const host_summary::Space &space,
+             bool sorts)
+      : slices_(slices), slice_(slice), keys_(static_cast<K *>(space.keys)),
+        selector_(keys_, slice.length) {
+    i64 kept = slice.length;
+    if (slices.where.data || slices.order) {
+      kept = read_kept();
+    } else {
+      const Row<K> row = slices.elements(slice);
+      for (i64 first = 0; first < row.length; first += kHostBlock) {
+        const int count = int(least<i64>(kHostBlock, row.length - first));
+        if (row.stride.is_unit()) prefetch(row.data + first + kHostBlock, count);
+        read_keys(row, first, count, keys_ + first);
+      }
+    }
     valid_ = slices.input.codec.can_be_missing() ? count_valid(keys_, slice.length) : kept;
     has_missing_ = valid_ < kept;
-    sort_keys(keys_, slice.length);
+    if (sorts) selector_.sort();
   }
 
   const K *keys() const { return keys_; }
   i64 total() const { return valid_; }
   bool has_missing() const { return has_missing_; }
-  K key_at(i64 rank) const { return rank < valid_ ? keys_[rank] : kMaxKey<K>; }
+  K key_at(i64 rank) { return rank < valid_ ? selector_.at(rank) : kMaxKey<K>; }
 
-  i64 index_of(K key, i64 rank) const {
-    i64 tie =
-        rank == summary::kFirstTie ? 0 : keys_ + rank - std::lower_bound(keys_, keys_ + rank, key);
+  summary::Element<K> locate(K key, i64 rank) {
+    i64 tie = rank == summary::kFirstTie ? 0 : selector_.settle(rank, true).rank;
     i64 index = 0;
     SliceBlock<K> block(slices_, slice_);
     for (i64 first = 0; first < slice_.length && tie >= 0; first += kHostBlock) {
@@ -54,13 +59,26 @@ public:
         }
       });
     }
-    return index;
+    return {slices_.raw(slice_, index), index};
   }
 
 private:
+  // Returns their number. The others get kMaxKey.
+  i64 read_kept() const {
+    i64 kept = 0;
+    SliceBlock<K> block(slices_, slice_);
+    block.for_each(0, slice_.length, [&]() HWY_ATTR {
+      K *HWY_RESTRICT to = keys_ + block.first;
+      for (int i = 0, n = block.count; i < n; ++i) to[i] = block.keys[i] | K(K(block.kept[i]) - 1);
+      kept += count_if(block.kept, block.count, [](u8 flag) { return flag; });
+    });
+    return kept;
+  }
+
   const Slices<K> &slices_;
   const Slice &slice_;
   K *keys_;
+  Selector<K> selector_;
   i64 valid_;
   bool has_missing_;
 };
@@ -70,7 +88,8 @@ template <class K> class SortedMasses : public SoleReader {
 public:
   SortedMasses(const Slices<K> &slices, const Slice &slice, const host_summary::Space &space,
                bool skips_missing)
-      : entries_(static_cast<Entry *>(space.keys)), up_to_(static_cast<u64 *>(space.wide)) {
+      : row_(slices.elements(slice)), entries_(static_cast<Entry *>(space.keys)),
+        up_to_(static_cast<u64 *>(space.wide)) {
     u64 *magnitudes = static_cast<u64 *>(space.spare), largest = 0;
     const K last_valid = slices.last_valid_key();
     i64 kept = 0;
@@ -79,17 +98,18 @@ public:
       block.weigh(magnitudes + block.first);
       for (int i = 0; i < block.count; ++i) {
         const bool is_valid = block.keys[i] <= last_valid;
-        const u64 magnitude = is_valid || !skips_missing ? magnitudes[block.first + i] : 0;
+        const bool counts = block.kept[i] && (is_valid || !skips_missing);
+        const u64 magnitude = counts ? magnitudes[block.first + i] : 0;
         entries_[kept] = Packing<Entry>::pack(block.keys[i], block.first + i);
         kept += magnitude != 0;
         valid_ += magnitude != 0 && is_valid;
         largest = greatest(largest, magnitude);
       }
     });
-    if (!WeightCodec::has_masses(largest)) kept = valid_ = 0;
+    const WeightCodec &codec = slices.weights.codec;
+    if (!codec.has_masses(largest)) kept = valid_ = 0;
     has_missing_ = valid_ < kept;
     sort_keys(entries_, kept);
-    const WeightCodec &codec = slices.weights.codec;
     const int shift = codec.shift_for(largest);
     for (i64 i = 0; i < valid_; ++i)
       up_to_[i] = total_ += codec.mass(magnitudes[Packing<Entry>::index(entries_[i])], shift);
@@ -100,8 +120,10 @@ public:
   K key_at(i64 rank) const {
     return rank < total_ ? K(Packing<Entry>::key(entries_[place_of(rank)])) : kMaxKey<K>;
   }
-  i64 index_of(K, i64 rank) const {
-    return Packing<Entry>::index(entries_[rank == summary::kFirstTie ? valid_ : place_of(rank)]);
+  summary::Element<K> locate(K, i64 rank) const {
+    const i64 index =
+        Packing<Entry>::index(entries_[rank == summary::kFirstTie ? valid_ : place_of(rank)]);
+    return {row_.raw(index), index};
   }
 
 private:
@@ -111,6 +133,7 @@ private:
     return std::upper_bound(up_to_, up_to_ + valid_, u64(rank)) - up_to_;
   }
 
+  Row<K> row_;
   Entry *entries_;
   u64 *up_to_; // the mass up to each entry
   i64 valid_ = 0, total_ = 0;
@@ -121,17 +144,17 @@ template <class K, class Real>
 void summarise_sorted(const summary::Quantiles<K, Real> &quantiles, const Slices<K> &slices,
                       const Slice &slice, const host_summary::Space &space) {
   if (slices.weights.data) {
-    quantiles.write(SortedMasses<K>(slices, slice, space, quantiles.query.skip_missing), slices,
-                    slice);
+    quantiles.write(SortedMasses<K>(slices, slice, space, quantiles.query.skip_missing), slice.out);
   } else {
-    quantiles.write(SortedKeys<K>(slices, slice, space), slices, slice);
+    const bool sorts = quantiles.query.count > kHostTargets / 2 || sizeof(K) == 1;
+    quantiles.write(RankedKeys<K>(slices, slice, space, sorts), slice.out);
   }
 }
 
 template <class K, class Real>
 void summarise_sorted(const summary::Spread<K, Real> &spread, const Slices<K> &slices,
                       const Slice &slice, const host_summary::Space &space) {
-  const SortedKeys<K> sorted(slices, slice, space);
+  const RankedKeys<K> sorted(slices, slice, space, true);
   Real *values = static_cast<Real *>(space.wide);
   to_reals(spread.reals, sorted.keys(), values, sorted.total());
   spread.write(SortedValues<Real>{{}, values, int(sorted.total())}, slice.out);

@@ -6,6 +6,7 @@
 #define SEL_HOST_SUMMARY_TILE_INL
 #endif
 
+#include "simd/codec-inl.hpp"
 #include "simd/grid-inl.hpp"
 #include "strategies/host_lanes/network-inl.hpp"
 #include "strategies/host_summary/block-inl.hpp"
@@ -49,28 +50,16 @@ public:
         keys(static_cast<K *>(space.keys)), sorted(static_cast<K *>(space.sorted)),
         kept(space.kept), masses(static_cast<u64 *>(space.wide)) {}
 
-  HWY_NOINLINE void read(bool skips_missing) {
-    read_lines(slices.input.data, slices.input.rows, keys);
-    slices.input.codec.encode(keys, keys, length * kPitch);
-    if (slices.where.data) {
-      read_lines(slices.where.data, slices.where.rows, kept);
-      const bool is_mask = slices.where.is_mask;
-      u8 *const flags = kept;
-      for (int i = 0, n = length * kHostLanes; i < n; ++i) flags[i] = (flags[i] != 0) != is_mask;
-    } else {
-      std::fill_n(kept, length * kHostLanes, 1);
+  // Reads the slices, and puts them in order up to a rank.
+  void read_and_sort(bool skips_missing, int last_rank) {
+    next_keys_ = read_lines(slices.input.data, slices.input.rows, keys);
+    if (slices.where.data) next_flags_ = read_lines(slices.where.data, slices.where.rows, kept);
+    if (slices.weights.data) {
+      with_width(slices.weights.data, size_of(slices.weights.type),
+                 [&](const auto *data) { weigh(data, skips_missing); });
     }
-    if (slices.weights.data) weigh(skips_missing);
-    drop_and_count();
-    std::fill(keys + length * kPitch, keys + padded * kPitch, kMaxKey<K>);
-  }
-
-  // Finds the first `wanted` ranks.
-  HWY_NOINLINE void sort(int wanted) const {
-    const LaneNetwork<K> network{sorted, padded, count};
-    network.sort_blocks([from = keys](auto *v, int line, int w)
-                            HWY_ATTR { LaneNetwork<K>::load(v, from + line * kPitch + w); });
-    network.merge_blocks(merges, wanted);
+    count_and_sort_blocks();
+    LaneNetwork<K>{sorted, padded, count}.merge_blocks(merges, last_rank + 1);
   }
 
   // Calls visit(w, in, out) for each lane: where its row starts in the input, and its results.
@@ -83,21 +72,39 @@ public:
   }
 
 private:
-  template <class T> HWY_NOINLINE void read_lines(const T *data, const Rows &rows, T *tile) const {
-    constexpr int kLine = lane_pitch(sizeof(T));
+  // Where the next tile's lines are, if they are whole. They are fetched one at a time between the
+  // steps of this tile, which hide the wait.
+  struct NextLines {
+    const char *first = nullptr;
+    i64 step;
+    int bytes;
+  };
+
+  HWY_INLINE void fetch(const NextLines &next, int i) const {
+    if (next.first) prefetch<2>(next.first + slices.index(segment, i) * next.step, next.bytes);
+  }
+
+  template <class T>
+  HWY_NOINLINE NextLines read_lines(const T *data, const Rows &rows, T *tile) const {
+    constexpr int kLine = lane_pitch(sizeof(T)), kBytes = kHostLanes * sizeof(T);
     const Stride stride = rows.stride;
     const i64 across = rows.batch[0].in;
+    NextLines next;
     for_each_stretch(rows, first, count, [&](int done, int lanes, Origin at) HWY_ATTR {
       if (stride.is_unit() && !slices.order && across != 0) {
         const T *from = data + at.in + segment.first;
+        if (across == length)
+          next = {reinterpret_cast<const char *>(from + lanes * across), kBytes, kBytes};
         return copy_grid(from, {1, across}, tile + done, {kLine, 1}, length, lanes);
       }
+      if (across == 1 && !stride.wraps)
+        next = {reinterpret_cast<const char *>(data + at.in + lanes), stride.step * i64(sizeof(T)),
+                kBytes};
       for (int i = 0; i < length; ++i) {
         const T *from = data + at.in + stride(slices.index(segment, i));
         T *to = tile + i * kLine + done;
         if (across == 1 && lanes == kHostLanes) {
-          prefetch<2>(from + 2 * kHostLanes, kHostLanes);
-          std::memcpy(to, from, kHostLanes * sizeof(T));
+          std::memcpy(to, from, kBytes);
         } else if (across == 0) {
           std::fill_n(to, lanes, *from);
         } else {
@@ -105,60 +112,93 @@ private:
         }
       }
     });
+    return next;
   }
 
-  // Sets the masses, and drops the elements that have none.
-  HWY_NOINLINE void weigh(bool skips_missing) {
+  // Turns a line of elements into keys, and one of `where` into 1 or 0.
+  HWY_INLINE void encode_line(int i) const {
+    const Tag<K> d;
+    constexpr int kVectors = kHostLanes / hn::MaxLanes(d);
+    hn::Vec<Tag<K>> v[kVectors];
+    K *line = keys + i * kPitch;
+    repeat(Unrolled<kVectors>{},
+           [&](int n) HWY_ATTR { v[n] = hn::Load(d, line + n * hn::Lanes(d)); });
+    encode_vectors<K, kVectors>(codec_, v);
+    repeat(Unrolled<kVectors>{},
+           [&](int n) HWY_ATTR { hn::Store(v[n], d, line + n * hn::Lanes(d)); });
+
+    u8 *flags = kept + i * kHostLanes;
+    if (!slices.where.data) return void(std::memset(flags, 1, kHostLanes));
+    const u8 is_mask = slices.where.is_mask;
+    for (int w = 0; w < kHostLanes; ++w) flags[w] = least(flags[w], u8(1)) ^ is_mask;
+  }
+
+  // Encodes the lines, sets the masses, and drops the elements that have none.
+  template <class T> HWY_NOINLINE void weigh(const T *data, bool skips_missing) {
+    using Word = WeightWord<T>;
     const WeightCodec codec = slices.weights.codec;
     const K last = skips_missing ? slices.last_valid_key() : kMaxKey<K>;
-    u64 largest[kHostLanes] = {};
-    with_width(slices.weights.data, size_of(slices.weights.type),
-               [&]<class W>(const W *data) HWY_ATTR {
-                 W *raws = static_cast<W *>(space.spare);
-                 read_lines(data, slices.weights.rows, raws);
-                 for (int i = 0; i < length; ++i) {
-                   const W *raw = raws + i * lane_pitch(sizeof(W));
-                   const K *key = keys + i * kPitch;
-                   const u8 *flag = kept + i * kHostLanes;
-                   u64 *HWY_RESTRICT line = masses + i * kMassPitch;
-                   for (int w = 0; w < kHostLanes; ++w) {
-                     const W weight = raw[w];
-                     line[w] = codec.magnitude(((flag[w] != 0) & (key[w] <= last)) ? weight : W(0));
-                     largest[w] = greatest(largest[w], line[w]);
-                   }
-                 }
-               });
+    T *const raws = static_cast<T *>(space.spare);
+    const NextLines next = read_lines(data, slices.weights.rows, raws);
+    Word largest[kHostLanes] = {};
+    for (int i = 0; i < length; ++i) {
+      encode_line(i);
+      T *HWY_RESTRICT line = raws + i * lane_pitch(sizeof(T));
+      const K *key = keys + i * kPitch;
+      const u8 *flag = kept + i * kHostLanes;
+      for (int w = 0; w < kHostLanes; ++w) {
+        const Word counts = Word(flag[w]) & Word(key[w] <= last);
+        const Word magnitude = codec.magnitude(Word(line[w])) & (0 - counts);
+        line[w] = T(magnitude);
+        largest[w] = greatest(largest[w], magnitude);
+      }
+    }
     int shifts[kHostLanes];
-    u64 usable[kHostLanes];
     for (int w = 0; w < kHostLanes; ++w) {
       shifts[w] = codec.shift_for(largest[w]);
-      usable[w] = WeightCodec::has_masses(largest[w]) ? ~u64(0) : 0;
+      largest[w] = codec.has_masses(largest[w]) ? largest[w] : 0;
     }
     for (int i = 0; i < length; ++i) {
-      u64 *HWY_RESTRICT line = masses + i * kMassPitch;
+      fetch(next, i);
+      const T *line = raws + i * lane_pitch(sizeof(T));
+      u64 *HWY_RESTRICT mass = masses + i * kMassPitch;
       u8 *HWY_RESTRICT flag = kept + i * kHostLanes;
       for (int w = 0; w < kHostLanes; ++w) {
-        line[w] = codec.mass(line[w], shifts[w]) & usable[w];
-        flag[w] = line[w] != 0;
+        const Word magnitude = least(Word(line[w]), largest[w]);
+        mass[w] = codec.mass(magnitude, shifts[w]);
+        flag[w] = magnitude != 0;
       }
     }
   }
 
-  HWY_INLINE void drop_and_count() {
+  // A block of lines at a time, so that the fetches are spread over the sorting.
+  HWY_NOINLINE void count_and_sort_blocks() {
     const K last = slices.last_valid_key();
     Count all[kHostLanes] = {}, beyond[kHostLanes] = {};
-    for (int i = 0; i < length; ++i) {
-      K *HWY_RESTRICT line = keys + i * kPitch;
-      const u8 *HWY_RESTRICT flag = kept + i * kHostLanes;
-      for (int w = 0; w < kHostLanes; ++w) {
-        const Count is_kept = flag[w];
-        all[w] += is_kept;
-        beyond[w] += is_kept & Count(line[w] > last);
-        line[w] |= K(is_kept - 1);
+    std::fill(keys + length * kPitch, keys + padded * kPitch, kMaxKey<K>);
+    for (int block = 0; block < padded; block += kBlock) {
+      for (int i = block; i < least(block + kBlock, length); ++i) {
+        fetch(next_keys_, i);
+        fetch(next_flags_, i);
+        if (!slices.weights.data) encode_line(i);
+        K *HWY_RESTRICT line = keys + i * kPitch;
+        const u8 *HWY_RESTRICT flag = kept + i * kHostLanes;
+        for (int w = 0; w < kHostLanes; ++w) {
+          const Count is_kept = flag[w];
+          all[w] += is_kept;
+          beyond[w] += is_kept & Count(line[w] > last);
+          line[w] |= K(is_kept - 1);
+        }
       }
+      LaneNetwork<K>{sorted + block * kPitch, kBlock, count}.sort_blocks(
+          [from = keys + block * kPitch](auto *v, int, int w)
+              HWY_ATTR { LaneNetwork<K>::load(v, from + w); });
     }
     for (int w = 0; w < kHostLanes; ++w) valid[w] = all[w] - beyond[w], missing[w] = beyond[w];
   }
+
+  const Codec<K> codec_ = slices.input.codec;
+  NextLines next_keys_, next_flags_;
 };
 
 } // namespace sel::HWY_NAMESPACE

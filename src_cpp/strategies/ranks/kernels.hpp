@@ -115,10 +115,14 @@ template <class K> struct Walk : Ranking<K> {
         lists(plan.counts_runs(job) ? static_cast<i64 *>(job.workspace) : nullptr),
         counts_only(lists) {}
 
+  SEL_FN Ordered<K> ordered(i64 row) const {
+    const Origin at = this->input.rows.origin(row);
+    return {this->input.row(at), order, at.out, this->input.rows.out_step};
+  }
+
   SEL_FN void operator()(i64 item) const {
     const Slot slot = slots[item];
-    const Origin at = this->input.rows.origin(slot.row);
-    const Ordered<K> sorted{this->input.row(at), order, at.out, this->input.rows.out_step};
+    const Ordered<K> sorted = ordered(slot.row);
     const i64 length = sorted.row.length, listed = slot.row * (chunks + 1) + slot.index;
     const i64 first = slot.index * chunk, end = least(first + chunk, length);
     const bool is_spoilt = this->spreads_nan && this->is_nan(sorted.key(length - 1));
@@ -139,7 +143,7 @@ template <class K> struct Walk : Ranking<K> {
         const i64 doubled = is_dense ? 2 * runs
                                      : 2 * (start + 1) + this->shares.before * (place - start) +
                                            this->shares.after * (stop - 1 - place);
-        this->ranks.set(at.out + sorted.index(place) * sorted.out_step,
+        this->ranks.set(sorted.out + sorted.index(place) * sorted.out_step,
                         is_spoilt || this->is_nan(key) ? 0 : doubled);
       }
       place = here;

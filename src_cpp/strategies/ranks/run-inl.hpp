@@ -71,6 +71,20 @@ template <class K, class T> void rank_tile(const ranks::Ranking<K> &ranking, i64
                {kRankPitch, 1}, length, static_cast<Bits *>(ranking.ranks.data));
 }
 
+// A walk reads and writes all over its row, and would wait for each element in turn.
+template <class K> void fetch_chunk(const ranks::Walk<K> &walk, i64 item) {
+  const Slot slot = walk.slots[item];
+  const ranks::Ordered<K> sorted = walk.ordered(slot.row);
+  const char *ranks = static_cast<const char *>(walk.ranks.data);
+  const i64 first = slot.index * walk.chunk, bytes = size_of(walk.ranks.type);
+  for (i64 place = first; place < least(first + walk.chunk, sorted.row.length); ++place) {
+    const i64 index = sorted.index(place);
+    __builtin_prefetch(sorted.row.data + sorted.row.stride(index), 0, 2);
+    if (!walk.counts_only)
+      __builtin_prefetch(ranks + (sorted.out + index * sorted.out_step) * bytes, 0, 2);
+  }
+}
+
 template <class K> void run_strategy(const ranks::HostStrategy &plan, const Job<op::Rank> &job) {
   const i64 rows = job.rows.count;
   if (!job.operands.order) {
@@ -83,17 +97,25 @@ template <class K> void run_strategy(const ranks::HostStrategy &plan, const Job<
       rank(ranking, tile * kHostLanes, int(least<i64>(kHostLanes, rows - tile * kHostLanes)));
     });
   }
-  const ItemThreads threads{plan.threads};
   ranks::Walk<K> walk(plan, job);
+  const bool is_cached = job.rows.length <= plan.chunk;
+  const auto walk_all = [&] {
+    ItemThreads{plan.threads}.items(
+        [walk, is_cached](i64 item) {
+          if (!is_cached) fetch_chunk(walk, item);
+          walk(item);
+        },
+        rows * plan.chunks);
+  };
   if (walk.counts_only) {
-    threads.items(walk, rows * plan.chunks);
+    walk_all();
     for (i64 row = 0; row < rows; ++row) {
       i64 *list = walk.lists + row * (plan.chunks + 1);
       std::exclusive_scan(list, list + plan.chunks, list, i64(0));
     }
     walk.counts_only = false;
   }
-  threads.items(walk, rows * plan.chunks);
+  walk_all();
 }
 
 } // namespace sel::HWY_NAMESPACE

@@ -47,10 +47,10 @@ HWY_NOINLINE void deal_block(const u32 *groups, i64 first, int count, const T *e
   u32 places[kHostBlock];
 #pragma clang loop vectorize(disable) unroll_count(4)
   for (int i = 0; i < count; ++i) places[i] = least(cursors[groups[i]]++, last);
-  constexpr int kAhead = 24;
+  constexpr int kAhead = 48;
 #pragma clang loop vectorize(disable) unroll_count(4)
   for (int i = 0; i < count; ++i) {
-    __builtin_prefetch(moved + places[least(i + kAhead, count - 1)] + 16 / sizeof(T), 1);
+    __builtin_prefetch(moved + places[least(i + kAhead, count - 1)] + 16 / sizeof(T), 0, 2);
     moved[places[i]] = values[i];
   }
 }

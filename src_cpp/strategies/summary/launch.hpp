@@ -9,19 +9,20 @@ template <class K, class B, class Statistic>
 void launch_short(B &backend, const Strategy &plan, const Slices<K> &slices,
                   const Statistic &statistic) {
   const i64 rows = slices.input.rows.count;
-  const int batch = kChipGroup / plan.team;
+  const int size = plan.team > kSubGroup ? plan.team : kChipGroup, batch = size / plan.team;
   const auto launch_as = [&]<class Kernel>(std::type_identity<Kernel>) {
     backend.groups(Kernel{slices, statistic, Divisor(rows), plan.short_length, batch},
-                   ceil_div(rows * slices.groups, batch), kChipGroup);
+                   ceil_div(rows * slices.groups, batch), size);
   };
   if constexpr (requires { statistic.query; }) {
     if (slices.weights.data)
       return launch_as(
           std::type_identity<OnChip<K, kPolicy.weighed_items(sizeof(K)), Statistic, true>>{});
   }
-  if (plan.items == kFewItems)
-    return launch_as(std::type_identity<OnChip<K, kFewItems, Statistic>>{});
-  launch_as(std::type_identity<OnChip<K, kPolicy.summary_items(sizeof(K)), Statistic>>{});
+  constexpr int kItems = kPolicy.summary_items(sizeof(K));
+  if (plan.items < kItems)
+    return launch_as(std::type_identity<OnChip<K, least(kFewItems, kItems), Statistic>>{});
+  launch_as(std::type_identity<OnChip<K, kItems, Statistic>>{});
 }
 
 template <class K, class Real, template <class, class> class Statistic, class B, class R>
@@ -33,7 +34,7 @@ void launch_long(B &backend, const Strategy &plan, const Job<R> &job, const Slic
     // Without groups, the only multiple is 0.
     const i64 multiples = has_groups(job) ? ceil_div(n, plan.short_length) : 1;
     const Slots<K> slots{slices, plan.short_length, plan.long_length, targets, rows};
-    backend.groups(Advance<K, Real, Statistic>{{slots, statistic, job.type, {}, 1, true}, true},
+    backend.groups(Finish<K, Real, Statistic>{{slots, statistic, job.type, {}, 1, true}},
                    multiples * rows.value() * targets.value(), kGroup);
   }
   if (plan.giants == 0) return;
@@ -42,12 +43,13 @@ void launch_long(B &backend, const Strategy &plan, const Job<R> &job, const Slic
   const Slots<K> slots{slices, plan.long_length, n, targets, rows};
   const Space space = plan.space(job, job.workspace);
   backend.zero(space.bins, count * kSelectBins * sizeof(Counter));
-  for (int pass = 1; pass <= plan.shared_passes; ++pass) {
-    const Passing<K, Real, Statistic> common{slots, statistic,  job.type,
-                                             space, plan.parts, pass == 1};
+  Passing<K, Real, Statistic> common{slots, statistic, job.type, space, plan.parts, true};
+  for (int pass = 0; pass < plan.shared_passes; ++pass) {
     backend.groups(ReadPart<K, Real, Statistic>{common}, count * plan.parts, kGroup);
-    backend.groups(Advance<K, Real, Statistic>{common, pass == plan.shared_passes}, count, kGroup);
+    backend.groups(Advance<K, Real, Statistic>{common}, count, kGroup);
+    common.is_first = false;
   }
+  backend.groups(Finish<K, Real, Statistic>{common}, count, kGroup);
 }
 
 template <class K, class B, Operation R>

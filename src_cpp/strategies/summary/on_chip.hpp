@@ -19,6 +19,7 @@ template <class K, int N> struct ChipLocal {
 // that one barrier a swap is enough.
 template <class G, class K, int N> struct ByLines {
   G &g;
+  int id; // in the group
   K (&lines)[N][kChipGroup];
 
   template <class Step> SEL_DEVICE void across(int mask, Step step) const {
@@ -26,27 +27,44 @@ template <class G, class K, int N> struct ByLines {
     int line = 0;
     step([&](Shuffled<K> key) {
       K *swapped = lines[line++];
-      swapped[g.id()] = K(key);
+      swapped[id] = K(key);
       g.barrier();
-      return Shuffled<K>(swapped[g.id() ^ mask]);
+      return Shuffled<K>(swapped[id ^ mask]);
     });
+  }
+};
+
+// A team's slice. Teams without one get an empty one, so that they reach every collective.
+template <class K> struct TeamSlice {
+  const Slices<K> &slices;
+  const Divisor &rows;
+  i64 number; // by group of elements, and then by row
+  bool is_real;
+
+  // It takes many registers, so it is worked out where it is needed. `small` is as for `afresh`.
+  SEL_FN Slice get(u32 small) const {
+    const auto [group, row] = rows.divide(afresh(number, small));
+    Slice slice = slices.slice(row, group);
+    if (!is_real) slice.length = 0;
+    return slice;
   }
 };
 
 // What the three kinds of sorted slices below have in common. All members make every call.
 template <class G, class K, int N> class SortedSlice {
 public:
-  SEL_DEVICE SortedSlice(G &g, Team<G> &team, ChipLocal<K, N> &local, const Slices<K> &slices,
-                         const Slice &slice, bool is_real)
-      : g_(g), team_(team), local_(local), slices_(slices), slice_(slice),
-        writes_(is_real && team.member == 0) {}
+  SEL_DEVICE SortedSlice(G &g, Team<G> &team, ChipLocal<K, N> &local, const TeamSlice<K> &own)
+      : g_(g), team_(team), local_(local), slices_(own.slices), own_(own) {}
 
+  SEL_DEVICE i64 out() const { return own_.get(count_).out; }
   SEL_DEVICE bool together(bool condition) { return team_.together(condition); }
-  SEL_DEVICE bool writes() const { return writes_; }
+  SEL_DEVICE bool writes() const { return own_.is_real && team_.member == 0; }
   SEL_DEVICE bool has_missing() const { return has_missing_; }
 
 protected:
-  SEL_DEVICE Share<K, N> read() const { return {slices_, slice_, 0, team_.member, team_.size}; }
+  SEL_DEVICE Share<K, N> read() const {
+    return {slices_, own_.get(0), 0, team_.member, team_.size};
+  }
 
   SEL_DEVICE u32 valid_of(const Share<K, N> &share) const {
     return share.such_that([last = slices_.last_valid_key()](K key) { return key <= last; });
@@ -62,34 +80,36 @@ protected:
     count_ = int(counts & 0xffff);
     has_missing_ = counts >> 16;
     team_.barrier(); // the lines are free
-    sort_shares(keys, team_, ByLines<G, K, N>{g_, local_.lines});
+    sort_shares(keys, team_, ByLines<G, K, N>{g_, column(), local_.lines});
     team_.barrier();
 #pragma unroll
-    for (int j = 0; j < N; ++j) local_.lines[j][g_.id()] = K(keys[j]);
+    for (int j = 0; j < N; ++j) local_.lines[j][column()] = K(keys[j]);
     team_.barrier();
   }
 
+  SEL_DEVICE int column() const { return team_.slot * team_.size + team_.member; }
+
   SEL_DEVICE K key(u32 place) const {
-    return local_.lines[place % N][g_.id() - team_.member + place / N];
+    return local_.lines[place % N][team_.slot * team_.size + place / N];
   }
 
-  // The greatest index that has no more than `tie` of the mass before it, a bit at a time.
-  // `mass_before(index)` is this member's part of that.
-  template <class Before> SEL_DEVICE i64 index_with(i64 tie, Before mass_before) {
-    const i64 length = slices_.input.rows.length;
-    i64 index = 0;
-    for (i64 bit = i64(1) << bit_length(length - 1) >> 1; bit > 0; bit >>= 1) {
-      if (i64(team_.wide_sum(mass_before(index | bit))) <= tie) index |= bit;
+  // The element with the greatest index that has no more than `tie` of the mass before it, a bit at
+  // a time. `mass_before(index)` is this member's part of that. Such indices have 32 bits.
+  template <class Before> SEL_DEVICE Element<K> element_with(i64 tie, Before mass_before) {
+    const u32 last = u32(slices_.input.rows.length - 1);
+    u32 index = 0;
+    for (u32 bit = u32(u64(1) << bit_length(last) >> 1); bit > 0; bit >>= 1) {
+      if (team_.wide_sum(mass_before(index | bit)) <= u64(tie)) index |= bit;
     }
-    return least(index, length - 1);
+    index = least(index, last);
+    return {slices_.raw(own_.get(index >> 2), index), index};
   }
 
   G &g_;
   Team<G> &team_;
   ChipLocal<K, N> &local_;
   const Slices<K> &slices_;
-  const Slice &slice_;
-  bool writes_;
+  const TeamSlice<K> &own_;
   bool has_missing_;
   int count_; // of valid elements
 };
@@ -106,15 +126,23 @@ public:
   SEL_DEVICE K key_at(i64 rank) const { return this->key(u32(rank)); }
 
   // This reads the slice again, to spare all other calls the registers.
-  SEL_DEVICE i64 index_of(K key, i64 rank) {
-    const i64 lesser =
-        partition_point(greatest<i64>(rank, 0), [&](i64 i) { return key_at(i) < key; });
-    const Share<K, N> share = this->read();
-    const u32 equal = share.such_that([&](K other) { return other == key; });
-    return this->index_with(greatest<i64>(rank, 0) - lesser, [&](i64 index) {
-      u64 count = 0;
+  SEL_DEVICE Element<K> locate(K key, i64 rank) {
+    const int place = greatest(int(rank), 0);
+    const int tie = place - int(partition_point(place, [&](i64 i) { return key_at(i) < key; }));
+    const Slices<K> &slices = this->slices_;
+    const Slice slice = this->own_.get(tie);
+    const int member = this->team_.member, size = this->team_.size;
+    u32 equal = 0;
+#pragma unroll 2
+    for (int j = 0; j * size + member < int(slice.length); ++j) {
+      const i64 index = slices.index(slice, j * size + member);
+      const bool has_key = slices.input.codec.encode(slices.raw(slice, index)) == key;
+      equal |= u32(has_key && slices.where.keeps(slice.where, index)) << j;
+    }
+    return this->element_with(tie, [&](u32 index) SEL_INLINED {
+      u32 count = 0;
       for (u32 rest = equal; rest != 0; rest &= rest - 1)
-        count += share.index(lowest_bit(rest)) < index;
+        count += slices.index(slice, lowest_bit(rest) * size + member) < index;
       return count;
     });
   }
@@ -125,7 +153,7 @@ template <class G, class K, int N> class WeighedSlice : public SortedSlice<G, K,
 public:
   SEL_DEVICE WeighedSlice(const SortedSlice<G, K, N> &base, bool skips_missing)
       : SortedSlice<G, K, N>(base), share_(this->read()) {
-    share_.weigh(skips_missing ? this->valid_of(share_) : share_.kept, masses_);
+    share_.weigh(skips_missing ? this->valid_of(share_) : share_.kept, 0, masses_);
     u64 largest = 0;
 #pragma unroll
     for (const u64 magnitude : masses_) largest = greatest(largest, magnitude);
@@ -134,7 +162,7 @@ public:
     const WeightCodec &codec = this->slices_.weights.codec;
     const int shift = codec.shift_for(largest);
 #pragma unroll
-    for (u64 &mass : masses_) mass = WeightCodec::has_masses(largest) ? codec.mass(mass, shift) : 0;
+    for (u64 &mass : masses_) mass = codec.has_masses(largest) ? codec.mass(mass, shift) : 0;
     this->sort(share_, mask_of(masses_, [](u64 mass) { return mass != 0; }));
   }
 
@@ -149,11 +177,14 @@ public:
     return this->key(place);
   }
 
-  SEL_DEVICE i64 index_of(K key, i64 rank) {
+  SEL_DEVICE Element<K> locate(K key, i64 rank) {
     const i64 lesser = this->team_.wide_sum(own_mass([&](int j) { return share_.keys[j] < key; }));
-    return this->index_with(rank == kFirstTie ? 0 : rank - lesser, [&](i64 index) {
-      return own_mass([&](int j) {
-        return share_.keys[j] == key && j * this->team_.size + this->team_.member < index;
+    const u32 equal = mask_of(share_.keys, [&](K other) { return other == key; });
+    return this->element_with(rank == kFirstTie ? 0 : rank - lesser, [&](u32 index) SEL_INLINED {
+      const u32 before =
+          (index + this->team_.size - 1 - this->team_.member) >> lowest_bit(this->team_.size);
+      return own_mass([&, counted = equal & low_bits(least<u32>(before, N))](int j) {
+        return counted >> j & 1;
       });
     });
   }
@@ -184,7 +215,7 @@ public:
   SEL_DEVICE Real value(int rank) const { return reals_.of(this->key(rank)); }
 
   SEL_DEVICE Moments<Real> moments(int begin, int end, Frame<Real> frame) {
-    const int first = this->team_.member * N, id = this->g_.id();
+    const int first = this->team_.member * N, id = this->column();
     Moments<Real> own{0, 0};
     const auto add_all = [&](auto real_of) {
 #pragma unroll 4
@@ -203,8 +234,7 @@ private:
   const Reals<K, Real> &reals_;
 };
 
-// A group takes `batch` neighbouring slices. They are numbered by group of elements, and then by
-// row.
+// A group takes `batch` neighbouring slices.
 template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
   Slices<K> slices;
   Statistic statistic;
@@ -218,43 +248,49 @@ template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const i64 first = g.index() * batch, count = rows.value() * slices.groups;
     const i64 end = least(first + batch, count);
-    Team<G> team(g, local.team, team_size(g, local, first, end));
-    // Teams without a slice of their own take an empty one, so that they reach every collective.
-    for (i64 next = first; next < end; next += kChipGroup >> lowest_bit(team.size)) {
-      const auto [group, row] = rows.divide(least(next + team.slot, count - 1));
-      Slice slice = slices.slice(row, group);
-      const bool is_real = next + team.slot < end && slice.length <= short_length;
-      if (!is_real) slice.length = 0;
+    const int size = team_size(g, local, first, end);
+    for (i64 next = first; next < end; next += g.size() >> lowest_bit(size)) {
+      Team<G> team(g, local.team, afresh(size, u32(next - first)));
+      const i64 number = least(next + team.slot, end - 1);
+      const bool is_real = next + team.slot < end && length_of(number) <= short_length;
       if (!team.together(is_real)) continue;
-      write(statistic, SortedSlice<G, K, N>(g, team, local, slices, slice, is_real), slice);
+      const TeamSlice<K> own{slices, rows, number, is_real};
+      write(statistic, SortedSlice<G, K, N>(g, team, local, own));
+      if constexpr (Weighs) break; // there are no groups, so one turn is enough
     }
   }
 
 private:
+  SEL_FN i64 length_of(i64 number) const {
+    return slices.segment(rows.divide(number).quotient).length;
+  }
+
   // The smallest that holds each of the batch's short slices.
   template <class G> SEL_DEVICE int team_size(G &g, Local &local, i64 first, i64 end) const {
-    if (!slices.starts) return kChipGroup >> lowest_bit(batch);
-    const i64 length = slices.segment(rows.divide(least(first + g.id(), end - 1)).quotient).length;
+    if (Weighs || !slices.starts) return g.size() >> lowest_bit(batch);
+    const i64 length = length_of(least(first + g.id(), end - 1));
     const u32 longest =
         Team<G>(g, local.team, kChipGroup).max(length <= short_length ? u32(length) : 0);
     g.barrier();
-    return chip_team_for(longest, N);
+    return chip_team_for(longest, N, true);
   }
 
   template <class G, class Real>
-  SEL_DEVICE void write(const Quantiles<K, Real> &quantiles, const SortedSlice<G, K, N> &base,
-                        const Slice &slice) const {
+  SEL_DEVICE void write(const Quantiles<K, Real> &quantiles,
+                        const SortedSlice<G, K, N> &base) const {
     if constexpr (Weighs) {
-      quantiles.write(WeighedSlice<G, K, N>(base, quantiles.query.skip_missing), slices, slice);
+      WeighedSlice<G, K, N> sorted(base, quantiles.query.skip_missing);
+      quantiles.write(sorted, sorted.out());
     } else {
-      quantiles.write(CountedSlice<G, K, N>(base), slices, slice);
+      CountedSlice<G, K, N> sorted(base);
+      quantiles.write(sorted, sorted.out());
     }
   }
 
   template <class G, class Real>
-  SEL_DEVICE void write(const Spread<K, Real> &spread, const SortedSlice<G, K, N> &base,
-                        const Slice &slice) const {
-    spread.write(SortedReals<G, K, Real, N>(base, spread.reals), slice.out);
+  SEL_DEVICE void write(const Spread<K, Real> &spread, const SortedSlice<G, K, N> &base) const {
+    SortedReals<G, K, Real, N> sorted(base, spread.reals);
+    spread.write(sorted, sorted.out());
   }
 };
 

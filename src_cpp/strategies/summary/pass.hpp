@@ -11,8 +11,7 @@ namespace sel::summary {
 
 enum class Measure : u8 {
   none,    // the slice is done
-  weight,  // its magnitude. There is no histogram
-  moments, // nor here
+  moments, // the only one without a histogram
   key,
   distance, // from a centre. The bits of a positive Real order as it does
   index,
@@ -21,12 +20,13 @@ enum class Measure : u8 {
 
 template <class K, class Real> struct Pass {
   Measure measure;
-  Window<K> window; // of the keys that take part
+  Window<K> window; // of the keys that take part. A range of keys always lies within it
   u64 low, high;    // and of their measures
   int shift;        // from a measure, less `low`, to its bin
   // Findings::least is of the measures from the first on, and `greatest` of those up to the second.
   u64 least_from, greatest_up_to;
   int weight_shift;
+  bool weighs_all; // also the elements that are out of range
   Centre<Real> centre;
   Frame<Real> frame;
 
@@ -42,14 +42,16 @@ template <class K, class Real> struct Pass {
 
 template <class Real> struct Findings {
   u64 least, greatest;
-  u64 outside; // of the elements outside the window: the largest weight, or else 1 if there is any
+  u64 heaviest; // with `weighs_all`, the largest magnitude in range
+  u64 outside;  // the same out of range. Without weights, 1 if any element is
   Moments<Real> moments;
 
-  static SEL_FN Findings none() { return {~u64(0), 0, 0, {0, 0}}; }
+  static SEL_FN Findings none() { return {~u64(0), 0, 0, 0, {0, 0}}; }
 
   SEL_FN void merge(const Findings &other) {
     least = sel::least(least, other.least);
     greatest = sel::greatest(greatest, other.greatest);
+    heaviest = sel::greatest(heaviest, other.heaviest);
     outside = sel::greatest(outside, other.outside);
     moments.sum += other.moments.sum;
     moments.squares += other.moments.squares;
@@ -78,7 +80,7 @@ struct Narrowing {
     if (found.least >= found.greatest) return answer(found.greatest, found.greatest);
     if (high_rank == 0) return answer(found.least, found.least);
 
-    const auto bin_of = [&](i64 rank) {
+    const auto bin_of = [&](i64 rank) SEL_INLINED {
       return u64(partition_point(pass.last_bin(), [&](i64 bin) { return up_to(bin) <= rank; }));
     };
     const u64 low_bin = bin_of(low_rank), high_bin = bin_of(high_rank);

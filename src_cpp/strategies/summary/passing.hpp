@@ -1,8 +1,8 @@
 // The kernels for long and giant slices. A *slot* is one target of one such slice.
 //
 // For a giant, ReadPart and Advance take turns. The first adds to the slot's bins and leaves each
-// part's findings. The second consumes and clears those, and leaves the slot's progress. The last
-// Advance makes any passes that remain by itself. For a long slice, it is the only launch.
+// part's findings. The second consumes and clears those, and leaves the slot's progress. Finish
+// makes any passes that remain, in one group. For a long slice, it is the only launch.
 #pragma once
 
 #include "strategies/summary/plan.hpp"
@@ -38,7 +38,7 @@ template <class K, class Real, template <class, class> class Statistic> struct P
   Search<Statistic<K, Real>> search;
 };
 
-// What both kernels are given.
+// What the three kernels are given.
 template <class K, class Real, template <class, class> class Statistic> struct Passing {
   using State = Progress<K, Real, Statistic>;
   static_assert(sizeof(State) <= kProgressBytes);
@@ -64,9 +64,10 @@ protected:
   }
 
   // Brings the slot's state to local memory, and says whether it needs another pass.
-  template <class G> SEL_DEVICE bool resume(G &g, Local &local, i64 slot) const {
+  template <class G>
+  SEL_DEVICE bool resume(G &g, Local &local, i64 slot, const Question<K> &asked) const {
     if (g.id() == 0 && is_first) {
-      local.state.search.start(statistic, slots.slices, local.state.pass);
+      local.state.search.start(statistic, asked, local.state.pass);
     } else if (g.id() == 0) {
       local.state = progress(slot);
     }
@@ -84,6 +85,33 @@ protected:
                                          local.histogram)
         .read(part, of);
   }
+
+  // Given what this item found, and the histogram in local memory.
+  template <class G>
+  SEL_DEVICE void advance(G &g, Local &local, const Question<K> &asked,
+                          const Findings<Real> &own) const {
+    Team<G> team(g, local.team, kGroup);
+    const Findings<Real> found = merged(team, own); // its barriers also complete the histogram
+    accumulate(g, local);
+    if (g.id() == 0) {
+      local.state.search.advance(statistic, asked, local.state.pass, found,
+                                 [&](i64 bin) { return i64(local.histogram[bin]); });
+    }
+    g.barrier();
+  }
+
+private:
+  // Each bin gets the mass of all up to it.
+  template <class G> static SEL_DEVICE void accumulate(G &g, Local &local) {
+    constexpr int kBins = kSelectBins / kGroup;
+    const int first = g.id() * kBins;
+    u64 own = 0;
+    for (int bin = first; bin < first + kBins; ++bin) own += local.histogram[bin];
+    u64 sum = group_scan(g, own, local.sums);
+    for (int bin = first; bin < first + kBins; ++bin)
+      local.histogram.set(bin, sum += local.histogram[bin]);
+    g.barrier();
+  }
 };
 
 template <class K, class Real, template <class, class> class Statistic>
@@ -93,11 +121,11 @@ struct ReadPart : Passing<K, Real, Statistic> {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const u32 slot = u32(g.index()) / u32(this->parts), part = u32(g.index()) % u32(this->parts);
-    const Slice slice = this->slots[slot].slice;
-    if (slice.length == 0 || !this->resume(g, local, slot)) return;
+    const Question<K> asked = this->slots[slot];
+    if (asked.slice.length == 0 || !this->resume(g, local, slot, asked)) return;
     Team<G> team(g, local.team, kGroup);
     // Merging has barriers, so the histogram is complete after it.
-    const Findings<Real> found = merged(team, this->read(g, local, slice, part, this->parts));
+    const Findings<Real> found = merged(team, this->read(g, local, asked.slice, part, this->parts));
     if (g.id() == 0) this->findings(slot)[part] = found;
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) {
       Counter &counter = this->space.bins[i64(slot) * kSelectBins + bin];
@@ -110,54 +138,35 @@ struct ReadPart : Passing<K, Real, Statistic> {
 template <class K, class Real, template <class, class> class Statistic>
 struct Advance : Passing<K, Real, Statistic> {
   using typename Passing<K, Real, Statistic>::Local;
-  static constexpr int kResident = 3;
-
-  bool is_last;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const i64 slot = g.index();
     const Question<K> asked = this->slots[slot];
-    if (asked.slice.length == 0 || !this->resume(g, local, slot)) return;
-    Team<G> team(g, local.team, kGroup);
-    bool was_shared = this->parts > 1;
-    do {
-      const Findings<Real> found = merged(
-          team, was_shared ? collect(g, local, slot) : this->read(g, local, asked.slice, 0, 1));
-      accumulate(g, local);
-      if (g.id() == 0) {
-        local.state.search.advance(this->statistic, asked, local.state.pass, found,
-                                   [&](i64 bin) { return i64(local.histogram[bin]); });
-        if (!is_last) this->progress(slot) = local.state;
-      }
-      g.barrier();
-      was_shared = false;
-    } while (is_last && local.state.pass.measure != Measure::none);
-  }
-
-private:
-  // As `read`, from what ReadPart left.
-  template <class G> SEL_DEVICE Findings<Real> collect(G &g, Local &local, i64 slot) const {
+    if (asked.slice.length == 0 || !this->resume(g, local, slot, asked)) return;
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) {
       Counter &counter = this->space.bins[slot * kSelectBins + bin];
       local.histogram.set(bin, counter.value());
       counter = {0, 0};
     }
-    Findings<Real> found = Findings<Real>::none();
+    Findings<Real> own = Findings<Real>::none();
     for (int part = g.id(); part < this->parts; part += kGroup)
-      found.merge(this->findings(slot)[part]);
-    return found;
+      own.merge(this->findings(slot)[part]);
+    this->advance(g, local, asked, own);
+    if (g.id() == 0) this->progress(slot) = local.state;
   }
+};
 
-  // Each bin gets the mass of all up to it.
-  template <class G> static SEL_DEVICE void accumulate(G &g, Local &local) {
-    constexpr int kBins = kSelectBins / kGroup;
-    const int first = g.id() * kBins;
-    u64 own = 0;
-    for (int bin = first; bin < first + kBins; ++bin) own += local.histogram[bin];
-    u64 sum = group_scan(g, own, local.sums);
-    for (int bin = first; bin < first + kBins; ++bin)
-      local.histogram.set(bin, sum += local.histogram[bin]);
-    g.barrier();
+template <class K, class Real, template <class, class> class Statistic>
+struct Finish : Passing<K, Real, Statistic> {
+  using typename Passing<K, Real, Statistic>::Local;
+  static constexpr int kResident = 3;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const Question<K> asked = this->slots[g.index()];
+    if (asked.slice.length == 0 || !this->resume(g, local, g.index(), asked)) return;
+    do {
+      this->advance(g, local, asked, this->read(g, local, asked.slice, 0, 1));
+    } while (local.state.pass.measure != Measure::none);
   }
 };
 

@@ -24,7 +24,8 @@ namespace sel::summary {
 template <class R>
 concept Operation = OneOf<R, op::Quantiles, op::Spread>;
 
-constexpr int kChipGroup = 128; // items that sort on chip together
+// The items that sort on chip together. Their keys take at most half of the local memory.
+constexpr int kChipGroup = least(kGroup, kLocalBytes / 2 / (4 * kPolicy.summary_items(4)));
 constexpr int kFewItems = 8;    // keys to an item, in the kernels for the shortest rows
 
 // What the groups that share a giant slice leave each other.
@@ -36,10 +37,11 @@ struct Space {
   i64 bytes;
 };
 
-// A team is part of a sub-group, or else the whole group.
-SEL_FN int chip_team_for(i64 length, int items) {
+// A team is part of a sub-group, or else a whole group. Where the lengths `vary`, every group has
+// kChipGroup items.
+SEL_FN int chip_team_for(i64 length, int items, bool vary) {
   const int size = 1 << bit_length(u64(greatest<i64>(length - 1, 0)) / u32(items));
-  return size > kSubGroup ? kChipGroup : size;
+  return size > kSubGroup && vary ? kChipGroup : size;
 }
 
 struct Strategy {
@@ -60,10 +62,10 @@ struct Strategy {
     const i64 n = task.rows.length;
     const int key = task.key_bytes();
     items = task.request.weights ? kPolicy.weighed_items(key)
-            : n <= 2 * kFewItems ? kFewItems
+            : n <= 2 * kFewItems ? least(kFewItems, kPolicy.summary_items(key))
                                  : kPolicy.summary_items(key);
     short_length = least<i64>(tuning.summary_length, items * kChipGroup);
-    team = chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items);
+    team = chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items, has_groups(task));
 
     long_length = greatest(short_length, 2 * tuning.summary_part - 1);
     if (has_groups(task)) long_length = greatest(long_length, n / tuning.summary_giants);

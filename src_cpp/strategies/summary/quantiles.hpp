@@ -6,7 +6,7 @@
 //   total()                the mass of the valid elements
 //   has_missing()          whether an element is missing, and not dropped
 //   key_at(rank)           any rank is safe to ask for
-//   index_of(key, rank)    of the element at that rank. With kFirstTie, of the first with that key
+//   locate(key, rank)      the Element at that rank. With kFirstTie, the first with that key
 //   together(), writes()   as in core/epilogue.hpp
 #pragma once
 
@@ -15,6 +15,11 @@
 namespace sel::summary {
 
 constexpr i64 kFirstTie = -1;
+
+template <class K> struct Element {
+  K bits;
+  i64 index; // in its row
+};
 
 template <class K, class Real> struct Quantiles {
   Blender<K, Real> blender;
@@ -32,7 +37,11 @@ template <class K, class Real> struct Quantiles {
   // Whether a pick depends on where its element is.
   SEL_FN bool needs_index(K key) const { return indices || blender.codec.is_shared(key); }
 
-  SEL_FN Position position(int target, i64 total) const { return position_in_mass(query, target, total); }
+  SEL_FN Position position(int target, i64 total) const {
+    Query own = query; // or else a compiler chooses between the addresses of `first` and the table
+    own.first = {afresh(query.first.value, target), afresh(query.first.shift, target)};
+    return position_in_mass(own, target, total);
+  }
 
   // `out` is where the slice's results start.
   SEL_FN void write_between(i64 out, int target, K low, K high, const Position &position) const {
@@ -59,27 +68,26 @@ template <class K, class Real> struct Quantiles {
     mark(out, true);
   }
 
-  template <class Ranked>
-  SEL_DEVICE void write(Ranked &&ranked, const Slices<K> &slices, const Slice &slice) const {
+  template <class Ranked> SEL_DEVICE void write(Ranked &&ranked, i64 out) const {
     const bool spoilt = is_spoilt(ranked.has_missing());
     const i64 total = ranked.total();
-    const bool is_empty = total == 0 && !spoilt;
+    const bool is_empty = total == 0 && !spoilt, writes = ranked.writes() && !is_empty;
     for (int target = 0; target < query.count; ++target) {
-      const Position at = position(target, total);
+      const i64 own_out = afresh(out, target);
+      const Position at = position(target, afresh(total, target));
       const K found = ranked.key_at(at.low), low = spoilt ? kMaxKey<K> : found;
       if (interpolates()) {
         const K next = ranked.key_at(at.high);
-        if (ranked.writes() && !is_empty)
-          write_between(slice.out, target, low, spoilt ? low : next, at);
+        if (writes) write_between(own_out, target, low, spoilt ? low : next, at);
       } else {
-        const bool reads = !is_empty && needs_index(low);
-        const i64 index =
-            ranked.together(reads) ? ranked.index_of(low, spoilt ? kFirstTie : at.low) : 0;
-        if (ranked.writes() && !is_empty)
-          write_pick(slice.out, target,
-                     reads ? slices.raw(slice, index) : blender.codec.decode(low), index);
+        Element<K> element{blender.codec.decode(low), 0};
+        if (ranked.together(!is_empty && needs_index(low))) {
+          const Element<K> located = ranked.locate(low, spoilt ? kFirstTie : at.low);
+          element = {blender.codec.is_shared(low) ? located.bits : element.bits, located.index};
+        }
+        if (writes) write_pick(own_out, target, element.bits, element.index);
       }
-      if (ranked.writes() && is_empty) write_empty(slice.out, target);
+      if (ranked.writes() && is_empty) write_empty(own_out, target);
     }
   }
 

@@ -26,6 +26,7 @@ template <class G, class Real>
 SEL_DEVICE Findings<Real> merged(Team<G> &team, const Findings<Real> &own) {
   return {team.min(own.least),
           team.max(own.greatest),
+          team.max(own.heaviest),
           team.max(own.outside),
           {team.real_sum(own.moments.sum), team.real_sum(own.moments.squares)}};
 }
@@ -44,83 +45,131 @@ public:
   // Takes every `parts`-th tile. It gives what this item found, and adds to the histogram.
   SEL_DEVICE Findings<Real> read(int part, int parts) {
     first_ = i64(part) * kTile, step_ = i64(parts) * kTile;
-    if (pass_.measure == Measure::key)
-      return tally<K>([](const Share<K, N> &share, int j, bool) { return share.keys[j]; });
+    if (pass_.measure == Measure::key) {
+      return tally<K>([](const Share<K, N> &share, K(&keys)[N]) SEL_INLINED {
+        repeat(Unrolled<N>{}, [&](int j) { keys[j] = share.keys[j]; });
+        return share.kept;
+      });
+    }
     if constexpr (IsSpread) {
       if (pass_.measure == Measure::moments) return sum();
-      return tally<BitsOf<Real>>([&, centre = pass_.centre](const Share<K, N> &share, int j, bool) {
-        return std::bit_cast<BitsOf<Real>>(absolute(centre.deviation(reals_.of(share.keys[j]))));
+      using Bits = BitsOf<Real>;
+      return tally<Bits>([&](const Share<K, N> &share, Bits(&distances)[N]) SEL_INLINED {
+        const Centre<Real> centre = pass_.centre;
+#pragma unroll
+        for (int j = 0; j < N; ++j)
+          distances[j] = std::bit_cast<Bits>(absolute(centre.deviation(reals_.of(share.keys[j]))));
+        return inside(share);
       });
     } else {
-      if (pass_.measure == Measure::weight) return weigh();
-      const bool takes_bits = pass_.measure == Measure::bits;
-      return tally<u64>([&](const Share<K, N> &share, int j, bool takes_part) {
-        if (!takes_part) return u64(0);
-        return takes_bits ? u64(slices_.raw(slice_, share.index(j))) : u64(share.index(j));
-      });
+      return tally_places();
     }
   }
 
 private:
-  // Calls visit(share, inside), with a bit for each kept element in the window.
-  template <class Visit> SEL_DEVICE void for_each_share(Visit visit) {
-    const Window<K> window = pass_.window;
-    for (i64 start = first_; start < slice_.length; start += step_) {
-      const Share<K, N> share(slices_, slice_, start, g_.id(), kGroup);
-      visit(share, share.such_that([&](K key) { return window.holds(key); }));
-    }
-  }
+  // The weights that an item holds at a time.
+  static constexpr int kWeighed = least(N, kPolicy.weighed_items(8));
 
-  template <class M, class MeasureOf> SEL_DEVICE Findings<Real> tally(MeasureOf measure_of) {
-    const M low = M(pass_.low), span = M(pass_.high - pass_.low);
-    const M least_from = M(pass_.least_from), greatest_up_to = M(pass_.greatest_up_to);
-    const int shift = pass_.shift, weight_shift = pass_.weight_shift;
+  // What an item has found so far, among measures of type M.
+  template <class M> struct Tally {
+    M low, span, least_from, greatest_up_to;
+    int shift;
     M lowest = kMaxKey<M>, highest = 0;
-    u32 outside = 0;
-    for_each_share([&](const Share<K, N> &share, u32 inside) {
-      outside |= share.kept & ~inside;
-      M measures[N];
-#pragma unroll
-      for (int j = 0; j < N; ++j) measures[j] = measure_of(share, j, inside >> j & 1);
-      const u32 hits =
-          inside & mask_of(measures, [&](M measure) { return M(measure - low) <= span; });
-      if (hits == 0) return;
+    u64 heaviest = 0, outside = 0;
+  };
 
-      const auto count = [&](M measure, u64 mass) {
-        histogram_.add(g_, int(M(measure - low) >> shift), mass);
-        if (measure >= least_from) lowest = least(lowest, measure);
-        if (measure <= greatest_up_to) highest = greatest(highest, measure);
-      };
-      if (!IsSpread && slices_.weights.data) {
-        u64 magnitudes[N];
-        share.weigh(hits, magnitudes);
-#pragma unroll
-        for (int j = 0; j < N; ++j) {
-          if (magnitudes[j] != 0)
-            count(measures[j], slices_.weights.codec.mass(magnitudes[j], weight_shift));
-        }
-      } else {
-#pragma unroll
-        for (int j = 0; j < N; ++j) {
-          if (hits >> j & 1) count(measures[j], 1);
-        }
-      }
-    });
-    return {lowest, highest, outside != 0, {0, 0}};
+  template <class Visit> SEL_DEVICE void for_each_share(Visit visit) {
+    for (i64 start = first_; start < slice_.length; start += step_)
+      visit(Share<K, N>(slices_, slice_, start, afresh(g_.id(), u32(start) & 1), kGroup));
   }
 
-  SEL_DEVICE Findings<Real> weigh() {
-    Findings<Real> found = Findings<Real>::none();
-    for_each_share([&](const Share<K, N> &share, u32 inside) {
-      u64 magnitudes[N];
-      share.weigh(share.kept, magnitudes);
+  // A bit for each kept element in the window.
+  SEL_DEVICE u32 inside(const Share<K, N> &share) const {
+    return share.such_that([window = pass_.window](K key) { return window.holds(key); });
+  }
+
+  template <class M> SEL_DEVICE Tally<M> start() const {
+    return {M(pass_.low), M(pass_.high - pass_.low), M(pass_.least_from), M(pass_.greatest_up_to),
+            pass_.shift};
+  }
+
+  template <class M> static SEL_DEVICE Findings<Real> finish(const Tally<M> &tally) {
+    return {tally.lowest, tally.highest, tally.heaviest, tally.outside, {0, 0}};
+  }
+
+  template <class M> SEL_DEVICE void count(Tally<M> &tally, M measure, u64 mass) {
+    histogram_.add(g_, int(M(measure - tally.low) >> tally.shift), mass);
+    if (measure >= tally.least_from) tally.lowest = least(tally.lowest, measure);
+    if (measure <= tally.greatest_up_to) tally.highest = greatest(tally.highest, measure);
+  }
+
+  // `measure(share, measures)` fills them in, and says which elements take part.
+  template <class M, class MeasureAll> SEL_DEVICE Findings<Real> tally(MeasureAll measure) {
+    Tally<M> tally = start<M>();
+    for_each_share([&](const Share<K, N> &share) SEL_INLINED {
+      M measures[N];
+      const u32 taking_part = measure(share, measures);
+      const u32 hits =
+          taking_part & mask_of(measures, [&](M m) { return M(m - tally.low) <= tally.span; });
+      if (IsSpread || !slices_.weights.data) {
+        tally.outside |= share.kept != hits;
+        if (hits == 0) return;
 #pragma unroll
-      for (int j = 0; j < N; ++j) {
-        found.greatest = greatest(found.greatest, inside >> j & 1 ? magnitudes[j] : 0);
-        found.outside = greatest(found.outside, inside >> j & 1 ? 0 : magnitudes[j]);
+        for (int j = 0; j < N; ++j) {
+          if (hits >> j & 1) count(tally, measures[j], 1);
+        }
+      } else if (size_of(slices_.weights.type) == 8) {
+        count_weighed<u64>(tally, share, measures, hits);
+      } else {
+        count_weighed<u32>(tally, share, measures, hits);
       }
     });
-    return found;
+    return finish(tally);
+  }
+
+  template <class Word, class M>
+  SEL_DEVICE void count_weighed(Tally<M> &tally, const Share<K, N> &share, const M (&measures)[N],
+                                u32 hits) {
+    const u32 wanted = pass_.weighs_all ? share.kept : hits;
+    if (wanted == 0) return;
+    const int shift = pass_.weight_shift;
+    Word heaviest = 0, outside = 0;
+#pragma unroll
+    for (int from = 0; from < N; from += kWeighed) {
+      Word magnitudes[kWeighed];
+      share.weigh(wanted, from, magnitudes);
+#pragma unroll
+      for (int j = 0; j < kWeighed; ++j) {
+        const Word magnitude = magnitudes[j];
+        if (!(hits >> (from + j) & 1)) {
+          outside = greatest(outside, magnitude);
+        } else if (magnitude != 0) {
+          heaviest = greatest(heaviest, magnitude);
+          count(tally, measures[from + j], slices_.weights.codec.mass(magnitude, shift));
+        }
+      }
+    }
+    tally.heaviest = greatest<u64>(tally.heaviest, heaviest);
+    tally.outside = greatest<u64>(tally.outside, outside);
+  }
+
+  // Indices, or the bits that lie there. The window is one key, so they are taken one at a time.
+  SEL_DEVICE Findings<Real> tally_places() {
+    const Weights &weights = slices_.weights;
+    Tally<u64> tally = start<u64>();
+    for_each_share([&](const Share<K, N> &share) SEL_INLINED {
+      for (u32 rest = inside(share); rest != 0; rest &= rest - 1) {
+        const i64 index = share.index(lowest_bit(rest));
+        const u64 measure =
+            pass_.measure == Measure::bits ? slices_.raw(slice_, index) : u64(index);
+        if (measure - tally.low > tally.span) continue;
+        const u64 mass = weights.data ? weights.codec.mass(weights.magnitude(slice_.weights, index),
+                                                           pass_.weight_shift)
+                                      : 1;
+        if (mass != 0) count(tally, measure, mass);
+      }
+    });
+    return finish(tally);
   }
 
   // An item may add thousands of tiles' sums, so it carries what each addition loses, as Kahan did.
@@ -133,11 +182,12 @@ private:
     };
     Findings<Real> found = Findings<Real>::none();
     Moments<Real> lost{0, 0};
-    for_each_share([&](const Share<K, N> &share, u32 inside) {
+    for_each_share([&](const Share<K, N> &share) SEL_INLINED {
+      const u32 summed = inside(share);
       Moments<Real> tile{0, 0};
 #pragma unroll
       for (int j = 0; j < N; ++j) {
-        if (inside >> j & 1) tile.add(frame.deviation(reals_.of(share.keys[j])));
+        if (summed >> j & 1) tile.add(frame.deviation(reals_.of(share.keys[j])));
       }
       add(found.moments.sum, lost.sum, tile.sum);
       add(found.moments.squares, lost.squares, tile.squares);

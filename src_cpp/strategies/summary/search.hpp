@@ -18,45 +18,52 @@ template <class K> struct Question {
 
 template <class Statistic> struct Search;
 
-// weight -> key -> bits -> index. Only weights need the first. `bits` shows whether all elements
-// with the picked key are alike, and `index` finds which of them is meant.
+// key -> bits -> index. `bits` shows whether all elements with the picked key are alike, and
+// `index` finds which of them is meant.
+//
+// Masses depend on the largest weight. The first pass guesses its scale from a few, and is repeated
+// if it finds another.
 template <class K, class Real> struct Search<Quantiles<K, Real>> {
   using Statistic = Quantiles<K, Real>;
 
   Narrowing narrowing;
   Position position;
-  bool has_ranks;
+  bool has_ranks, has_scale;
 
-  SEL_FN void start(const Statistic &, const Slices<K> &slices, Pass<K, Real> &pass) {
-    pass.window = {0, slices.last_valid_key()};
-    pass.take(slices.weights.data ? Measure::weight : Measure::key, 0, kMaxKey<K>);
-    has_ranks = false;
+  SEL_FN void start(const Statistic &, const Question<K> &asked, Pass<K, Real> &pass) {
+    const Weights &weights = asked.slices.weights;
+    pass.window = {0, asked.slices.last_valid_key()};
+    pass.take(Measure::key, 0, pass.window.last);
+    pass.weighs_all = weights.data != nullptr;
+    pass.weight_shift = weights.data ? guessed_shift(weights, asked.slice) : 0;
+    has_ranks = has_scale = false;
   }
 
   template <class UpTo>
   SEL_FN void advance(const Statistic &statistic, const Question<K> &asked, Pass<K, Real> &pass,
                       const Findings<Real> &found, UpTo up_to) {
     const auto &[slices, slice, target] = asked;
-    const bool spoilt = !has_ranks && statistic.is_spoilt(found.outside != 0);
-    if (pass.measure == Measure::weight) {
-      const u64 largest = spoilt ? greatest(found.greatest, found.outside) : found.greatest;
-      if (!WeightCodec::has_masses(largest)) return write_empty(statistic, asked, pass);
-      pass.weight_shift = slices.weights.codec.shift_for(largest);
-      if (!spoilt) return pass.take(Measure::key, 0, kMaxKey<K>);
-    }
-    if (spoilt && (pass.measure == Measure::weight || !slices.weights.data)) {
-      has_ranks = true;
-      position = {0, 0, 0};
-      narrowing.start(0, 0);
-      narrowing.low = narrowing.high = kMaxKey<K>;
-      return settle(statistic, asked, pass);
-    }
     if (!has_ranks) {
-      const i64 total = up_to(pass.last_bin());
-      if (total == 0) return write_empty(statistic, asked, pass);
+      const bool spoilt = statistic.is_spoilt(found.outside != 0);
+      if (pass.weighs_all && !has_scale) {
+        const WeightCodec &codec = slices.weights.codec;
+        const u64 largest = spoilt ? greatest(found.heaviest, found.outside) : found.heaviest;
+        if (!codec.has_masses(largest)) return write_empty(statistic, asked, pass);
+        const int guess = pass.weight_shift;
+        pass.weight_shift = codec.shift_for(largest);
+        has_scale = true;
+        if (pass.weight_shift != guess && !spoilt) return;
+      }
+      const i64 total = spoilt ? 1 : up_to(pass.last_bin());
+      if (total <= 0) return write_empty(statistic, asked, pass);
       has_ranks = true;
+      pass.weighs_all = false;
       position = statistic.position(target, total);
       narrowing.start(position.low, position.high);
+      if (spoilt) {
+        narrowing.low = narrowing.high = kMaxKey<K>;
+        return settle(statistic, asked, pass);
+      }
     }
     if (pass.measure == Measure::bits) {
       if (found.least < found.greatest) return look_for_index(slices, pass);
@@ -73,6 +80,17 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
   }
 
 private:
+  static SEL_FN int guessed_shift(const Weights &weights, const Slice &slice) {
+    constexpr int kSamples = 16;
+    u64 largest = 1;
+#pragma unroll 4
+    for (int i = 0; i < kSamples; ++i) {
+      const u64 magnitude = weights.magnitude(slice.weights, slice.length * i / kSamples);
+      if (weights.codec.has_masses(magnitude)) largest = greatest(largest, magnitude);
+    }
+    return weights.codec.shift_for(largest);
+  }
+
   static SEL_FN void write_empty(const Statistic &statistic, const Question<K> &asked,
                                  Pass<K, Real> &pass) {
     statistic.write_empty(asked.slice.out, asked.target);
@@ -113,13 +131,13 @@ template <class K, class Real> struct Search<Spread<K, Real>> {
   int round;
   bool has_ranks, is_final;
 
-  SEL_FN void start(const Statistic &statistic, const Slices<K> &slices, Pass<K, Real> &pass) {
+  SEL_FN void start(const Statistic &statistic, const Question<K> &asked, Pass<K, Real> &pass) {
     kept = {};
     last = {nan<Real>(), nan<Real>()};
     round = 0;
-    is_final = false;
-    look_at(statistic.clips ? statistic.reals.finite() : Window<K>{0, slices.last_valid_key()},
-            pass);
+    is_final = pass.weighs_all = false;
+    const Window<K> valid{0, asked.slices.last_valid_key()};
+    look_at(statistic.clips ? statistic.reals.finite() : valid, pass);
   }
 
   template <class UpTo>
@@ -132,7 +150,7 @@ template <class K, class Real> struct Search<Spread<K, Real>> {
       return statistic.by_mad ? look_around(kept.median(), pass) : clip(statistic, pass, 0);
     }
     if (!has_ranks) {
-      const i64 count = up_to(pass.last_bin());
+      const i64 count = pass.window.first <= pass.window.last ? up_to(pass.last_bin()) : 0;
       if (!is_final && count == kept.count && count > 0) return apply_last_bounds(statistic, pass);
       kept.count = count;
       if (count == 0) return finish(statistic, out, pass, nan<Real>());

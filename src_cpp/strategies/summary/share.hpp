@@ -45,22 +45,27 @@ public:
     return kept & mask_of(keys, test);
   }
 
-  // The magnitudes of the `wanted` elements' weights, and 0 for the others.
-  SEL_DEVICE void weigh(u32 wanted, u64 (&magnitudes)[N]) const {
+  // The magnitudes of the weights from `from` on, with 0 for the elements that are not `wanted`.
+  template <class Word, int M>
+  SEL_DEVICE void weigh(u32 wanted, int from, Word (&magnitudes)[M]) const {
     const Weights &weights = slices_.weights;
-    with_width(weights.data, size_of(weights.type), [&](const auto *data) {
-      const auto load = [&](auto offset_of) {
+    const auto load = [&](const auto *data, auto offset_of) SEL_INLINED {
 #pragma unroll
-        for (int j = 0; j < N; ++j)
-          magnitudes[j] =
-              wanted >> j & 1 ? data[slice_.weights + offset_of(first_ + j * spacing_)] : 0;
-      };
-      if (weights.rows.stride.wraps)
-        return load([&](i64 i) { return weights.rows.stride.wrapped(i); });
-      load([&](i64 i) { return i * weights.rows.stride.step; });
+      for (int j = 0; j < M; ++j) {
+        const i64 index = first_ + (from + j) * spacing_;
+        magnitudes[j] =
+            wanted >> (from + j) & 1 ? Word(data[slice_.weights + offset_of(index)]) : 0;
+      }
+    };
+    with_width(weights.data, size_of(weights.type), [&]<class T>(const T *data) SEL_INLINED {
+      const Stride &stride = weights.rows.stride;
+      if constexpr (sizeof(T) <= sizeof(Word)) {
+        if (stride.wraps) return load(data, [&](i64 i) { return stride.wrapped(i); });
+        load(data, [&](i64 i) { return i * stride.step; });
+      }
     });
 #pragma unroll
-    for (u64 &magnitude : magnitudes) magnitude = weights.codec.magnitude(magnitude);
+    for (Word &magnitude : magnitudes) magnitude = weights.codec.magnitude(magnitude);
   }
 
 private:
@@ -80,7 +85,7 @@ private:
   }
 
   const Slices<K> &slices_;
-  const Slice &slice_;
+  const Slice slice_;
   i64 first_;
   int spacing_;
 };
