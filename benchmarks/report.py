@@ -179,7 +179,7 @@ def machine(label: str, results: Row) -> str:
         return f"{label}: {results['hardware']}."
     return (
         f"{label}: {results['hardware']}. We use {results['threads']} threads, as torch, polars "
-        "and numbagg may; NumPy, bottleneck and pandas use one."
+        "and numbagg may; the other peers use one."
     )
 
 

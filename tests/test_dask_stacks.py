@@ -143,9 +143,9 @@ def test_searches_with_small_samples(monkeypatch, pattern, dtype):
 
 
 def test_errors_are_those_of_the_eager_call():
-    x = da.ones((4, 6), int, chunks=2)
+    x = da.ones((4, 6), dtype=int, chunks=2)
     with pytest.raises(ValueError, match="where must broadcast"):
-        sel.nanmedian(x, where=da.ones(4, bool))
+        sel.nanmedian(x, where=da.ones(4, dtype=bool))
     with pytest.raises(TypeError, match="weights is a dask array"):
         sel.median(np.ones(4), weights=da.ones(4))
     for lazy in (sel.nanargmax(x, 1, nodata=1), sel.nanmedian(x, where=x < 0, method="lower")):

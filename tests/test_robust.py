@@ -74,7 +74,7 @@ def test_clipping_is_astropys(device, shape, axis, options):
 @pytest.mark.parametrize("size", [1e-30, 1e30])
 @pytest.mark.parametrize("shape", [(70, 20), (1, 40_000)])
 def test_squares_neither_overflow_nor_vanish(device, size, shape):
-    x = (patterns.make("skewed", shape) * size).astype(np.float32)
+    x = (np.rint(1 + patterns.make("skewed", shape)) * size).astype(np.float32)
     assert StackCheck(device, x, 1).sigma_clipped_stats() > 0
 
 

@@ -37,12 +37,11 @@ template <class K> struct Deal {
       kept &= ~(u32(!labels.where.keeps(0, first + j * kGroup)) << j);
     g.barrier();
 
-    // A label that an item has just offered is not offered again.
+    u32 offered = ~u32(0); // a label is not offered twice in a row
     for_each_of(kept, [&](int j) {
-      const u32 seat = u32(raws[j]) % kSeats;
-      if ((j == 0 || raws[j] != raws[greatest(j - 1, 0)]) &&
-          g.local_add(&local.claims[seat], 1) == 0)
-        local.holders[seat] = u32(raws[j]);
+      const u32 label = u32(raws[j]), seat = label % kSeats;
+      if (label != offered && g.local_add(&local.claims[seat], 1) == 0) local.holders[seat] = label;
+      offered = label;
     });
     g.barrier();
 
