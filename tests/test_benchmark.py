@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sweep
-from answers import Reference
 from cases import Case
 from measure import Device, Sample
+from stack_answers import StackReference as Reference
 from support import LIBRARIES, needs_host
 
 pytestmark = [needs_host, pytest.mark.unguarded]
@@ -21,6 +21,14 @@ CASES = [
         )
         for case in sweep.calls(base)
     ),
+    Case("nanmedian", (9, 20), 0, dtype="int16", beside="where"),
+    Case("median", (9, 20), 0, beside="weights"),
+    Case("median_abs_deviation", (9, 20), 0),
+    Case("sigma_clipped_stats", (40, 20), 0),
+    Case("group_median", (200,), beside="labels", groups=7),
+    Case("rankdata", (200,), pattern="small_range"),
+    Case("rankdata", (9, 20), 0),
+    Case("lexsort", (200,), beside="int32", groups=7),
     Case("searchsorted", (1, 200), pattern="sorted", dtype="uint8"),
     Case("isin", (200,), k=20, pattern="small_range", dtype="int64"),
     Case("take_along_axis", (200,), pattern="permutation", dtype="int64"),

@@ -6,7 +6,7 @@ import numpy as np
 import patterns
 import pytest
 from stack_support import StackCheck
-from support import assert_same, needs_host
+from support import LIBRARIES, assert_same, needs_host
 
 import array_select as sel
 
@@ -196,3 +196,18 @@ def test_out_may_not_overlap_the_weights():
     weights = np.ones((2, 3), np.float32)
     with pytest.raises(ValueError, match="overlaps the input"):
         sel.median(X, 0, weights=weights, out=weights[0])
+
+
+@needs_host
+def test_calls_that_differ_only_in_their_sizes():
+    """After a few, they are no longer lowered: see test_families.py."""
+    rng = np.random.default_rng(3)
+    for rows, length in rng.integers(1, 90, (40, 2)).tolist():
+        x, where = rng.normal(size=(length, rows)), rng.random((length, 1)) < 0.7
+        counts = rng.integers(0, 3, (length, rows))
+        check = StackCheck(LIBRARIES[0], x, 0, where=where)
+        check.quantile(rng.random(), "inverted_cdf", counts, counts)
+        check.group_quantile(counts[:, :1], 0.5, 2, "lower")
+        check.median_abs_deviation()
+        assert_same(sel.rankdata(x, "min", axis=0), x.argsort(0).argsort(0) + 1.0)
+        assert_same(sel.lexsort((x, counts), 0), np.lexsort((x, counts), 0))

@@ -21,6 +21,7 @@ from array_select._engine.overrides import override
 NO_LANES = {"host_lanes_rows": 10**9}
 NO_SORT = {**NO_LANES, "host_summary_sort_length": 0}
 GIANT = {"summary_length": 8, "summary_part": 16, "summary_giants": 4, "summary_rounds": 2}
+QUEUES = {"host_open_groups": 0}
 
 # name: device facts, tuning, and shapes as (rows, length)
 WAYS = {
@@ -42,7 +43,11 @@ WAYS = {
         [(3, 1), (9, 2), (9, 33), (5, 130), (30, 1100)],
     ),
     "host, a thread's passes": (THREADS, NO_SORT, [(3, 1), (9, 33), (2, 300), (1, 2500)]),
-    "host, shared passes": (THREADS, {**SHARED, **NO_SORT}, [(2, 70), (1, 2500), (2, 5000)]),
+    "host, shared passes": (
+        THREADS,
+        {**SHARED, **NO_SORT, **QUEUES},
+        [(2, 70), (1, 2500), (2, 5000)],
+    ),
 }
 WEIGHT_DTYPES = ["float32", "int64", "uint8", "float64", "float16", "bool", "int16", "bfloat16"]
 
@@ -56,6 +61,8 @@ def inputs(device, way, width, seed, dtypes=None):
     facts, tuning, shapes = WAYS[way]
     if facts.is_cpu and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
+    if "passes" in way and not (facts.is_cpu or device.is_gpu) and width != 32:
+        pytest.skip("a CPU compiles these slowly; test_page_edges.py has the other widths")
     rng = np.random.default_rng([width, seed, list(WAYS).index(way)])
     dtypes = dtypes or held_by(device, WIDTHS[width])
     # A device without float64 has kernels of its own for integers.

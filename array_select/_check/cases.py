@@ -71,6 +71,6 @@ HOST_CASES = [
     Case("host_sort", 16_001, {**SHARED, **DEALT}),
     *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
     *(Case("host_summary", length, SHARED) for length in (33, 500)),
-    Case("host_summary", 3000, {**SHARED, "host_summary_sort_length": 64}),
+    Case("host_summary", 3000, {**SHARED, "host_summary_sort_length": 64, "host_open_groups": 0}),
     Case("host_items", 5000, SHARED),
 ]

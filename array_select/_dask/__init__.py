@@ -13,9 +13,9 @@ from .._engine.operation import Operation
 from .._libraries import kinds, to_host
 from .._ops.extreme import Extreme
 from .._ops.groups import GroupStatistic
-from .._ops.kthvalue import KthValue
 from .._ops.lexsort import LexSort
-from .._ops.statistic import Statistic
+from .._ops.rank import Rank
+from .._ops.spread import Spread
 from .._ops.top_k import TopK
 from .._results import Array
 from . import cost, passes, tree, whole
@@ -48,12 +48,9 @@ def _count_groups(operation: GroupStatistic, inputs: tuple[Any, ...]) -> int:
 
 def _reduce(slices: Slices) -> list[Array]:
     operation = slices.operation
-    if slices.are_split and isinstance(operation, TopK | Extreme):
+    if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Rank | LexSort):
+        return whole.reduce(slices)
+    if isinstance(operation, TopK | Extreme):
         return tree.reduce(slices, operation)
-    is_search = isinstance(operation, Statistic | KthValue) and not isinstance(
-        operation, GroupStatistic
-    )
-    if slices.are_split and is_search and (schedule := cost.schedule(slices)):
-        assert isinstance(operation, Statistic | KthValue)
-        return passes.reduce(slices, operation, schedule)
-    return whole.reduce(slices)
+    schedule = cost.schedule(slices)
+    return whole.reduce(slices) if schedule is None else passes.reduce(slices, operation, schedule)

@@ -63,11 +63,13 @@ class Rank(Operation):
         if not results[0].size:
             return
         rows = Rows.of(self.function, inputs[0], self.axis)
-        ranks, order = rows.shaped(results[0], rows.length), None
+        x, ranks, order = rows.x, rows.shaped(results[0], rows.length), None
         if self.method == "dense" or rows.length > builder.tuning("rank_pairs_length"):
             order = builder.temporary("order", ranks.shape, steps.narrow_indices(rows))
             steps.argsort(builder, rows, order)
-        request = requests.Rank(rows.x, order, ranks, self.method, self.nan_policy == "propagate")
+            x = builder.temporary("sorted", ranks.shape, x.dtype)  # a gather would take longer
+            steps.sort(builder, rows, x)
+        request = requests.Rank(x, order, ranks, self.method, self.nan_policy == "propagate")
         builder.launch(request, rows.placing(ranks))
         if self.nan_policy == "raise" and rows.x.dtype.has_nans:
             first = steps.extreme_of_all(builder, rows.x, Ordering(nan_first=True))

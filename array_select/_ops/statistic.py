@@ -171,12 +171,8 @@ class Statistic(Filtered):
         # The dimensions of q come first, so a row's results lie far apart.
         count = len(self.q)
         placement = Placement(rows.axes, dense_strides(rows.shape(1)), values.size // count)
-        fields = (
-            values,
-            indices,
-            self.query(0, count),
-            Ordering(nodata=self.nodata_bits(rows.x.dtype)),
-        )
+        ordering = Ordering(nodata=self.nodata_bits(rows.x.dtype))
+        fields = values, indices, self.query(0, count), ordering
         if self.beside:
             views = self.aligned(inputs, rows.x.shape)
             request = requests.Quantiles(
@@ -185,7 +181,7 @@ class Statistic(Filtered):
             self.launch(builder, request, placement)
         elif count > 1 and builder.loses_to_sort(requests.Select(rows.x, *fields), placement):
             ordered = builder.temporary("sorted", rows.shape(rows.length), rows.x.dtype)
-            steps.sort(builder, rows, ordered, fields[-1])
+            steps.sort(builder, rows, ordered, ordering)
             builder.launch(requests.SelectSorted(ordered, *fields), placement)
         else:
             builder.launch(requests.Select(rows.x, *fields), placement)

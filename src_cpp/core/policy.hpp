@@ -29,7 +29,7 @@ struct Policy {
   ByWidth column_items; // in `bitonic`, for columns
   ByWidth summary_items;
   ByWidth weighed_items; // in `summary`, each with a mass
-  ByWidth passing_items; // and in its passes
+  ByWidth passing_items; // in its passes, and in `regroup`
   ByWidth bucket_items;
   ByWidth merge_items;
   ByWidth radix_items;

@@ -161,7 +161,7 @@ struct Rank {
   static constexpr std::array kOperands = {"x", "order", "ranks"};
   struct Operands {
     const void *x;
-    const void *order; // the row's stable argsort, laid out as the ranks. Null for short rows
+    const void *order; // null for short rows. Or `x` is sorted, and this argsort lies as the ranks
     void *ranks;
   };
 

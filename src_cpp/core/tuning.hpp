@@ -237,13 +237,17 @@ constexpr int lane_pitch(int element_bytes) {
   X(summary_length, 4096)                                                                          \
   X(summary_part, 16384)                                                                           \
   /* Groups of items share a group of elements that is more than one in so many of its row. */     \
-  X(summary_giants, 64)                                                                            \
+  X(summary_giants, 32)                                                                            \
+  /* At most so many do, since as many are launched for each that a row could have. */             \
+  X(summary_group_parts, 64)                                                                       \
   /* They share so many rounds of clipping. One of them makes any further rounds alone. */         \
   X(summary_rounds, 16)                                                                            \
   /* host_summary. Beyond this length, passes beat a sort for one weighted quantile. */            \
   X(host_summary_length, 4096)                                                                     \
   /* No longer slice is sorted, however many its targets. */                                       \
   X(host_summary_sort_length, 1 << 30)                                                             \
+  /* regroup. With more groups, the cache cannot hold a line for each. */                          \
+  X(host_open_groups, 16384)                                                                       \
   /* rankdata compares all pairs in rows up to this length. An item walks so many sorted ones. */  \
   X(rank_pairs_length, 64)                                                                         \
   X(rank_chunk, 8)                                                                                 \

@@ -81,7 +81,11 @@ private:
   };
 
   HWY_INLINE void fetch(const NextLines &next, int i) const {
-    if (next.first) prefetch<2>(next.first + slices.index(segment, i) * next.step, next.bytes);
+    if (!next.first) return;
+    // Unless a line is aligned, its start has come with this tile's, and its end is in one more.
+    const char *line = next.first + slices.index(segment, i) * next.step;
+    for (int at = kCacheLine - 1; at < next.bytes; at += kCacheLine)
+      __builtin_prefetch(line + at, 0, 2);
   }
 
   template <class T>

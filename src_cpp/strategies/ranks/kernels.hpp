@@ -75,7 +75,7 @@ template <class K> struct ComparePairs : Ranking<K> {
   }
 };
 
-// A row in its sorted order.
+// A sorted row, and where its elements came from.
 template <class K> struct Ordered {
   Row<K> row;
   Indices order;
@@ -85,7 +85,7 @@ template <class K> struct Ordered {
   SEL_FN i64 index(i64 place) const {
     return clamped<i64>(order.get(out + place * out_step), 0, row.length - 1);
   }
-  SEL_FN K key(i64 place) const { return row.key(index(place)); }
+  SEL_FN K key(i64 place) const { return row.key(place); }
 
   // How many of the `room` places next to `place`, in a direction, have its key. Most runs are
   // short, so it looks nearby first.

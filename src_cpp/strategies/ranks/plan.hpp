@@ -1,5 +1,5 @@
 // ranks: rankdata. In a short row, each element counts those that come before it. A longer one has
-// been argsorted, and is walked in that order, in chunks: each run of equal elements gets its ranks
+// been sorted and argsorted, and is walked in chunks: each run of equal elements gets its ranks
 // from where it starts and ends. Dense ranks need the number of runs before a chunk, so a first
 // walk counts them.
 #pragma once

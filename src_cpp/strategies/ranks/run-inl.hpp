@@ -71,17 +71,14 @@ template <class K, class T> void rank_tile(const ranks::Ranking<K> &ranking, i64
                {kRankPitch, 1}, length, static_cast<Bits *>(ranking.ranks.data));
 }
 
-// A walk reads and writes all over its row, and would wait for each element in turn.
+// A walk writes all over its row, and would wait for each cache line in turn.
 template <class K> void fetch_chunk(const ranks::Walk<K> &walk, i64 item) {
   const Slot slot = walk.slots[item];
   const ranks::Ordered<K> sorted = walk.ordered(slot.row);
   const char *ranks = static_cast<const char *>(walk.ranks.data);
   const i64 first = slot.index * walk.chunk, bytes = size_of(walk.ranks.type);
   for (i64 place = first; place < least(first + walk.chunk, sorted.row.length); ++place) {
-    const i64 index = sorted.index(place);
-    __builtin_prefetch(sorted.row.data + sorted.row.stride(index), 0, 2);
-    if (!walk.counts_only)
-      __builtin_prefetch(ranks + (sorted.out + index * sorted.out_step) * bytes, 0, 2);
+    __builtin_prefetch(ranks + (sorted.out + sorted.index(place) * sorted.out_step) * bytes, 0, 2);
   }
 }
 
@@ -102,7 +99,7 @@ template <class K> void run_strategy(const ranks::HostStrategy &plan, const Job<
   const auto walk_all = [&] {
     ItemThreads{plan.threads}.items(
         [walk, is_cached](i64 item) {
-          if (!is_cached) fetch_chunk(walk, item);
+          if (!is_cached && !walk.counts_only) fetch_chunk(walk, item);
           walk(item);
         },
         rows * plan.chunks);

@@ -37,11 +37,10 @@ template <class K> struct Deal {
       kept &= ~(u32(!labels.where.keeps(0, first + j * kGroup)) << j);
     g.barrier();
 
-    u32 offered = ~u32(0); // a label is not offered twice in a row
-    for_each_of(kept, [&](int j) {
+    // Each item offers two of its labels, so a common one is offered often.
+    for_each_of(kept & (1u | 1u << N / 2), [&](int j) {
       const u32 label = u32(raws[j]), seat = label % kSeats;
-      if (label != offered && g.local_add(&local.claims[seat], 1) == 0) local.holders[seat] = label;
-      offered = label;
+      if (g.local_add(&local.claims[seat], 1) == 0) local.holders[seat] = label;
     });
     g.barrier();
 
@@ -51,8 +50,10 @@ template <class K> struct Deal {
       if (local.claims[seat] != 0 && local.holders[seat] == label) {
         seated |= 1u << j;
         places[j] = g.local_add(&local.counts[seat], 1);
-      } else {
+      } else if (moved) {
         places[j] = g.global_add(&counters[label].low, 1);
+      } else {
+        g.global_add(&counters[label].low, 1); // which need not wait for an answer
       }
     });
     g.barrier();
@@ -87,11 +88,10 @@ private:
 
 // Group g counts in starts[g + 1]. The sums turn that into its start, and moving into its end.
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Regroup> &job) {
-  const op::Beside &elements = job.request.elements;
   i64 *const starts = job.operands.starts;
-  Deal<K> kernel{
-      Labels<K>(job),       reinterpret_cast<Counter *>(starts + 1), job.operands.elements,
-      elements.rows.stride, elements ? size_of(elements.type) : 4,   nullptr};
+  Deal<K> kernel{Labels<K>(job),        reinterpret_cast<Counter *>(starts + 1),
+                 job.operands.elements, job.request.elements.rows.stride,
+                 moved_bytes(job),      nullptr};
   const i64 tiles = ceil_div(job.rows.length, kernel.kTile);
   backend.zero(starts, (job.request.groups + 1) * sizeof(i64));
   backend.groups(kernel, tiles, kGroup);

@@ -14,6 +14,10 @@ inline Fit fit_of(const Task<op::Regroup> &task) {
   return {task.rows.length >> 32 == 0 && task.request.groups >> 31 == 0};
 }
 
+inline int moved_bytes(const Task<op::Regroup> &task) {
+  return task.request.elements ? size_of(task.request.elements.type) : sizeof(u32);
+}
+
 struct Strategy {
   static constexpr auto kName = "items";
 
@@ -22,21 +26,38 @@ struct Strategy {
   Strategy(const Task<op::Regroup> &, const Machine &) {}
 };
 
+// With many groups in no order, every move would miss the cache. So such moves first wait in one of
+// kQueues queues, by the stretch that they go to, and a full queue makes all of its moves at once.
+constexpr int kQueues = 256;
+
+template <class T> struct Move {
+  u32 place;
+  T value;
+};
+
 // Each thread has a piece of the row and its own count for each group, so the sort is stable.
 struct HostStrategy : OnHost {
   static constexpr auto kName = "host_items";
 
   i64 pitch; // of the counts. The group after the last has the elements that are dropped
+  i64 queue_bytes = 0;
 
   static Fit fit(const Task<op::Regroup> &task, const Machine &) { return fit_of(task); }
 
   HostStrategy(const Task<op::Regroup> &task, const Machine &machine)
       : OnHost(task.rows.length, machine), pitch(round_up(task.request.groups + 1, kCacheLine)) {
-    const i64 affordable = workspace_budget(task, machine.tuning) / (pitch * i64(sizeof(u32)));
-    threads = int(clamped<i64>(affordable, 1, threads));
+    const i64 n = task.rows.length, bytes = moved_bytes(task);
+    const i64 budget = machine.tuning.workspace_floor + n * bytes / 4;
+    threads = int(clamped<i64>(budget / (pitch * i64(sizeof(u32))), 1, threads));
+    if (least(task.request.groups, n * bytes / kCacheLine) > machine.tuning.host_open_groups)
+      queue_bytes =
+          round_up(ceil_div(n * bytes / 2, threads * kQueues), 2 * kCacheLine) + kCacheLine;
   }
 
-  i64 workspace_bytes(const Task<op::Regroup> &) const { return threads * pitch * sizeof(u32); }
+  i64 count_bytes() const { return threads * pitch * i64(sizeof(u32)); }
+  i64 workspace_bytes(const Task<op::Regroup> &) const {
+    return count_bytes() + threads * kQueues * queue_bytes;
+  }
 };
 
 // Labels are read as their raw bits, so a negative one is a large one.

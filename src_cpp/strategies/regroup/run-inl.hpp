@@ -32,28 +32,80 @@ HWY_INLINE void for_each_label_block(const regroup::Labels<K> &labels, u32 dropp
   });
 }
 
-// `elements` may be null, for their indices.
-template <class T>
-HWY_NOINLINE void deal_block(const u32 *groups, i64 first, int count, const T *elements,
-                             const Stride stride, u32 *cursors, T *moved, u32 last) {
-  T values[kHostBlock];
-  if (elements && stride.is_unit()) {
-    std::copy_n(elements + first, count, values);
-  } else {
-    for (int i = 0; i < count; ++i)
-      values[i] = elements ? elements[stride(first + i)] : T(first + i);
-  }
-  // With many groups, each store misses the cache. So all places are known before the first.
-  u32 places[kHostBlock];
+// Moves one thread's elements to their places.
+template <class T> class Dealer {
+public:
+  // `elements` may be null, for their indices.
+  Dealer(const T *elements, const Job<op::Regroup> &job, u32 *cursors, char *queues,
+         i64 queue_bytes)
+      : elements_(elements), stride_(job.request.elements.rows.stride),
+        moved_(static_cast<T *>(job.operands.moved)), last_(u32(job.rows.length - 1)),
+        cursors_(cursors), queues_(reinterpret_cast<Move *>(queues)),
+        capacity_(queue_bytes / i64(sizeof(Move))),
+        shift_(greatest(bit_length(last_) - bit_length(regroup::kQueues - 1), 0)) {}
+
+  HWY_NOINLINE void deal(const u32 *groups, i64 first, int count) {
+    T values[kHostBlock];
+    if (elements_ && stride_.is_unit()) {
+      std::copy_n(elements_ + first, count, values);
+    } else {
+      for (int i = 0; i < count; ++i)
+        values[i] = elements_ ? elements_[stride_(first + i)] : T(first + i);
+    }
+    u32 places[kHostBlock], *const cursors = cursors_;
+    const u32 last = last_;
 #pragma clang loop vectorize(disable) unroll_count(4)
-  for (int i = 0; i < count; ++i) places[i] = least(cursors[groups[i]]++, last);
-  constexpr int kAhead = 48;
+    for (int i = 0; i < count; ++i) places[i] = least(cursors[groups[i]]++, last);
+
+    constexpr int kRun = 4; // where runs of a label are longer, its moves share cache lines anyway
+    int runs = 1;
+    for (int i = 1; i < count; ++i) runs += groups[i] != groups[i - 1];
+    if (capacity_ > 0 && runs * kRun > count) return enqueue(places, values, count);
+    T *const moved = moved_;
 #pragma clang loop vectorize(disable) unroll_count(4)
-  for (int i = 0; i < count; ++i) {
-    __builtin_prefetch(moved + places[least(i + kAhead, count - 1)] + 16 / sizeof(T), 0, 2);
-    moved[places[i]] = values[i];
+    for (int i = 0; i < count; ++i) {
+      __builtin_prefetch(moved + places[i] + kCacheLine / sizeof(T), 1);
+      moved[places[i]] = values[i];
+    }
   }
-}
+
+  void finish() {
+    for (int queue = 0; queue < regroup::kQueues; ++queue) flush(queue);
+  }
+
+private:
+  using Move = regroup::Move<T>;
+
+  HWY_INLINE void enqueue(const u32 *places, const T *values, int count) {
+    Move *const queues = queues_;
+    const i64 capacity = capacity_;
+    for (int i = 0, shift = shift_; i < count; ++i) {
+      const u32 queue = places[i] >> shift;
+      Move *end = queues + queue * capacity + lengths_[queue];
+      __builtin_prefetch(end + kCacheLine / sizeof(Move), 1);
+      *end = {places[i], values[i]};
+      if (++lengths_[queue] == capacity) flush(queue);
+    }
+  }
+
+  HWY_NOINLINE void flush(int queue) {
+    const Move *moves = queues_ + queue * capacity_;
+    T *const moved = moved_;
+#pragma clang loop vectorize(disable) unroll_count(4)
+    for (i64 i = 0, length = std::exchange(lengths_[queue], 0); i < length; ++i)
+      moved[moves[i].place] = moves[i].value;
+  }
+
+  const T *elements_;
+  Stride stride_;
+  T *moved_;
+  u32 last_;
+  u32 *cursors_;
+  Move *queues_;
+  i64 capacity_;
+  int shift_;
+  i64 lengths_[regroup::kQueues] = {};
+};
 
 template <class K>
 void run_strategy(const regroup::HostStrategy &plan, const Job<op::Regroup> &job) {
@@ -76,17 +128,16 @@ void run_strategy(const regroup::HostStrategy &plan, const Job<op::Regroup> &job
       next += std::exchange(tables[piece * plan.pitch + group], next);
   }
 
-  const op::Beside &elements = job.request.elements;
+  char *const queues = static_cast<char *>(job.workspace) + plan.count_bytes();
   share_row(plan.threads, plan.threads, length, [&](i64 piece, i64 begin, i64 end) {
-    for_each_label_block(
-        labels, u32(groups), begin, end, [&](const u32 *own, i64 first, int count) {
-          with_width(job.operands.elements, elements ? size_of(elements.type) : 4,
-                     [&]<class T>(const T *from) {
-                       deal_block(own, first, count, from, elements.rows.stride,
-                                  tables + piece * plan.pitch, static_cast<T *>(job.operands.moved),
-                                  u32(length - 1));
-                     });
-        });
+    with_width(job.operands.elements, regroup::moved_bytes(job), [&]<class T>(const T *elements) {
+      Dealer<T> dealer(elements, job, tables + piece * plan.pitch,
+                       queues + piece * regroup::kQueues * plan.queue_bytes, plan.queue_bytes);
+      for_each_label_block(
+          labels, u32(groups), begin, end,
+          [&](const u32 *own, i64 first, int count) { dealer.deal(own, first, count); });
+      dealer.finish();
+    });
   });
 }
 

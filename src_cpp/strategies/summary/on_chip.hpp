@@ -133,7 +133,7 @@ public:
     const Slice slice = this->own_.get(tie);
     const int member = this->team_.member, size = this->team_.size;
     u32 equal = 0;
-#pragma unroll 2
+#pragma unroll 1
     for (int j = 0; j * size + member < int(slice.length); ++j) {
       const i64 index = slices.index(slice, j * size + member);
       const bool has_key = slices.input.codec.encode(slices.raw(slice, index)) == key;

@@ -14,7 +14,7 @@ namespace sel::summary {
 // The slices that are longer than `above`, and no longer than `up_to`. Such a group of elements
 // covers a multiple of `above` in its row. The first of those stands for it, so there need be no
 // list of them.
-template <class K> struct Slots {
+template <class K> struct LongSlices {
   Slices<K> slices;
   i64 above, up_to;
   Divisor targets, rows; // their numbers
@@ -43,7 +43,7 @@ template <class K, class Real, template <class, class> class Statistic> struct P
   using State = Progress<K, Real, Statistic>;
   static_assert(sizeof(State) <= kProgressBytes);
 
-  Slots<K> slots;
+  LongSlices<K> slots;
   Statistic<K, Real> statistic;
   Type type;
   Space space;
@@ -117,7 +117,7 @@ private:
 template <class K, class Real, template <class, class> class Statistic>
 struct ReadPart : Passing<K, Real, Statistic> {
   using typename Passing<K, Real, Statistic>::Local;
-  static constexpr int kResident = 4;
+  static constexpr int kResident = kResidentParts;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const u32 slot = u32(g.index()) / u32(this->parts), part = u32(g.index()) % u32(this->parts);
@@ -159,7 +159,7 @@ struct Advance : Passing<K, Real, Statistic> {
 template <class K, class Real, template <class, class> class Statistic>
 struct Finish : Passing<K, Real, Statistic> {
   using typename Passing<K, Real, Statistic>::Local;
-  static constexpr int kResident = 3;
+  static constexpr int kResident = kResidentParts;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const Question<K> asked = this->slots[g.index()];

@@ -7,6 +7,8 @@
 //   long    a group makes passes over it, for one target                        passing.hpp
 //   giant   many groups share each pass, and a second launch advances the search
 //
+// share.hpp loads the elements for both, and reader.hpp makes a pass.
+//
 // The host shares what does not depend on who reads the elements:
 //
 //   quantiles.hpp, spread.hpp   from a sorted slice to its results
@@ -26,7 +28,9 @@ concept Operation = OneOf<R, op::Quantiles, op::Spread>;
 
 // The items that sort on chip together. Their keys take at most half of the local memory.
 constexpr int kChipGroup = least(kGroup, kLocalBytes / 2 / (4 * kPolicy.summary_items(4)));
-constexpr int kFewItems = 8;    // keys to an item, in the kernels for the shortest rows
+constexpr int kFewItems = 8; // keys to an item, in the kernels for the shortest rows
+
+constexpr int kResidentParts = 3; // groups on a compute unit, while they make a pass
 
 // What the groups that share a giant slice leave each other.
 constexpr i64 kProgressBytes = 384, kFindingsBytes = sizeof(Findings<double>);
@@ -65,17 +69,17 @@ struct Strategy {
             : n <= 2 * kFewItems ? least(kFewItems, kPolicy.summary_items(key))
                                  : kPolicy.summary_items(key);
     short_length = least<i64>(tuning.summary_length, items * kChipGroup);
-    team = chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items, has_groups(task));
+    team =
+        chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items, has_groups(task));
 
     long_length = greatest(short_length, 2 * tuning.summary_part - 1);
     if (has_groups(task)) long_length = greatest(long_length, n / tuning.summary_giants);
     if (n > long_length) giants = has_groups(task) ? ceil_div(n, long_length) : 1;
-    const i64 sharing = task.rows.count * targets_of(task) * least(giants, groups_of(task));
-    if (giants > 0) parts = int(least(machine.busy_groups() / sharing, n / tuning.summary_part));
-    // A slice that is giant for its row may well be the only one.
-    if (has_groups(task))
-      parts =
-          int(least<i64>(i64(parts) * 8, least(machine.busy_groups(), n / tuning.summary_part)));
+    // The parts of all rows run at once, so that none waits for a second turn.
+    const i64 resident =
+        machine.device.compute_units * kResidentParts / (task.rows.count * targets_of(task));
+    const i64 wanted = has_groups(task) ? least(resident, tuning.summary_group_parts) : resident;
+    if (giants > 0) parts = int(least(wanted, n / tuning.summary_part));
     if (parts < 2 || space(task, nullptr).bytes > workspace_budget(task, tuning))
       giants = 0, long_length = greatest(n, short_length);
     shared_passes = passes_for(task, tuning);
