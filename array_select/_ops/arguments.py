@@ -98,8 +98,8 @@ def index_dtype(function: str, value: Any) -> DType:
     return INT64 if value is None else _dtype_among(function, "index_dtype", value, INT32, INT64)
 
 
-def result_dtype(function: str, value: Any) -> DType | None:
-    return None if value is None else _dtype_among(function, "dtype", value, FLOAT32, FLOAT64)
+def result_dtype(function: str, value: Any) -> DType:
+    return _dtype_among(function, "dtype", value, FLOAT32, FLOAT64)
 
 
 def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...], Shape]:

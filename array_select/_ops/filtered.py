@@ -29,10 +29,15 @@ class Filtered(Operation):
     # For a masked `x`: the results come as a list, and the last says which slices are empty.
     reports_empty: bool = field(default=False, kw_only=True)
 
-    def with_arrays(self, x: Any, **arrays: Any) -> tuple[Any, ...]:
+    def with_arrays(
+        self, x: Any, where: Any = None, weights: Any = None, labels: Any = None
+    ) -> tuple[Any, ...]:
         """Note which of these are given, and return the inputs."""
-        if arrays.get("where") is True:  # NumPy's default
-            del arrays["where"]
+        if where is None and weights is None and labels is None:
+            self.beside = ()
+            return (x,)
+        # True is NumPy's default.
+        arrays = {"where": None if where is True else where, "weights": weights, "labels": labels}
         given = {name: array for name, array in arrays.items() if array is not None}
         self.beside = tuple(given)
         return x, *given.values()
@@ -46,6 +51,8 @@ class Filtered(Operation):
         return not self.reports_empty
 
     def pack(self, results: Sequence[Any]) -> Any:
+        if len(results) == 1:
+            return results[0]
         return list(results) if self.reports_empty else super().pack(results)
 
     def nodata_bits(self, dtype: DType) -> int | None:

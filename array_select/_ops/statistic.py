@@ -68,7 +68,7 @@ class Statistic(Filtered):
             method,
             skip_nans,
             return_indices,
-            dtype=arguments.result_dtype(function, dtype),
+            dtype=None if dtype is None else arguments.result_dtype(function, dtype),
             axis=arguments.axes(function, axis),
             nodata=arguments.nodata(function, nodata),
         )
@@ -97,7 +97,7 @@ class Statistic(Filtered):
             arguments.choice(function, "method", method, METHODS),
             skip_nans,
             scale=scale,
-            dtype=arguments.result_dtype(function, dtype),
+            dtype=None if dtype is None else arguments.result_dtype(function, dtype),
             axis=arguments.axes(function, axis),
             nodata=arguments.nodata(function, nodata),
         )

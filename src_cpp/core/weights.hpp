@@ -52,6 +52,24 @@ public:
     return rounded | u64((rounded == 0) & (magnitude != 0));
   }
 
+  // The same masses for float32 weights, in a third of the instructions on a GPU. The scale is two
+  // factors, since one float could not hold it.
+  struct Float32Masses {
+    float first, second;
+
+    SEL_FN explicit Float32Masses(int shift) {
+      const int power = shift + 151; // of twice the mass; a float32 is digits * 2^(exponent - 150)
+      first = from_bits<float>((127 + power / 2) << 23);
+      second = from_bits<float>((127 + power - power / 2) << 23);
+    }
+
+    // For a magnitude that is not zero.
+    SEL_FN u64 operator()(u32 magnitude) const {
+      const float twice = from_bits<float>(magnitude) * first * second;
+      return (u64(least(0x1p62f, greatest(twice, 1.f))) + 1) >> 1;
+    }
+  };
+
 private:
   // The weight is a constant times digits * 2^exponent. An integer reads as a subnormal does.
   template <class Word> SEL_FN Word exponent(Word magnitude) const {

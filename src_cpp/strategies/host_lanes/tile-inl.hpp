@@ -53,12 +53,10 @@ template <class K> struct RawTile {
 // Whole tiles of neighbouring columns are left in place. Any other is copied to the tile's keys.
 template <class K> RawTile<K> put_side_by_side(const Tile<K> &tile) {
   const Rows &rows = tile.input.rows;
-  // Unless the array is aligned, the next tile starts in a cache line that this one has fetched.
-  constexpr int kLastOfLine = kCacheLine / sizeof(K) - 1;
   const Dimension across = rows.batch[0];
   const K *origin = tile.input.data + rows.origin(tile.first).in;
   if (across.in == 1 && !rows.stride.wraps && tile.first % across.size + kHostLanes <= across.size)
-    return {origin, rows.stride.step, origin + kHostLanes + kLastOfLine, rows.stride.step};
+    return {origin, rows.stride.step, origin + kHostLanes, rows.stride.step};
 
   gather_rows(tile.input, tile.first, tile.count, tile.keys, {tile.kPitch, 1});
   const bool dense = rows.stride.is_unit() && across.in == tile.length;

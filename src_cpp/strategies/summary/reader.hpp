@@ -118,21 +118,24 @@ private:
         for (int j = 0; j < N; ++j) {
           if (hits >> j & 1) count(tally, measures[j], 1);
         }
-      } else if (size_of(slices_.weights.type) == 8) {
-        count_weighed<u64>(tally, share, measures, hits);
+      } else if (slices_.weights.type == Type::Float32) {
+        count_weighed<u32>(tally, share, measures, hits,
+                           WeightCodec::Float32Masses(pass_.weight_shift));
       } else {
-        count_weighed<u32>(tally, share, measures, hits);
+        count_weighed<u64>(tally, share, measures, hits,
+                           [&, shift = pass_.weight_shift](u64 magnitude) {
+                             return slices_.weights.codec.mass(magnitude, shift);
+                           });
       }
     });
     return finish(tally);
   }
 
-  template <class Word, class M>
+  template <class Word, class M, class MassOf>
   SEL_DEVICE void count_weighed(Tally<M> &tally, const Share<K, N> &share, const M (&measures)[N],
-                                u32 hits) {
+                                u32 hits, MassOf mass_of) {
     const u32 wanted = pass_.weighs_all ? share.kept : hits;
     if (wanted == 0) return;
-    const int shift = pass_.weight_shift;
     Word heaviest = 0, outside = 0;
 #pragma unroll
     for (int from = 0; from < N; from += kWeighed) {
@@ -145,7 +148,7 @@ private:
           outside = greatest(outside, magnitude);
         } else if (magnitude != 0) {
           heaviest = greatest(heaviest, magnitude);
-          count(tally, measures[from + j], slices_.weights.codec.mass(magnitude, shift));
+          count(tally, measures[from + j], mass_of(magnitude));
         }
       }
     }

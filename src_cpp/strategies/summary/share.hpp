@@ -46,24 +46,26 @@ public:
   }
 
   // The magnitudes of the weights from `from` on, with 0 for the elements that are not `wanted`.
+  // A Word is a u64, or a u32 for weights of that width.
   template <class Word, int M>
   SEL_DEVICE void weigh(u32 wanted, int from, Word (&magnitudes)[M]) const {
     const Weights &weights = slices_.weights;
+    const Stride &stride = weights.rows.stride;
     const auto load = [&](const auto *data, auto offset_of) SEL_INLINED {
 #pragma unroll
-      for (int j = 0; j < M; ++j) {
-        const i64 index = first_ + (from + j) * spacing_;
-        magnitudes[j] =
-            wanted >> (from + j) & 1 ? Word(data[slice_.weights + offset_of(index)]) : 0;
-      }
+      for (int j = 0; j < M; ++j)
+        magnitudes[j] = wanted >> (from + j) & 1 ? Word(data[offset_of((from + j) * spacing_)]) : 0;
     };
-    with_width(weights.data, size_of(weights.type), [&]<class T>(const T *data) SEL_INLINED {
-      const Stride &stride = weights.rows.stride;
-      if constexpr (sizeof(T) <= sizeof(Word)) {
-        if (stride.wraps) return load(data, [&](i64 i) { return stride.wrapped(i); });
-        load(data, [&](i64 i) { return i * stride.step; });
-      }
-    });
+    with_width(weights.data, sizeof(Word) == 4 ? 4 : size_of(weights.type),
+               [&](const auto *data) SEL_INLINED {
+                 data += slice_.weights;
+                 // As in Row::load. Under Intel's policy, one way more would also spill registers.
+                 if (kPolicy.skips_loads && stride.is_unit())
+                   return load(data + first_, [](int i) { return i; });
+                 if (stride.wraps)
+                   return load(data, [&](int i) { return stride.wrapped(first_ + i); });
+                 load(data, [&](int i) { return (first_ + i) * stride.step; });
+               });
 #pragma unroll
     for (Word &magnitude : magnitudes) magnitude = weights.codec.magnitude(magnitude);
   }
