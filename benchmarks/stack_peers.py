@@ -100,6 +100,10 @@ def _torch(case: Case, x: Any) -> Ways:
         order = x.argsort(stable=True)
         return order[second[order].argsort(stable=True)]
 
+    def ordinal_ranks() -> Any:
+        places = torch.arange(1, len(x) + 1, dtype=torch.float64, device=x.device)
+        return torch.empty_like(places).scatter_(0, x.argsort(), places)
+
     ways: dict[str, Ways] = {
         "median": {"sort": partial(_weighted_by_sorting, torch, x, second, axis)},
         "nanmedian": {"": lambda: torch.where(second, x, np.nan).nanmedian(axis)},
@@ -109,7 +113,7 @@ def _torch(case: Case, x: Any) -> Ways:
         "sigma_clipped_stats": {"three rounds": partial(_clipped, x, axis)},
         "group_median": {"two sorts": by_two_sorts},
         "lexsort": {"two sorts": by_two_sorts},
-        "rankdata": {"argsort": partial(x.argsort, axis)},
+        "rankdata": {"ordinal": ordinal_ranks},
     }
     return ways[case.function] if x.is_cuda else {}
 

@@ -80,21 +80,24 @@ def median_abs_deviation(x, axis, nodata=None, where=True, wide=np.float64):
         return result.astype(x.dtype) if is_float(x.dtype) else result
 
 
-def _bounds(finite, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc, slack):
-    """The last ones, in long double. None if rounding could decide whether an element stays."""
-    left = finite
+def _count_kept(finite, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc, slack):
+    """In long double. None if rounding could decide whether an element stays."""
+    is_left = np.ones(finite.size, bool)
     for _ in range(maxiters or finite.size):
+        offsets = finite.astype(np.longdouble) - np.sort(finite[is_left])[is_left.sum() // 2]
+        left = offsets[is_left]
         median = np.median(left)
         centre = median if cenfunc == "median" else np.mean(left)
         spread = np.std(left) if stdfunc == "std" else NORMAL * np.median(np.abs(left - median))
         lower, upper = centre - sigma_lower * spread, centre + sigma_upper * spread
-        margin = np.minimum(np.abs(finite - lower), np.abs(finite - upper)).min()
+        margin = np.minimum(np.abs(offsets - lower), np.abs(offsets - upper)).min()
         if spread > 0 and margin < slack * spread:
             return None
-        before, left = left.size, left[(left >= lower) & (left <= upper)]
-        if left.size in (0, before):
+        is_within = (offsets >= lower) & (offsets <= upper)
+        is_left &= is_within
+        if is_left.sum() in (0, left.size):
             break
-    return lower, upper
+    return is_within.sum()
 
 
 def check_clipped(stats, x, axis, options, nodata=None, where=True, wide=np.float64):
@@ -130,9 +133,8 @@ def check_clipped(stats, x, axis, options, nodata=None, where=True, wide=np.floa
         sizes = np.abs(finite[finite != 0])
         if (sizes > np.finfo(real).max / 16).any() or (sizes < np.finfo(real).tiny / slack).any():
             continue
-        offsets = finite.astype(np.longdouble) - np.sort(finite)[finite.size // 2]
-        if bounds := _bounds(offsets, **options, slack=slack):
-            assert count == np.count_nonzero((offsets >= bounds[0]) & (offsets <= bounds[1]))
+        if (expected := _count_kept(finite, **options, slack=slack)) is not None:
+            assert count == expected
             known += 1
     return known
 

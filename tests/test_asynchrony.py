@@ -70,7 +70,7 @@ CALLS = {
         lambda x: np.median(x, 1),
     ),
     "groups": (
-        lambda x: sel.group_median(x, sel.lexsort([x[0]]), 1, groups=2000)[0],
+        lambda x: sel.group_median(x, sel.lexsort([x[0]]), 1, groups=x.shape[1])[0],
         lambda x: x[0, x[0].argsort(kind="stable").argsort()],
     ),
     "clipping": (

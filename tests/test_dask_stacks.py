@@ -120,7 +120,7 @@ def test_a_long_slice_with_where_and_weights_is_not_moved():
 @pytest.mark.parametrize("dtype", ["float32", "int16"])
 def test_searches_with_small_samples(monkeypatch, pattern, dtype):
     """Ties, zeros of both signs, and each kind of weight, in a search that needs all its passes."""
-    monkeypatch.setattr(cost, "schedule", lambda slices: Schedule(3, 8))
+    monkeypatch.setattr(cost, "schedule", lambda *_: Schedule(3, 8))
     rng = np.random.default_rng(2)
     x, where = patterns.make(pattern, (4, 300), dtype), rng.random((4, 300)) < 0.7
     where[1] = False

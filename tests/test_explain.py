@@ -77,5 +77,7 @@ def test_a_partial_a_number_and_a_masked_array():
     x = np.zeros(100, np.float32)
     assert operations(functools.partial(sel.quantile, x), [0.5]) == ["select"]
     assert operations(sel.isin, 3, x) == ["write", "sort", "search"]
-    plain, masked = (sel.explain(sel.median, a).workspace_bytes for a in (x, np.ma.array(x)))
-    assert masked == plain + x.nbytes
+    masked = np.ma.array(x, mask=x > 0)
+    assert operations(sel.median, masked) == ["quantiles"]
+    plain, joined = (sel.explain(sel.nanmedian, masked, where=w) for w in (None, x == 0))
+    assert joined.workspace_bytes == plain.workspace_bytes + x.size

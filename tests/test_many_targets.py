@@ -1,11 +1,13 @@
 """Many quantiles at once, and the data that crowd the bins of the strategies which count."""
 
+import functools
+
 import numpy as np
 import oracle
 import patterns
 import pytest
 from strategy_cases import CASES, THREADS, cases_of
-from support import GPU, LIBRARIES, Check, held_by, needs_host
+from support import GPU, LIBRARIES, Check, held_by, needs_host, without_zero_signs
 
 import array_select as sel
 from array_select._check.cases import QUANTILES, SELECTS
@@ -107,22 +109,35 @@ def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape, strategy):
             check.quantile(np.linspace(0, 1, count), axis=0, method="hazen")
 
 
+@functools.cache
+def uneven_lanes(dtype):
+    """Tiles without NaNs, with a few in each lane, and with anything from none to all.
+
+    The oracle's answers come with them, since it is slow.
+    """
+    x = patterns.make("random", (30, 200, 11), dtype)
+    rng = np.random.default_rng(0)
+    x[10:20][rng.random((10, 200, 11)) < 0.05] = np.nan
+    x[20:][rng.random((10, 200, 11)) < rng.uniform(-0.1, 1.1, (10, 1, 11))] = np.nan
+    q = np.linspace(0, 1, 40)
+    answers = {
+        (function, method): oracle.quantile(x, q, 1, method, function is sel.nanquantile)[0]
+        for function in (sel.nanquantile, sel.quantile)
+        for method in ("linear", "nearest")
+    }
+    return x, q, answers
+
+
 @needs_host
 @pytest.mark.usefixtures("instruction_set")
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_lanes_whose_counts_of_nans_change_from_tile_to_tile(dtype, order):
-    """Tiles without NaNs, with a few in each lane, and with anything from none to all."""
-    x = patterns.make("random", (30, 200, 11), dtype).copy(order)
-    rng = np.random.default_rng(0)
-    x[10:20][rng.random((10, 200, 11)) < 0.05] = np.nan
-    x[20:][rng.random((10, 200, 11)) < rng.uniform(-0.1, 1.1, (10, 1, 11))] = np.nan
-    q = np.linspace(0, 1, 40)
+    x, q, answers = uneven_lanes(dtype)
     with override(device=THREADS, host_grain=1000):
-        check = Check(LIBRARIES[0], x, x, "host_lanes")
-        for method in ("linear", "nearest"):
-            check.nanquantile(q, axis=1, method=method)
-            check.quantile(q, axis=1, method=method)
+        check = Check(LIBRARIES[0], x, x.copy(order), "host_lanes")
+        for (function, method), answer in answers.items():
+            check.compare(function, (q,), {"axis": 1, "method": method}, answer, without_zero_signs)
 
 
 @needs_host

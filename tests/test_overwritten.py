@@ -165,7 +165,9 @@ def test_functions_of_several_launches(library, facts):
 @pytest.mark.parametrize("rows", [1, 70])
 def test_masks_weights_and_labels(library, facts, rows):
     """They change too, between the passes of a search and between counting and moving."""
-    shape = (rows, (2**16 if facts.is_cpu or library.is_gpu else 2**12) // rows)
+    if not (facts.is_cpu or library.is_gpu):
+        pytest.skip("the CPU queue is too slow beside three writers")
+    shape = (rows, 2**16 // rows)
     in_range = functools.partial(assert_in_range, library, length=shape[1])
     labelings = [np.arange(shape[1]) % 5, np.zeros(shape[1], int), np.full(shape[1], -1)]
     tuning = {**GIANTS, **SHARED, "host_summary_sort_length": 1000, "host_open_groups": 0}

@@ -62,7 +62,7 @@ def inputs(device, way, width, seed, dtypes=None):
     if facts.is_cpu and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
     if "passes" in way and not (facts.is_cpu or device.is_gpu) and width != 32:
-        pytest.skip("a CPU compiles these slowly; test_page_edges.py has the other widths")
+        pytest.skip("a CPU compiles these slowly; test_check.py has 64 bits too")
     rng = np.random.default_rng([width, seed, list(WAYS).index(way)])
     dtypes = dtypes or held_by(device, WIDTHS[width])
     # A device without float64 has kernels of its own for integers.

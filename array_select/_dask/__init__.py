@@ -16,6 +16,7 @@ from .._ops.groups import GroupStatistic
 from .._ops.lexsort import LexSort
 from .._ops.rank import Rank
 from .._ops.spread import Spread
+from .._ops.statistic import Statistic
 from .._ops.top_k import TopK
 from .._results import Array
 from . import cost, passes, tree, whole
@@ -52,5 +53,5 @@ def _reduce(slices: Slices) -> list[Array]:
         return whole.reduce(slices)
     if isinstance(operation, TopK | Extreme):
         return tree.reduce(slices, operation)
-    schedule = cost.schedule(slices)
+    schedule = cost.schedule(slices, len(operation.q) if isinstance(operation, Statistic) else 1)
     return whole.reduce(slices) if schedule is None else passes.reduce(slices, operation, schedule)

@@ -5,7 +5,6 @@ import math
 import dask
 from dask.utils import parse_bytes
 
-from .._ops.statistic import Statistic
 from .narrowing import Schedule
 from .slices import FAN_IN, Slices
 
@@ -22,15 +21,13 @@ SPARE_BYTES = 1 << 20  # samples may take this much, however small a block is
 PIECE_OVERHEAD, FEW_PIECES = 1 << 15, 2048
 
 
-def schedule(slices: Slices) -> Schedule | None:
+def schedule(slices: Slices, targets: int) -> Schedule | None:
     """None if the slices are better rechunked. Sizes are those that `x` declares."""
     itemsize, largest = slices.x.dtype.itemsize, slices.x.chunksize
     rows, piece = math.prod(largest[: slices.batch]), math.prod(largest[slices.batch :])
     pieces = len(slices.pieces())
     slice_bytes, reading_bytes = slices.length * itemsize, READ_COPIES * piece * itemsize
-    operation = slices.operation
-    targets = len(operation.q) if isinstance(operation, Statistic) else 1
-    if "weights" in operation.input_names:
+    if "weights" in slices.operation.input_names:
         slice_bytes += slices.length * WEIGHT_BYTES
         reading_bytes += READ_COPIES * piece * 2 * WEIGHT_BYTES
 

@@ -56,7 +56,7 @@ private:
   HWY_INLINE void copy(const From *row, const Stride stride, To *HWY_RESTRICT to) const {
     const int n = count;
     if (slices.order || !stride.is_unit()) {
-      for (int i = 0; i < n; ++i) to[i] = row[stride(index(i))];
+      for (int i = 0; i < n; ++i) to[i] = row[never_gathered(stride(index(i)))];
     } else {
       const From *from = row + slice.first + first;
       prefetch(from + 2 * kHostBlock, n);

@@ -50,7 +50,7 @@ public:
       std::copy_n(elements_ + first, count, values);
     } else {
       for (int i = 0; i < count; ++i)
-        values[i] = elements_ ? elements_[stride_(first + i)] : T(first + i);
+        values[i] = elements_ ? elements_[never_gathered(stride_(first + i))] : T(first + i);
     }
     u32 places[kHostBlock], *const cursors = cursors_;
     const u32 last = last_;
