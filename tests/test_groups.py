@@ -4,9 +4,10 @@ import numpy as np
 import patterns
 import pytest
 from stack_support import StackCheck
-from support import assert_same, needs_host
+from support import GPU, assert_same, needs_host
 
 import array_select as sel
+from array_select._engine.overrides import override
 
 
 def test_zones_of_every_size_as_in_pandas(library):
@@ -29,6 +30,15 @@ def test_months_of_a_time_axis(library):
     got = sel.group_median(library.put(x), library.put(months), 1)
     expected = np.stack([np.nanmedian(x[:, months == month], 1) for month in range(12)], 1)
     assert_same(library.get(got), expected)
+
+
+def test_the_sign_of_a_picked_zero_in_groups_of_unlike_sizes(device):
+    """Teams that are sized for the large group take turns, and each looks for its element."""
+    rng = np.random.default_rng(0)
+    x = rng.choice(np.float32([-0.0, 0.0, -1, 1]), (2000, 40))
+    labels = np.where(rng.random((2000, 1)) < 0.9, 0, rng.integers(1, 9, (2000, 1)))
+    with override(device=GPU._replace(has_float64="float64" not in device.lacks)):
+        StackCheck(device, x, 0).group_quantile(labels, 0.5, 9, "lower")
 
 
 @pytest.mark.parametrize("axis", [None, 1, (0, 2), (1, 2)])

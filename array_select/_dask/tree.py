@@ -59,8 +59,8 @@ def _of_block(best: Best, shape: Shape, offsets: Shape, block: Any) -> Pair:
 
 def _found(extreme: Extreme, inputs: tuple[Any, ...], axes: Shape) -> Any:
     """The index in each slice, or -1 if it has nothing valid."""
-    changes: dict[str, Any] = {"axis": axes, "keepdims": True, "index_dtype": INT64, "default": -1}
-    return _masked.run(dataclasses.replace(extreme, **changes), inputs)
+    local = dataclasses.replace(extreme, axis=axes, keepdims=True, index_dtype=INT64, default=-1)
+    return _masked.run(local, inputs)
 
 
 def _merge(best: Best, interleaved: bool, *parts: Pair) -> Pair:

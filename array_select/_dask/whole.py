@@ -43,9 +43,8 @@ def _reduce_block(operation: Reduction, shape: Shape, block: Any) -> tuple[Any, 
     axis: Any = -1 if len(shape) == 1 else tuple(range(-len(shape), 0))
     axis = None if block.ndim == len(shape) else axis
     operation = dataclasses.replace(operation, axis=axis)
-    if not isinstance(
-        operation, TopK | Rank | LexSort
-    ):  # a scalar would lose its mask, or else its dtype
+    # A scalar would lose its mask, or else its dtype.
+    if not isinstance(operation, TopK | Rank | LexSort):
         operation = dataclasses.replace(operation, keepdims=True)
     result = _masked.run(operation, (block, *beside))
     return result if isinstance(result, tuple) else (result,)

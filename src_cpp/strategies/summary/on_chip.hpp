@@ -257,6 +257,8 @@ template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
       const TeamSlice<K> own{slices, rows, number, is_real};
       write(statistic, SortedSlice<G, K, N>(g, team, local, own));
       if constexpr (Weighs) break; // there are no groups, so one turn is enough
+      if (slices.starts)
+        team.barrier(); // the next turn's team may start on either half of its sums
     }
   }
 
