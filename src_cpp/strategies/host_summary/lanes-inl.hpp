@@ -202,8 +202,8 @@ HWY_INLINE void lane_medians(const SliceTile<K> &tile, const Real *sorted, Real 
   Real low[kHostLanes], high[kHostLanes];
   for (int w = 0; w < kHostLanes; ++w) {
     const int valid = int(tile.valid[w]);
-    low[w] = sorted[greatest(valid - 1, 0) / 2 * kPitch + w];
-    high[w] = sorted[valid / 2 * kPitch + w];
+    low[w] = sorted[never_gathered(greatest(valid - 1, 0) / 2 * kPitch + w)];
+    high[w] = sorted[never_gathered(valid / 2 * kPitch + w)];
   }
   for (int w = 0; w < kHostLanes; ++w) medians[w] = summary::Middle<Real>{low[w], high[w]}.median();
 }
