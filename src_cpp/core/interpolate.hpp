@@ -1,5 +1,5 @@
 // The one interpolation formula, and the conversions around it. docs/semantics.md states it.
-// Real is float or double; `double` appears nowhere else in device code.
+// Real is float or double; only this and the robust statistics use `double` on a device.
 #pragma once
 
 #include "core/divisor.hpp"
