@@ -39,7 +39,7 @@ public:
     }
     valid_ = slices.input.codec.can_be_missing() ? count_valid(keys_, slice.length) : kept;
     has_missing_ = valid_ < kept;
-    if (sorts) selector_.sort();
+    if (sorts && slice.length > 0) selector_.sort(); // an empty group may have no memory
   }
 
   const K *keys() const { return keys_; }
