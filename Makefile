@@ -59,6 +59,7 @@ format: $(VENV)/group-lint
 
 bench: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/labelled.py
 	$(BIN)/python benchmarks/report.py
 
 sweep: $(INSTALLED) $(VENV)/group-bench $(DPNP)
@@ -67,6 +68,7 @@ sweep: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 
 bench-cluster: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/cluster.py
+	$(BIN)/python benchmarks/dask_sort.py
 	$(BIN)/python benchmarks/report.py
 
 # With Intel's offline compiler, ocloc, on the path.

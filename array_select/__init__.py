@@ -15,6 +15,7 @@ from ._api.searching import isin, searchsorted
 from ._api.selection import argpartition, kthvalue, partition, top_k
 from ._api.sets import unique, unique_all, unique_counts, unique_inverse, unique_values
 from ._api.statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
+from ._api.windows import median_filter, rolling_median, rolling_quantile
 from ._devices import runtime as _runtime
 from ._results import (
     ClippedStats,
@@ -47,6 +48,7 @@ __all__ = [
     "max_with_index",
     "median",
     "median_abs_deviation",
+    "median_filter",
     "min_with_index",
     "nanargmax",
     "nanargmin",
@@ -57,6 +59,8 @@ __all__ = [
     "percentile",
     "quantile",
     "rankdata",
+    "rolling_median",
+    "rolling_quantile",
     "searchsorted",
     "sigma_clipped_stats",
     "sort",

@@ -1,4 +1,7 @@
-"""Calls on a wrapped `x`. An operation that can skip elements gets its mask as one more input."""
+"""Calls on a wrapped `x`. An operation that can skip elements gets its mask as one more input.
+
+Moving windows read no mask, so they get a copy in which the masked elements are missing.
+"""
 
 import dataclasses
 from collections.abc import Sequence
@@ -19,6 +22,7 @@ from ._ops.extreme import Extreme
 from ._ops.filtered import Filtered
 from ._ops.spread import Spread
 from ._ops.statistic import Statistic
+from ._ops.windows import Windowed
 
 Inputs = tuple[Any, ...]
 
@@ -73,6 +77,8 @@ def run(operation: Operation, inputs: Inputs, out: Any = None) -> Any:
     if not isinstance(x, _Masked):
         return calls.run(operation, (x, *inputs[1:]), out)
     assert isinstance(operation, Filtered)
+    if isinstance(operation, Windowed):
+        return _windows(operation, x)
     if isinstance(operation, Spread):
         return calls.run(*_with_mask(operation, x, inputs))
     if _is_complex_extreme(operation, x):
@@ -99,7 +105,10 @@ def plan(operation: Operation, inputs: Inputs, out: Any) -> tuple[Program, int]:
     if not isinstance(x, _Masked):
         return calls.program_of(operation, (x, *inputs[1:]), out), 0
     assert isinstance(operation, Filtered)
-    if _is_complex_extreme(operation, x):
+    if isinstance(operation, Windowed):
+        operation, filled = _filled(operation, x)
+        program, copied = calls.program_of(operation, (filled,)), filled.nbytes
+    elif _is_complex_extreme(operation, x):
         program, copied = calls.program_of(operation, (x.data,)), x.data.nbytes
     else:
         bare, given = _with_mask(operation, x, inputs)
@@ -125,6 +134,39 @@ def _delivery(
     data = [np.asarray(a) if kinds.holds_mask(type(a)) else a for a in outs]
     is_pair = len(outs) == 2
     return Deliver(operation.function, is_pair), (x.data, *results), data if is_pair else data[0]
+
+
+def as_for(operation: Windowed, is_masked: bool) -> Windowed:
+    """A masked result has room for empty windows, whatever its dtype."""
+    return dataclasses.replace(operation, reports_empty=is_masked)
+
+
+def _filled(operation: Windowed, x: _Masked) -> tuple[Windowed, NDArray[Any]]:
+    """Integers without `nodata` get one: from a wider dtype, or else a value that they lack."""
+    data, described = x.data, calls.shaped(operation.function, "x", x.data)
+    as_for(operation, True).infer([described], has_float64=True)
+    if described.dtype.has_nans:
+        return operation, np.where(
+            x.mask, np.array("NaT" if described.dtype.is_time else np.nan, data.dtype), data
+        )
+    nodata = operation.nodata
+    if nodata is None and data.itemsize < 8:
+        data = data.astype(f"i{2 * data.itemsize}")
+        nodata = np.iinfo(data.dtype).min
+    elif nodata is None:
+        spares = range(2**63 - 3, 0, -(3**20))
+        cval = getattr(operation, "cval", None)
+        nodata = next(spare for spare in spares if spare != cval and not (data == spare).any())
+    filled = np.where(x.mask, np.array(nodata, data.dtype), data)
+    return dataclasses.replace(operation, nodata=nodata), filled
+
+
+def _windows(operation: Windowed, x: _Masked) -> NDArray[Any]:
+    operation, filled = _filled(operation, x)
+    values = calls.run(operation, (filled,))
+    if values.dtype.kind in "biu":
+        return np.ma.MaskedArray(values.astype(x.data.dtype.name), values == operation.nodata)
+    return np.ma.MaskedArray(values, np.isnan(values))
 
 
 # Complex numbers have no single key, so the kernels that read a mask cannot rank them.

@@ -41,6 +41,7 @@ class Case:
     headline: bool = False  # it is in the README
     beside: str = ""  # a second input: where, mask, weights, labels, or the dtype of a leading key
     groups: int = 0  # how many values labels or a leading key have
+    window: int = 0  # a rolling window's length, or a filter's side
 
     @property
     def is_of_stacks(self) -> bool:
@@ -93,6 +94,8 @@ class Case:
         elif self.function == "lexsort":
             call += f" by {self.beside} below {self.groups:,}, then"
             return f"{call} by {self.data_title}"
+        elif self.window:
+            call += f" {self.window:,}" + f" x {self.window}" * (call == "median_filter")
         elif self.beside:
             words = {"mask": "a masked array", "labels": f"in {self.groups:,} groups"}
             return f"{call} of {self.data_title}, {words.get(self.beside, f'with {self.beside}')}"
@@ -107,6 +110,8 @@ class Case:
         """Those after `x`."""
         if self.beside == "labels":
             return (self.second(x),)
+        if self.window:
+            return (self.window,)
         if "quantile" in self.function:
             return (self.q,)
         if "partition" in self.function:
@@ -119,7 +124,7 @@ class Case:
 
     def ours(self, x: Any) -> "functools.partial[Any]":
         keywords: dict[str, Any] = {} if self.ordered else {"sorted": False}
-        if not self.function.startswith(("unique", "isin", "searchsorted")):
+        if not self.function.startswith(("unique", "isin", "searchsorted", "median_filter")):
             keywords["axis"] = self.axis
         if self.beside in ("where", "weights"):
             keywords[self.beside] = self.second(x)
@@ -165,6 +170,14 @@ CPU = [
     Case("rankdata", (2**22,)),
     Case("rankdata", (32, 524288), 0),
     Case("lexsort", (2**22,), beside="int64", groups=100_000),
+    *(Case("rolling_median", (2**22,), window=window) for window in (5, 31, 101, 1001, 100_001)),
+    Case("rolling_median", (365, 11500), 0, window=15),
+    *(
+        Case("median_filter", (2048, 2048), window=side, headline=side == 5)
+        for side in (3, 5, 7, 15, 31)
+    ),
+    *(Case("median_filter", (2048, 2048), window=side, dtype="uint8") for side in (3, 7, 15)),
+    Case("median_filter", (2048, 2048), window=5, pattern="some_nan"),
     Case("kthvalue", (16384, 1024), k=512),
     Case("top_k", (2**24,), k=100),
     Case("top_k", (128, 131072), k=50, headline=True),
@@ -223,6 +236,13 @@ GPU = [
     Case("group_median", (2**26,), beside="labels", groups=100_000),
     Case("rankdata", (2**26,)),
     Case("lexsort", (2**26,), dtype="int32", beside="int32", groups=100_000),
+    *(Case("rolling_median", (2**24,), window=window) for window in (11, 101, 1001, 100_001)),
+    Case("rolling_median", (365, 46000), 0, window=15),
+    *(
+        Case("median_filter", (8192, 8192), window=side, headline=side == 5)
+        for side in (3, 5, 7, 15, 31)
+    ),
+    Case("median_filter", (8192, 8192), window=5, pattern="some_nan"),
     Case("kthvalue", (2048, 131072), k=65536),
     Case("kthvalue", (262144, 1024), k=512),
     Case("top_k", (2**28,), k=100),

@@ -1,10 +1,12 @@
 """An exact quantile of 8 GB on two workers with 1 GB each, and again while one is killed."""
 
+import contextlib
 import json
 import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import dask
@@ -42,9 +44,8 @@ def make_input() -> Any:
     return da.concatenate(loaded)[1 : SIZE + 1].rechunk(CHUNK).reshape(-1, 1000)
 
 
-def main() -> None:
-    x = make_input()
-    lazy = sel.quantile(x, [Q])
+@contextlib.contextmanager
+def two_small_workers() -> Iterator[Any]:
     with (
         LocalCluster(
             n_workers=2,
@@ -55,6 +56,13 @@ def main() -> None:
         ) as cluster,
         Client(cluster) as client,
     ):
+        yield client
+
+
+def main() -> None:
+    x = make_input()
+    lazy = sel.quantile(x, [Q])
+    with two_small_workers() as client:
         start = time.perf_counter()
         answer = lazy.compute()[0]
         seconds = time.perf_counter() - start

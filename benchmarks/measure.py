@@ -20,29 +20,47 @@ import inputs
 import libraries
 import numpy as np
 import timing
+from answers import Reference
 from cases import Case, Run
 from libraries import Library
 from peers import PEERS
 from stack_answers import StackReference
 from stack_peers import STACK_PEERS
 from timing import Clock
+from window_answers import WindowReference
+from window_peers import WINDOW_PEERS, Part
 
 from array_select._devices import runtime
 from array_select._engine import calls
 from array_select._engine.overrides import override
 
 RESULTS = Path(__file__).parent / "results"
-CPU_PEERS = ("NumPy", "bottleneck", "numbagg", "polars", "pandas", "SciPy", "astropy", "torch")
+CPU_PEERS = (
+    "NumPy",
+    "bottleneck",
+    "numbagg",
+    "polars",
+    "pandas",
+    "SciPy",
+    "astropy",
+    "OpenCV",
+    "torch",
+)
+PACKAGES = {"OpenCV": "opencv-python-headless"}  # where the name on PyPI differs
+
+
+def reference_for(case: Case, x: Any) -> Reference:
+    return (WindowReference if case.window else StackReference)(x, case.axis)
 
 
 class Sample:
     """An input on a device, which all cases with that data share."""
 
     def __init__(self, device: "Device", case: Case) -> None:
-        self.device, self.axis = device, case.axis
+        self.device = device
         self.source = inputs.make(case, device.first)
         self.x = inputs.convert(self.source, device.first)
-        self._reference: StackReference | None = None
+        self._reference: Reference | None = None
 
     def check(self, case: Case, library: Library | None = None) -> None:
         """Raises AssertionError if our answer is wrong."""
@@ -50,7 +68,7 @@ class Sample:
         x = self.x if library is self.device.first else inputs.convert(self.source, library)
         for (part, given), (_, source) in zip(case.parts(x), case.parts(self.source), strict=True):
             if case.shortest or self._reference is None:
-                self._reference = StackReference(source, self.axis)
+                self._reference = reference_for(case, source)
             result = part.ours(given)()
             results = result if isinstance(result, tuple) else (result,)
             if isinstance(source, np.ndarray):
@@ -67,7 +85,7 @@ class Sample:
 
     def peers(self, case: Case, names: Iterable[str]) -> dict[str, Run]:
         found: dict[str, Run] = {}
-        known = STACK_PEERS if case.is_of_stacks else PEERS
+        known = WINDOW_PEERS if case.window else STACK_PEERS if case.is_of_stacks else PEERS
         for name in filter(known.__contains__, names):
             family, ways = known[name]
             library = next((lib for lib in self.device.libraries if lib.family == family), None)
@@ -95,7 +113,10 @@ class Sample:
             rivals = {name: runs[name] for name, time in peers.items() if time <= near}
             times = clock.take_turns({"ours": self.ours(case), **rivals})
         count = len(case.parts(self.x))
-        peers = {name: min(time, times.get(name, time)) / count for name, time in peers.items()}
+        for name, time in peers.items():
+            run = runs[name]
+            share = run.share if isinstance(run, Part) else 1
+            peers[name] = min(time, times.get(name, time)) / share / count
         return times["ours"] / count, peers
 
 
@@ -166,7 +187,7 @@ class Device:
         versions = {"Python": platform.python_version()}
         for name in self.peers:
             with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-                versions[name] = importlib.metadata.version(name)
+                versions[name] = importlib.metadata.version(PACKAGES.get(name, name))
         if self.is_gpu:
             name = self.first.put(np.zeros(1, "f4")).sycl_device.name.strip()
             return {"hardware": name, "versions": versions}

@@ -162,6 +162,28 @@ def cluster_section(figures: Row) -> list[str]:
     ]
 
 
+def dask_sort_section(figures: Row) -> list[str]:
+    return [
+        f"Sorting {figures['gigabytes']:.0f} GB of float32 in {figures['blocks']} blocks, on such "
+        f"workers on {figures['hardware']} (dask {figures['dask']}), took "
+        f"{figures['seconds']:.0f} s. That includes generating the data and checking each block of "
+        f"the result. The larger worker peaked at {figures['peak_bytes'] / 1e6:.0f} MB, and "
+        f"{figures['spilled_bytes'] / 1e9:.1f} GB were spilled to disk. With one worker killed "
+        f"half-way it took {figures['seconds_with_a_death']:.0f} s, and gave the same answer.",
+    ]
+
+
+def labelled_section(figures: Row) -> list[str]:
+    versions = ", ".join(f"{name} {version}" for name, version in figures["versions"].items())
+    cells = ([*comparison(row), ", ".join(ranked_peers(row)[1:])] for row in figures["rows"])
+    return [
+        "## Through xarray",
+        f"`order.median(by=...)` beside `groupby(...).median()`, on a {tuple(figures['shape'])} "
+        f"float32 cube of time, y and x with 30% NaN. {figures['hardware']}; {versions}.",
+        table(["call", "ours, ms", "fastest peer, ms", "lead", "other peers, ms"], cells),
+    ]
+
+
 def headlines(label: str, results: Row) -> list[list[str]]:
     """The chosen cases, the worst on a large input, and the worst of all."""
     rows = [row for row in rows_of(results, "case") if row["peers"]]
@@ -215,8 +237,10 @@ def main() -> None:
             summary += headlines(label, results)
     if not page:
         raise SystemExit(f"{folder} has no figures. Run benchmarks/run.py.")
-    if (cluster := folder / "cluster.json").exists():
-        page += cluster_section(load(cluster))
+    sections = {"labelled": labelled_section, "cluster": cluster_section, "dask_sort": dask_sort_section}
+    for name, section in sections.items():
+        if (path := folder / f"{name}.json").exists():
+            page += section(load(path))
     replace(ROOT / "docs/performance.md", page)
     header = ["", "call", "ours, ms", "fastest peer, ms", "lead"]
     replace(ROOT / "README.md", [table(header, summary), " ".join(machines)])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sweep
 from cases import Case
-from measure import Device, Sample
+from measure import Device, Sample, reference_for
 from stack_answers import StackReference as Reference
 from support import LIBRARIES, needs_host
 
@@ -29,6 +29,8 @@ CASES = [
     Case("rankdata", (200,), pattern="small_range"),
     Case("rankdata", (9, 20), 0),
     Case("lexsort", (200,), beside="int32", groups=7),
+    Case("rolling_median", (30, 4), 0, window=5),
+    Case("median_filter", (9, 20), window=3, pattern="some_nan"),
     Case("searchsorted", (1, 200), pattern="sorted", dtype="uint8"),
     Case("isin", (200,), k=20, pattern="small_range", dtype="int64"),
     Case("take_along_axis", (200,), pattern="permutation", dtype="int64"),
@@ -55,7 +57,7 @@ def test_a_wrong_element_is_caught(device, case):
         flat = wrong[spoilt].reshape(-1)
         flat[0] = ~flat[0] if flat.dtype == bool else np.nan_to_num(flat[0]) + 1
         with pytest.raises(AssertionError):
-            Reference(sample.source, case.axis).check(case, tuple(map(library.put, wrong)))
+            reference_for(case, sample.source).check(case, tuple(map(library.put, wrong)))
 
 
 @pytest.mark.parametrize(

@@ -179,16 +179,17 @@ def test_errors_come_at_once():
     x = da.ones((4, 4), chunks=2)
     with dask.config.set(scheduler=never):
         for call, error, words in (
-            (lambda: sel.median(x[x > 0]), ValueError, "unknown chunk sizes"),
-            (lambda: sel.sort(x), TypeError, "sort: x is a dask array"),
-            (lambda: sel.unique_values(x), TypeError, "dask array"),
-            (lambda: sel.unique(x), TypeError, "unique: x is a dask array"),
-            (lambda: sel.take_along_axis(x, np.eye(4, dtype=int)), TypeError, "x is a dask array"),
-            (lambda: sel.take_along_axis(np.eye(4), x), TypeError, "indices is a dask array"),
-            (lambda: sel.searchsorted(x, np.eye(4)), TypeError, "x1 is a dask array"),
-            (lambda: sel.searchsorted(np.eye(4), x), TypeError, "x2 is a dask array"),
-            (lambda: sel.searchsorted(x.astype("m8[s]"), 1), TypeError, "x1 is a dask array"),
-            (lambda: sel.isin(np.ones(2), x), TypeError, "x2 is a dask array"),
+            (lambda: sel.sort(x[x > 0]), ValueError, "unknown chunk sizes"),
+            (lambda: sel.median(x[x[0] > 0], 0), ValueError, "unknown chunk sizes"),
+            (lambda: sel.partition(x, 1), TypeError, "partition: x is a dask array"),
+            (lambda: sel.unique_inverse(x), TypeError, "unique_inverse: x is a dask array"),
+            (lambda: sel.take_along_axis(np.eye(4), x), TypeError, "indices must hold integers"),
+            (lambda: sel.searchsorted(x, np.eye(3)), ValueError, "all but its last must be"),
+            (lambda: sel.searchsorted(x, x, "middle"), ValueError, "side must be one of"),
+            (lambda: sel.isin(x.astype("m8[s]"), 1), TypeError, "x2 must hold durations"),
+            (lambda: sel.isin(da.ma.masked_equal(x, 0), 1), TypeError, "masked"),
+            (lambda: sel.sort(da.ma.masked_equal(x, 0)), TypeError, "masked"),
+            (lambda: sel.explain(sel.isin, [1], x), TypeError, "dask array"),
             (lambda: sel.quantile(np.ones(2), x[0]), TypeError, "q is a dask array"),
             (lambda: sel.explain(sel.median, x), TypeError, "dask array"),
             (lambda: sel.median(x, out=np.ones(())), ValueError, "out"),
@@ -224,3 +225,14 @@ def test_on_a_cluster():
         with dask.config.set({"array.rechunk.method": "p2p", "array.chunk-size": "200kB"}):
             masked = lazy.map_blocks(np.ma.masked_invalid, meta=lazy._meta)
             np.testing.assert_array_equal(sel.median(masked, 0).compute(), np.nanmedian(x, 0))
+
+        # The exchanges, and the other graphs that are not reductions.
+        x = patterns.make("small_range", (4000,), "float32")
+        with dask.config.set({"array.chunk-size": "2kB"}):
+            for function in (
+                lambda a: sel.take_along_axis(a, sel.argsort(a)),
+                lambda a: sel.isin(a, [1, 2]),
+                lambda a: sel.median_filter(a, 9),
+                sel.rankdata,
+            ):
+                compare(function, x, da.from_array(x, 1000), scheduler=client)

@@ -39,7 +39,7 @@ def test_only_kernels_that_interpolate_float64_need_it(kernels):
         assert len(code[ENTRY_POINT]) == 1
         interpolates = re.match(
             r"((Network|Bitonic|Team|Bucket)Select|Reply|ReadOff|SelectSorted"
-            r"|ReadPart|Advance|Finish|OnChip<\w+,\d+,\w+)<\w+,double",
+            r"|SlideWindow|RankedRoll|Descend|ReadPart|Advance|Finish|OnChip<\w+,\d+,\w+)<\w+,double",
             name,
         )
         assert ([FLOAT64] in code[CAPABILITY]) == bool(interpolates) == ("double" in name), name

@@ -12,8 +12,8 @@ PACKAGE, SOURCES = ROOT / "array_select", ROOT / "src_cpp"
 
 # A part may use itself and those of later lines.
 PYTHON_LAYERS = [
-    {"__init__", "__main__"},
-    {"_check"},
+    {"__init__", "__main__", "xarray"},
+    {"_check", "_labelled"},
     {"_api", "lowlevel"},
     {"_dask"},
     {"_masked"},

@@ -51,9 +51,11 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
     asked = functools.partial(function, x, *args, **kwargs) if callable(function) else None
     if asked is None or not hasattr(asked.func, "describe"):  # a partial of a partial is flat
         raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
-    if kinds.is_dask(type(x)):
-        raise TypeError("explain: x is a dask array, whose blocks each have a plan; pass one block")
     call = asked.func.describe(*asked.args, **asked.keywords)
+    if kinds.is_dask(type(call.inputs[call.lead])):
+        raise TypeError(
+            "explain: an input is a dask array, whose blocks each have a plan; pass one block"
+        )
     program, copied_bytes = _masked.plan(call.operation, call.inputs, call.out)
     steps = tuple(program.steps())
     strategies = [strategy for _, strategy in steps]

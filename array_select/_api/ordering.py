@@ -9,7 +9,7 @@ from .._ops.rank import Rank
 from .._ops.sort import Sort
 from .._ops.take import TakeAlongAxis
 from .._results import Array
-from .public import Call, public
+from .public import Call, first_lazy, public
 
 NanPosition = Literal["last", "first"]
 
@@ -186,4 +186,5 @@ def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Call[
     array([[30],
            [40]])
     """
-    return Call(TakeAlongAxis.check("take_along_axis", x, axis), (x, indices))
+    operation = TakeAlongAxis.check("take_along_axis", x, axis)
+    return Call(operation, (x, indices), lead=first_lazy(x, indices) or 0)

@@ -34,6 +34,18 @@ class Call(Generic[Returned]):
     operation: Operation
     inputs: tuple[Any, ...]
     out: Any = None
+    lead: int = 0  # the input whose kind picks the way
+
+
+def first_lazy(*arrays: Any) -> int | None:
+    """For a function that is lazy if any of these is."""
+    for number, array in enumerate(arrays):
+        if _is_lazy(type(array)):
+            return number
+    return None
+
+
+_is_lazy = functools.cache(kinds.is_dask)
 
 
 @functools.cache
@@ -63,7 +75,7 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
         except TypeError:
             _refuse_torch_keywords(describe, kwargs)
             raise
-        kind: type = type(call.inputs[0])
+        kind: type = type(call.inputs[call.lead])
         return _runner(kind)(call.operation, call.inputs, call.out)
 
     function = functools.update_wrapper(dynamo.untraced(run), describe)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from .._ops.search import IsIn, SearchSorted
 from .._results import Array
-from .public import Call, public
+from .public import Call, first_lazy, public
 
 
 @public
@@ -35,6 +35,8 @@ def searchsorted(
     >>> sel.searchsorted(np.array([2, 4, 4, 8]), np.array([4, 5]), side="right")
     array([3, 3])
     """
+    if (lead := first_lazy(x1, x2, sorter)) is not None:
+        return Call(SearchSorted.for_blocks("searchsorted", side), (x1, x2, sorter), lead=lead)
     return Call(*SearchSorted.check("searchsorted", x1, x2, side, sorter))
 
 
@@ -69,4 +71,6 @@ def isin(
     >>> sel.isin(np.array([3, 4, 8]), np.array([7, 5, 4]))
     array([False,  True, False])
     """
+    if (lead := first_lazy(x1, x2)) is not None:
+        return Call(IsIn.for_blocks("isin", invert, kind), (x1, x2), lead=lead)
     return Call(*IsIn.check("isin", x1, x2, invert, kind))

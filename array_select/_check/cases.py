@@ -14,6 +14,8 @@ SELECTS = (
 QUANTILES = ("sieve",)  # which finds no index
 EXTREMES = ("reduce", "host_reduce")
 SUMMARIES = ("summary", "host_summary")
+ROLLS = ("slide", "ranked", "wavelet", "host_slide", "host_ranked")
+FILTERS = ("square", "ranked", "bisect", "host_square", "host_ranked")
 ITEMS = ("items", "host_items")
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
@@ -21,11 +23,19 @@ CHOSEN_DIGITS = {"chosen_digits_length": 0}  # of 64-bit keys, in a row of any l
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
 DEALT = {"host_deal_length": 0}  # host_sort deals a row of any length
 GIANTS = {"summary_length": 64, "summary_part": 256, "summary_giants": 4}  # groups share a slice
+SMALL_TILES = {  # of the host's moving windows
+    "host_slide_run": 16,
+    "host_slide_ratio": 1,
+    "host_square_lines": 6,
+    "host_square_bytes": 128,
+    "host_ranked_tile": 200,
+    "host_ranked_ratio": 3,
+}
 
 
 class Case(NamedTuple):
     strategy: str
-    length: int  # of a row, unless fewer of its keys fit on chip
+    length: int  # of a row or a window's side, unless fewer of its keys fit on chip
     tuning: dict[str, int]
 
 
@@ -54,6 +64,11 @@ KERNEL_CASES = [
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
     *(Case("summary", length, {}) for length in (13, 100, 500)),
     Case("summary", 3000, GIANTS),
+    *(Case("slide", side, {}) for side in (5, 12, 20, 32)),
+    *(Case("square", side, {}) for side in (3, 5, 7)),
+    Case("ranked", 10, {}),
+    Case("wavelet", 10, {}),
+    Case("bisect", 2, {}),
     Case("items", 5000, {}),
 ]
 HOST_CASES = [
@@ -72,5 +87,8 @@ HOST_CASES = [
     *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
     *(Case("host_summary", length, SHARED) for length in (33, 500)),
     Case("host_summary", 3000, {**SHARED, "host_summary_sort_length": 64, "host_open_groups": 0}),
+    Case("host_slide", 12, {**SHARED, **SMALL_TILES}),
+    *(Case("host_square", side, {**SHARED, **SMALL_TILES}) for side in (3, 5, 7)),
+    Case("host_ranked", 10, {**SHARED, **SMALL_TILES}),
     Case("host_items", 5000, SHARED),
 ]

@@ -44,6 +44,11 @@ class Reference:
         values, indices = (np.take(a, ranks, self._axis) for a in (self.sorted, self.order))
         return Answer(np.asarray(values)), Answer(np.asarray(indices))
 
+    def higher_median(self) -> Answer:
+        """Of what is not NaN."""
+        valid = np.count_nonzero(~np.isnan(self.sorted), self._axis, keepdims=True)
+        return Answer(np.take_along_axis(self.sorted, valid // 2, self._axis).squeeze(self._axis))
+
     def nanquantile(self, q: float | Sequence[float]) -> Answer:
         """By the method "linear"."""
         rows = np.moveaxis(self.sorted, self._axis, 0).astype(np.float64)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from .._api.explain import explain
@@ -16,6 +17,7 @@ from .._api.searching import isin, searchsorted
 from .._api.selection import kthvalue, partition, top_k
 from .._api.sets import unique_all, unique_counts
 from .._api.statistics import nanmedian, nanquantile
+from .._api.windows import median_filter, rolling_median
 from .._libraries import to_host
 from .._results import Array
 from . import cases, stack_reference
@@ -116,6 +118,25 @@ def summary_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial
         yield Trial(group_median, arguments, {"axis": axis, "groups": 4}, (medians,))
 
 
+def window_trials(device: Device, strategy: str, side: int, dtype: str) -> Iterator[Trial]:
+    """Without NaNs and negative zeros, and with them."""
+    irregular = awkward((35, 130), dtype)
+    for x in (np.nan_to_num(irregular) + 1, irregular):
+        array = device.put(x)
+        if strategy in cases.FILTERS:
+            windows = sliding_window_view(
+                np.pad(x, (side // 2, (side - 1) // 2), "wrap"), (side, side)
+            )
+            answer = Reference(windows.reshape(*x.shape, -1), 2).higher_median()
+            yield Trial(median_filter, (array, side), {"mode": "wrap"}, (answer,))
+        if strategy in cases.ROLLS:
+            axis = int(x is irregular)
+            reach = [(side - 1, 0) if a == axis else (0, 0) for a in (0, 1)]
+            padded = np.pad(x.astype(np.float64), reach, constant_values=np.nan)
+            answer = Reference(sliding_window_view(padded, side, axis), 2).nanquantile(0.5)
+            yield Trial(rolling_median, (array, side, axis), {"min_count": 1}, (answer,))
+
+
 def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     """The functions that are made of small steps, on one row."""
     array, reference = device.put(x), Reference(x, 0)
@@ -149,6 +170,8 @@ def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Tr
     """On rows, on columns, and on a cropped image, which is one row of two strides."""
     if strategy in cases.ITEMS:
         return list(item_trials(device, awkward((length,), dtype)))
+    if strategy in cases.ROLLS + cases.FILTERS:
+        return list(window_trials(device, strategy, length, dtype))
     count = 70 if length <= 100 else 3  # more than a sub-group's, or a tile of the host's lanes
     trials: list[Trial] = []
     for shape, axis in (((count, length), 1), ((length, count), 0)):
@@ -163,11 +186,11 @@ def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Tr
 
 
 def faults_of(device: Device, case: Case, dtype: str) -> list[str]:
-    """The case's strategy must be forced. Its rows are halved until they fit on the chip."""
+    """The case's strategy must be forced. Its rows or windows shrink until they fit on the chip."""
     length = case.length
     while length:
         trials = trials_of(device, case.strategy, length, dtype)
         if not any(trial.avoids(case.strategy) for trial in trials):
             return [fault for trial in trials if (fault := trial.fault())]
-        length //= 2
+        length = length - 2 if case.strategy == "square" and length > 3 else length // 2
     return [f"no call on {dtype} takes this strategy"]

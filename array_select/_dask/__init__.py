@@ -1,6 +1,7 @@
 """The lazy forms of the functions. This package is imported only when a dask array turns up.
 
-`cost` picks one of three methods for a call: `whole`, `tree` or `passes`.
+`cost` picks one of three methods for a selection: `whole`, `tree` or `passes`. A sort takes `whole`
+or `exchange`, and the other functions have a module each.
 """
 
 import dataclasses
@@ -15,25 +16,45 @@ from .._ops.extreme import Extreme
 from .._ops.groups import GroupStatistic
 from .._ops.lexsort import LexSort
 from .._ops.rank import Rank
+from .._ops.search import Comparison
+from .._ops.sort import Sort
 from .._ops.spread import Spread
 from .._ops.statistic import Statistic
+from .._ops.take import TakeAlongAxis
 from .._ops.top_k import TopK
+from .._ops.unique import Unique
+from .._ops.windows import Windowed
 from .._results import Array
-from . import cost, passes, tree, whole
-from .slices import Reduction, Slices, shaped
+from . import cost, distinct, exchange, lookups, overlapping, passes, take, tree, unsized, whole
+from .graphs import check_call, shaped
+from .slices import Ordering, Reduction, Slices
 
 
 def run(operation: Operation, inputs: tuple[Any, ...], out: Any) -> Any:
     """As `calls.run`, which refuses a dask array, for an `x` that is one."""
-    if not isinstance(operation, Reduction):
+    if isinstance(operation, Unique) and set(operation.fields) <= {"values", "counts"}:
+        check_call(operation.function, out)
+        return distinct.run(operation, inputs[0])
+    if not isinstance(operation, Reduction | Windowed | Comparison | TakeAlongAxis):
         return calls.run(operation, inputs, out)
+    check_call(operation.function, out)
+    if isinstance(operation, Windowed):
+        return overlapping.run(operation, inputs[0])
+    if isinstance(operation, Comparison):
+        return lookups.run(operation, inputs)
+    if isinstance(operation, TakeAlongAxis):
+        return take.run(operation, *inputs)
+    if isinstance(operation, Statistic) and unsized.applies(operation, inputs[0]):
+        return unsized.run(operation, inputs[0])
     if isinstance(operation, LexSort) and operation.count is None:
         operation.infer([shaped(operation.function, "keys", inputs[0])], has_float64=True)
         inputs = tuple(inputs[0])
         operation = dataclasses.replace(operation, count=len(inputs))
     if isinstance(operation, GroupStatistic) and operation.groups is None:
         operation = dataclasses.replace(operation, groups=_count_groups(operation, inputs))
-    slices = Slices(operation, inputs, out)
+    slices = Slices(operation, inputs)
+    if isinstance(operation, Sort | Rank) and exchange.is_needed(slices):
+        return slices.in_place(exchange.run(slices, operation))
     return operation.pack([slices.in_place(array) for array in _reduce(slices)])
 
 
@@ -49,7 +70,7 @@ def _count_groups(operation: GroupStatistic, inputs: tuple[Any, ...]) -> int:
 
 def _reduce(slices: Slices) -> list[Array]:
     operation = slices.operation
-    if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Rank | LexSort):
+    if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Ordering):
         return whole.reduce(slices)
     if isinstance(operation, TopK | Extreme):
         return tree.reduce(slices, operation)

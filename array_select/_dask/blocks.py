@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._libraries.contents import may_change, survives
+from .._libraries.contents import masks_refused, may_change, survives
 from .._libraries.wrappers import contents_of
 
 
@@ -62,3 +62,16 @@ def join(function: str, arrays: Sequence[NDArray[Any]], axis: int = -1) -> NDArr
     is_masked = any(isinstance(array, np.ma.MaskedArray) for array in arrays)
     joined: NDArray[Any] = (np.ma.concatenate if is_masked else np.concatenate)(arrays, axis)
     return joined
+
+
+def plain(function: str, name: str, block: Any) -> NDArray[Any]:
+    """For a function that cannot skip masked elements."""
+    array = read(function, block)
+    if isinstance(array, np.ma.MaskedArray):
+        raise masks_refused(function, name)
+    return array
+
+
+def parcels(array: NDArray[Any], ends: NDArray[Any]) -> list[NDArray[Any]]:
+    """The parts that end at these places. They are copies, so that none keeps the whole alive."""
+    return [part.copy() for part in np.split(array, ends[:-1])]

@@ -15,7 +15,7 @@ from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 
 from .._results import Array
-from .slices import Key
+from .graphs import Key
 
 
 class Copy(NamedTuple):

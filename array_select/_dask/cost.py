@@ -2,11 +2,10 @@
 
 import math
 
-import dask
-from dask.utils import parse_bytes
-
+from .graphs import FAN_IN
 from .narrowing import Schedule
-from .slices import FAN_IN, Slices
+from .rechunking import block_bytes
+from .slices import Slices
 
 MOST_PASSES = 4
 # Reading a piece takes this many times its bytes: itself, its valid elements, and those sorted.
@@ -21,7 +20,7 @@ SPARE_BYTES = 1 << 20  # samples may take this much, however small a block is
 PIECE_OVERHEAD, FEW_PIECES = 1 << 15, 2048
 
 
-def schedule(slices: Slices, targets: int) -> Schedule | None:
+def schedule(slices: Slices, targets: int, may_rechunk: bool = True) -> Schedule | None:
     """None if the slices are better rechunked. Sizes are those that `x` declares."""
     itemsize, largest = slices.x.dtype.itemsize, slices.x.chunksize
     rows, piece = math.prod(largest[: slices.batch]), math.prod(largest[slices.batch :])
@@ -32,7 +31,7 @@ def schedule(slices: Slices, targets: int) -> Schedule | None:
         reading_bytes += READ_COPIES * piece * 2 * WEIGHT_BYTES
 
     is_slow = slices.count > 1 and piece < PIECE_OVERHEAD and slices.count * pieces > FEW_PIECES
-    fits_a_block = slice_bytes <= parse_bytes(dask.config.get("array.chunk-size"))
+    fits_a_block = slice_bytes <= block_bytes()
     if targets == 0 or (is_slow and fits_a_block):
         return None
 
@@ -43,7 +42,7 @@ def schedule(slices: Slices, targets: int) -> Schedule | None:
         if size <= room:
             break
     # A rechunk holds a slice twice, but reads it once. So the passes must save half of that.
-    if reading_bytes + size * ENTRY_BYTES > slice_bytes:
+    if may_rechunk and reading_bytes + size * ENTRY_BYTES > slice_bytes:
         return None
     if itemsize <= 2 and 256**itemsize <= room:  # a sample of every value is exact at once
         size = max(size, 256**itemsize)

@@ -19,11 +19,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import INT64
-from .._engine import calls
-from .._ops.search import SearchSorted
-from .._ops.sort import Sort
 from . import blocks
+from .eager import order_of, search, sort
 
 Counts = NDArray[np.int64]
 
@@ -70,14 +67,14 @@ class Narrowing:
         if masses is not None:
             return self._read_weighted(values, masses)
         if self.edges is None:
-            return Tally(np.array([values.size]), _sample(_sort(values), self._sample_size))
+            return Tally(np.array([values.size]), _sample(sort(values), self._sample_size))
         # For one rank, nearly all elements are outside the edges, and need no sorting.
         inside = values >= self.edges[0]
         below = values.size - np.count_nonzero(inside)
         inside &= values <= self.edges[-1]
-        ordered = _sort(values[inside])
+        ordered = sort(values[inside])
 
-        bounds = np.stack([_search(ordered, self.edges, side) for side in ("left", "right")], -1)
+        bounds = np.stack([search(ordered, self.edges, side) for side in ("left", "right")], -1)
         cells = np.diff(bounds.ravel(), prepend=0, append=ordered.size)
         sample = _sample(ordered[np.repeat(self.is_open, cells)], self._sample_size)
         cells[0] += below
@@ -89,10 +86,10 @@ class Narrowing:
         if self.edges is None:
             cells[0] = masses.sum()
         else:
-            cell = _search(self.edges, values, "left") + _search(self.edges, values, "right")
+            cell = search(self.edges, values, "left") + search(self.edges, values, "right")
             np.add.at(cells, cell, masses)
             values, masses = values[self.is_open[cell]], masses[self.is_open[cell]]
-        order = _argsort(values)
+        order = order_of(values)
         exact = _distinct(values[order], np.cumsum(masses[order]), 0)
         return Tally(cells, _thinned(exact, self._sample_size))
 
@@ -100,7 +97,7 @@ class Narrowing:
         samples = [tally.sample for tally in tallies]
         values = blocks.join(self.function, [sample.values for sample in samples])
         weights = np.concatenate([np.diff(sample.up_to, prepend=0) for sample in samples])
-        order = _argsort(values)
+        order = order_of(values)
         error = sum(sample.error for sample in samples)
         merged = _distinct(values[order], np.cumsum(weights[order]), error)
         cells = np.sum([tally.cells for tally in tallies], axis=0)
@@ -110,7 +107,7 @@ class Narrowing:
         """The next state, given the tally of all pieces."""
         cells, sample = tally
         ends = np.cumsum(cells)
-        cell = _search(ends, self.ranks, "right")
+        cell = search(ends, self.ranks, "right")
         at_edge = cell % 2 == 1
         if (cell == cells.size).any() or not (at_edge | self.is_open[cell]).all():
             raise ValueError(
@@ -120,15 +117,15 @@ class Narrowing:
 
         # The brackets, as places in the sample.
         in_sample = self.ranks - np.cumsum(cells * ~self.is_open)[cell]
-        low = _search(sample.up_to, in_sample - sample.error, "right")
-        high = _search(sample.up_to, in_sample, "right")
+        low = search(sample.up_to, in_sample - sample.error, "right")
+        high = search(sample.up_to, in_sample, "right")
 
         # The same, as places among the sample and the edges together. None may leave its cell.
         points = sample.values
         if self.edges is not None:
             points = np.concatenate([self.edges, points])
-            order = _argsort(points)
-            points, place = points[order], _argsort(order)
+            order = order_of(points)
+            points, place = points[order], order_of(order)
             left, right = place[(cell - 1) // 2], place[cell // 2]
             low, high = (
                 np.clip(place.take(self.edges.size + end, mode="clip"), left, right)
@@ -136,7 +133,7 @@ class Narrowing:
             )
 
         if sample.error == 0 or at_edge.all():
-            starts = np.append(0, sample.up_to)[_search(sample.up_to, in_sample, "right")]
+            starts = np.append(0, sample.up_to)[search(sample.up_to, in_sample, "right")]
             among_ties = np.where(at_edge, self.ranks - (ends - cells)[cell], in_sample - starts)
             return Found(points[low], among_ties)
         return self._between(points, low, high)
@@ -171,22 +168,10 @@ def _thinned(sample: Sample, size: float) -> Sample:
     total = int(sample.up_to[-1])
     step = -(-total // int(size))
     wanted = 1 + step * np.arange(-(-total // step))
-    places = _search(sample.up_to, np.append(wanted, total), "left")
+    places = search(sample.up_to, np.append(wanted, total), "left")
     return _distinct(sample.values[places], sample.up_to[places], sample.error + step - 1)
 
 
 def _distinct(ordered: NDArray[Any], up_to: Counts, error: int) -> Sample:
-    is_last = _search(ordered, ordered, "right") == np.arange(1, ordered.size + 1)
+    is_last = search(ordered, ordered, "right") == np.arange(1, ordered.size + 1)
     return Sample(ordered[is_last], up_to[is_last], error)
-
-
-def _sort(values: NDArray[Any]) -> Any:
-    return calls.run(Sort("sort", None), (values,))
-
-
-def _argsort(values: NDArray[Any]) -> Any:
-    return calls.run(Sort("argsort", None, index_dtype=INT64), (values,))
-
-
-def _search(ordered: NDArray[Any], needles: NDArray[Any], side: str) -> Any:
-    return calls.run(*SearchSorted.check("searchsorted", ordered, needles, side, None))

@@ -19,10 +19,25 @@ from .._results import Array
 from .._shapes import Shape
 from . import blocks
 from .copies import Copies
+from .graphs import Layer
 from .narrowing import Schedule
 from .pieces import Piece
 from .search import Answer, Question, Stage
-from .slices import Layer, Slices
+from .slices import Slices
+
+# dask shows a task by the words that its key starts with, and a digit would end them.
+ORDINALS = (
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+)
 
 
 def reduce(slices: Slices, operation: Statistic | KthValue, schedule: Schedule) -> list[Array]:
@@ -43,21 +58,23 @@ def reduce(slices: Slices, operation: Statistic | KthValue, schedule: Schedule) 
     step: str | None = None
     gate = None
     for number in range(question.most_passes):
-        previous, step, layer = step, f"{name}-pass{number}", Layer()
+        previous, step, layer = step, name.replace("-", f"-{ORDINALS[number]}-pass-", 1), Layer()
         copy = copies.add(step, gate, previous)
         for index, before in stages.items():
             leaves = [
                 layer.add(
-                    (f"read-{step}", *index, *piece),
+                    (step, *index, *piece),
                     functools.partial(_read, question, offsets, slices.shape),
                     before,
                     copy.block(*index, *piece),
                 )
                 for piece, offsets in pieces
             ]
-            root = layer.add_tree(f"merge-{step}", index, leaves, _merge)
-            stages[index] = layer.add((f"after-{step}", *index), _after, root)
-        gate = layer.add(f"gate-{step}", _any_unanswered, *stages.values())
+            root = layer.add_tree(step.replace("-pass-", "-pass-merge-"), index, leaves, _merge)
+            stages[index] = layer.add(
+                (step.replace("-pass-", "-pass-narrow-"), *index), _after, root
+            )
+        gate = layer.add(step.replace("-pass-", "-pass-end-"), _any_unanswered, *stages.values())
         copies.insert(step, layer, copy.layers)
 
     layer = Layer()

@@ -242,7 +242,7 @@ class Indices:
         ties = ties.ravel()
         step = max(INDEX_PART_LENGTH, -(-ties.size // INDEX_PARTS))
         masses, tallies = None if piece.weights is None else piece.weights.ravel(), []
-        for first in range(0, ties.size, step):
+        for first in range(0, ties.size or 1, step):  # a piece of unknown size may be empty
             local = first + np.flatnonzero(ties[first : first + step])
             tallies.append(
                 self.narrowing.read(piece.indices(local), None if masses is None else masses[local])

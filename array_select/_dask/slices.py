@@ -1,17 +1,16 @@
 """A dask array as slices to reduce, and the graphs that all reductions are built from."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask._task_spec import Task, TaskRef
+from dask._task_spec import TaskRef
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
 from .._dtypes import numpy_dtype
-from .._engine import calls
 from .._libraries import kinds, to_host
 from .._libraries.contents import masks_refused
 from .._ops.extreme import Extreme
@@ -21,35 +20,17 @@ from .._ops.kthvalue import KthValue
 from .._ops.lexsort import LexSort
 from .._ops.rank import Rank
 from .._ops.rows import Axes
+from .._ops.sort import Sort
 from .._ops.spread import Spread
 from .._ops.statistic import Statistic
 from .._ops.top_k import TopK
 from .._results import Array
-from .._shapes import Shape, Shaped
+from .._shapes import Shape
 from . import blocks
+from .graphs import Layer, declares_mask, shaped
 
-Reduction = Statistic | KthValue | TopK | Extreme | Spread | Rank | LexSort
-Key = tuple[Any, ...] | str
-FAN_IN = 4  # of a merge, whose inputs are all in memory at once
-
-
-class Layer(dict[Key, Any]):
-    def add(self, key: Key, function: Callable[..., Any], *arguments: Any) -> TaskRef:
-        self[key] = Task(key, function, *arguments)
-        return TaskRef(key)
-
-    def add_tree(
-        self, name: str, index: Shape, parts: list[TaskRef], merge: Callable[..., Any]
-    ) -> TaskRef:
-        """Add tasks that merge the parts in order, a few at a time."""
-        level = 0
-        while len(parts) > 1:
-            parts = [
-                self.add((name, *index, level, first), merge, *parts[first : first + FAN_IN])
-                for first in range(0, len(parts), FAN_IN)
-            ]
-            level += 1
-        return parts[0]
+Ordering = Sort | Rank | LexSort  # these have a result for each element
+Reduction = Statistic | KthValue | TopK | Extreme | Spread | Ordering
 
 
 class Slices:
@@ -58,17 +39,14 @@ class Slices:
     A *piece* is the part of a slice that lies in one block.
     """
 
-    def __init__(self, operation: Reduction, inputs: tuple[Any, ...], out: Any) -> None:
+    def __init__(self, operation: Reduction, inputs: tuple[Any, ...]) -> None:
         self.operation, self.function, x = operation, operation.function, inputs[0]
-        _check(self.function, out)
         names = operation.input_names
-        self._declares_mask = isinstance(x._meta, np.ndarray) and isinstance(
-            blocks.read(self.function, x._meta), np.ma.MaskedArray
-        )
+        self._declares_mask = declares_mask(self.function, x)
         if self._declares_mask and not isinstance(operation, Filtered):
             raise masks_refused(self.function, names[0])
         described = [shaped(self.function, *named) for named in zip(names, inputs, strict=True)]
-        self._results = operation.infer(described, has_float64=True)
+        self.results = operation.infer(described, has_float64=True)
 
         self._rows = rows = Axes.of(self.function, x.shape, operation.axis)
         self._beside = [self._lined_up(*named) for named in zip(names[1:], inputs[1:], strict=True)]
@@ -146,7 +124,7 @@ class Slices:
         batch_chunks = iter(self.x.chunks)
         chunks = tuple(next(batch_chunks) if size is None else (size,) for size in layout)
         arrays = []
-        for part, result in enumerate(self._results):
+        for part, result in enumerate(self.results):
             own, dtype, layer = f"{name}-{part}", numpy_dtype(result.dtype), Layer()
             for index in np.ndindex(*map(len, chunks)):
                 batch = [i for i, size in zip(index, layout, strict=True) if size is None]
@@ -171,7 +149,7 @@ class Slices:
             return operation.groups
         if isinstance(operation, TopK):
             return operation.k
-        return self.length if isinstance(operation, Rank | LexSort) else None
+        return self.length if isinstance(operation, Ordering) else None
 
     def _layout(self) -> list[int | None]:
         """The sizes of a result's axes, with None for those of the batch. A slice's own is last."""
@@ -187,40 +165,9 @@ class Slices:
         """One of `arrays`, with a slice's own axis where the eager call has it."""
         if self._per_slice is None:
             return result
-        if self._results[0].shape == ():
+        if self.results[0].shape == ():
             return result[0]
         return da.moveaxis(result, -1, result.ndim - 1 - self.batch + self._rows.axes[0])
-
-
-def _check(function: str, out: Any) -> None:
-    if da.Array is not da.core.Array:
-        raise TypeError(
-            f"{function}: x is a dask array, and has no lazy form while array.query-planning is "
-            "on; turn that setting off before dask.array is imported, or pass x.compute()"
-        )
-    if out is not None:
-        raise ValueError(
-            f"{function}: out must be None, since x is a dask array; use dask.array.store"
-        )
-
-
-def shaped(function: str, name: str, array: Array) -> Shaped:
-    """The shape and the dtype that an input declares. It need not be lazy."""
-    if not kinds.is_dask(type(array)):
-        return calls.shaped(function, name, array)
-    if any(math.isnan(size) for size in array.shape):
-        raise ValueError(
-            f"{function}: {name} has unknown chunk sizes, shape {array.shape}; "
-            f"call {name}.compute_chunk_sizes()"
-        )
-    if not isinstance(array._meta, np.ndarray):
-        raise TypeError(
-            f"{function}: {name} must have NumPy blocks, but has {type(array._meta)}; "
-            f"convert them with {name}.map_blocks"
-        )
-    return Shaped(
-        array.shape, calls.shaped(function, name, blocks.read(function, array._meta)).dtype
-    )
 
 
 def _bundled(x: Any, *beside: Any) -> blocks.Bundle:

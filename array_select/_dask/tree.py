@@ -18,7 +18,8 @@ from .._ops.top_k import TopK
 from .._results import Array
 from .._shapes import Shape
 from . import blocks
-from .slices import Layer, Slices, flat_indices
+from .graphs import Layer
+from .slices import Slices, flat_indices
 
 Best = TopK | Extreme
 Pair = tuple[NDArray[Any], NDArray[Any]]  # values and indices, along a last axis

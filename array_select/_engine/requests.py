@@ -11,7 +11,7 @@ class Placement(NamedTuple):
     """Which axes of `x` make a row, and where a row's results go. All results share it."""
 
     axes: Shape
-    strides: Shape  # from row to row, for each axis of `x`; those of `axes` are ignored
+    strides: Shape  # from row to row, for each axis of `x`; only a Filter reads those of `axes`
     step: int = 1  # between the results of one row
 
 
@@ -43,6 +43,17 @@ class Clipping(NamedTuple):
     rounds: int
     around_mean: bool
     by_mad: bool
+
+
+class Window(NamedTuple):
+    """Along one axis."""
+
+    size: int
+    before: int  # its elements that come before its result's own
+    border: str  # one of SciPy's five modes, or "missing"
+
+
+ONE_ELEMENT = Window(1, 0, "nearest")
 
 
 @dataclass
@@ -87,6 +98,23 @@ class Select(Request):
 
 class SelectSorted(Select):
     operation = "select_sorted"
+
+
+@dataclass
+class Roll(Select):
+    operation = "roll"
+    window: Window = ONE_ELEMENT
+    min_count: int = 1
+    constant: int = 0
+
+
+@dataclass
+class Filter(Request):
+    operation = "filter"
+    values: View
+    windows: tuple[Window, ...]
+    ordering: Ordering
+    constant: int
 
 
 @dataclass

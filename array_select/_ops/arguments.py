@@ -74,12 +74,12 @@ def axis(function: str, value: Any) -> int | None:
     return value if value is None or type(value) is int else integer(function, "axis", value)
 
 
-def axes(function: str, value: Any) -> int | Shape | None:
+def axes(function: str, value: Any, name: str = "axis") -> int | Shape | None:
     if value is None or type(value) is int:
         return value
     if isinstance(value, tuple | list):
-        return tuple([integer(function, "axis", item) for item in value])
-    return integer(function, "axis", value)
+        return tuple([integer(function, name, item) for item in value])
+    return integer(function, name, value)
 
 
 def _dtype_among(function: str, name: str, value: Any, first: DType, second: DType) -> DType:
@@ -132,9 +132,9 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     return tuple(np.abs(values.ravel()).tolist()), values.shape
 
 
-def check_nodata_unit(function: str, x: Any, value: Any) -> None:
+def check_nodata_unit(function: str, x: Any, value: Any, name: str = "nodata") -> None:
     if value is not None and is_wrapper(type(value)) and is_wrapper(type(x)):
-        contents = contents_of(function, "nodata", value)
+        contents = contents_of(function, name, value)
         if contents.unit is not None:
             contents_of(function, "x", x._meta if kinds.is_dask(type(x)) else x).check_unit(
                 contents
@@ -142,21 +142,24 @@ def check_nodata_unit(function: str, x: Any, value: Any) -> None:
 
 
 def nodata(function: str, value: Any) -> float | Constant | None:
-    if value is None:
-        return None
+    return None if value is None else element(function, "nodata", value)
+
+
+def element(function: str, name: str, value: Any) -> float | Constant:
+    """A value that an array may hold. The Constant is a time."""
     if type(value) not in (int, float) and (
         kind := times.kind_of(value) or times.kind_of_python(value)
     ):
-        time = times.adopted(function, "nodata", value, kind)
+        time = times.adopted(function, name, value, kind)
         if time.size == 1:
             is_nat = np.isnat(time).all()
-            return math.nan if is_nat else Constant.of_array(function, "nodata", time.reshape(()))
+            return math.nan if is_nat else Constant.of_array(function, name, time.reshape(()))
     number = value
     if hasattr(value, "shape") or unit_of(value) is not None:
-        array = to_host(function, "nodata", value)
+        array = to_host(function, name, value)
         number = array.item() if array.size == 1 else None
     if not isinstance(number, int | float):
-        raise TypeError(f"{function}: nodata must be a real number, but is {value!r}")
+        raise TypeError(f"{function}: {name} must be a real number, but is {value!r}")
     return number if number == number else math.nan  # one object, so that keys with it are equal
 
 

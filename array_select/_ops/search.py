@@ -70,7 +70,7 @@ def _constant(function: str, name: str, value: Any, beside: Any) -> Constant | N
     return None
 
 
-def _ascending(value: Any) -> Any:
+def ascending(value: Any) -> Any:
     """A set has no order of its own."""
     return sorted(value) if isinstance(value, _SETS) else value
 
@@ -144,10 +144,15 @@ class SearchSorted(Comparison):
     ) -> tuple[Self, tuple[Any, ...]]:
         """The operation and its inputs."""
         side = arguments.choice(function, "side", side, ("left", "right"))
-        first, second, inputs = _split(function, _ascending(x1), _ascending(x2), needs_order=True)
+        first, second, inputs = _split(function, ascending(x1), ascending(x2), needs_order=True)
         listed = _constant(function, "sorter", sorter, beside=inputs[0])
         operation = cls(function, first, second, side, sorter is not None, listed)
         return operation, inputs if sorter is None or listed else (*inputs, sorter)
+
+    @classmethod
+    def for_blocks(cls, function: str, side: Any) -> Self:
+        """The options of a lazy call, each of whose tasks checks its own arrays."""
+        return cls.check(function, 0, 0, side, None)[0]
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -210,18 +215,21 @@ class SearchSorted(Comparison):
         ends = steps.least_and_greatest(builder, places)
         builder.wait_for(ends, lambda values: bool(values[0] < 0), lower_rest, assumed=False)
 
+    @staticmethod
+    def check_sorter(function: str, some: NDArray[Any], length: int) -> None:
+        for index in some.tolist():
+            if not 0 <= index < length:
+                raise ValueError(
+                    f"{function}: sorter must hold indices from 0 to {length - 1}, but has {index}"
+                )
+
     def _lower_after_sorting(
         self, builder: Builder, x1: View, sorter: View, needles: View, places: View
     ) -> None:
         rows = Rows.of(self.function, x1, -1)
 
         def check_ends(ends: NDArray[Any]) -> None:
-            for index in ends.tolist():
-                if not 0 <= index < rows.length:
-                    raise ValueError(
-                        f"{self.function}: sorter must hold indices from 0 to {rows.length - 1}, "
-                        f"but has {index}"
-                    )
+            self.check_sorter(self.function, ends, rows.length)
 
         def lower_rest(rest: Builder, _: None) -> None:
             ordered = rest.temporary("sorted", x1.shape, x1.dtype)
@@ -243,8 +251,13 @@ class IsIn(Comparison):
         if kind is not None:
             arguments.choice(function, "kind", kind, ("sort", "table"))
         members = list(x2) if isinstance(x2, _SETS) else x2
-        first, second, inputs = _split(function, _ascending(x1), members, needs_order=False)
+        first, second, inputs = _split(function, ascending(x1), members, needs_order=False)
         return cls(function, first, second, arguments.flag(function, "invert", invert)), inputs
+
+    @classmethod
+    def for_blocks(cls, function: str, invert: Any, kind: Any) -> Self:
+        """The options of a lazy call, each of whose tasks checks its own arrays."""
+        return cls.check(function, 0, 0, invert, kind)[0]
 
     @property
     def gives_scalars(self) -> bool:

@@ -54,6 +54,14 @@ class TakeAlongAxis(Operation):
             raise IndexError(f"{function}: x has shape {x.shape}, so axis={self.axis} is empty")
         return [Result("values", shape, x.dtype)]
 
+    @staticmethod
+    def check_indices(function: str, some: NDArray[Any], length: int) -> None:
+        for index in some.tolist():
+            if not -length <= index < length:
+                raise IndexError(
+                    f"{function}: indices must lie on an axis of length {length}, but has {index}"
+                )
+
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
         (x, given), (values,) = inputs, results
         if not values.size:
@@ -69,12 +77,7 @@ class TakeAlongAxis(Operation):
         steps.take(builder, rows, indices, values)
 
         def check_ends(ends: NDArray[Any]) -> None:
-            for index in ends.tolist():
-                if not -rows.length <= index < rows.length:
-                    raise IndexError(
-                        f"{self.function}: indices must lie on an axis of length {rows.length}, "
-                        f"but has {index}"
-                    )
+            self.check_indices(self.function, ends, rows.length)
 
         if self.checks_range:
             ends = steps.least_and_greatest(builder, given)

@@ -8,20 +8,21 @@
 namespace sel::bindings {
 namespace {
 
+using Sizes = std::vector<i64>;
+
 // An array's dimensions, outermost first.
 struct Dimensions {
   std::vector<Dimension> kept;
   std::vector<Dimension> reduced;
   i64 out_step;
   std::bitset<128> reduces; // for each axis
+  const Sizes &out_strides;
 };
-
-using Sizes = std::vector<i64>;
 
 // Of a view, and of the fields of a Placement in array_select/_engine/requests.py.
 Dimensions dimensions_of(const Sizes &shape, const Sizes &strides, const Sizes &axes,
                          const Sizes &out_strides, i64 out_step) {
-  Dimensions dimensions{{}, {}, out_step, 0};
+  Dimensions dimensions{{}, {}, out_step, 0, out_strides};
   for (size_t d = 0; d < shape.size(); ++d) {
     if (std::ranges::count(axes, i64(d)) != 0) {
       dimensions.reduced.push_back({shape[d], strides.at(d), 0});
@@ -81,6 +82,29 @@ bool lay_out(Task<R> &task, const Dimensions &dimensions) {
 
 bool lay_out(Task<op::Regroup> &task, const Dimensions &dimensions) {
   return lay_out_beside(task, dimensions, {&task.request.where, &task.request.elements});
+}
+
+bool lay_out(Task<op::Roll> &task, const Dimensions &dimensions) {
+  if (!lay_out<op::Roll>(task, dimensions)) return false;
+  const Rows &rows = task.rows;
+  task.request.axis = task.request.axis.laid_on(rows.length, rows.stride.step, rows.out_step);
+  return true;
+}
+
+// The axes of its window are never joined.
+bool lay_out(Task<op::Filter> &task, const Dimensions &dimensions) {
+  const auto images = make_rows(dimensions.kept, {}, 1, false);
+  if (!images) return false;
+  task.rows = *images;
+  const std::array own = {&task.request.z, &task.request.y, &task.request.x};
+  const size_t skipped = own.size() - dimensions.reduced.size();
+  for (size_t axis = 0, next = 0; next < dimensions.reduced.size(); ++axis) {
+    if (!dimensions.reduces[axis]) continue;
+    const Dimension along = dimensions.reduced[next];
+    WindowAxis &window = *own.at(skipped + next++);
+    window = window.laid_on(along.size, along.in, dimensions.out_strides.at(axis));
+  }
+  return true;
 }
 
 // Here each element is a row.

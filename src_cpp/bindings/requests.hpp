@@ -78,6 +78,29 @@ inline void read(py::handle from, op::Select &request) {
   request.float64 = request.query.interpolates() && size_of(type_of(from.attr("values"))) == 8;
 }
 
+// It is not laid on an axis yet.
+inline WindowAxis window_axis_of(py::handle window) {
+  const auto border = named<Border>(
+      window.attr("border"), {"reflect", "mirror", "wrap", "nearest", "constant", "missing"});
+  return {field<i64>(window, "size"), field<i64>(window, "before"), border};
+}
+
+inline void read(py::handle from, op::Roll &request) {
+  read(from, static_cast<op::Select &>(request));
+  request.axis = window_axis_of(from.attr("window"));
+  request.constant = field<u64>(from, "constant");
+  request.min_count = field<i64>(from, "min_count");
+}
+
+inline void read(py::handle from, op::Filter &request) {
+  request.ordering = ordering_of(from.attr("ordering"));
+  const auto windows = field<std::vector<py::object>>(from, "windows");
+  if (windows.size() == 3) request.z = window_axis_of(windows[0]);
+  request.y = window_axis_of(windows.at(windows.size() - 2));
+  request.x = window_axis_of(windows.back());
+  request.constant = field<u64>(from, "constant");
+}
+
 inline op::Beside beside_of(py::handle view) {
   if (view.is_none()) return {};
   return {std::make_shared<std::vector<i64>>(field<std::vector<i64>>(view, "strides")),
@@ -94,7 +117,6 @@ inline void read(py::handle from, op::Quantiles &request) {
   request.group_step = field<i64>(from, "group_step");
   request.empty_index = field<i64>(from, "empty_index");
   request.has_groups = !starts.is_none();
-  request.has_order = !from.attr("order").is_none();
 }
 
 inline void read(py::handle from, op::Spread &request) {

@@ -7,6 +7,7 @@
 #include "core/codec.hpp"
 #include "core/layout.hpp"
 #include "core/query.hpp"
+#include "core/window_axis.hpp"
 
 #include <array>
 #include <memory>
@@ -71,6 +72,29 @@ struct SelectSorted : Select {
   static constexpr auto kName = "select_sorted";
 };
 
+// One quantile of the valid elements of a window, for each element of the row. It has no indices.
+struct Roll : Select {
+  static constexpr auto kName = "roll";
+  WindowAxis axis;
+  u64 constant;  // the bits beyond a constant border
+  i64 min_count; // at least 1. A window with fewer valid elements gives what an empty slice gives
+};
+
+// The element of rank valid / 2 in a window, for each element of an image. Its rows are the images,
+// and have the length 1. Where an image has only two axes, `z` is a placeholder.
+struct Filter {
+  static constexpr auto kName = "filter";
+  static constexpr std::array kOperands = {"x", "values"};
+  struct Operands {
+    const void *x;
+    void *values;
+  };
+
+  Ordering ordering;
+  WindowAxis z, y, x;
+  u64 constant;
+};
+
 // An operand with the shape of `x`, and strides of its own.
 struct Beside {
   Shared<i64> strides; // null if there is no such operand
@@ -104,7 +128,7 @@ struct Quantiles : Select, Filtered {
     u8 *empty; // null, or whether nothing was valid. It lies as the results of one target do
   };
 
-  bool has_groups, has_order;
+  bool has_groups;
   i64 groups;      // 1 without `starts`
   i64 group_step;  // between the results of two groups
   i64 empty_index; // for a row with nothing valid

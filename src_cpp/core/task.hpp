@@ -86,6 +86,7 @@ template <class R> i64 workspace_budget(const Task<R> &task, const Tuning &tunin
   if constexpr (std::same_as<R, op::Select>) {
     if (task.request.query.count > 1) percent = tuning.several_targets_percent;
   }
+  if constexpr (std::same_as<R, op::Roll>) percent = tuning.window_percent;
   const i64 input = task.rows.count * task.rows.length * task.key_bytes();
   return tuning.workspace_floor + input / 100 * percent;
 }

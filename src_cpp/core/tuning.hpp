@@ -253,6 +253,22 @@ constexpr int lane_pitch(int element_bytes) {
   X(rank_chunk, 8)                                                                                 \
   X(host_rank_chunk, 1024)                                                                         \
                                                                                                    \
+  /* ranked. The longest rolling window; a longer one leaves a tile too few results. */            \
+  X(ranked_window, 1920)                                                                           \
+  /* wavelet. Its workspace, as a share of the input. */                                           \
+  X(window_percent, 18)                                                                            \
+  /* host_slide. The longest window, in bytes. */                                                  \
+  X(host_slide_bytes, 512)                                                                         \
+  /* A lane takes at least so many results, and so many for each element of the window. */         \
+  X(host_slide_run, 256)                                                                           \
+  X(host_slide_ratio, 8)                                                                           \
+  /* host_square. The lines of a tile's results, and the bytes of each. */                         \
+  X(host_square_lines, 32)                                                                         \
+  X(host_square_bytes, 2048)                                                                       \
+  /* host_ranked. The least elements in a tile, and how many windows' worth a filter's has. */     \
+  X(host_ranked_tile, 4096)                                                                        \
+  X(host_ranked_ratio, 8)                                                                          \
+                                                                                                   \
   /* partition sorts up to this length times the pivots squared, and with more than so many. */    \
   X(partition_sort_length, 2048)                                                                   \
   X(partition_pivots, 4)                                                                           \

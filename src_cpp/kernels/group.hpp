@@ -80,6 +80,18 @@ SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {
   return before;
 }
 
+// In local memory, for one vote of a group of kGroup items. The vote is also a barrier.
+struct Votes {
+  u32 ballots[kSubGroups];
+
+  template <class G> SEL_DEVICE bool any(G &g, bool condition) {
+    const u32 own = g.ballot(condition);
+    if (g.lane() == 0) ballots[g.sub_group()] = own;
+    g.barrier();
+    return g.ballot(ballots[g.lane() % kSubGroups] != 0) != 0;
+  }
+};
+
 struct TeamLocal {
   u64 partial[2][kSubGroups]; // the halves alternate, so that one barrier a reduction is enough
 };

@@ -1,6 +1,7 @@
 // A plan says how a task will run. It is a value, and a pure function of the task and the machine.
 #pragma once
 
+#include "strategies/bisect/plan.hpp"
 #include "strategies/bitonic/plan.hpp"
 #include "strategies/bracket/plan.hpp"
 #include "strategies/buckets/plan.hpp"
@@ -10,9 +11,12 @@
 #include "strategies/host_buckets/plan.hpp"
 #include "strategies/host_items/plan.hpp"
 #include "strategies/host_lanes/plan.hpp"
+#include "strategies/host_ranked/plan.hpp"
 #include "strategies/host_reduce/plan.hpp"
 #include "strategies/host_select/plan.hpp"
+#include "strategies/host_slide/plan.hpp"
 #include "strategies/host_sort/plan.hpp"
+#include "strategies/host_square/plan.hpp"
 #include "strategies/host_summary/plan.hpp"
 #include "strategies/host_top_k/plan.hpp"
 #include "strategies/items/plan.hpp"
@@ -20,15 +24,19 @@
 #include "strategies/network/plan.hpp"
 #include "strategies/radix_select/plan.hpp"
 #include "strategies/radix_sort/plan.hpp"
+#include "strategies/ranked/plan.hpp"
 #include "strategies/ranks/plan.hpp"
 #include "strategies/reduce/plan.hpp"
 #include "strategies/regroup/plan.hpp"
 #include "strategies/runs/plan.hpp"
 #include "strategies/short_list/plan.hpp"
 #include "strategies/sieve/plan.hpp"
+#include "strategies/slide/plan.hpp"
+#include "strategies/square/plan.hpp"
 #include "strategies/summary/plan.hpp"
 #include "strategies/team/plan.hpp"
 #include "strategies/tournament/plan.hpp"
+#include "strategies/wavelet/plan.hpp"
 
 #include <optional>
 #include <string_view>
@@ -42,18 +50,21 @@ using AnyTask =
                  Task<op::ConvertMembers>, Task<op::SearchRows>, Task<op::Take>, Task<op::Copy>,
                  Task<op::Fill>, Task<op::Write>, Task<op::ComplexKeys>, Task<op::CountRuns>,
                  Task<op::WriteRuns>, Task<op::Census>, Task<op::Quantiles>, Task<op::Spread>,
-                 Task<op::Regroup>, Task<op::Rank>, Task<op::PackKeys>>;
+                 Task<op::Regroup>, Task<op::Rank>, Task<op::PackKeys>, Task<op::Roll>,
+                 Task<op::Filter>>;
 
 // In order of preference: the planner takes the first that applies and is good.
 using AnyStrategy = std::variant<
     host_buckets::Strategy, host_lanes::Strategy, host_sort::Strategy, host_top_k::Strategy,
     host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy, host_summary::Strategy,
     host_items::Strategy, census::HostStrategy, distribute::HostStrategy, runs::HostStrategy,
-    regroup::HostStrategy, ranks::HostStrategy, network::OneElement, short_list::Strategy,
-    network::Strategy, merge::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy,
-    team::Strategy, sieve::Strategy, bracket::Strategy, radix_select::Strategy,
-    radix_sort::Strategy, reduce::Strategy, summary::Strategy, items::Strategy, census::Strategy,
-    distribute::Strategy, runs::Strategy, regroup::Strategy, ranks::Strategy>;
+    regroup::HostStrategy, ranks::HostStrategy, host_slide::Strategy, host_square::Strategy,
+    host_ranked::Strategy, network::OneElement, short_list::Strategy, network::Strategy,
+    merge::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
+    sieve::Strategy, bracket::Strategy, radix_select::Strategy, radix_sort::Strategy,
+    reduce::Strategy, summary::Strategy, items::Strategy, census::Strategy, distribute::Strategy,
+    runs::Strategy, regroup::Strategy, ranks::Strategy, slide::Strategy, square::Strategy,
+    ranked::Strategy, wavelet::Strategy, bisect::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

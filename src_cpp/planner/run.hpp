@@ -3,6 +3,7 @@
 #pragma once
 
 #include "planner/dispatch.hpp"
+#include "strategies/bisect/launch.hpp"
 #include "strategies/bitonic/launch.hpp"
 #include "strategies/bracket/launch.hpp"
 #include "strategies/buckets/launch.hpp"
@@ -13,15 +14,19 @@
 #include "strategies/network/launch.hpp"
 #include "strategies/radix_select/launch.hpp"
 #include "strategies/radix_sort/launch.hpp"
+#include "strategies/ranked/launch.hpp"
 #include "strategies/ranks/launch.hpp"
 #include "strategies/reduce/launch.hpp"
 #include "strategies/regroup/launch.hpp"
 #include "strategies/runs/launch.hpp"
 #include "strategies/short_list/launch.hpp"
 #include "strategies/sieve/launch.hpp"
+#include "strategies/slide/launch.hpp"
+#include "strategies/square/launch.hpp"
 #include "strategies/summary/launch.hpp"
 #include "strategies/team/launch.hpp"
 #include "strategies/tournament/launch.hpp"
+#include "strategies/wavelet/launch.hpp"
 
 namespace sel {
 

@@ -21,6 +21,15 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <class K> using Tag = hn::ScalableTag<K>;
 
+// For the networks of core/network.hpp, with a row in each lane.
+struct OrderVectors {
+  template <class Vector> void operator()(Vector &a, Vector &b) const {
+    const Vector lesser = hn::Min(a, b);
+    b = hn::Max(a, b);
+    a = lesser;
+  }
+};
+
 template <int kLocality = 3, class K> HWY_INLINE void prefetch(const K *first, i64 count) {
   for (i64 i = 0; i < count; i += 64 / sizeof(K)) __builtin_prefetch(first + i, 0, kLocality);
 }

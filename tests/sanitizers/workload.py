@@ -10,14 +10,17 @@ import stack_oracle
 from stack_support import StackCheck
 from strategy_cases import longest
 from support import GPU, LIBRARIES, Check, assert_same
+from window_oracle import WindowCheck, fits
 
 import array_select as sel
 from array_select._check.cases import (
     EXTREMES,
+    FILTERS,
     HOST_CASES,
     ITEMS,
     KERNEL_CASES,
     QUANTILES,
+    ROLLS,
     SELECTS,
     SORTS,
     SUMMARIES,
@@ -45,6 +48,17 @@ def exercise(check, strategy, axis, length):
         check.extremes(axis)
     if strategy in SUMMARIES:
         exercise_summaries(check.library, check.x, axis)
+    if strategy in ROLLS + FILTERS and fits(strategy, 8 * check.x.itemsize, length):
+        exercise_windows(check.library, strategy, check.x, axis, length)
+
+
+def exercise_windows(library, strategy, x, axis, side):
+    x = np.resize(x, (40, 130) if strategy != "bisect" else (9, 20))
+    check = WindowCheck(library, x, strategy=strategy)
+    if strategy in ROLLS:
+        check.rolling(side, axis=axis, center=True, method="linear" if axis else "lower")
+    if strategy in FILTERS:
+        check.median_filter((side, side), mode="mirror" if axis else "constant")
 
 
 def exercise_summaries(library, x, axis):

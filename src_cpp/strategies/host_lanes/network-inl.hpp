@@ -60,7 +60,7 @@ template <class T> struct LaneNetwork {
       for (int w = 0; w < self.lanes; w += hn::Lanes(Tag<T>())) {
         Vector v[8];
         fill(v, first, w);
-        sort_network<0, 8>(v, Order{});
+        sort_network<0, 8>(v, OrderVectors{});
         store(v, self.data + first * kPitch + w);
       }
     }
@@ -102,19 +102,11 @@ template <class T> struct LaneNetwork {
   }
 
 private:
-  struct Order {
-    void operator()(Vector &a, Vector &b) const {
-      const Vector lesser = hn::Min(a, b);
-      b = hn::Max(a, b);
-      a = lesser;
-    }
-  };
-
   static HWY_INLINE void merge_both(T *low, T *high) {
     Vector v[16];
     load(v, low);
     load(v + 8, high);
-    merge_network<0, 16>(v, Order{});
+    merge_network<0, 16>(v, OrderVectors{});
     store(v, low);
     store(v + 8, high);
   }
@@ -129,7 +121,7 @@ private:
     for (int gap = 4; gap > 0; gap /= 2) {
 #pragma unroll
       for (int i = 0; i < 8; ++i) {
-        if (!(i & gap)) Order{}(v[i], v[i + gap]);
+        if (!(i & gap)) OrderVectors{}(v[i], v[i + gap]);
       }
     }
     store(v, low);

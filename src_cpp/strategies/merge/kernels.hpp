@@ -4,7 +4,7 @@
 #include "core/network.hpp"
 #include "core/row.hpp"
 #include "kernels/entry.hpp"
-#include "kernels/group.hpp"
+#include "kernels/merge_tile.hpp"
 
 namespace sel::merge {
 
@@ -23,17 +23,7 @@ template <class K, class E> struct MergeSort {
   Resort resort;
   Input<K> source; // with `resort`, `input` is the results, and this the array that they came from
 
-  struct Local {
-    union {
-      E entries[kGroup * kItems];
-      u32 votes; // see `any`
-    };
-
-    // Scrambles the banks, since items start their runs kItems apart and rows a power of two apart.
-    SEL_DEVICE E &operator[](u32 slot) {
-      return entries[slot ^ ((slot / kItems ^ slot / (kItems * kItems)) & (kItems - 1))];
-    }
-  };
+  using Local = MergeTile<E, kItems>;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const int shift = lowest_bit(team), rows_here = kGroup >> shift;
@@ -57,18 +47,18 @@ template <class K, class E> struct MergeSort {
     for (bool refined = false;; refined = true) {
       if (slot >= 0) {
         sort_network<0, kItems>(entries, OrderByLess{});
-        store(local, entries, slot);
+        local.store(entries, slot);
       }
       barrier(g, columns || busy == 1 ? kGroup : 2);
       for (int run = 1; run < busy; run *= 2) {
         if (member < busy) {
           const int pair = member & ~(2 * run - 1);
-          merge(local, entries, row_start + pair * kItems,
-                row_start + least(pair + run, busy) * kItems,
-                row_start + least(pair + 2 * run, busy) * kItems, (member - pair) * kItems);
+          local.merge(entries, row_start + pair * kItems,
+                      row_start + least(pair + run, busy) * kItems,
+                      row_start + least(pair + 2 * run, busy) * kItems, (member - pair) * kItems);
         }
         barrier(g, 2 * run);
-        if (member < busy) store(local, entries, g.id() * kItems);
+        if (member < busy) local.store(entries, g.id() * kItems);
         barrier(g, 2 * run < busy ? 4 * run : kGroup);
       }
       if constexpr (kCoarse) {
@@ -179,39 +169,6 @@ private:
     output.values[out] =
         decodes ? source.codec.decode(entry.key()) : source.row(row_index).raw(entry.index());
     output.indices.set(out, entry.index());
-  }
-
-  static SEL_DEVICE void store(Local &local, const E (&entries)[kItems], int first) {
-#pragma unroll
-    for (int j = 0; j < kItems; ++j) local[first + j] = entries[j];
-  }
-
-  // Produces kItems entries, after the first `skipped`, of the merge of [a, b) and [b, end).
-  static SEL_DEVICE void merge(Local &local, E (&entries)[kItems], int a, int b, int end,
-                               int skipped) {
-    // The merge path: how many of the skipped entries come from the first run.
-    int low = greatest(0, skipped - (end - b)), high = least(skipped, b - a);
-    while (low < high) {
-      const int middle = (low + high) >> 1;
-      if (local[a + middle] < local[b + skipped - 1 - middle]) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    int i = a + low, j = b + skipped - low;
-    E x = i < b ? local[i] : E::last(), y = j < end ? local[j] : E::last();
-#pragma unroll
-    for (int out = 0; out < kItems; ++out) {
-      const bool second = y < x;
-      entries[out] = second ? y : x;
-      i += !second;
-      j += second;
-      const int next = second ? j : i;
-      const E fresh = next < (second ? end : b) ? local[next] : E::last();
-      x = second ? x : fresh;
-      y = second ? fresh : y;
-    }
   }
 };
 

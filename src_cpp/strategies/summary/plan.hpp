@@ -18,7 +18,6 @@
 
 #include "core/counter.hpp"
 #include "core/slices.hpp"
-#include "kernels/teams.hpp"
 #include "strategies/summary/pass.hpp"
 
 namespace sel::summary {

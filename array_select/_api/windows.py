@@ -1,0 +1,141 @@
+"""Medians and quantiles of moving windows."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from .._ops.arguments import check_nodata_unit
+from .._ops.statistic import Statistic
+from .._ops.windows import MedianFilter, Rolling
+from .._results import Array
+from .public import Axes, Call, public
+from .statistics import MedianMethod
+
+
+@public
+def rolling_median(
+    x: Array,
+    /,
+    window: int,
+    axis: int = -1,
+    *,
+    min_count: int | None = None,
+    center: bool = False,
+    method: MedianMethod = "linear",
+    nodata: Any = None,
+) -> Call[Array]:
+    """Return `nanmedian` of the window that ends at each element, as pandas' `rolling` does.
+
+    Parameters
+    ----------
+    x, method, nodata
+        As in `nanmedian`.
+    window : int
+        Its length, which may exceed that of the axis.
+    axis : int
+        The axis that it moves along.
+    min_count : int, optional
+        A window with fewer valid elements gives NaN. By default all must be valid, so the first
+        ``window - 1`` results are NaN.
+    center : bool
+        Put each element in the middle of its window. An even window has one more element before
+        it than after.
+
+    Returns
+    -------
+    array
+        With the shape of `x`, and the dtype that `nanmedian` gives. In a result of integers,
+        `nodata` stands for NaN.
+
+    Examples
+    --------
+    >>> x = np.array([1.0, 2.0, 50.0, 4.0, np.nan, 6.0])
+    >>> sel.rolling_median(x, 3)
+    array([nan, nan,  2.,  4., nan, nan])
+    >>> sel.rolling_median(x, 3, min_count=1, center=True)
+    array([ 1.5,  2. ,  4. , 27. ,  5. ,  6. ])
+    """
+    check_nodata_unit("rolling_median", x, nodata)
+    statistic = Statistic.check_median(
+        "rolling_median", axis, False, method, False, skip_nans=True, nodata=nodata
+    )
+    return Call(Rolling.check(statistic, window, min_count, center), (x,))
+
+
+@public
+def rolling_quantile(
+    x: Array,
+    /,
+    window: int,
+    q: Any,
+    axis: int = -1,
+    *,
+    min_count: int | None = None,
+    center: bool = False,
+    method: str = "linear",
+    nodata: Any = None,
+) -> Call[Array]:
+    """Return `nanquantile` of the window that ends at each element.
+
+    `q` and `method` are as in `quantile`, and the rest as in `rolling_median`. The dimensions of
+    `q` come first, and each quantile takes a pass of its own.
+
+    Examples
+    --------
+    >>> sel.rolling_quantile(np.array([4, 0, 8, 2]), 3, [0, 0.75], min_count=2)
+    array([[nan,  0.,  0.,  0.],
+           [nan,  3.,  6.,  5.]])
+    """
+    check_nodata_unit("rolling_quantile", x, nodata)
+    statistic = Statistic.check_quantile(
+        "rolling_quantile", q, axis, False, method, scale=1, skip_nans=True, nodata=nodata
+    )
+    return Call(Rolling.check(statistic, window, min_count, center), (x,))
+
+
+@public
+def median_filter(
+    x: Array,
+    /,
+    size: int | Sequence[int],
+    *,
+    mode: Literal["reflect", "constant", "nearest", "mirror", "wrap"] = "reflect",
+    cval: Any = 0,
+    axes: Axes = None,
+    nodata: Any = None,
+) -> Call[Array]:
+    """Return the median of the box around each element, as `scipy.ndimage.median_filter` does.
+
+    Missing elements are skipped, so it also fills holes. Of an even count, it takes the higher of
+    the two middle elements.
+
+    Parameters
+    ----------
+    x, nodata
+        As in `nanmedian`.
+    size : int or sequence of int
+        The box's length along all of `axes`, or along each. It may span up to three axes.
+    mode : {"reflect", "constant", "nearest", "mirror", "wrap"}
+        What lies before the elements ``a b c d``. In that order: ``c b a``, `cval`, ``a a a``,
+        ``d c b`` or ``b c d``.
+    cval : number
+        For "constant". With NaN or `nodata`, what lies beyond the edges is skipped.
+    axes : int or tuple of int, optional
+        The axes to filter; all by default.
+
+    Returns
+    -------
+    array
+        With the shape and dtype of `x`. A box with nothing valid gives NaN, or for integers
+        `nodata`.
+
+    Examples
+    --------
+    >>> image = np.array([[5, 5, 6, 7], [5, 99, 0, 7], [4, 5, 6, 8]], np.uint8)
+    >>> sel.median_filter(image, 3, nodata=0)
+    array([[5, 5, 7, 7],
+           [5, 5, 7, 7],
+           [5, 5, 7, 8]], dtype=uint8)
+    """
+    check_nodata_unit("median_filter", x, nodata)
+    check_nodata_unit("median_filter", x, cval, "cval")
+    return Call(MedianFilter.check("median_filter", size, mode, cval, axes, nodata), (x,))

@@ -1,0 +1,115 @@
+"""What every lazy form starts from: the checks of a dask array, and a layer of tasks."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask._task_spec import Task, TaskRef
+
+from .._engine import calls
+from .._libraries import kinds, to_host
+from .._libraries.contents import masks_refused
+from .._results import Array
+from .._shapes import Shape, Shaped
+from . import blocks
+
+Key = tuple[Any, ...] | str
+FAN_IN = 4  # of a merge, whose inputs are all in memory at once
+
+
+class Layer(dict[Key, Any]):
+    def add(self, key: Key, function: Callable[..., Any], *arguments: Any) -> TaskRef:
+        self[key] = Task(key, function, *arguments)
+        return TaskRef(key)
+
+    def exchange(self, name: str, senders: Sequence[TaskRef], count: int) -> list[list[TaskRef]]:
+        """Each sender gives a list with a parcel for each of `count` receivers.
+
+        Returns each receiver's parcels. Every parcel has a task of its own, so that only it moves.
+        """
+        number = len(self)  # keeps the keys of two exchanges apart
+        return [
+            [
+                self.add((name, number, i, to), operator.getitem, own, to)
+                for i, own in enumerate(senders)
+            ]
+            for to in range(count)
+        ]
+
+    def add_tree(
+        self, name: str, index: Shape, parts: list[TaskRef], merge: Callable[..., Any]
+    ) -> TaskRef:
+        """Add tasks that merge the parts in order, a few at a time."""
+        level = 0
+        while len(parts) > 1:
+            parts = [
+                self.add((name, *index, level, first), merge, *parts[first : first + FAN_IN])
+                for first in range(0, len(parts), FAN_IN)
+            ]
+            level += 1
+        return parts[0]
+
+
+def check_call(function: str, out: Any) -> None:
+    if da.Array is not da.core.Array:
+        raise TypeError(
+            f"{function}: x is a dask array, and has no lazy form while array.query-planning is "
+            "on; turn that setting off before dask.array is imported, or pass x.compute()"
+        )
+    if out is not None:
+        raise ValueError(
+            f"{function}: out must be None, since x is a dask array; use dask.array.store"
+        )
+
+
+def has_unknown_sizes(x: Array) -> bool:
+    return any(math.isnan(size) for size in x.shape)
+
+
+def with_chunks_of(x: Array, size: int) -> Array:
+    """The same blocks, declared to have this size wherever theirs is unknown."""
+    chunks = [tuple(size if math.isnan(n) else n for n in sizes) for sizes in x.chunks]
+    return da.Array(x.dask, x.name, tuple(chunks), meta=x._meta)
+
+
+def shaped(function: str, name: str, array: Array) -> Shaped:
+    """The shape and the dtype that an input declares. It need not be lazy."""
+    if not kinds.is_dask(type(array)):
+        return calls.shaped(function, name, array)
+    if has_unknown_sizes(array):
+        raise ValueError(
+            f"{function}: {name} has unknown chunk sizes, shape {array.shape}; "
+            f"call {name}.compute_chunk_sizes()"
+        )
+    if not isinstance(array._meta, np.ndarray):
+        raise TypeError(
+            f"{function}: {name} must have NumPy blocks, but has {type(array._meta)}; "
+            f"convert them with {name}.map_blocks"
+        )
+    return Shaped(
+        array.shape, calls.shaped(function, name, blocks.read(function, array._meta)).dtype
+    )
+
+
+def declares_mask(function: str, x: Array) -> bool:
+    meta = x._meta
+    return isinstance(meta, np.ndarray) and isinstance(
+        blocks.read(function, meta), np.ma.MaskedArray
+    )
+
+
+def plain_shaped(function: str, name: str, array: Array) -> Shaped:
+    """As `shaped`, for a function that cannot skip masked elements."""
+    if kinds.is_dask(type(array)) and declares_mask(function, array):
+        raise masks_refused(function, name)
+    return shaped(function, name, array)
+
+
+def as_lazy(function: str, name: str, array: Array) -> Array:
+    """An input in memory becomes one block."""
+    if kinds.is_dask(type(array)):
+        return array
+    return da.from_array(to_host(function, name, array), -1)

@@ -1,0 +1,125 @@
+"""isin and searchsorted. Each block of needles is looked up in each block of the table, and the
+answers are combined in a tree: places add up, and a needle is a member if any block has it.
+"""
+
+import functools
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask._task_spec import DataNode, TaskRef
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+from numpy.typing import NDArray
+
+from .._dtypes import numpy_dtype
+from .._engine import calls
+from .._libraries import kinds
+from .._ops.search import Comparison, IsIn, SearchSorted, ascending
+from .._ops.take import TakeAlongAxis
+from .._results import Array
+from . import take
+from .graphs import Layer, as_lazy, plain_shaped
+from .rechunking import flattened, rechunked
+
+
+def run(operation: Comparison, inputs: tuple[Any, ...]) -> Array:
+    function, (x1, x2) = operation.function, inputs[:2]
+    sorter = inputs[2] if isinstance(operation, SearchSorted) else None
+    # The errors of the eager call, from arrays that take no memory.
+    stand_ins = [
+        _stand_in(function, *named) for named in zip(("x1", "x2", "sorter"), inputs, strict=False)
+    ]
+    checked, arrays = _checked(operation, *stand_ins)
+    named = zip(checked.input_names, arrays, strict=True)
+    (result,) = checked.infer([calls.shaped(function, *own) for own in named], has_float64=True)
+
+    if sorter is not None:
+        order = as_lazy(function, "sorter", sorter)
+        order = order.map_blocks(_in_range, function, order.shape[-1], meta=order._meta)
+        x1 = take.run(TakeAlongAxis(function, -1, checks_range=False), ascending(x1), order)
+    needles, table = (x1, x2) if isinstance(operation, IsIn) else (x2, x1)
+    has_rows = isinstance(operation, SearchSorted) and np.ndim(stand_ins[0]) > 1
+    if has_rows:
+        needles, table = as_lazy(function, "x2", needles), as_lazy(function, "x1", table)
+        chunks = (table if table.npartitions > needles.npartitions else needles).chunks[:-1]
+        needles, table = (rechunked(function, a, (*chunks, a.chunks[-1])) for a in (needles, table))
+    elif kinds.is_dask(type(table)):
+        table = flattened(function, table)
+    assert result.shape is not None
+    return _looked_up(operation, needles, table, has_rows, result.shape, numpy_dtype(result.dtype))
+
+
+def _stand_in(function: str, name: str, value: Any) -> Any:
+    if not kinds.is_dask(type(value)):
+        return value
+    shape, dtype = plain_shaped(function, name, value)
+    return np.broadcast_to(np.zeros((), numpy_dtype(dtype)), shape)
+
+
+def _checked(
+    operation: Comparison, x1: Any, x2: Any, sorter: Any = None
+) -> tuple[Comparison, tuple[Any, ...]]:
+    if isinstance(operation, SearchSorted):
+        return SearchSorted.check(operation.function, x1, x2, operation.side, sorter)
+    assert isinstance(operation, IsIn)
+    return IsIn.check(operation.function, x1, x2, operation.invert, None)
+
+
+def _in_range(sorter: NDArray[Any], function: str, length: int) -> NDArray[Any]:
+    SearchSorted.check_sorter(function, sorter[(sorter < 0) | (sorter >= length)][:1], length)
+    return sorter
+
+
+def _looked_up(
+    operation: Comparison,
+    needles: Any,
+    table: Any,
+    has_rows: bool,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+) -> Array:
+    """One of `needles` and `table` may be in memory. That goes to the tasks as the user gave it."""
+    function, token, layer = operation.function, tokenize(operation, needles, table), Layer()
+    name = f"{function}-{token}"
+    lazy = [array for array in (needles, table) if kinds.is_dask(type(array))]
+    given = f"{function}-input-{token}"
+    if len(lazy) == 1:
+        layer[given] = DataNode(given, [table if lazy[0] is needles else needles])
+
+    def block(array: Any, *index: int) -> Any:
+        return TaskRef((array.name, *index) if kinds.is_dask(type(array)) else given)
+
+    chunks = needles.chunks if lazy[0] is needles else tuple((size,) for size in shape)
+    tables = table.numblocks[-1] if lazy[-1] is table else 1
+    for index in np.ndindex(*map(len, chunks)):
+        rows = index[:-1] if has_rows else ()
+        answers = [
+            layer.add(
+                (f"{function}-search-{token}", *index, part),
+                _answer,
+                operation,
+                block(needles, *index),
+                block(table, *rows, part),
+            )
+            for part in range(tables)
+        ]
+        combine = functools.partial(_combined, operation)
+        layer.add(
+            (name, *index),
+            combine,
+            layer.add_tree(f"{function}-merge-{token}", index, answers, combine),
+        )
+    return da.Array(HighLevelGraph.from_collections(name, layer, lazy), name, chunks, dtype)
+
+
+def _answer(operation: Comparison, *operands: Any) -> Any:
+    needles, table = (own[0] if type(own) is list else own for own in operands)
+    pair = (needles, table) if isinstance(operation, IsIn) else (table, needles)
+    return calls.run(*_checked(operation, *pair))
+
+
+def _combined(operation: Comparison, *answers: Any) -> Any:
+    if isinstance(operation, IsIn):
+        return functools.reduce(np.logical_and if operation.invert else np.logical_or, answers)
+    return functools.reduce(np.add, answers)

@@ -1,0 +1,36 @@
+// host_square: median filters of 3 x 3, 5 x 5 and 7 x 7. It is `square`, with a column in each SIMD
+// lane and a tile in the cache.
+#pragma once
+
+#include "simd/schedule.hpp"
+#include "strategies/square/plan.hpp"
+
+namespace sel::host_square {
+
+constexpr int kLargest = 7;
+
+struct Strategy : OnHost {
+  static constexpr auto kName = "host_square";
+
+  Tiling tiling;
+  int pitch; // of a tile. The last vector of results reads up to kLargest keys beyond its own
+
+  static Fit fit(const Task<op::Filter> &task, const Machine &) {
+    return {square::is_square(task.request, kLargest)};
+  }
+
+  Strategy(const Task<op::Filter> &task, const Machine &machine)
+      : OnHost(result_count(task), machine),
+        tiling(task,
+               {1, int(round_up(machine.tuning.host_square_lines, 2)),
+                int(round_up(machine.tuning.host_square_bytes, kCacheLine) / task.key_bytes())}),
+        pitch(tiling.results.x + int(kCacheLine) / task.key_bytes()) {}
+
+  i64 tile_keys() const { return i64(tiling.results.y + kLargest - 1) * pitch; }
+
+  i64 workspace_bytes(const Task<op::Filter> &task) const {
+    return threads * tile_keys() * task.key_bytes();
+  }
+};
+
+} // namespace sel::host_square

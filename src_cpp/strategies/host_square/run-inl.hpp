@@ -1,0 +1,133 @@
+// A thread takes a tile at a time. Each median takes the place of its window's first key.
+#if defined(SEL_HOST_SQUARE_RUN_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_HOST_SQUARE_RUN_INL
+#undef SEL_HOST_SQUARE_RUN_INL
+#else
+#define SEL_HOST_SQUARE_RUN_INL
+#endif
+
+#include "core/square_median.hpp"
+#include "simd/threads.hpp"
+#include "simd/windows-inl.hpp"
+#include "strategies/host_square/plan.hpp"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sel::HWY_NAMESPACE {
+
+template <class K> struct SquareTile {
+  using Vector = hn::Vec<Tag<K>>;
+
+  const Filtering<K> &filtering;
+  Origin image;
+  Triple<i64> corner;
+  int height, width; // of the results
+  K *keys;
+  int pitch;
+  bool has_missing = false, has_negative_zeros = false;
+
+  // The networks take whole vectors and pairs of lines, so it reads a little more than is needed.
+  HWY_NOINLINE void read() {
+    const Lines<K> lines = filtering.lines;
+    const int size = int(lines.axis.size),
+              count = int(round_up(width, hn::Lanes(Tag<K>()))) + size - 1;
+    for (int y = 0; y < height + height % 2 + size - 1; ++y) {
+      K *to = keys + y * pitch;
+      const K *line = filtering.line(image, corner.z, corner.y + y);
+      if (line && lines.axis.step == 1) prefetch<2>(line + corner.x + 2 * filtering.y.step, count);
+      read_places(lines, line, corner.x, count, to);
+      has_negative_zeros |= has_negative_zero(lines, to, count);
+      lines.codec.encode(to, to, count);
+      has_missing |= lines.codec.can_be_missing() && contains(to, count, kMaxKey<K>);
+    }
+  }
+
+  template <int Size> HWY_NOINLINE HWY_FLATTEN void find_medians() const {
+    const Tag<K> d;
+    const i64 step = pitch;
+    for (K *column = keys, *end = keys + width; column < end; column += hn::Lanes(d)) {
+      square_medians<Size, Vector>(
+          height + height % 2, OrderVectors{},
+          [&](int y, int i, Vector &key) { key = hn::LoadU(d, column + y * step + i); },
+          [&](int y, const Vector &median) { hn::Store(median, d, column + y * step); });
+    }
+  }
+
+  template <int Size> HWY_NOINLINE HWY_FLATTEN void find_medians_of_valid() const {
+    constexpr int kArea = Size * Size;
+    const Tag<K> d;
+    for (int y = 0; y < height; ++y) {
+      for (K *at = keys + y * pitch, *end = at + width; at < end; at += hn::Lanes(d)) {
+        Vector window[kArea], valid = hn::Set(d, kArea);
+#pragma unroll
+        for (int i = 0; i < kArea; ++i) {
+          window[i] = hn::LoadU(d, at + i / Size * pitch + i % Size);
+          valid = hn::Add(valid, hn::VecFromMask(d, hn::Eq(window[i], hn::Set(d, kMaxKey<K>))));
+        }
+        sort_network<0, kArea>(window, OrderVectors{});
+        const Vector rank = hn::ShiftRight<1>(valid);
+        Vector median = window[0];
+#pragma unroll
+        for (int i = 1; i <= kArea / 2; ++i)
+          median = hn::IfThenElse(hn::Eq(rank, hn::Set(d, i)), window[i], median);
+        hn::Store(median, d, at);
+      }
+    }
+  }
+
+  HWY_NOINLINE void write() const {
+    const Lines<K> lines = filtering.lines;
+    const i64 step = lines.axis.out_step;
+    for (int y = 0; y < height; ++y) {
+      K *medians = keys + y * pitch;
+      K *to = filtering.result(image, {corner.z, corner.y + y, corner.x});
+      if (step == 1 && !has_negative_zeros) {
+        decode_keys(lines.codec, medians, to, width);
+        continue;
+      }
+      for (int x = 0; x < width; ++x) {
+        const bool may_be_negative = has_negative_zeros && lines.is_zero(medians[x]);
+        to[never_gathered(x * step)] = may_be_negative
+                                           ? zero_at({corner.z, corner.y + y, corner.x + x})
+                                           : lines.codec.decode(medians[x]);
+      }
+    }
+  }
+
+private:
+  HWY_NOINLINE K zero_at(Triple<i64> at) const {
+    i64 valid = 0;
+    filtering.visit_window(
+        image, at, [&](K raw) { valid += filtering.lines.codec.encode(raw) != kMaxKey<K>; });
+    return filtering.zero_at(valid / 2, image, at);
+  }
+};
+
+template <class K>
+void run_strategy(const host_square::Strategy &plan, const Job<op::Filter> &job) {
+  const Filtering<K> filtering(job);
+  const Tiling &tiling = plan.tiling;
+  share(plan.threads, tiling.count(), [&](int worker, i64 task) {
+    const auto [image, corner] = tiling[task];
+    SquareTile<K> tile{filtering,
+                       filtering.images.origin(image),
+                       corner,
+                       int(least<i64>(tiling.results.y, job.request.y.length - corner.y)),
+                       int(least<i64>(tiling.results.x, job.request.x.length - corner.x)),
+                       static_cast<K *>(job.workspace) + worker * plan.tile_keys(),
+                       plan.pitch};
+    tile.read();
+    square::with_size<host_square::kLargest>(job.request, [&](auto size) {
+      constexpr int kSize = decltype(size)::value;
+      if (tile.has_missing) return tile.template find_medians_of_valid<kSize>();
+      tile.template find_medians<kSize>();
+    });
+    tile.write();
+  });
+}
+
+} // namespace sel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
