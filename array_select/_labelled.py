@@ -28,7 +28,7 @@ def nodata_of(array: Any, given: Any) -> Any:
 
 
 def without_nodata(array: Any, dtype: Any) -> dict[Hashable, Any]:
-    """Its attributes, for a result of `dtype`. In floats that come from integers, NaN is missing."""
+    """Its attributes for a result of `dtype`. Floats that come from integers use NaN instead."""
     stale = NODATA_ATTRIBUTES if array.dtype != dtype else ()
     return {name: value for name, value in array.attrs.items() if name not in stale}
 

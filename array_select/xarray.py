@@ -122,7 +122,7 @@ class OrderAccessor:
         return self._along("rolling_median", dim, medians, keeps_others=True)
 
     def rank(self, dim: Hashable) -> Labelled:
-        """Return ranks along a dimension, from 1. Ties share their mean, and missing ones get NaN."""
+        """Return ranks along a dimension, from 1. Ties share their mean; a missing one is NaN."""
 
         def ranks(array: Any, axis: int) -> Any:
             x, nodata = array.data, nodata_of(array, None)

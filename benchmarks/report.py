@@ -237,7 +237,11 @@ def main() -> None:
             summary += headlines(label, results)
     if not page:
         raise SystemExit(f"{folder} has no figures. Run benchmarks/run.py.")
-    sections = {"labelled": labelled_section, "cluster": cluster_section, "dask_sort": dask_sort_section}
+    sections = {
+        "labelled": labelled_section,
+        "cluster": cluster_section,
+        "dask_sort": dask_sort_section,
+    }
     for name, section in sections.items():
         if (path := folder / f"{name}.json").exists():
             page += section(load(path))

@@ -42,13 +42,20 @@ template <class R> Job<R> job_of(const Task<R> &task, const Buffers &buffers) {
   return job;
 }
 
+// Calls `use` if the strategy is there, and serves the task. Only those pairs are compiled.
+template <class S, class R, class Use>
+  requires Serves<S, R>
+void use_if_chosen(const S *strategy, const Task<R> *task, const Buffers *buffers, Use *use) {
+  if (strategy) (*use)(*strategy, job_of(*task, *buffers));
+}
+inline void use_if_chosen(const void *, const void *, const Buffers *, void *) {}
+
 // Calls use(strategy, job), each as its own type.
 template <class Use> void with_job(const Plan &plan, const Buffers &buffers, Use use) {
-  std::visit(
-      [&]<class S, class R>(const S &strategy, const Task<R> &task) {
-        if constexpr (Serves<S, R>) use(strategy, job_of(task, buffers));
-      },
-      plan.strategy, plan.task);
+  const auto with_task = [&]<class... S>(const std::variant<S...> &strategy, const auto &task) {
+    (use_if_chosen(std::get_if<S>(&strategy), &task, &buffers, &use), ...);
+  };
+  std::visit([&](const auto &task) { with_task(plan.strategy, task); }, plan.task);
 }
 
 } // namespace sel

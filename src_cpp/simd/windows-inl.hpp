@@ -18,7 +18,7 @@ namespace sel::HWY_NAMESPACE {
 
 // The bits of the elements at `count` places of a line.
 template <class K>
-HWY_INLINE void read_places(const Lines<K> &lines, const K *line, i64 first, i64 count, K *to) {
+HWY_NOINLINE void read_places(const Lines<K> &lines, const K *line, i64 first, i64 count, K *to) {
   const WindowAxis &axis = lines.axis;
   const i64 begin = line ? clamped<i64>(axis.before - first, 0, count) : count;
   const i64 end = clamped(axis.before + axis.length - first, begin, count);
@@ -35,11 +35,6 @@ template <class K> HWY_INLINE bool contains(const K *values, i64 count, K wanted
   K found = 0;
   for (i64 i = 0; i < count; ++i) found |= K(values[i] == wanted);
   return found != 0;
-}
-
-template <class K>
-HWY_INLINE bool has_negative_zero(const Lines<K> &lines, const K *raw, i64 count) {
-  return lines.codec.floating && contains(raw, count, kSignBit<K>);
 }
 
 // The ranks that a rolling quantile wants, by the count of valid elements. Working them out takes

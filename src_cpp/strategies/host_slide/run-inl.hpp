@@ -82,7 +82,8 @@ private:
       for (int w = 0; w < strip_.lanes; ++w)
         keys[step * kLanes + w] = lines_.raw(line(w), strip_.first_of(w) + first + step);
     }
-    signs_matter_ |= rolling_.picks() && has_negative_zero(lines_, keys, count * kLanes);
+    signs_matter_ |=
+        rolling_.picks() && lines_.codec.floating && contains(keys, count * kLanes, kSignBit<K>);
     lines_.codec.encode(keys, keys, count * kLanes);
   }
 

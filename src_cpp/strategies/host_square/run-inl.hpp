@@ -27,30 +27,59 @@ template <class K> struct SquareTile {
   int pitch;
   bool has_missing = false, has_negative_zeros = false;
 
-  // The networks take whole vectors and pairs of lines, so it reads a little more than is needed.
+  // The networks take pairs of lines, so it may read one more than is needed.
   HWY_NOINLINE void read() {
+    const Tag<K> d;
     const Lines<K> lines = filtering.lines;
-    const int size = int(lines.axis.size),
-              count = int(round_up(width, hn::Lanes(Tag<K>()))) + size - 1;
+    const int size = int(lines.axis.size), lanes = int(hn::Lanes(d));
+    const int count = width + size - 1;
+    auto missing = hn::MaskFalse(d), negative_zeros = hn::MaskFalse(d);
     for (int y = 0; y < height + height % 2 + size - 1; ++y) {
       K *to = keys + y * pitch;
       const K *line = filtering.line(image, corner.z, corner.y + y);
-      if (line && lines.axis.step == 1) prefetch<2>(line + corner.x + 2 * filtering.y.step, count);
-      read_places(lines, line, corner.x, count, to);
-      has_negative_zeros |= has_negative_zero(lines, to, count);
-      lines.codec.encode(to, to, count);
-      has_missing |= lines.codec.can_be_missing() && contains(to, count, kMaxKey<K>);
+      for (int x = 0; x < count; x += lanes) {
+        const K *from = to + x;
+        if (line && lines.axis.step == 1 && lines.axis.are_inside(corner.x + x, lanes)) {
+          from = line + (corner.x + x - lines.axis.before);
+        } else {
+          hn::Store(hn::Set(d, 1), d, to + x); // a plain element, for the lanes that are left over
+          read_places(lines, line, corner.x + x, least(lanes, count - x), to + x);
+        }
+        Vector key = hn::LoadU(d, from);
+        negative_zeros = hn::Or(negative_zeros, hn::Eq(key, hn::Set(d, kSignBit<K>)));
+        encode_vectors<K, 1>(lines.codec, &key);
+        missing = hn::Or(missing, hn::Eq(key, hn::Set(d, kMaxKey<K>)));
+        hn::Store(key, d, to + x);
+      }
     }
+    has_missing = lines.codec.can_be_missing() && !hn::AllFalse(d, missing);
+    has_negative_zeros = lines.codec.floating && !hn::AllFalse(d, negative_zeros);
   }
 
   template <int Size> HWY_NOINLINE HWY_FLATTEN void find_medians() const {
     const Tag<K> d;
     const i64 step = pitch;
+    // The networks leave the memory idle, so they fetch this tile's results and the next one's
+    // keys.
+    const K *results = filtering.result(image, corner);
+    const K *next = filtering.data + image.in + corner.y * filtering.y.step + corner.x + width;
+    int fetched = 0; // of their current lines
+    const auto fetch = [&, width = width, in = filtering.y.step, out = filtering.y.out_step] {
+      prefetch<2>(results + fetched, 1);
+      prefetch<2>(next + fetched, 1);
+      if ((fetched += hn::Lanes(d)) < width) return;
+      fetched = 0;
+      results += out;
+      next += in;
+    };
     for (K *column = keys, *end = keys + width; column < end; column += hn::Lanes(d)) {
       square_medians<Size, Vector>(
           height + height % 2, OrderVectors{},
           [&](int y, int i, Vector &key) { key = hn::LoadU(d, column + y * step + i); },
-          [&](int y, const Vector &median) { hn::Store(median, d, column + y * step); });
+          [&](int y, const Vector &median) {
+            hn::Store(median, d, column + y * step);
+            fetch();
+          });
     }
   }
 

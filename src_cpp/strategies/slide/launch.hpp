@@ -11,7 +11,7 @@ template <class K, class Real, int N> struct SlideWindow {
   static constexpr int kRun = run_of(sizeof(K));
   static constexpr int kSpare = kLongestWindow + 1; // keys after a piece's own; odd, for the banks
   static constexpr int kResults = kGroup * kRun + kMostRows;
-  static constexpr int kResident = N * sizeof(Shuffled<K>) <= 48 ? 6 : N * sizeof(K) <= 128 ? 3 : 2;
+  static constexpr int kResident = N * sizeof(Shuffled<K>) <= 48 ? 5 : N * sizeof(K) <= 128 ? 3 : 2;
 
   Rolling<K, Real> rolling;
   int team;

@@ -9,7 +9,7 @@ namespace sel::square {
 template <class K, int Size> struct SquareFilter {
   static constexpr int kLines = lines_per_item(sizeof(K));
   static constexpr int kLoads = kLines + Size / 2; // of each item
-  static constexpr int kResident = Size * sizeof(K) <= 12 ? 6 : Size * sizeof(K) <= 28 ? 2 : 1;
+  static constexpr int kResident = sizeof(K) == 8 ? (Size == 7 ? 1 : 2) : 5 - Size / 2;
 
   Filtering<K> filtering;
   Tiling tiling;
