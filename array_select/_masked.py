@@ -166,7 +166,11 @@ def _windows(operation: Windowed, x: _Masked) -> NDArray[Any]:
     values = calls.run(operation, (filled,))
     if values.dtype.kind in "biu":
         return np.ma.MaskedArray(values.astype(x.data.dtype.name), values == operation.nodata)
-    return np.ma.MaskedArray(values, np.isnan(values))
+    picked = values
+    if isinstance(operation, Statistic) and not operation.picks and np.isinf(filled).any():
+        # Between the two infinities lies a NaN, though the window is not empty.
+        picked = calls.run(dataclasses.replace(operation, method="lower"), (filled,))
+    return np.ma.MaskedArray(values, np.isnan(picked))
 
 
 # Complex numbers have no single key, so the kernels that read a mask cannot rank them.

@@ -51,7 +51,7 @@ def contest(title: str, cube: Any, by: str) -> dict[str, Any]:
             del runs[name]
         else:
             xr.testing.assert_allclose(ours(), theirs)
-    times = Clock(lambda: None, 3, 0.02).take_turns({"ours": ours, **runs})
+    times = Clock(lambda: None, 3, 0.02, compiles=False).take_turns({"ours": ours, **runs})
     print(title, times, flush=True)
     return {"title": title, "ours": times.pop("ours"), "peers": times}
 

@@ -120,7 +120,8 @@ def sweep_section(sweep: Row) -> list[str]:
     breaches, losses = sweep["breaches"], sweep["losses"]
     parts = [
         "### Other shapes",
-        f"The sweep made {sum(sweep['held'].values()):,} selections on {sweep['inputs']:,} inputs "
+        f"A sweep over many shapes, dtypes and kinds of data made "
+        f"{sum(sweep['held'].values()):,} selections on {sweep['inputs']:,} inputs "
         f"of up to {sweep['largest']:,} elements. Of those, {len(breaches):,} took over a tenth "
         "longer than getting the same answer from our own sort.",
     ]
@@ -200,8 +201,8 @@ def machine(label: str, results: Row) -> str:
     if "threads" not in results:
         return f"{label}: {results['hardware']}."
     return (
-        f"{label}: {results['hardware']}. We use {results['threads']} threads, as torch, polars "
-        "and numbagg may; the other peers use one."
+        f"{label}: {results['hardware']}. We use {results['threads']} threads, as torch, polars, "
+        "numbagg and OpenCV may; the other peers use one."
     )
 
 

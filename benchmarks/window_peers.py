@@ -2,8 +2,9 @@
 
 import importlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from cases import Case, Run
 
@@ -12,7 +13,8 @@ Ways = dict[str, Run]
 MOST_ON_CPU, MOST_ON_GPU = 2**26, 2**34
 
 
-class Part(NamedTuple):
+@dataclass
+class Part:
     """A call on a share of the input. Its time is scaled up to the whole."""
 
     run: Run

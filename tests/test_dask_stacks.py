@@ -112,7 +112,7 @@ def test_a_long_slice_with_where_and_weights_is_not_moved():
     where, weights = rng.random(x.shape) < 0.8, rng.lognormal(size=x.shape)
     for options in ({"where": where}, {"where": where, "weights": weights}):
         layers = compare(sel.nanmedian, x, 50_000, lazy_beside=False, **options)
-        assert "pass1" in layers
+        assert "second-pass" in layers
         assert "rechunk" not in layers
 
 
@@ -135,7 +135,7 @@ def test_searches_with_small_samples(monkeypatch, pattern, dtype):
         rng.lognormal(0, 9, 300).astype("f4"),
     ):
         skipping = {"where": where, "weights": weights, "nodata": 1, **options}
-        assert "pass2" in compare(
+        assert "third-pass" in compare(
             sel.nanmedian, x, chunks, method="higher", return_indices=True, **skipping
         )
         compare(sel.nanquantile, x, chunks, [0, 0.3, 1], method="averaged_inverted_cdf", **skipping)

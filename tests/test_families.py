@@ -7,6 +7,7 @@ import oracle
 import patterns
 import pytest
 from support import LIBRARIES, assert_same, needs_host
+from window_oracle import WindowCheck
 
 import array_select as sel
 from array_select._engine import calls, family
@@ -51,6 +52,16 @@ def test_new_sizes_are_not_lowered(library, lowerings, name, axis):
             arguments = CALLS[name](source[index].shape[axis])
             result = getattr(sel, name)(array[index], *arguments, axis=axis)
             assert_all_same(library, result, reference(name, source[index], arguments, axis))
+    assert len(lowerings) < 20  # of 40
+
+
+def test_moving_windows_of_new_sizes(library, lowerings):
+    source = patterns.make("some_nan", (40, 50))
+    array = library.put(source)
+    for n in range(2, 22):
+        check = WindowCheck(library, source[:n, : n + 3], array[:n, : n + 3])
+        check.rolling(9, 1 / n, axis=0, center=True)
+        check.median_filter((3, 4))
     assert len(lowerings) < 20  # of 40
 
 

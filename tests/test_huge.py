@@ -53,3 +53,17 @@ def test_many_rows(device, rows, length):
         [2, 1],
     ]
     assert sel.sort(x)[-2:, [0, 1, -1]].tolist() == [[7, 7, 7], [1, 3, 7]]
+
+
+def test_moving_windows(device):
+    """On a constant, only a run of more than half a window shows."""
+    x = filled(device, 2**32 + 2**16, 7)
+    x[-2000:] = 3
+    for window in (5, 101, 3001):
+        medians = sel.rolling_median(x, window, min_count=1, method="lower")
+        assert int((medians[2**31 :] == 3).sum()) == 2000 - window // 2
+        del medians
+    for size in (3, 4):
+        medians = sel.median_filter(x.reshape(-1, 256), size)
+        assert medians[[0, -12, -1], 0].tolist() == [7, 7, 3]
+        del medians

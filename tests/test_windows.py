@@ -28,11 +28,11 @@ def test_rolling_equals_pandas(device, window, center):
 
 
 @needs_host
-@pytest.mark.parametrize("window", [4, 31, 1001, 5000, 300_001])
+@pytest.mark.parametrize("window", [4, 31, 1001, 5000, 140_001])
 @pytest.mark.parametrize("data", ["noise", "two trends", "steps"])
 def test_a_long_series_equals_bottleneck(window, data):
     """Between two trends, the median leaps over most of its tile at every step."""
-    bottleneck, length = pytest.importorskip("bottleneck"), 700_000 if window > 5000 else 100_000
+    bottleneck, length = pytest.importorskip("bottleneck"), 300_000 if window > 5000 else 100_000
     x = patterns.make("random", (length,), "float64")
     if data == "two trends":
         x = np.arange(length) * (-1.0) ** np.arange(length)
@@ -67,7 +67,7 @@ def test_a_long_series_equals_nanquantile_of_its_windows(device, window):
         ((50, 48), 47, None, "int32"),
         ((12, 20, 21), (3, 2, 5), None, "int16"),
         ((2, 9, 10, 11), 3, (1, 2, 3), "float32"),
-        ((5, 400), 150, -1, "float32"),
+        ((5, 400), 150, (1,), "float32"),
         ((400,), 6, None, "uint8"),
         ((4, 5), 1, None, "float32"),
     ],

@@ -40,7 +40,8 @@ class Call(Generic[Returned]):
 def first_lazy(*arrays: Any) -> int | None:
     """For a function that is lazy if any of these is."""
     for number, array in enumerate(arrays):
-        if _is_lazy(type(array)):
+        kind: type = type(array)
+        if _is_lazy(kind):
             return number
     return None
 

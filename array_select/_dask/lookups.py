@@ -18,6 +18,7 @@ from .._libraries import kinds
 from .._ops.search import Comparison, IsIn, SearchSorted, ascending
 from .._ops.take import TakeAlongAxis
 from .._results import Array
+from .._shapes import Shape, Shaped
 from . import take
 from .graphs import Layer, as_lazy, plain_shaped
 from .rechunking import flattened, rechunked
@@ -26,20 +27,23 @@ from .rechunking import flattened, rechunked
 def run(operation: Comparison, inputs: tuple[Any, ...]) -> Array:
     function, (x1, x2) = operation.function, inputs[:2]
     sorter = inputs[2] if isinstance(operation, SearchSorted) else None
-    # The errors of the eager call, from arrays that take no memory.
-    stand_ins = [
-        _stand_in(function, *named) for named in zip(("x1", "x2", "sorter"), inputs, strict=False)
-    ]
-    checked, arrays = _checked(operation, *stand_ins)
-    named = zip(checked.input_names, arrays, strict=True)
-    (result,) = checked.infer([calls.shaped(function, *own) for own in named], has_float64=True)
+    # The errors of the eager call. Its checks see one element of each lazy array.
+    given = dict(zip(("x1", "x2", "sorter"), inputs, strict=False))
+    lazy = {n: plain_shaped(function, n, a) for n, a in given.items() if kinds.is_dask(type(a))}
+    stand_ins = {name: np.zeros(1, numpy_dtype(own.dtype)) for name, own in lazy.items()}
+    checked, arrays = _checked(operation, **given | stand_ins)
+    described = {}
+    for name, array in zip(checked.input_names, arrays, strict=True):
+        shape, dtype = calls.shaped(function, name, array)
+        described[name] = Shaped(lazy[name].shape if name in lazy else shape, dtype)
+    (result,) = checked.infer(list(described.values()), has_float64=True)
 
     if sorter is not None:
         order = as_lazy(function, "sorter", sorter)
         order = order.map_blocks(_in_range, function, order.shape[-1], meta=order._meta)
         x1 = take.run(TakeAlongAxis(function, -1, checks_range=False), ascending(x1), order)
     needles, table = (x1, x2) if isinstance(operation, IsIn) else (x2, x1)
-    has_rows = isinstance(operation, SearchSorted) and np.ndim(stand_ins[0]) > 1
+    has_rows = isinstance(operation, SearchSorted) and len(described["x1"].shape) > 1
     if has_rows:
         needles, table = as_lazy(function, "x2", needles), as_lazy(function, "x1", table)
         chunks = (table if table.npartitions > needles.npartitions else needles).chunks[:-1]
@@ -48,13 +52,6 @@ def run(operation: Comparison, inputs: tuple[Any, ...]) -> Array:
         table = flattened(function, table)
     assert result.shape is not None
     return _looked_up(operation, needles, table, has_rows, result.shape, numpy_dtype(result.dtype))
-
-
-def _stand_in(function: str, name: str, value: Any) -> Any:
-    if not kinds.is_dask(type(value)):
-        return value
-    shape, dtype = plain_shaped(function, name, value)
-    return np.broadcast_to(np.zeros((), numpy_dtype(dtype)), shape)
 
 
 def _checked(
@@ -76,7 +73,7 @@ def _looked_up(
     needles: Any,
     table: Any,
     has_rows: bool,
-    shape: tuple[int, ...],
+    shape: Shape,
     dtype: np.dtype[Any],
 ) -> Array:
     """One of `needles` and `table` may be in memory. That goes to the tasks as the user gave it."""
@@ -85,7 +82,7 @@ def _looked_up(
     lazy = [array for array in (needles, table) if kinds.is_dask(type(array))]
     given = f"{function}-input-{token}"
     if len(lazy) == 1:
-        layer[given] = DataNode(given, [table if lazy[0] is needles else needles])
+        layer[given] = DataNode(given, table if lazy[0] is needles else needles)
 
     def block(array: Any, *index: int) -> Any:
         return TaskRef((array.name, *index) if kinds.is_dask(type(array)) else given)
@@ -113,8 +110,7 @@ def _looked_up(
     return da.Array(HighLevelGraph.from_collections(name, layer, lazy), name, chunks, dtype)
 
 
-def _answer(operation: Comparison, *operands: Any) -> Any:
-    needles, table = (own[0] if type(own) is list else own for own in operands)
+def _answer(operation: Comparison, needles: Any, table: Any) -> Any:
     pair = (needles, table) if isinstance(operation, IsIn) else (table, needles)
     return calls.run(*_checked(operation, *pair))
 

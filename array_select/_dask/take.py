@@ -16,6 +16,7 @@ from .. import _masked
 from .._dtypes import numpy_dtype
 from .._ops.take import TakeAlongAxis
 from .._results import Array
+from .._shapes import Shape
 from . import blocks
 from .eager import order_of, search, taken
 from .graphs import Layer, as_lazy, plain_shaped
@@ -87,7 +88,7 @@ def _along_last(function: str, x: Array, indices: Array, dtype: np.dtype[Any]) -
     return da.Array(graph, name, (*chunks, indices.chunks[-1]), dtype)
 
 
-def _blocks_along(array: Array, index: tuple[int, ...]) -> list[TaskRef]:
+def _blocks_along(array: Array, index: Shape) -> list[TaskRef]:
     own = [min(i, count - 1) for i, count in zip(index, array.numblocks, strict=False)]
     return [TaskRef((array.name, *own, number)) for number in range(array.numblocks[-1])]
 
@@ -98,7 +99,7 @@ def _take(function: str, dtype: np.dtype[Any], x: Any, indices: Any) -> NDArray[
 
 
 def _routed(
-    function: str, rows: tuple[int, ...], edges: NDArray[Any], indices: Any
+    function: str, rows: Shape, edges: NDArray[Any], indices: Any
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """For each result: the block of `x` that has its element, and the flat index there."""
     indices, length = blocks.plain(function, "indices", indices), int(edges[-1])
@@ -112,9 +113,7 @@ def _routed(
     return np.broadcast_to(owners, flat.shape), flat
 
 
-def _ask(
-    function: str, rows: tuple[int, ...], edges: NDArray[Any], indices: Any
-) -> list[NDArray[Any]]:
+def _ask(function: str, rows: Shape, edges: NDArray[Any], indices: Any) -> list[NDArray[Any]]:
     owners, flat = _routed(function, rows, edges, indices)
     ends = np.cumsum(np.bincount(owners.ravel(), minlength=edges.size - 1))
     return blocks.parcels(taken(flat, order_of(owners)), ends)
@@ -128,7 +127,7 @@ def _read(function: str, block: Any, *questions: NDArray[Any]) -> list[NDArray[A
 def _collect(
     function: str,
     dtype: np.dtype[Any],
-    rows: tuple[int, ...],
+    rows: Shape,
     edges: NDArray[Any],
     indices: Any,
     *answers: NDArray[Any],

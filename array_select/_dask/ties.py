@@ -23,7 +23,7 @@ class End(NamedTuple):
 
     rank: Any
     value: Any
-    count: int
+    size: int
 
 
 class Ends(NamedTuple):
@@ -44,9 +44,7 @@ def ranked(operation: Rank, values: NDArray[Any]) -> Ranked:
 
     def end(rank: Any) -> End | None:
         has_it = ranks == rank
-        return (
-            End(rank, values[has_it.argmax()], np.count_nonzero(has_it)) if rank == rank else None
-        )
+        return End(rank, values[has_it.argmax()], int(has_it.sum())) if rank == rank else None
 
     least, greatest = end(np.fmin.reduce(ranks)), end(np.fmax.reduce(ranks))
     return Ranked(ranks, Ends(values.size, bool(np.isnan(ranks).any()), least, greatest))
@@ -78,7 +76,7 @@ def _beyond(pairs: Sequence[tuple[End, End]]) -> list[int]:
     """For each block, the elements of earlier ones that equal the first of its pair of ends."""
     counts = [0]
     for (first, last), (following, _) in itertools.pairwise(pairs):
-        spanning = last.count + (counts[-1] if first.rank == last.rank else 0)
+        spanning = last.size + (counts[-1] if first.rank == last.rank else 0)
         counts.append(spanning if last.value == following.value else 0)
     return counts[: len(pairs)]
 

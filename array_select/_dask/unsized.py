@@ -20,7 +20,7 @@ def applies(operation: Statistic, x: Array) -> bool:
     """Arrays beside `x` could not be lined up with it, and an index would be a claimed one."""
     if not has_unknown_sizes(x) or operation.beside or operation.return_indices:
         return False
-    return len(Axes.of(operation.function, x.shape, operation.axis).axes) == x.ndim
+    return len(Axes.of(operation.function, x.shape, operation.axis).axes) == len(x.shape)
 
 
 def run(operation: Statistic, x: Array) -> Array:
