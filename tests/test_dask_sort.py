@@ -1,5 +1,7 @@
 """The lazy sorts, lookups and distinct values, and quantiles of arrays of unknown size."""
 
+import itertools
+
 import numpy as np
 import oracle
 import patterns
@@ -91,8 +93,23 @@ def test_integer_ranks_along_an_axis_and_a_nan_that_is_refused():
 def test_the_tasks_of_an_exchange_grow_as_the_docs_say():
     for count in (5, 20):
         x = da.zeros(100 * count, chunks=100)
-        assert count**2 < len(sel.sort(x).dask) <= count**2 + 12 * count
-        assert 2 * count**2 < len(sel.rankdata(x).dask) <= 2 * count**2 + 15 * count
+        assert count**2 < len(sel.sort(x).dask) <= count**2 + 14 * count
+        assert 2 * count**2 < len(sel.rankdata(x).dask) <= 2 * count**2 + 20 * count
+
+
+@pytest.mark.usefixtures("tiny_blocks")
+@pytest.mark.parametrize(
+    "function", [sel.sort, sel.rankdata, lambda x: sel.take_along_axis(x, sel.argsort(x))]
+)
+def test_a_senders_parcels_are_unpacked_together(function):
+    """Otherwise a cluster that spills would read every block back once for each other block."""
+    lazy = function(da.zeros(900, chunks=100)) + 1
+    (graph,) = (array.dask for array in dask.optimize(lazy))
+    order = dask.order.order(dict(graph))
+    steps = ("-parcel", "-return", "-question", "-answer")
+    senders = [k[:3] for k in sorted(order, key=order.get) if key_split(k).endswith(steps)]
+    assert len(senders) >= 81
+    assert len(list(itertools.groupby(senders))) <= 2 * len(set(senders))
 
 
 @pytest.mark.usefixtures("block_size")

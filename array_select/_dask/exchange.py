@@ -7,7 +7,7 @@ go back to their elements, by a second exchange.
 """
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import dask.array as da
@@ -24,7 +24,7 @@ from .._results import Array
 from .._shapes import Shape
 from . import blocks, ties
 from .eager import taken
-from .graphs import Layer
+from .graphs import Layer, with_step
 from .rechunking import block_bytes, flattened
 from .slices import Slices
 from .splitters import Brackets, Counts, Splitters
@@ -67,18 +67,17 @@ class _Graph:
         self._sort = self._operation if isinstance(self._operation, Sort) else ascending
         self._splitters = Splitters(dataclasses.replace(self._sort, index_dtype=INT64), lengths)
 
-    def _named(self, step: str) -> str:
-        return self._name.replace("-", f"-{step}-", 1)
-
     def _one(self, step: str, function: Callable[..., Any], *arguments: Any) -> TaskRef:
-        return self._layer.add((self._named(step), *self._index), function, *arguments)
+        return self._layer.add((with_step(self._name, step), *self._index), function, *arguments)
 
     def _each(
         self, step: str, function: Callable[..., Any], arguments: Callable[[int], Any]
     ) -> list[TaskRef]:
         """A task for each block."""
         return [
-            self._layer.add((self._named(step), *self._index, number), function, *arguments(number))
+            self._layer.add(
+                (with_step(self._name, step), *self._index, number), function, *arguments(number)
+            )
             for number in range(len(self._splitters.lengths))
         ]
 
@@ -91,17 +90,17 @@ class _Graph:
         near = self._each("candidates", _candidates, lambda i: (splitters, i, runs[i], brackets))
         cuts = self._one("splitters", _cuts, splitters, brackets, *near)
         senders = self._each("split", _split, lambda i: (i, runs[i], cuts))
-        parcels = self._layer.exchange(self._named("parcel"), senders, count)
+        parcels = self._layer.exchange(with_step(self._name, "parcel"), senders, count)
         if isinstance(self._operation, Sort):
-            return self._each("merge", _merged, lambda i: (sort, *parcels[i]))
+            return self._each("merge", _merged, lambda i: (sort, parcels[i]))
 
         rank = self._operation
-        ranked = self._each("merge", _ranked, lambda i: (rank, *parcels[i]))
+        ranked = self._each("merge", _ranked, lambda i: (rank, parcels[i]))
         ends = self._each("ends", ties.ends_of, lambda i: (ranked[i],))
         shifts = self._one("ties", ties.shifts, rank, *ends)
         senders = self._each("shift", _shifted, lambda i: (i, ranked[i], shifts, cuts))
-        parcels = self._layer.exchange(self._named("return"), senders, count)
-        return self._each("place", _placed, lambda i: (splitters.argsort, inputs[i], *parcels[i]))
+        parcels = self._layer.exchange(with_step(self._name, "return"), senders, count)
+        return self._each("place", _placed, lambda i: (splitters.argsort, inputs[i], parcels[i]))
 
 
 def _sorted_block(sort: Sort, block: Any, start: int) -> _Run:
@@ -135,13 +134,13 @@ def _split(number: int, run: _Run, cuts: Counts) -> list[_Run]:
     return list(map(_Run, values, blocks.parcels(run.indices, cuts[number])))
 
 
-def _merged(sort: Sort, *parcels: _Run) -> Any:
+def _merged(sort: Sort, parcels: Sequence[_Run]) -> Any:
     found = calls.run(sort, (blocks.join(sort.function, [own.values for own in parcels]),))
     indices = [own.indices for own in parcels if own.indices is not None]
     return taken(np.concatenate(indices), found) if indices else found
 
 
-def _ranked(rank: Rank, *parcels: _Run) -> ties.Ranked:
+def _ranked(rank: Rank, parcels: Sequence[_Run]) -> ties.Ranked:
     return ties.ranked(rank, blocks.join(rank.function, [own.values for own in parcels]))
 
 
@@ -152,7 +151,7 @@ def _shifted(
     return blocks.parcels(shifts[number].applied(ranked), ends)
 
 
-def _placed(argsort: Sort, block: Any, *parcels: NDArray[Any]) -> NDArray[Any]:
+def _placed(argsort: Sort, block: Any, parcels: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """The block is sorted again, which costs less than keeping its order would."""
     in_order = np.concatenate(parcels)
     ranks = np.empty_like(in_order)

@@ -20,23 +20,45 @@ Key = tuple[Any, ...] | str
 FAN_IN = 4  # of a merge, whose inputs are all in memory at once
 
 
+def with_step(name: str, step: str) -> str:
+    """A name that ends in a token, with one more word before that. dask shows only the words."""
+    words, _, token = name.rpartition("-")
+    return f"{words}-{step}-{token}"
+
+
+def _nothing(*_: Any) -> None:
+    return None
+
+
+def _received(_: None, *parcels: Any) -> tuple[Any, ...]:
+    return parcels
+
+
 class Layer(dict[Key, Any]):
     def add(self, key: Key, function: Callable[..., Any], *arguments: Any) -> TaskRef:
         self[key] = Task(key, function, *arguments)
         return TaskRef(key)
 
-    def exchange(self, name: str, senders: Sequence[TaskRef], count: int) -> list[list[TaskRef]]:
+    def exchange(self, name: str, senders: Sequence[TaskRef], count: int) -> list[TaskRef]:
         """Each sender gives a list with a parcel for each of `count` receivers.
 
-        Returns each receiver's parcels. Every parcel has a task of its own, so that only it moves.
+        Returns a tuple of parcels for each receiver. Every parcel has a task of its own, so that
+        only it moves. Left alone, dask would serve one receiver after another, and for each read
+        every list back from disk. So all receivers wait for a task that wants each list unpacked.
         """
-        number = len(self)  # keeps the keys of two exchanges apart
+        own = len(self)  # keeps the keys of two exchanges apart
+        parcels = [
+            [self.add((name, own, i, to), operator.getitem, sender, to) for to in range(count)]
+            for i, sender in enumerate(senders)
+        ]
+        unpacked = [
+            self.add((with_step(name, "pack"), own, i), _nothing, *sent)
+            for i, sent in enumerate(parcels)
+        ]
+        gate = self.add((with_step(name, "gate"), own), _nothing, *unpacked)
         return [
-            [
-                self.add((name, number, i, to), operator.getitem, own, to)
-                for i, own in enumerate(senders)
-            ]
-            for to in range(count)
+            self.add((with_step(name, "receive"), own, to), _received, gate, *received)
+            for to, received in enumerate(zip(*parcels, strict=True))
         ]
 
     def add_tree(

@@ -19,7 +19,7 @@ from .._results import Array
 from .._shapes import Shape
 from . import blocks
 from .copies import Copies
-from .graphs import Layer
+from .graphs import Layer, with_step
 from .narrowing import Schedule
 from .pieces import Piece
 from .search import Answer, Question, Stage
@@ -58,7 +58,7 @@ def reduce(slices: Slices, operation: Statistic | KthValue, schedule: Schedule) 
     step: str | None = None
     gate = None
     for number in range(question.most_passes):
-        previous, step, layer = step, name.replace("-", f"-{ORDINALS[number]}-pass-", 1), Layer()
+        previous, step, layer = step, with_step(name, f"{ORDINALS[number]}-pass"), Layer()
         copy = copies.add(step, gate, previous)
         for index, before in stages.items():
             leaves = [
@@ -70,11 +70,9 @@ def reduce(slices: Slices, operation: Statistic | KthValue, schedule: Schedule) 
                 )
                 for piece, offsets in pieces
             ]
-            root = layer.add_tree(step.replace("-pass-", "-pass-merge-"), index, leaves, _merge)
-            stages[index] = layer.add(
-                (step.replace("-pass-", "-pass-narrow-"), *index), _after, root
-            )
-        gate = layer.add(step.replace("-pass-", "-pass-end-"), _any_unanswered, *stages.values())
+            root = layer.add_tree(with_step(step, "merge"), index, leaves, _merge)
+            stages[index] = layer.add((with_step(step, "narrow"), *index), _after, root)
+        gate = layer.add(with_step(step, "end"), _any_unanswered, *stages.values())
         copies.insert(step, layer, copy.layers)
 
     layer = Layer()

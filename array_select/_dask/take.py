@@ -3,6 +3,9 @@ of `x` for its elements, and they answer.
 """
 
 import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import dask.array as da
@@ -19,7 +22,7 @@ from .._results import Array
 from .._shapes import Shape
 from . import blocks
 from .eager import order_of, search, taken
-from .graphs import Layer, as_lazy, plain_shaped
+from .graphs import Layer, as_lazy, plain_shaped, with_step
 from .rechunking import block_bytes, flattened, rechunked
 
 
@@ -38,24 +41,27 @@ def run(operation: TakeAlongAxis, x: Array, indices: Array) -> Array:
     return da.moveaxis(_along_last(function, x, indices, dtype), -1, operation.axis)
 
 
-def _along_last(function: str, x: Array, indices: Array, dtype: np.dtype[Any]) -> Array:
-    batch = np.broadcast_shapes(x.shape[:-1], indices.shape[:-1])
-    if x.numblocks[-1] > 1 and x.shape[-1] * x.dtype.itemsize <= block_bytes():
-        x = rechunked(function, x, (*["auto"] * len(batch), -1))
-    # Along an axis where one of the two is broadcast, its only block serves all of the other's.
-    pairs = zip(x.chunks, indices.chunks, batch, strict=False)
-    chunks = [own if sum(own) == size else other for own, other, size in pairs]
-    x, indices = (
-        rechunked(
-            function,
-            a,
-            (*(-1 if n == 1 else c for n, c in zip(a.shape, chunks, strict=False)), a.chunks[-1]),
-        )
-        for a in (x, indices)
-    )
+def _lined_up(function: str, x: Array, indices: Array) -> tuple[Array, Array, list[Shape]]:
+    """Both, and the chunks that they now share on all axes but the last.
 
-    token, layer = tokenize(function, x, indices), Layer()
-    name, edges = f"{function}-{token}", np.array([0, *itertools.accumulate(x.chunks[-1])])
+    Along an axis where one of them is broadcast, its only block serves all of the other's.
+    """
+    if x.numblocks[-1] > 1 and x.shape[-1] * x.dtype.itemsize <= block_bytes():
+        x = rechunked(function, x, (*["auto"] * (x.ndim - 1), -1))
+    pairs = zip(x.chunks[:-1], indices.chunks[:-1], strict=True)
+    chunks = [other if sum(own) == 1 else own for own, other in pairs]
+
+    def following(array: Array) -> Array:
+        shared = [-1 if size == 1 else c for size, c in zip(array.shape, chunks, strict=False)]
+        return rechunked(function, array, (*shared, array.chunks[-1]))
+
+    return following(x), following(indices), chunks
+
+
+def _along_last(function: str, x: Array, indices: Array, dtype: np.dtype[Any]) -> Array:
+    x, indices, chunks = _lined_up(function, x, indices)
+    name, layer = f"{function}-{tokenize(function, x, indices)}", Layer()
+    edges = np.array([0, *itertools.accumulate(x.chunks[-1])])
     for index in np.ndindex(*map(len, chunks)):
         sources, wanted = (_blocks_along(array, index) for array in (x, indices))
         if len(sources) == 1:
@@ -63,27 +69,19 @@ def _along_last(function: str, x: Array, indices: Array, dtype: np.dtype[Any]) -
                 layer.add((name, *index, number), _take, function, dtype, sources[0], own)
             continue
         rows = tuple(1 if n == 1 else c[i] for n, c, i in zip(x.shape, chunks, index, strict=False))
+        route = _Route(function, rows, edges, dtype)
         asking = [
-            layer.add((f"{function}-ask-{token}", *index, number), _ask, function, rows, edges, own)
+            layer.add((with_step(name, "ask"), *index, number), route.ask, own)
             for number, own in enumerate(wanted)
         ]
-        questions = layer.exchange(f"{function}-question-{token}", asking, len(sources))
+        questions = layer.exchange(with_step(name, "question"), asking, len(sources))
         answering = [
-            layer.add((f"{function}-read-{token}", *index, number), _read, function, own, *asked)
-            for number, (own, asked) in enumerate(zip(sources, questions, strict=True))
+            layer.add((with_step(name, "read"), *index, number), route.read, *pair)
+            for number, pair in enumerate(zip(sources, questions, strict=True))
         ]
-        answers = layer.exchange(f"{function}-answer-{token}", answering, len(wanted))
-        for number, own in enumerate(wanted):
-            layer.add(
-                (name, *index, number),
-                _collect,
-                function,
-                dtype,
-                rows,
-                edges,
-                own,
-                *answers[number],
-            )
+        answers = layer.exchange(with_step(name, "answer"), answering, len(wanted))
+        for number, pair in enumerate(zip(wanted, answers, strict=True)):
+            layer.add((name, *index, number), route.collect, *pair)
     graph = HighLevelGraph.from_collections(name, layer, [x, indices])
     return da.Array(graph, name, (*chunks, indices.chunks[-1]), dtype)
 
@@ -98,42 +96,39 @@ def _take(function: str, dtype: np.dtype[Any], x: Any, indices: Any) -> NDArray[
     return blocks.widened(_masked.run(operation, (x, indices)), dtype)
 
 
-def _routed(
-    function: str, rows: Shape, edges: NDArray[Any], indices: Any
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """For each result: the block of `x` that has its element, and the flat index there."""
-    indices, length = blocks.plain(function, "indices", indices), int(edges[-1])
-    TakeAlongAxis.check_indices(
-        function, indices[(indices < -length) | (indices >= length)][:1], length
-    )
-    places = indices.astype(np.int64) % length
-    owners = search(edges, places, "right") - 1
-    row = np.arange(np.prod(rows, dtype=int)).reshape(*rows, 1)
-    flat = row * np.diff(edges)[owners] + places - edges[owners]
-    return np.broadcast_to(owners, flat.shape), flat
+@dataclass(frozen=True)
+class _Route:
+    """The way from a block of indices to the blocks of `x` along the last axis, and back."""
 
+    function: str
+    rows: Shape  # the other sizes of those blocks
+    edges: NDArray[Any]  # of their chunks
+    dtype: np.dtype[Any]
 
-def _ask(function: str, rows: Shape, edges: NDArray[Any], indices: Any) -> list[NDArray[Any]]:
-    owners, flat = _routed(function, rows, edges, indices)
-    ends = np.cumsum(np.bincount(owners.ravel(), minlength=edges.size - 1))
-    return blocks.parcels(taken(flat, order_of(owners)), ends)
+    def ask(self, indices: Any) -> list[NDArray[Any]]:
+        owners, flat = self._located(indices)
+        ends = np.cumsum(np.bincount(owners.ravel(), minlength=self.edges.size - 1))
+        return blocks.parcels(taken(flat, order_of(owners)), ends)
 
+    def read(self, block: Any, questions: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        x = blocks.plain(self.function, "x", block).reshape(-1)
+        return [taken(x, flat) for flat in questions]
 
-def _read(function: str, block: Any, *questions: NDArray[Any]) -> list[NDArray[Any]]:
-    x = blocks.plain(function, "x", block).reshape(-1)
-    return [taken(x, flat) for flat in questions]
+    def collect(self, indices: Any, answers: Sequence[NDArray[Any]]) -> NDArray[Any]:
+        owners, _ = self._located(indices)
+        found = blocks.join(self.function, answers)
+        values = np.empty_like(found)
+        values[order_of(owners)] = found
+        return blocks.widened(values.reshape(owners.shape), self.dtype)
 
-
-def _collect(
-    function: str,
-    dtype: np.dtype[Any],
-    rows: Shape,
-    edges: NDArray[Any],
-    indices: Any,
-    *answers: NDArray[Any],
-) -> NDArray[Any]:
-    owners, _ = _routed(function, rows, edges, indices)
-    found = blocks.join(function, answers)
-    values = np.empty_like(found)
-    values[order_of(owners)] = found
-    return blocks.widened(values.reshape(owners.shape), dtype)
+    def _located(self, block: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+        """For each result: the block of `x` that has its element, and the flat index there."""
+        indices, edges = blocks.plain(self.function, "indices", block), self.edges
+        length = int(edges[-1])
+        strays = indices[(indices < -length) | (indices >= length)]
+        TakeAlongAxis.check_indices(self.function, strays[:1], length)
+        places = indices.astype(np.int64) % length
+        owners = search(edges, places, "right") - 1
+        row = np.arange(math.prod(self.rows)).reshape(*self.rows, 1)
+        flat = row * np.diff(edges)[owners] + places - edges[owners]
+        return np.broadcast_to(owners, flat.shape), flat
