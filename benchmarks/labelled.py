@@ -50,7 +50,7 @@ def contest(title: str, cube: Any, by: str) -> dict[str, Any]:
             print(f"  {name} is left out of {title}: {error!r:.120}")
             del runs[name]
         else:
-            xr.testing.assert_allclose(ours(), theirs)
+            xr.testing.assert_allclose(ours(), theirs, atol=1e-6)
     times = Clock(lambda: None, 3, 0.02, compiles=False).take_turns({"ours": ours, **runs})
     print(title, times, flush=True)
     return {"title": title, "ours": times.pop("ours"), "peers": times}

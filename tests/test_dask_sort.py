@@ -189,6 +189,11 @@ def test_take_along_axis(shape, index_shape, axis):
         sel.take_along_axis(da.from_array(x, 4), indices, axis).compute()
 
 
+def test_take_along_axis_with_empty_chunks_on_an_axis_of_one():
+    x, indices = da.from_array(np.array([[5, 7]])), da.from_array(np.array([[1]]), ((0, 1, 0), 1))
+    check(sel.take_along_axis, (x, indices), {}, np.array([[7]]))
+
+
 @pytest.mark.usefixtures("block_size")
 @pytest.mark.parametrize("dtype", ["float32", "uint8", "complex64"])
 def test_distinct_values(dtype):

@@ -128,7 +128,7 @@ def test_filters(device, strategy, width):
 
 @pytest.mark.parametrize("strategy", {**ROLLS, **FILTERS})
 def test_a_picked_zero_has_the_sign_of_the_stable_order(device, strategy):
-    x = np.random.default_rng(0).choice(np.float32([-0.0, 0.0, -0.0, 0.0, -1, 1]), (12, 40))
+    x = np.random.default_rng(0).choice(np.float32([-0.0, 0.0, -0.0, 0.0, -1, 1]), (12, 300))
     with forced(device, strategy):
         for hole in (1, np.nan):
             x[5, 7] = hole

@@ -49,7 +49,7 @@ def _lined_up(function: str, x: Array, indices: Array) -> tuple[Array, Array, li
     if x.numblocks[-1] > 1 and x.shape[-1] * x.dtype.itemsize <= block_bytes():
         x = rechunked(function, x, (*["auto"] * (x.ndim - 1), -1))
     pairs = zip(x.chunks[:-1], indices.chunks[:-1], strict=True)
-    chunks = [other if sum(own) == 1 else own for own, other in pairs]
+    chunks = [next((own for own in pair if sum(own) != 1), (1,)) for pair in pairs]
 
     def following(array: Array) -> Array:
         shared = [-1 if size == 1 else c for size, c in zip(array.shape, chunks, strict=False)]

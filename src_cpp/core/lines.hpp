@@ -35,7 +35,7 @@ template <class K> struct Lines {
     return key == kMaxKey<K> || codec.is_bool() ? codec.decode(key) : raw;
   }
 
-  // The zero that has this rank in a window's stable order. Both zeros share a key, so a strategy
+  // The zero that has this rank in a window's stable order. Both zeros share a key, so a kernel
   // that moves keys alone asks this once it has met a negative one. `window(visit)` must show it
   // the bits of each element in turn.
   template <class Window> SEL_FN K zero_at(i64 rank, Window window) const {

@@ -88,7 +88,10 @@ struct Votes {
     const u32 own = g.ballot(condition);
     if (g.lane() == 0) ballots[g.sub_group()] = own;
     g.barrier();
-    return g.ballot(ballots[g.lane() % kSubGroups] != 0) != 0;
+    u32 all = 0;
+#pragma unroll
+    for (const u32 ballot : ballots) all |= ballot;
+    return all != 0;
   }
 };
 

@@ -55,7 +55,9 @@ struct Strategy : OnHost {
     threads = int(least<i64>(threads, tiling.count()));
   }
 
-  i64 pieces(const WindowAxis &axis) const { return ceil_div(axis.length, tile - axis.size + 1); }
+  // The results of a rolling tile, and the tiles of a row.
+  i64 piece(const WindowAxis &axis) const { return tile - axis.size + 1; }
+  i64 pieces(const WindowAxis &axis) const { return ceil_div(axis.length, piece(axis)); }
 
   template <class R> Space space(const Task<R> &task, void *base) const {
     const i64 words = ceil_div(tile, 64);

@@ -24,7 +24,7 @@ host_ranked::Space space_of(const host_ranked::Strategy &plan, const Job<R> &job
 // Tasks that follow each other have neighbouring rows, which may share cache lines.
 template <class K> void run_strategy(const host_ranked::Strategy &plan, const Job<op::Roll> &job) {
   const WindowAxis &axis = job.request.axis;
-  const i64 rows = job.rows.count, piece = plan.tile - axis.size + 1;
+  const i64 rows = job.rows.count, piece = plan.piece(axis);
   with_rolling<K>(job, [&](const auto &rolling) {
     share(plan.threads, rows * plan.pieces(axis), [&](int worker, i64 task) {
       const i64 first = task / rows * piece;

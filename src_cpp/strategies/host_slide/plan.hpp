@@ -1,9 +1,12 @@
 // host_slide: short rolling windows. Each SIMD lane keeps a window sorted, and slides it: at each
 // step one key leaves and one enters. The lanes are neighbouring rows, or pieces of one row.
+//
+// Keys do not have the sign of a zero. Where a result needs it, `host_ranked` makes that task's
+// anew.
 #pragma once
 
 #include "core/rolling.hpp"
-#include "simd/schedule.hpp"
+#include "strategies/host_ranked/plan.hpp"
 
 namespace sel::host_slide {
 
@@ -17,6 +20,7 @@ struct Space {
   void *ring;    // the keys of the latest steps, back to the one that leaves the window
   void *windows; // sorted, and then a line of kMaxKey
   void *results;
+  void *for_zeros; // a space of host_ranked
   i64 bytes;
 };
 
@@ -27,6 +31,7 @@ struct Strategy : OnHost {
   i64 piece;        // the results along a row that one task has
   i64 bands;        // of rows that tasks share, along the innermost dimension of rows
   int ring_steps;
+  host_ranked::Strategy for_zeros;
 
   static Fit fit(const Task<op::Roll> &task, const Machine &machine) {
     const i64 size = task.request.axis.size;
@@ -34,7 +39,7 @@ struct Strategy : OnHost {
   }
 
   Strategy(const Task<op::Roll> &task, const Machine &machine)
-      : OnHost(task.rows.count * task.rows.length, machine) {
+      : OnHost(task.rows.count * task.rows.length, machine), for_zeros(task, machine) {
     const Tuning &tuning = machine.tuning;
     const i64 size = task.request.axis.size, lanes = lanes_of(task.key_bytes());
     const i64 length = task.rows.length, rows = task.rows.batch[0].size;
@@ -56,6 +61,7 @@ struct Strategy : OnHost {
     space.ring = arena.take(ring_steps * lanes * task.key_bytes());
     space.windows = arena.take((task.request.axis.size + 1) * lanes * task.key_bytes());
     space.results = arena.take<u64>(kSteps * lanes);
+    space.for_zeros = arena.take(for_zeros.space(task, nullptr).bytes);
     space.bytes = arena.bytes();
     return space;
   }

@@ -9,6 +9,7 @@
 #include "simd/grid-inl.hpp"
 #include "simd/threads.hpp"
 #include "simd/windows-inl.hpp"
+#include "strategies/host_ranked/roll-inl.hpp"
 #include "strategies/host_slide/plan.hpp"
 
 #include <hwy/highway.h>
@@ -39,8 +40,9 @@ public:
         ring_steps_(ring_steps), ring_(static_cast<K *>(space.ring)),
         windows_(static_cast<K *>(space.windows)), results_(space.results), wanted_(rolling) {}
 
-  // The windows start out full of missing keys, which the first steps push out.
-  void run() {
+  // The windows start out full of missing keys, which the first steps push out. It gives up, and
+  // returns false, if it picks a zero that may be negative.
+  bool run() {
     std::fill_n(ring_, ring_steps_ * kLanes, kMaxKey<K>);
     std::fill_n(windows_, (size_ + 1) * kLanes, kMaxKey<K>);
     const i64 places = strip_.results + size_ - 1;
@@ -53,11 +55,14 @@ public:
       const i64 result = first + filling - (size_ - 1);
       if (rolling_.picks()) {
         pick(slot + filling, result, count - filling);
+        const K *picked = static_cast<const K *>(results_);
+        if (has_negative_zero_ && contains(picked, (count - filling) * kLanes, K(0))) return false;
       } else {
         interpolate(slot + filling, result, count - filling);
       }
       write(result, count - filling);
     }
+    return true;
   }
 
 private:
@@ -82,8 +87,8 @@ private:
       for (int w = 0; w < strip_.lanes; ++w)
         keys[step * kLanes + w] = lines_.raw(line(w), strip_.first_of(w) + first + step);
     }
-    signs_matter_ |=
-        rolling_.picks() && lines_.codec.floating && contains(keys, count * kLanes, kSignBit<K>);
+    if (rolling_.picks() && lines_.codec.floating)
+      has_negative_zero_ |= contains(keys, count * kLanes, kSignBit<K>);
     lines_.codec.encode(keys, keys, count * kLanes);
   }
 
@@ -140,7 +145,7 @@ private:
     K *results = static_cast<K *>(results_);
     for (int step = 0; step < count; ++step, results += kLanes) {
       slide(slot + step);
-      if (!signs_matter_ && are_all_valid(first + step) && size_ >= rolling_.min_count) {
+      if (are_all_valid(first + step) && size_ >= rolling_.min_count) {
         decode_keys(lines_.codec, windows_ + wanted_[size_].low * kLanes, results, kLanes);
         continue;
       }
@@ -148,9 +153,7 @@ private:
         const auto &ranks = wanted_[count_valid(w, first + step)];
         const K key =
             ranks.weight == wanted_.kNothing ? kMaxKey<K> : windows_[ranks.low * kLanes + w];
-        results[w] = signs_matter_ && lines_.is_zero(key)
-                         ? rolling_.zero_at(ranks.low, line(w), strip_.first_of(w) + first + step)
-                         : lines_.codec.decode(key);
+        results[w] = lines_.codec.decode(key);
       }
     }
   }
@@ -207,8 +210,22 @@ private:
   void *const results_;
   WantedRanks<K, Real> wanted_;
   alignas(64) K below_last_[kLanes] = {}; // each window's keys that are less than kMaxKey
-  bool signs_matter_ = false;             // a zero that is picked may be negative
+  bool has_negative_zero_ = false;
 };
+
+template <class K, class Real>
+void roll_lane_by_lane(const Rolling<K, Real> &rolling, const host_ranked::Strategy &plan,
+                       const host_ranked::Space &space, const Strip &strip) {
+  const WindowAxis &axis = rolling.lines.axis;
+  const i64 piece = plan.piece(axis);
+  for (int w = 0; w < strip.lanes; ++w) {
+    const Origin row{strip.origin.in + w * strip.across.in,
+                     strip.origin.out + w * strip.across.out};
+    const i64 end = least(strip.first_of(w) + strip.results, axis.length);
+    for (i64 first = strip.first_of(w); first < end; first += piece)
+      roll_over_tile(rolling, space, row, first, least(piece, end - first));
+  }
+}
 
 // Tasks that follow each other have neighbouring rows, which may share cache lines.
 inline Strip strip_of(const host_slide::Strategy &plan, const Rows &rows, int lanes, i64 task) {
@@ -243,7 +260,9 @@ template <class K> void run_strategy(const host_slide::Strategy &plan, const Job
     share(plan.threads, tasks, [&](int worker, i64 task) {
       const auto space = plan.space(job, static_cast<char *>(job.workspace) + worker * space_bytes);
       const Strip strip = strip_of(plan, rows, host_slide::lanes_of(sizeof(K)), task);
-      Slider<K, Real>(rolling, space, plan.ring_steps, strip).run();
+      if (!Slider<K, Real>(rolling, space, plan.ring_steps, strip).run())
+        roll_lane_by_lane(rolling, plan.for_zeros, plan.for_zeros.space(job, space.for_zeros),
+                          strip);
     });
   });
 }

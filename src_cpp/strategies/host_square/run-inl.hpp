@@ -9,6 +9,7 @@
 #include "core/square_median.hpp"
 #include "simd/threads.hpp"
 #include "simd/windows-inl.hpp"
+#include "strategies/host_ranked/filter-inl.hpp"
 #include "strategies/host_square/plan.hpp"
 
 #include <hwy/highway.h>
@@ -105,31 +106,37 @@ template <class K> struct SquareTile {
     }
   }
 
+  bool needs_signs() const {
+    for (int y = 0; has_negative_zeros && y < height; ++y) {
+      if (contains(keys + y * pitch, width, filtering.lines.codec.flip)) return true;
+    }
+    return false;
+  }
+
   HWY_NOINLINE void write() const {
-    const Lines<K> lines = filtering.lines;
-    const i64 step = lines.axis.out_step;
+    const Codec<K> codec = filtering.lines.codec;
+    const i64 step = filtering.lines.axis.out_step;
     for (int y = 0; y < height; ++y) {
       K *medians = keys + y * pitch;
       K *to = filtering.result(image, {corner.z, corner.y + y, corner.x});
-      if (step == 1 && !has_negative_zeros) {
-        decode_keys(lines.codec, medians, to, width);
-        continue;
-      }
-      for (int x = 0; x < width; ++x) {
-        const bool may_be_negative = has_negative_zeros && lines.is_zero(medians[x]);
-        to[never_gathered(x * step)] = may_be_negative
-                                           ? zero_at({corner.z, corner.y + y, corner.x + x})
-                                           : lines.codec.decode(medians[x]);
+      if (step == 1) {
+        decode_keys(codec, medians, to, width);
+      } else {
+        for (int x = 0; x < width; ++x) to[never_gathered(x * step)] = codec.decode(medians[x]);
       }
     }
   }
 
-private:
-  HWY_NOINLINE K zero_at(Triple<i64> at) const {
-    i64 valid = 0;
-    filtering.visit_window(
-        image, at, [&](K raw) { valid += filtering.lines.codec.encode(raw) != kMaxKey<K>; });
-    return filtering.zero_at(valid / 2, image, at);
+  void write_by_ranks(const host_ranked::Strategy &plan, const host_ranked::Space &space,
+                      i64 image_number) const {
+    for (int y = 0; y < height; y += plan.results.y) {
+      for (int x = 0; x < width; x += plan.results.x) {
+        const FilterTile part{image_number, {corner.z, corner.y + y, corner.x + x}};
+        const Triple<int> most{1, least(plan.results.y, height - y),
+                               least(plan.results.x, width - x)};
+        RankedFilter<K>(filtering, space, plan.pitch, part, most).run();
+      }
+    }
   }
 };
 
@@ -139,12 +146,13 @@ void run_strategy(const host_square::Strategy &plan, const Job<op::Filter> &job)
   const Tiling &tiling = plan.tiling;
   share(plan.threads, tiling.count(), [&](int worker, i64 task) {
     const auto [image, corner] = tiling[task];
+    void *space = static_cast<char *>(job.workspace) + worker * plan.space_bytes(job);
     SquareTile<K> tile{filtering,
                        filtering.images.origin(image),
                        corner,
                        int(least<i64>(tiling.results.y, job.request.y.length - corner.y)),
                        int(least<i64>(tiling.results.x, job.request.x.length - corner.x)),
-                       static_cast<K *>(job.workspace) + worker * plan.tile_keys(),
+                       static_cast<K *>(space),
                        plan.pitch};
     tile.read();
     square::with_size<host_square::kLargest>(job.request, [&](auto size) {
@@ -152,6 +160,8 @@ void run_strategy(const host_square::Strategy &plan, const Job<op::Filter> &job)
       if (tile.has_missing) return tile.template find_medians_of_valid<kSize>();
       tile.template find_medians<kSize>();
     });
+    if (tile.needs_signs())
+      return tile.write_by_ranks(plan.for_zeros, plan.for_zeros.space(job, space), image);
     tile.write();
   });
 }
