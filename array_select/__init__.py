@@ -11,6 +11,7 @@ from ._api.extremes import argmax, argmin, max_with_index, min_with_index, nanar
 from ._api.groups import group_median, group_quantile
 from ._api.ordering import argsort, lexsort, rankdata, sort, take_along_axis
 from ._api.robust import median_abs_deviation, sigma_clipped_stats
+from ._api.sampling import keep_top
 from ._api.searching import isin, searchsorted
 from ._api.selection import argpartition, kthvalue, partition, top_k
 from ._api.sets import unique, unique_all, unique_counts, unique_inverse, unique_values
@@ -42,6 +43,7 @@ __all__ = [
     "group_median",
     "group_quantile",
     "isin",
+    "keep_top",
     "kthvalue",
     "lexsort",
     "lowlevel",

@@ -1,4 +1,4 @@
-"""The second input of a case: a mask, weights, labels or a leading key. It is seeded."""
+"""The second input of a case: a mask, weights, labels, lengths or a leading key. It is seeded."""
 
 import functools
 import importlib
@@ -17,11 +17,13 @@ def _array(kind: str, shape: tuple[int, ...], groups: int) -> NDArray[Any]:
         return skipped if kind == "mask" else ~skipped
     if kind == "weights":
         return rng.random(shape, np.float32)
+    if kind == "lengths":
+        return rng.integers(shape[-1] // 8, shape[-1], shape[:-1], np.int32)
     return rng.integers(0, groups, shape, "int64" if kind == "labels" else kind)
 
 
 def make(kind: str, groups: int, x: Any) -> Any:
-    """With the shape of `x`, in its library. A `kind` that names a dtype is a key."""
+    """In the library of `x`. A `kind` that names a dtype is a key."""
     array, library = _array(kind, tuple(x.shape), groups), type(x).__module__.partition(".")[0]
     if library == "numpy":
         return array

@@ -39,14 +39,23 @@ class Case:
     ordered: bool = True  # top_k's `sorted`
     shortest: int = 0  # if set, one call is made for each length from this one up
     headline: bool = False  # it is in the README
-    beside: str = ""  # a second input: where, mask, weights, labels, or the dtype of a leading key
+    beside: str = (
+        ""  # a second input: where, mask, weights, labels, lengths, or a leading key's dtype
+    )
     groups: int = 0  # how many values labels or a leading key have
     window: int = 0  # a rolling window's length, or a filter's side
+    p: float = 0  # of keep_top
+    deviation: float = 1  # a factor for the data
 
     @property
     def is_of_stacks(self) -> bool:
         """Whether stack_peers.py and stack_answers.py have it."""
         return bool(self.beside) or self.function in OF_STACKS
+
+    @property
+    def is_of_sampling(self) -> bool:
+        """The same for sampling_peers.py and sampling_answers.py, which come first."""
+        return self.function == "keep_top" or self.beside == "lengths"
 
     def second(self, x: Any) -> Any:
         return beside.make(self.beside, self.groups, x)
@@ -80,6 +89,7 @@ class Case:
             size = f"{self.shortest:,} to {size}"
         parts = [f"{size} {self.dtype}", "" if self.axis == -1 else f"axis {self.axis}"]
         parts += [PATTERN_WORDS.get(self.pattern, self.pattern)]
+        parts += [f"deviation {self.deviation:g}" * (self.deviation != 1)]
         return ", ".join(filter(None, [*parts, "each length new" if self.shortest else ""]))
 
     @property
@@ -87,6 +97,10 @@ class Case:
         call = self.function
         if self.function == "isin":
             call += f" among {self.k:,}"
+        elif self.function == "keep_top":
+            call += f" k = {self.k:,}," * bool(self.k) + f" p = {self.p},"
+        elif self.beside == "lengths":
+            return f"{call} {self.k:,} of {self.data_title}, with lengths"
         elif self.k:
             call += f" {self.k:,}" + ("" if self.ordered else ", unsorted,")
         elif self.places > 1:
@@ -120,13 +134,15 @@ class Case:
             return (x[: self.k],)
         if self.function in ("searchsorted", "take_along_axis"):
             return (x,)
-        return (self.k,) if self.k else ()
+        return (self.k,) if self.k and not self.p else ()
 
     def ours(self, x: Any) -> "functools.partial[Any]":
         keywords: dict[str, Any] = {} if self.ordered else {"sorted": False}
         if not self.function.startswith(("unique", "isin", "searchsorted", "median_filter")):
             keywords["axis"] = self.axis
-        if self.beside in ("where", "weights"):
+        if self.p:
+            keywords |= {"k": self.k or None, "p": self.p}
+        elif self.beside in ("where", "weights", "lengths"):
             keywords[self.beside] = self.second(x)
         elif self.beside == "labels":
             keywords["groups"] = self.groups
@@ -146,6 +162,10 @@ class Case:
 
 def _stack(*shape: int, headline: bool = False) -> Case:
     return Case("nanmedian", shape, 0, pattern="some_nan", headline=headline)
+
+
+def _logits(*shape: int, **options: Any) -> Case:
+    return Case("keep_top", shape, p=0.9, deviation=3, **options)
 
 
 CPU = [
@@ -182,6 +202,11 @@ CPU = [
     Case("top_k", (2**24,), k=100),
     Case("top_k", (128, 131072), k=50, headline=True),
     Case("top_k", (524288, 32), k=8),
+    Case("top_k", (64, 131072), k=2048, beside="lengths"),
+    _logits(64, 131072, headline=True),
+    _logits(64, 131072, k=50),
+    _logits(1, 131072),
+    _logits(65536, 64),
     Case("argmax", (32, 524288), 0),
     Case("partition", (2**24,)),
     Case("sort", (2**24,), headline=True),
@@ -253,6 +278,11 @@ GPU = [
     Case("top_k", (1048576, 256), k=8),
     Case("top_k", (64, 131072), k=50, dtype="bfloat16"),
     Case("top_k", (1000003, 160), k=6, dtype="bfloat16"),
+    Case("top_k", (1024, 131072), k=2048, beside="lengths"),
+    *(_logits(rows, 131072, headline=rows == 64) for rows in (1, 64, 1024)),
+    _logits(1024, 131072, k=50),
+    _logits(1024, 131072, dtype="bfloat16"),
+    _logits(1048576, 64),
     Case("argmax", (2**28,)),
     Case("argmax", _FLAT, dtype="bfloat16"),
     Case("argmax", (230001, 1000)),

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+from dataclasses import replace
 from typing import Any
 
 import ml_dtypes
@@ -49,6 +50,8 @@ def _array(pattern: str, size: int, dtype: str) -> Any:
 
 def make(case: Case, library: Library) -> Any:
     """A tensor if `library` is torch, and otherwise a NumPy array."""
+    if case.deviation != 1:
+        return make(replace(case, deviation=1), library) * case.deviation
     if library.family == "torch":
         device = library.name.partition(":")[2]
         return _tensor(case.pattern, case.size, case.dtype, device).reshape(case.shape)

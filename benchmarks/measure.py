@@ -24,6 +24,8 @@ from answers import Reference
 from cases import Case, Run
 from libraries import Library
 from peers import PEERS
+from sampling_answers import SamplingReference
+from sampling_peers import SAMPLING_PEERS
 from stack_answers import StackReference
 from stack_peers import STACK_PEERS
 from timing import Clock
@@ -50,6 +52,8 @@ PACKAGES = {"OpenCV": "opencv-python-headless"}  # where the name on PyPI differ
 
 
 def reference_for(case: Case, x: Any) -> Reference:
+    if case.is_of_sampling:
+        return SamplingReference(x, case.axis)
     return (WindowReference if case.window else StackReference)(x, case.axis)
 
 
@@ -86,6 +90,7 @@ class Sample:
     def peers(self, case: Case, names: Iterable[str]) -> dict[str, Run]:
         found: dict[str, Run] = {}
         known = WINDOW_PEERS if case.window else STACK_PEERS if case.is_of_stacks else PEERS
+        known = SAMPLING_PEERS if case.is_of_sampling else known
         for name in filter(known.__contains__, names):
             family, ways = known[name]
             library = next((lib for lib in self.device.libraries if lib.family == family), None)

@@ -1,25 +1,36 @@
-"""Top-k sampling from a batch of logits, most of which a grammar has ruled out."""
+"""Top-k and top-p sampling from a language model's logits, compiled by torch into one graph."""
 
-import numpy as np
-from numpy.typing import NDArray
+import torch
 
 import array_select as sel
 
 
-def sample(logits: NDArray[np.float32], k: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    """One token for each row. Ties go to the lowest token on every device, so a seed replays."""
-    best, tokens = sel.top_k(logits, k)
-    choice = sel.argmax(best + rng.gumbel(size=best.shape), axis=-1, keepdims=True)
-    return np.take_along_axis(tokens, choice, -1)[:, 0]
+@torch.compile(fullgraph=True)  # type: ignore[untyped-decorator]
+def sample(
+    logits: torch.Tensor, k: torch.Tensor, p: torch.Tensor, noise: torch.Tensor
+) -> torch.Tensor:
+    """One token for each row, which has its own k and p.
+
+    The greatest logit after Gumbel noise is a draw from the softmax. Ties go to the lowest token on
+    every device, so the same noise gives the same tokens.
+    """
+    return sel.argmax(sel.keep_top(logits, k=k, p=p) + noise, axis=-1)
 
 
 def main() -> None:
-    rng = np.random.default_rng(0)
-    logits = rng.standard_normal((8, 131072), np.float32)
-    logits[rng.random(logits.shape) < 0.9998] = -np.inf
-    tokens = sample(logits, 50, rng)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    torch.manual_seed(0)
+    logits = 3 * torch.randn(4, 131072)
+    logits[3, torch.rand(131072) < 0.9998] = -torch.inf  # a grammar allows few tokens here
+    k, p = torch.tensor([1, 50, 131072, 50]), torch.tensor([1.0, 1.0, 0.9, 0.9])
+    noise = -torch.empty_like(logits).exponential_().log()
+
+    logits, k, p, noise = (tensor.to(device) for tensor in (logits, k, p, noise))
+    tokens = sample(logits, k, p, noise)
+    allowed = sel.keep_top(logits, k=k, p=p).isfinite()
+    print("candidates:", allowed.sum(-1).tolist())
     print("tokens:", tokens.tolist())
-    print("all allowed:", np.isfinite(logits[np.arange(8), tokens]).all())
+    print("all allowed:", bool(allowed[range(4), tokens].all()))
 
 
 if __name__ == "__main__":

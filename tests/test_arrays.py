@@ -146,15 +146,6 @@ def test_torch_gradients_and_pending_signs(library):
     import torch
 
     x = library.put(np.float32([2, 3, 1])).requires_grad_()
-    for call in (
-        sel.sort,
-        sel.median,
-        sel.max_with_index,
-        sel.unique_values,
-        lambda a: sel.top_k(a, 1),
-    ):
-        with pytest.raises(TypeError, match=r"requires grad.*detach"):
-            call(x)
     assert sel.argsort(x).tolist() == [2, 0, 1]
     with torch.no_grad():
         assert sel.median(x) == 2

@@ -67,3 +67,12 @@ def test_moving_windows(device):
         medians = sel.median_filter(x.reshape(-1, 256), size)
         assert medians[[0, -12, -1], 0].tolist() == [7, 7, 3]
         del medians
+
+
+def test_sampling(device):
+    size = 2**31 + 2**16
+    x = device.put(np.zeros(size, np.float16))
+    sel.keep_top(x, k=size - 8, p=1 - 2**-28, fill=1, out=x)
+    assert x[-18:].tolist() == [0] * 2 + [1] * 16
+    indices = sel.top_k(x, 2, lengths=device.put(np.array(size - 15))).indices
+    assert indices.tolist() == [size - 16, 0]

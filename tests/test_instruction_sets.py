@@ -45,11 +45,21 @@ def test_an_element_is_found_in_every_lane(dtype, instruction_set):
         check.kthvalue(1, axis=1)
 
 
-@pytest.mark.skipif("Intel" not in getattr(NATIVE, "compiler", ""), reason="not built by icpx")
-def test_no_loop_narrows_its_offsets():
-    """icpx tests that a vector of offsets fits 32 unsigned bits, and then uses them as signed."""
+@pytest.fixture(scope="module")
+def code():
+    if "Intel" not in getattr(NATIVE, "compiler", ""):
+        pytest.skip("not built by icpx")
     command = ["objdump", "--disassemble", "--no-show-raw-insn", NATIVE.__file__]
-    code = subprocess.run(command, capture_output=True, check=True).stdout
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def test_no_histogram_is_vectorised(code):
+    """Under a condition, icpx also adds what the lanes that fail it would have added."""
+    assert code.count(b"vpconflict") == 0
+
+
+def test_no_loop_narrows_its_offsets(code):
+    """icpx tests that a vector of offsets fits 32 unsigned bits, and then uses them as signed."""
     assert b"kortest" in code
     narrowing = rb"\t(?:kortest|vptest).*\n.*\tjn?e .*\n.*\t(?:vpmovqd|vshufps +\$0x88,)"
     assert len(re.findall(narrowing, code)) == 0

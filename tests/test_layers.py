@@ -12,10 +12,10 @@ PACKAGE, SOURCES = ROOT / "array_select", ROOT / "src_cpp"
 
 # A part may use itself and those of later lines.
 PYTHON_LAYERS = [
-    {"__init__", "__main__", "xarray"},
+    {"__init__", "__main__", "torch", "xarray"},
     {"_check", "_labelled"},
     {"_api", "lowlevel"},
-    {"_dask"},
+    {"_dask", "_torch"},
     {"_masked"},
     {"_ops"},
     {"_engine"},

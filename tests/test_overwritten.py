@@ -11,11 +11,21 @@ import threading
 import numpy as np
 import patterns
 import pytest
+from conftest import POISON
 from strategy_cases import CASES
 from support import GPU, LIBRARIES, needs_host
 
 import array_select as sel
-from array_select._check.cases import DEALT, GIANTS, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS
+from array_select._check.cases import (
+    DEALT,
+    GIANTS,
+    QUANTILES,
+    SELECTS,
+    SHARED,
+    SHARED_CUT,
+    SORTS,
+    TOP_KS,
+)
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
 
@@ -157,6 +167,20 @@ def test_functions_of_several_launches(library, facts):
                 in_range(sel.argpartition(x, [7, length // 2]))
                 in_range(sel.top_k(x, 5000).indices)
                 assert_in_range(library, sel.searchsorted(x, x[:100]), length + 1)
+
+
+@pytest.mark.parametrize(
+    "facts", [marked(f, f, n) for f, n in [(EIGHT_CORES, "cpu"), (GPU, "gpu")]]
+)
+def test_keep_top_writes_every_result_and_nothing_else(library, facts):
+    poison = np.frombuffer(bytes([POISON] * 4), np.float32)
+    dtypes_for(library, facts)
+    with (
+        override(device=facts, **SHARED, **SHARED_CUT),
+        being_overwritten(library, (2, 20_000), "float32") as x,
+    ):
+        for k, p in [(None, 0.9), (9000, None), (9000, 0.5), (20, 0.5)] * 3:
+            assert poison not in library.get(sel.keep_top(x, k=k, p=p))
 
 
 @pytest.mark.parametrize(

@@ -194,8 +194,7 @@ def test_a_tensors_gradient_and_pending_sign_are_still_seen(library):
     sel.sort(x)
     with torch.no_grad():
         sel.sort(tracked)
-    with pytest.raises(TypeError, match="requires grad"):
-        sel.sort(tracked)
+    assert sel.sort(tracked).requires_grad
     z = torch.complex(x, x)
     sel.sort(z.imag)
     assert sel.sort(z.conj().imag).tolist() == [-2, -1]

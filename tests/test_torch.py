@@ -1,10 +1,13 @@
-"""torch's tracers, transforms and odd tensors get the right answer, or an error that says why."""
+"""What torch cannot see, and odd tensors, get an error that says why.
+
+`partition` stands for the functions that have no operator.
+"""
 
 import types
 
 import numpy as np
 import pytest
-from support import LIBRARIES, needs_host
+from support import LIBRARIES
 
 import array_select as sel
 
@@ -21,22 +24,27 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::F
 def x(request):
     """The plain call is cached first, since a guard must hold on a replay too."""
     tensor = request.param.put(np.float32([4, 1, 3, 2]))
-    sel.sort(tensor), sel.median(tensor), sel.sort(tensor, out=torch.empty_like(tensor))
+    sel.sort(tensor), parted(tensor), sel.sort(tensor, out=torch.empty_like(tensor))
     return tensor
 
 
-class Sorter(torch.nn.Module):
+def parted(x):
+    return sel.partition(x, 1)
+
+
+class Parter(torch.nn.Module):
     def forward(self, x):
-        return sel.sort(x)
+        return parted(x)
 
 
 TRACERS = {
-    "jit": lambda x: torch.jit.trace(Sorter(), x),
-    "make_fx": lambda x: make_fx(Sorter())(x),
-    "symbolic": lambda x: make_fx(Sorter(), tracing_mode="symbolic")(x),
-    "pre-dispatch": lambda x: make_fx(Sorter(), pre_dispatch=True)(x),
-    "export": lambda x: torch.export.export(Sorter(), (x,)),
+    "jit": lambda x: torch.jit.trace(lambda a: sel.sort(a), x),
+    "make_fx": lambda x: make_fx(Parter())(x),
+    "symbolic": lambda x: make_fx(Parter(), tracing_mode="symbolic")(x),
+    "pre-dispatch": lambda x: make_fx(Parter(), pre_dispatch=True)(x),
+    "export": lambda x: torch.export.export(Parter(), (x,)),
     "only q": lambda x: make_fx(lambda a: a * sel.quantile([1, 2], a[0] / 8))(x),
+    "k": lambda x: make_fx(lambda a: sel.top_k(a, a.argmin()).values)(x),
     "in a list": lambda x: make_fx(lambda a: a * sel.median([a, a]))(x),
 }
 
@@ -52,8 +60,8 @@ def test_fake_tensors(x):
         fake = mode.from_tensor(x)
         for tensor in (x, fake):
             with pytest.raises(TypeError, match="FakeTensorMode"):
-                sel.sort(tensor)
-    for call in (lambda: sel.sort(fake), lambda: sel.sort(fake[1:]), lambda: sel.sort(x, out=fake)):
+                parted(tensor)
+    for call in (lambda: parted(fake), lambda: parted(fake[1:]), lambda: sel.isin(x, fake)):
         with pytest.raises(TypeError, match="FakeTensor without memory"):
             call()
 
@@ -68,12 +76,12 @@ TRANSFORMS = {
 
 @pytest.mark.parametrize("transform", TRANSFORMS)
 def test_transforms(x, transform):
-    for function in (sel.median, lambda a: a[sel.argmax(a[1:])]):
+    for function in (parted, lambda a: sel.rankdata(a[1:])):
         with pytest.raises(TypeError, match=r"torch\.func transform.*outside"):
             TRANSFORMS[transform](function, x)
     if transform != "vmap":  # these wrap the results of a plain tensor too
         with pytest.raises(TypeError, match=r"torch\.func transform"):
-            TRANSFORMS[transform](lambda a: a.sum() * sel.median(x), x)
+            TRANSFORMS[transform](lambda a: a.sum() * parted(x), x)
 
 
 def test_harmless_modes_pass(x):
@@ -88,9 +96,8 @@ def test_no_gradient_is_lost(x):
     with forward_ad.dual_level():
         dual = forward_ad.make_dual(x.clone(), torch.ones_like(x))
         for call in (
-            lambda: sel.median(dual),
-            lambda: torch.no_grad()(sel.median)(dual),
-            lambda: sel.sort(x, out=dual),
+            lambda: parted(dual),
+            lambda: torch.no_grad()(parted)(dual),
             lambda: sel.quantile(x, dual[0] / 8),
             lambda: sel.median([dual.cpu()] * 2),
         ):
@@ -139,22 +146,6 @@ def test_subclasses(x):
     with pytest.raises(TypeError, match="without memory"):
         sel.sort(torch._efficientzerotensor(4, device=x.device))
     assert sel.sort(torch.nn.Parameter(x, requires_grad=False)).tolist() == [1, 2, 3, 4]
-
-
-@pytest.mark.filterwarnings("error::UserWarning")
-def test_compile_runs_the_call_between_two_graphs(x):
-    compiled = torch.compile(lambda a: sel.sort(a * 2) + sel.argmax(a), backend="eager")
-    for array in (x, -x, x[:3], x[1:3]):  # the third shape makes it symbolic
-        assert compiled(array).tolist() == ((array * 2).sort().values + array.argmax()).tolist()
-    with pytest.raises(torch._dynamo.exc.Unsupported, match="array_select"):
-        torch.compile(lambda a: sel.sort(a * 2), backend="eager", fullgraph=True)(x)
-
-
-@needs_host
-def test_compile_with_numpy_arrays():
-    compiled = torch.compile(lambda a: sel.sort(a * 2) + 1, backend="eager")
-    for array in (np.arange(3.0), np.arange(4.0), np.arange(5.0)):
-        assert compiled(array[::-1].copy()).tolist() == (array * 2 + 1).tolist()
 
 
 def test_rocm_is_named(monkeypatch):

@@ -5,10 +5,10 @@ from typing import Any
 from .._ops.arguments import check_nodata_unit
 from .._ops.extreme import Extreme
 from .._results import Array, ValuesIndices
-from .public import Axes, Call, public
+from .public import Axes, Call, traceable
 
 
-@public
+@traceable()
 def argmax(
     x: Array,
     /,
@@ -42,7 +42,7 @@ def argmax(
     return Call(operation, (x,), out)
 
 
-@public
+@traceable()
 def argmin(
     x: Array,
     /,
@@ -65,7 +65,7 @@ def argmin(
     return Call(operation, (x,), out)
 
 
-@public
+@traceable("where")
 def nanargmax(
     x: Array,
     /,
@@ -112,7 +112,7 @@ def nanargmax(
     return Call(operation, operation.with_arrays(x, where=where), out)
 
 
-@public
+@traceable("where")
 def nanargmin(
     x: Array,
     /,
@@ -148,7 +148,7 @@ def nanargmin(
     return Call(operation, operation.with_arrays(x, where=where), out)
 
 
-@public
+@traceable()
 def max_with_index(
     x: Array,
     /,
@@ -173,7 +173,7 @@ def max_with_index(
     return Call(operation, (x,), out)
 
 
-@public
+@traceable()
 def min_with_index(
     x: Array,
     /,

@@ -9,12 +9,12 @@ from .._ops.rank import Rank
 from .._ops.sort import Sort
 from .._ops.take import TakeAlongAxis
 from .._results import Array
-from .public import Call, first_lazy, public
+from .public import Call, first_lazy, public, traceable
 
 NanPosition = Literal["last", "first"]
 
 
-@public
+@traceable()
 def sort(
     x: Array,
     /,
@@ -58,7 +58,7 @@ def sort(
     return Call(Sort.check("sort", axis, descending, stable, nan_position, kind), (x,), out)
 
 
-@public
+@traceable()
 def argsort(
     x: Array,
     /,
@@ -165,7 +165,7 @@ def rankdata(
     return Call(Rank.check("rankdata", method, axis, nan_policy), (x,))
 
 
-@public
+@traceable("indices")
 def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Call[Array]:
     """Return the elements that indices pick from each slice, such as those of `argsort`.
 

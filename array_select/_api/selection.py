@@ -7,10 +7,10 @@ from .._ops.partition import Partition
 from .._ops.top_k import TopK
 from .._results import Array, ValuesIndices
 from .ordering import NanPosition
-from .public import Call, public
+from .public import Call, public, traceable
 
 
-@public
+@traceable()
 def kthvalue(
     x: Array,
     /,
@@ -51,7 +51,7 @@ def kthvalue(
     return Call(KthValue.check("kthvalue", k, axis, keepdims, index_dtype), (x,), out)
 
 
-@public
+@traceable("lengths")
 def top_k(
     x: Array,
     /,
@@ -61,6 +61,7 @@ def top_k(
     mode: Literal["largest", "smallest"] = "largest",
     sorted: bool = True,
     nan_position: NanPosition = "last",
+    lengths: Array = None,
     index_dtype: Any = None,
     out: tuple[Array, Array] | None = None,
 ) -> Call[ValuesIndices]:
@@ -80,6 +81,9 @@ def top_k(
         False gives the same elements in index order.
     nan_position : {"last", "first"}
         Whether NaNs are taken after or before all numbers, in both modes.
+    lengths : array, optional
+        An integer for each row, on the device of `x`. Only so many leading elements compete.
+        Places that are left over come last, and get the index -1 and the value 0.
 
     Returns
     -------
@@ -90,8 +94,12 @@ def top_k(
     --------
     >>> sel.top_k(np.array([3, 9, 3, 1]), 2)
     ValuesIndices(values=array([9, 3]), indices=array([1, 0]))
+    >>> sel.top_k(np.array([[3, 9, 4], [5, 1, 8]]), 2, lengths=np.array([3, 1])).indices
+    array([[ 1,  2],
+           [ 0, -1]])
     """
-    return Call(TopK.check("top_k", k, axis, mode, sorted, nan_position, index_dtype), (x,), out)
+    operation = TopK.check("top_k", k, axis, mode, sorted, nan_position, index_dtype)
+    return Call(operation, operation.with_arrays(x, lengths), out)
 
 
 @public

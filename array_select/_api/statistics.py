@@ -5,12 +5,12 @@ from typing import Any, Literal
 from .._ops.arguments import check_nodata_unit
 from .._ops.statistic import Statistic
 from .._results import Array
-from .public import Axes, Call, public
+from .public import Axes, Call, traceable
 
 MedianMethod = Literal["linear", "lower", "higher"]
 
 
-@public
+@traceable("weights")
 def median(
     x: Array,
     /,
@@ -70,7 +70,7 @@ def median(
     return Call(operation, operation.with_arrays(x, weights=weights), out)
 
 
-@public
+@traceable("where", "weights")
 def nanmedian(
     x: Array,
     /,
@@ -126,7 +126,7 @@ def nanmedian(
     return Call(operation, operation.with_arrays(x, where=where, weights=weights), out)
 
 
-@public
+@traceable("q", "weights")
 def quantile(
     x: Array,
     /,
@@ -178,7 +178,7 @@ def quantile(
     return Call(operation, operation.with_arrays(x, weights=weights), out)
 
 
-@public
+@traceable("q", "where", "weights")
 def nanquantile(
     x: Array,
     /,
@@ -219,7 +219,7 @@ def nanquantile(
     return Call(operation, operation.with_arrays(x, where=where, weights=weights), out)
 
 
-@public
+@traceable("q", "weights")
 def percentile(
     x: Array,
     /,
@@ -254,7 +254,7 @@ def percentile(
     return Call(operation, operation.with_arrays(x, weights=weights), out)
 
 
-@public
+@traceable("q", "where", "weights")
 def nanpercentile(
     x: Array,
     /,

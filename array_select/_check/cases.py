@@ -16,6 +16,7 @@ EXTREMES = ("reduce", "host_reduce")
 SUMMARIES = ("summary", "host_summary")
 ROLLS = ("slide", "ranked", "wavelet", "host_slide", "host_ranked")
 FILTERS = ("square", "ranked", "bisect", "host_square", "host_ranked")
+CUTS = ("cut_team", "cut", "host_cut")  # of floats alone
 ITEMS = ("items", "host_items")
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
@@ -23,6 +24,8 @@ CHOSEN_DIGITS = {"chosen_digits_length": 0}  # of 64-bit keys, in a row of any l
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
 DEALT = {"host_deal_length": 0}  # host_sort deals a row of any length
 GIANTS = {"summary_length": 64, "summary_part": 256, "summary_giants": 4}  # groups share a slice
+SHARED_CUT = {"cut_part": 500, "cut_groups_per_unit": 2}  # groups share a row
+FEW_BINS = {"cut_bins": 8, "cut_list": 4}  # so a cut takes many passes
 SMALL_TILES = {  # of the host's moving windows
     "host_slide_run": 16,
     "host_slide_ratio": 1,
@@ -69,6 +72,9 @@ KERNEL_CASES = [
     Case("ranked", 10, {}),
     Case("wavelet", 10, {}),
     Case("bisect", 2, {}),
+    *(Case("cut_team", length, {}) for length in (37, 500)),
+    Case("cut", 5000, {"cut_part": 10**9}),
+    Case("cut", 9000, {**SHARED_CUT, "cut_bins": 64}),
     Case("items", 5000, {}),
 ]
 HOST_CASES = [
@@ -90,5 +96,7 @@ HOST_CASES = [
     Case("host_slide", 12, {**SHARED, **SMALL_TILES}),
     *(Case("host_square", side, {**SHARED, **SMALL_TILES}) for side in (3, 5, 7)),
     Case("host_ranked", 10, {**SHARED, **SMALL_TILES}),
+    Case("host_cut", 700, FEW_BINS),
+    Case("host_cut", 40_001, SHARED),
     Case("host_items", 5000, SHARED),
 ]

@@ -13,6 +13,7 @@ from .._api.extremes import nanargmin
 from .._api.groups import group_median
 from .._api.ordering import argsort, lexsort, rankdata, sort, take_along_axis
 from .._api.robust import median_abs_deviation, sigma_clipped_stats
+from .._api.sampling import keep_top
 from .._api.searching import isin, searchsorted
 from .._api.selection import kthvalue, partition, top_k
 from .._api.sets import unique_all, unique_counts
@@ -20,7 +21,7 @@ from .._api.statistics import nanmedian, nanquantile
 from .._api.windows import median_filter, rolling_median
 from .._libraries import to_host
 from .._results import Array
-from . import cases, stack_reference
+from . import cases, sampling_reference, stack_reference
 from .cases import Case
 from .devices import Device
 from .reference import Answer, Reference
@@ -118,6 +119,14 @@ def summary_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial
         yield Trial(group_median, arguments, {"axis": axis, "groups": 4}, (medians,))
 
 
+def cut_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+    length, rows = x.shape[axis], x.shape[1 - axis]
+    counts = np.resize(np.array([length, 20, length // 2], np.int32), rows)
+    shares, answer = sampling_reference.clear_cut(x, counts, axis)
+    options = {"k": device.put(counts), "p": device.put(shares), "axis": axis}
+    yield Trial(keep_top, (device.put(x),), options, (answer,))
+
+
 def window_trials(device: Device, strategy: str, side: int, dtype: str) -> Iterator[Trial]:
     """Without NaNs and negative zeros, and with them."""
     irregular = awkward((35, 130), dtype)
@@ -154,6 +163,9 @@ def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     yield Trial(unique_counts, (array,), {}, (None, Answer(np.unique_counts(x).counts)))
     yield Trial(unique_all, (array,), {}, (None, None, None, Answer(np.unique_counts(x).counts)))
     yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))
+    first = Reference(x[:9], 0).order
+    options = {"lengths": device.put(np.array(9)), "mode": "smallest"}
+    yield Trial(top_k, (array, 11), options, (None, Answer(np.append(first, [-1, -1]))))
     yield Trial(lexsort, ((array, array[:]),), {}, (Answer(reference.order),))
     for length in (50, x.size):  # pairs are compared, or the sorted row is walked
         lesser = np.searchsorted(np.sort(x[:length]), x[:length])
@@ -179,6 +191,8 @@ def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Tr
         trials += ranking_trials(strategy, device.put(x), x, axis)
         if strategy in cases.SUMMARIES:
             trials += summary_trials(device, x, axis)
+        if strategy in cases.CUTS and x.dtype.kind == "f":
+            trials += cut_trials(device, x, axis)
     if length > 1 and strategy != "tournament":  # which gives way there
         x = awkward((2, length // 2 + 1), dtype)
         trials += ranking_trials(strategy, device.put(x)[:, 1:], x[:, 1:], None)

@@ -14,6 +14,7 @@ from .._engine.operation import Operation
 from .._libraries import kinds, to_host
 from .._ops.extreme import Extreme
 from .._ops.groups import GroupStatistic
+from .._ops.keep_top import KeepTop
 from .._ops.lexsort import LexSort
 from .._ops.rank import Rank
 from .._ops.search import Comparison
@@ -55,6 +56,8 @@ def run(operation: Operation, inputs: tuple[Any, ...], out: Any) -> Any:
     slices = Slices(operation, inputs)
     if isinstance(operation, Sort | Rank) and exchange.is_needed(slices):
         return slices.in_place(exchange.run(slices, operation))
+    if isinstance(operation, KeepTop) and operation.axis is None:
+        return slices.in_place(*_reduce(slices)).reshape(inputs[0].shape)
     return operation.pack([slices.in_place(array) for array in _reduce(slices)])
 
 
@@ -70,7 +73,9 @@ def _count_groups(operation: GroupStatistic, inputs: tuple[Any, ...]) -> int:
 
 def _reduce(slices: Slices) -> list[Array]:
     operation = slices.operation
-    if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Ordering):
+    has_lengths = isinstance(operation, TopK) and operation.has_lengths
+    needs_whole = has_lengths or isinstance(operation, GroupStatistic | Spread | Ordering)
+    if not slices.are_split or needs_whole:
         return whole.reduce(slices)
     if isinstance(operation, TopK | Extreme):
         return tree.reduce(slices, operation)

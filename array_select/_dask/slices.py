@@ -13,9 +13,11 @@ from dask.highlevelgraph import HighLevelGraph
 from .._dtypes import numpy_dtype
 from .._libraries import kinds, to_host
 from .._libraries.contents import masks_refused
+from .._ops import per_row
 from .._ops.extreme import Extreme
 from .._ops.filtered import Filtered
 from .._ops.groups import GroupStatistic
+from .._ops.keep_top import KeepTop
 from .._ops.kthvalue import KthValue
 from .._ops.lexsort import LexSort
 from .._ops.rank import Rank
@@ -29,7 +31,7 @@ from .._shapes import Shape
 from . import blocks
 from .graphs import Layer, declares_mask, shaped
 
-Ordering = Sort | Rank | LexSort  # these have a result for each element
+Ordering = Sort | Rank | LexSort | KeepTop  # these have a result for each element
 Reduction = Statistic | KthValue | TopK | Extreme | Spread | Ordering
 
 
@@ -71,8 +73,10 @@ class Slices:
         shape = self._rows.shape
         if 0 in shape:  # no element of it is read, and empty blocks cannot be rechunked
             array = np.zeros(
-                (1,) * len(shape) if isinstance(self.operation, Filtered) else shape, array.dtype
+                shape if isinstance(self.operation, LexSort) else (1,) * len(shape), array.dtype
             )
+        elif isinstance(self.operation, TopK | KeepTop):
+            array = array.reshape(per_row.at_rank_of_x(array.shape, self._rows))
         elif isinstance(self.operation, Filtered):
             axes = self.operation.axes_of(name, array.shape, shape)
             array = array.transpose(np.argsort(axes).tolist())

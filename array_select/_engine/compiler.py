@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._libraries import LIBRARIES
+from .._libraries.base import Unseen
 from .._results import Array
 from .._shapes import Shaped
 from .builder import Builder
@@ -27,7 +28,7 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
         view = View(number, description.shape, description.strides, description.dtype)
         is_source_of_values = number == 0 and operation.returns_values
         if description.tracks_gradient and (is_source_of_values or number >= count):
-            raise TypeError(
+            raise Unseen(
                 f"{function}: {name} requires grad or has a tangent, which the result would lose; "
                 f"pass {name}.detach(), and to keep the gradient, gather from {name} with the "
                 "indices"
@@ -48,7 +49,10 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
         for out, array, result in zip(outs, arrays[count:], results, strict=True):
             _check_out(function, out, array, result)
         named = zip(results, views[count:], strict=True)
-        written = [builder.writing_to(result.name, view) for result, view in named]
+        written = [
+            view if operation.works_in_place else builder.writing_to(result.name, view)
+            for result, view in named
+        ]
     else:
         written = allocated(builder, results)
     operation.lower(builder, views[:count], written)

@@ -151,7 +151,12 @@ class Executable:
         """The one check of `out` that depends on where the arrays lie."""
         inputs, footprints = len(self.program.inputs), self._footprints
         for own in range(inputs, len(self._arguments)):
-            for other in range(own):
+            in_place = (
+                self._operation.works_in_place
+                and addresses[own] == addresses[0]
+                and footprints[own].lies_as(footprints[0])
+            )
+            for other in range(1 if in_place else 0, own):
                 if footprints[own].overlaps(addresses[own], footprints[other], addresses[other]):
                     raise ValueError(
                         f"{self._operation.function}: {self._arguments[own].name} overlaps the "

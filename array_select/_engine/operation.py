@@ -58,6 +58,11 @@ class Operation(ABC):
         """If not, every array must be C-contiguous."""
         return True
 
+    @property
+    def works_in_place(self) -> bool:
+        """Whether `out` may be the first input. `lower` then gets `out` with its own strides."""
+        return False
+
     @abstractmethod
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]: ...
 

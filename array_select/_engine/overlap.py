@@ -28,6 +28,12 @@ class Footprint:
             return False
         return _share_memory(self._array_at(address), other._array_at(other_address))
 
+    def lies_as(self, other: "Footprint") -> bool:
+        """For two of one shape: whether each element has the same offset in both."""
+        own, theirs = self._description, other._description
+        steps = zip(own.shape, own.byte_strides, theirs.byte_strides, strict=True)
+        return all(size == 1 or step == their_step for size, step, their_step in steps)
+
     def overlaps_itself(self, address: int) -> bool:
         """Two indices that meet differ first along some axis, so each axis is tried in turn."""
         if self._is_empty:

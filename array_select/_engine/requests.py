@@ -160,6 +160,28 @@ class Regroup(Request):
 
 
 @dataclass
+class KeepTop(Request):
+    operation = "keep_top"
+    beside = ("counts", "shares")
+    values: View
+    counts: View | None
+    shares: View | None
+    count: int | None
+    share: float | None
+    fill: int
+
+
+@dataclass
+class Truncate(Request):
+    operation = "truncate"
+    beside = ("lengths",)
+    lengths: View
+    indices: View | None
+    values: View
+    fill: int
+
+
+@dataclass
 class Rank(Request):
     operation = "rank"
     order: View | None

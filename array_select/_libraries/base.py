@@ -19,6 +19,10 @@ Allocator = Callable[[], Array]
 Signature = tuple[Any, ...]
 
 
+class Unseen(TypeError):
+    """torch would have to know about this call. A function that has an operator then uses that."""
+
+
 class Description(NamedTuple):
     """An array, apart from its address and its values."""
 

@@ -26,6 +26,11 @@ def is_torch(kind: type) -> bool:
     return _derives(kind, "torch", "Tensor")
 
 
+def is_symbolic(kind: type) -> bool:
+    """Whether it stands for an integer while torch traces."""
+    return _derives(kind, "torch", "SymInt")
+
+
 def is_cupy(kind: type) -> bool:
     return _derives(kind, "cupy", "ndarray")
 

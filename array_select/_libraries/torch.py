@@ -25,7 +25,7 @@ from .base import (
 )
 from .host import HostPlace
 
-_TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
+TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
 
 def _layout(shape: Shape, dtype: DType) -> tuple[Shape, Shape, torch.dtype]:
@@ -33,7 +33,7 @@ def _layout(shape: Shape, dtype: DType) -> tuple[Shape, Shape, torch.dtype]:
 
     torch.empty takes over twice as long, which a small call would feel.
     """
-    return shape, dense_strides(tuple([size or 1 for size in shape])), _TORCH_DTYPES[dtype]
+    return shape, dense_strides(tuple([size or 1 for size in shape])), TORCH_DTYPES[dtype]
 
 
 class TorchCpuPlace(HostPlace):
@@ -88,7 +88,7 @@ class TorchCudaPlace(Place):
 
 
 class Torch(Library):
-    def adopt(self, function: str, name: str, value: Any) -> Array:
+    def check_kind(self, function: str, name: str, value: Any) -> None:
         if not (value.is_cuda or value.is_cpu):
             raise TypeError(
                 f"{function}: {name} is on the device {value.device}, which is not supported; "
@@ -96,6 +96,9 @@ class Torch(Library):
             )
         if value.layout is not torch.strided or value.is_nested:
             raise TypeError(f"{function}: {name} is a sparse or nested tensor; pass a dense one")
+
+    def adopt(self, function: str, name: str, value: Any) -> Array:
+        self.check_kind(function, name, value)
         torch_guards.check_eager(function, name)
         return value
 
@@ -125,11 +128,7 @@ class Torch(Library):
 
     def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
         torch_guards.check_memory(function, name, array)
-        if torch_guards.tracks_gradient(array):
-            raise TypeError(
-                f"{function}: {name} requires grad or has a tangent, which the result would lose; "
-                f"pass {name}.detach()"
-            )
+        torch_guards.check_no_gradient(function, name, array)
         dtype, tensor = checked_dtype(function, name, array.dtype), array.detach()
         stored = tensor.view(torch.uint16) if dtype is BFLOAT16 else tensor
         # A storage that NumPy has shared can never be resized again.

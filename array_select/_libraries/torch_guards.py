@@ -13,6 +13,7 @@ from torch._ops import _len_torch_dispatch_stack_pre_dispatch
 from torch.autograd import forward_ad
 
 from .._shapes import Shape
+from .base import Unseen
 
 
 def check_eager(function: str, name: str) -> None:
@@ -26,13 +27,18 @@ def check_eager(function: str, name: str) -> None:
         return
     from torch.fx.experimental.proxy_tensor import get_proxy_mode  # slow to import
 
-    if _is_tracing() or get_proxy_mode():
+    if _is_tracing():
         raise TypeError(
-            f"{function}: {name} is being traced (torch.jit.trace, make_fx or torch.export), and "
-            "the trace would lack this call; make it outside, or use torch's own function"
+            f"{function}: {name} is being traced by torch.jit.trace, and the trace would lack this "
+            "call; make it outside, or use torch.export"
+        )
+    if get_proxy_mode():
+        raise Unseen(
+            f"{function}: {name} is being traced (make_fx or torch.export), and the trace would "
+            "lack this call; make it outside, or use torch's own function"
         )
     if not has_memory(torch.empty(1, device="cpu"), (1,), (1,)):  # a FLOP counter, say, passes
-        raise TypeError(
+        raise Unseen(
             f"{function}: {name} is used under FakeTensorMode or a torch.func transform, where new "
             "tensors have no memory; make this call outside, or use torch's own function"
         )
@@ -43,6 +49,14 @@ def tracks_gradient(tensor: torch.Tensor) -> bool:
     if tensor.requires_grad and torch.is_grad_enabled():
         return True
     return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
+
+
+def check_no_gradient(function: str, name: str, tensor: torch.Tensor) -> None:
+    if tracks_gradient(tensor):
+        raise TypeError(
+            f"{function}: {name} requires grad or has a tangent, which the result would lose; "
+            f"pass {name}.detach()"
+        )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -68,11 +82,11 @@ def check_memory(function: str, name: str, tensor: torch.Tensor) -> None:
     if has_memory(tensor, tensor.shape, tensor.stride()):
         return
     if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
-        raise TypeError(
+        raise Unseen(
             f"{function}: {name} is under a torch.func transform such as vmap, and has no memory "
             "of its own; make this call outside, or use torch's own function"
         )
-    raise TypeError(
+    raise (Unseen if isinstance(tensor, torch._subclasses.FakeTensor) else TypeError)(
         f"{function}: {name} is a {type(tensor).__name__} without memory for its elements, since "
         "it is fake, wraps other tensors, or had its storage shrunk; pass a plain tensor with data"
     )

@@ -32,6 +32,12 @@ def integer(function: str, name: str, value: Any) -> int:
     raise TypeError(f"{function}: {name} must be an integer, but is {value!r}")
 
 
+def count(function: str, name: str, value: Any) -> int:
+    """An integer that may stay symbolic, as a size may."""
+    is_ready = type(value) is int or kinds.is_symbolic(type(value))
+    return value if is_ready else integer(function, name, value)
+
+
 def flag(function: str, name: str, value: Any) -> bool:
     if value is True or value is False:
         return value
@@ -161,6 +167,11 @@ def element(function: str, name: str, value: Any) -> float | Constant:
     if not isinstance(number, int | float):
         raise TypeError(f"{function}: {name} must be a real number, but is {value!r}")
     return number if number == number else math.nan  # one object, so that keys with it are equal
+
+
+def sign_of_zero(value: Any) -> float:
+    """For an operation that writes `value`, since -0.0 equals 0.0 in the cache's key."""
+    return math.copysign(1, value) if value == 0 else 0
 
 
 # These checks need an input's shape or dtype, so they belong to `infer`.

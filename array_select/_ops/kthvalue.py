@@ -24,7 +24,7 @@ class KthValue(Operation):
     def check(cls, function: str, k: Any, axis: Any, keepdims: Any, index_dtype: Any) -> Self:
         return cls(
             function,
-            arguments.integer(function, "k", k),
+            arguments.count(function, "k", k),
             arguments.axis(function, axis),
             arguments.flag(function, "keepdims", keepdims),
             arguments.index_dtype(function, index_dtype),

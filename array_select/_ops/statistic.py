@@ -1,5 +1,6 @@
 """Medians, quantiles and percentiles."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +29,13 @@ PLOTTING = {
 METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *PICKING, *PLOTTING)
 MEDIAN_METHODS = ("linear", "lower", "higher")
 WEIGHTED_METHODS = ("inverted_cdf", "averaged_inverted_cdf")
+# The native methods that pick the two elements between which another interpolates.
+ENDS = {
+    "linear": ("lower", "higher"),
+    "midpoint": ("lower", "higher"),
+    "averaged_inverted_cdf": ("inverted_cdf", "above_cdf"),
+    **dict.fromkeys(PLOTTING, ("below_plotting", "inverted_cdf")),
+}
 
 
 @dataclass
@@ -40,6 +48,7 @@ class Statistic(Filtered):
     return_indices: bool = False
     scale: int = 1
     dtype: DType | None = None  # of an interpolated result of integers
+    picks_by: str | None = None  # one of the method's ENDS, in its place
 
     @classmethod
     def check_median(
@@ -109,11 +118,16 @@ class Statistic(Filtered):
     @property
     def picks(self) -> bool:
         """Whether each result is an element, and not interpolated."""
-        return self.method in PICKING
+        return self.method in PICKING or self.picks_by is not None
+
+    def end(self, upper: bool) -> Self:
+        """The pick, with its index, of one of the two elements that each result lies between."""
+        picks_by = None if self.picks else ENDS[self.method][upper]
+        return dataclasses.replace(self, picks_by=picks_by, return_indices=True)
 
     def query(self, first: int, count: int) -> Query:
         """For some of the quantiles."""
-        method = "plotting" if self.method in PLOTTING else self.method
+        method = self.picks_by or ("plotting" if self.method in PLOTTING else self.method)
         q, (alpha, beta) = self.q[first : first + count], PLOTTING.get(self.method, (0, 1))
         return Query(method, (), q, self.skip_nans, self.scale, alpha, beta)
 
@@ -180,9 +194,7 @@ class Statistic(Filtered):
             )
             self.launch(builder, request, placement)
         elif count > 1 and builder.loses_to_sort(requests.Select(rows.x, *fields), placement):
-            ordered = builder.temporary("sorted", rows.shape(rows.length), rows.x.dtype)
-            steps.sort(builder, rows, ordered, ordering)
-            builder.launch(requests.SelectSorted(ordered, *fields), placement)
+            steps.select_by_sorting(builder, rows, requests.Select(rows.x, *fields), placement)
         else:
             builder.launch(requests.Select(rows.x, *fields), placement)
 

@@ -191,6 +191,26 @@ def select_ranks(
     builder.launch(request, rows.placing(values))
 
 
+def select_by_sorting(
+    builder: Builder, rows: Rows, request: requests.Select, placement: Placement
+) -> None:
+    shape, values, indices = rows.shape(rows.length), request.values, request.indices
+    ordered = builder.temporary("sorted", shape, rows.x.dtype)
+    if indices is None:
+        sort(builder, rows, ordered, request.ordering)
+        ranks = None
+    else:
+        order = builder.temporary("order", shape, indices.dtype)
+        argsort(builder, rows, order, request.ordering)
+        take(builder, rows, order, ordered)
+        ranks = builder.temporary("ranks", indices.shape, indices.dtype)
+    selection = requests.SelectSorted(ordered, values, ranks, request.query, request.ordering)
+    builder.launch(selection, placement)
+    if ranks is not None and indices is not None:
+        count = len(request.query.quantiles)
+        builder.launch(requests.Take(order, ranks, indices, count), placement)
+
+
 def quantiles_unless_empty(
     builder: Builder, request: requests.Quantiles, placement: Placement, refusal: str
 ) -> None:

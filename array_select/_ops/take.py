@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._engine.builder import Builder
@@ -41,11 +40,10 @@ class TakeAlongAxis(Operation):
             )
         axes = Axes.of(function, x.shape, self.axis)
         one_each = axes.ordered_shape(1)
-        try:
-            shape = np.broadcast_shapes(one_each, indices.shape)
-        except ValueError:
-            shape = None
-        if shape is None or len(indices.shape) != len(one_each):
+        pairs = list(zip(one_each, indices.shape, strict=False))
+        shape = tuple([theirs if own == 1 else own for own, theirs in pairs])
+        broadcasts = all(own == theirs or own == 1 or theirs == 1 for own, theirs in pairs)
+        if not broadcasts or len(indices.shape) != len(one_each):
             raise ValueError(
                 f"{function}: indices must have the rank of {one_each} and broadcast against it, "
                 f"but has shape {indices.shape}"

@@ -1,16 +1,18 @@
 """top_k."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .._dtypes import INT64, DType
+from .._dtypes import INT64, DType, to_bits
+from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Operation, Result
 from .._engine.requests import Ordering
 from .._engine.view import View
 from .._shapes import Shaped
-from . import arguments, steps
+from . import arguments, per_row, steps
 from .rows import Axes, Rows
 
 
@@ -22,6 +24,7 @@ class TopK(Operation):
     by_index: bool = False
     nan_first: bool = False
     index_dtype: DType = INT64
+    has_lengths: bool = False
 
     @classmethod
     def check(
@@ -36,13 +39,22 @@ class TopK(Operation):
     ) -> Self:
         return cls(
             function,
-            arguments.integer(function, "k", k),
+            arguments.count(function, "k", k),
             arguments.axis(function, axis),
             arguments.choice(function, "mode", mode, ("largest", "smallest")) == "largest",
             not arguments.flag(function, "sorted", sorted),
             arguments.nan_first(function, nan_position),
             arguments.index_dtype(function, index_dtype),
         )
+
+    def with_arrays(self, x: Any, lengths: Any) -> tuple[Any, ...]:
+        """Note whether there are lengths, and return the inputs."""
+        self.has_lengths = lengths is not None
+        return (x, lengths) if self.has_lengths else (x,)
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("x", "lengths") if self.has_lengths else ("x",)
 
     @property
     def out_names(self) -> tuple[str, ...]:
@@ -53,16 +65,47 @@ class TopK(Operation):
         return False
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
-        (x,) = inputs
+        x = inputs[0]
         axes = Axes.of(self.function, x.shape, self.axis)
+        if self.has_lengths:
+            per_row.check(self.function, "lengths", inputs[1], axes, per_row.INTEGERS)
         arguments.check_k(self.function, self.k, 0, axes.length)
         arguments.check_indexable(self.function, self.index_dtype, axes.length)
         shape = axes.ordered_shape(self.k)
         return [Result("values", shape, x.dtype), Result("indices", shape, self.index_dtype)]
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
-        if results[0].size:
-            rows = Rows.of(self.function, inputs[0], self.axis)
-            values, indices = (rows.shaped(result, self.k) for result in results)
-            ordering = Ordering(self.largest, self.nan_first)
+        if not results[0].size:
+            return
+        rows = Rows.of(self.function, inputs[0], self.axis)
+        values, indices = (rows.shaped(result, self.k) for result in results)
+        ordering = Ordering(self.largest, self.nan_first)
+        if not self.has_lengths:
             steps.top_k(builder, rows, values, indices, self.by_index, ordering)
+            return
+
+        def truncate(source: View, places: View | None, target: View, fill: int) -> None:
+            lengths = per_row.spread(inputs[1], rows.on(source))
+            request = requests.Truncate(source, lengths, places, target, fill)
+            builder.launch(request, rows.placing(target))
+
+        # In a copy, the elements beyond a row's length tie for last, and lose by their indices.
+        padded = builder.temporary("padded rows", rows.shape(rows.length), rows.x.dtype)
+        truncate(rows.x, None, padded, _last_bits(rows.x.dtype, ordering))
+        steps.top_k(builder, rows.on(padded), values, indices, self.by_index, ordering)
+        truncate(values, indices, values, 0)
+        truncate(indices, indices, indices, 2**64 - 1)
+
+
+def _last_bits(dtype: DType, ordering: Ordering) -> int:
+    """Of a value that no other comes after. For a complex one, those of each part."""
+    if dtype.has_nans and not ordering.nan_first:
+        last = math.nan
+    elif dtype.kind in "fc":
+        last = -math.inf if ordering.descending else math.inf
+    elif dtype.kind in "bu":
+        return 0 if ordering.descending else 2**64 - 1
+    else:
+        sign = 1 << 8 * dtype.size - 1
+        return sign + dtype.is_time if ordering.descending else sign - 1
+    return (to_bits(last, dtype) or 0) % 2**64

@@ -121,6 +121,7 @@ class MedianFilter(Windowed):
     size: int | Shape
     mode: str
     cval: float | Constant | None  # None unless the mode is "constant"
+    cval_sign: float = 0
 
     @classmethod
     def check(cls, function: str, size: Any, mode: Any, cval: Any, axes: Any, nodata: Any) -> Self:
@@ -128,11 +129,13 @@ class MedianFilter(Windowed):
         sizes = tuple([_size(function, "size", own) for own in (size if is_list else [size])])
         mode = MODES[arguments.choice(function, "mode", mode, MODES)]
         axes = arguments.axes(function, axes, "axes")
+        constant = arguments.element(function, "cval", cval) if mode == "constant" else None
         return cls(
             function,
             sizes if is_list else sizes[0],
             mode,
-            arguments.element(function, "cval", cval) if mode == "constant" else None,
+            constant,
+            arguments.sign_of_zero(constant),
             axis=(axes,) if isinstance(axes, int) else axes,
             nodata=arguments.nodata(function, nodata),
         )

@@ -84,6 +84,15 @@ bool lay_out(Task<op::Regroup> &task, const Dimensions &dimensions) {
   return lay_out_beside(task, dimensions, {&task.request.where, &task.request.elements});
 }
 
+bool lay_out(Task<op::KeepTop> &task, const Dimensions &dimensions) {
+  return lay_out_beside(task, dimensions, {&task.request.counts, &task.request.shares});
+}
+
+bool lay_out(Task<op::Truncate> &task, const Dimensions &dimensions) {
+  op::Beside none{};
+  return lay_out_beside(task, dimensions, {&task.request.lengths, &none});
+}
+
 bool lay_out(Task<op::Roll> &task, const Dimensions &dimensions) {
   if (!lay_out<op::Roll>(task, dimensions)) return false;
   const Rows &rows = task.rows;

@@ -51,9 +51,10 @@ inline Shared<Target> targets_of(py::handle query) {
 
 // It points into `targets`.
 inline Query query_of(py::handle from, const std::vector<Target> &targets) {
-  const auto method = named<Method>(
-      from.attr("method"), {"rank", "inverted_cdf", "closest_observation", "lower", "higher",
-                            "nearest", "linear", "midpoint", "averaged_inverted_cdf", "plotting"});
+  const auto method = named<Method>(from.attr("method"),
+                                    {"rank", "inverted_cdf", "closest_observation",
+                                     "below_plotting", "above_cdf", "lower", "higher", "nearest",
+                                     "linear", "midpoint", "averaged_inverted_cdf", "plotting"});
   return {method, field<bool>(from, "skip_missing"), int(targets.size()), targets.at(0),
           targets.data()};
 }
@@ -140,6 +141,21 @@ inline void read(py::handle from, op::Regroup &request) {
   request.where_is_mask = field<bool>(from, "where_is_mask");
   request.elements = beside_of(from.attr("elements"));
   request.groups = field<i64>(from.attr("starts"), "size") - 2;
+}
+
+inline void read(py::handle from, op::KeepTop &request) {
+  request.counts = beside_of(from.attr("counts"));
+  request.shares = beside_of(from.attr("shares"));
+  request.count = field<std::optional<i64>>(from, "count");
+  request.share = field<std::optional<double>>(from, "share");
+  request.fill = field<u64>(from, "fill");
+  request.float64 = type_of(from.attr("x")) == Type::Float64;
+}
+
+inline void read(py::handle from, op::Truncate &request) {
+  request.lengths = beside_of(from.attr("lengths"));
+  request.index_type = index_type_of(from.attr("indices"));
+  request.fill = field<u64>(from, "fill");
 }
 
 inline void read(py::handle from, op::Rank &request) {

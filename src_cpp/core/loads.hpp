@@ -25,6 +25,13 @@ template <class K, int Width> struct Pack {
 #pragma unroll
     for (int i = 0; i < Width; ++i) to[i] = pack.raws[i];
   }
+
+  static SEL_FN void store(const K *from, K *at) {
+    Pack pack;
+#pragma unroll
+    for (int i = 0; i < Width; ++i) pack.raws[i] = from[i];
+    *reinterpret_cast<Pack *>(at) = pack;
+  }
 };
 
 // Where an item's elements lie in a row: in packs that start at first, first + spacing, ...

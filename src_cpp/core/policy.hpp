@@ -36,8 +36,10 @@ struct Policy {
   ByWidth radix_batch;  // of those, how many it writes at a time
   ByWidth filter_items; // in the one pass of `bracket`
   ByWidth scan_items;   // wherever else it streams over a row
-  ByWidth slide_items;  // the longest window in `slide`
-  ByWidth square_size;  // the longest side of one in `square`
+  ByWidth cut_team_items;
+  ByWidth cut_items;   // in the passes of `cut`
+  ByWidth slide_items; // the longest window in `slide`
+  ByWidth square_size; // the longest side of one in `square`
 
   int packed_key_bytes; // up to this width, an item streams over 16 bytes with one instruction
   int pack_alignment;   // the bytes to which that instruction needs them aligned
@@ -63,6 +65,8 @@ constexpr Policy nvidia{
     .radix_batch = {10, 10, 5},
     .filter_items = {32, 32, 16},
     .scan_items = {32, 16, 16},
+    .cut_team_items = {16, 16, 8},
+    .cut_items = {16, 16, 8},
     .slide_items = {32, 32, 32},
     .square_size = {7, 7, 7},
     .packed_key_bytes = 2,
@@ -87,6 +91,8 @@ constexpr Policy intel{
     .radix_batch = {4, 4, 2},
     .filter_items = {16, 16, 8},
     .scan_items = {16, 16, 8},
+    .cut_team_items = {8, 8, 4},
+    .cut_items = {8, 8, 4},
     .slide_items = {20, 20, 12},
     .square_size = {5, 5, 3},
     .packed_key_bytes = 8,

@@ -11,6 +11,8 @@ enum class Method : u8 {
   Rank,
   InvertedCdf,
   ClosestObservation,
+  BelowPlotting, // the lower end of Plotting; its upper one is InvertedCdf with the same shift
+  AboveCdf,      // the upper end of AveragedInvertedCdf; its lower one is InvertedCdf
   Lower,
   Higher,
   Nearest,
@@ -107,7 +109,9 @@ private:
     const bool between = fraction != 0;
     const bool odd = whole & 1;
     switch (method) {
+    case Method::BelowPlotting:
     case Method::Lower: return exactly(whole);
+    case Method::AboveCdf: return exactly(whole + 1);
     case Method::InvertedCdf:
     case Method::Higher: return exactly(whole + between);
     case Method::ClosestObservation: return exactly(whole + (between || !odd));

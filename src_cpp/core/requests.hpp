@@ -11,6 +11,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace sel {
@@ -67,7 +68,7 @@ struct Select : Ranking {
   bool float64;           // interpolate in float64
 };
 
-// The same, of rows that are sorted already.
+// The same, of rows that are sorted already. Its indices are therefore ranks.
 struct SelectSorted : Select {
   static constexpr auto kName = "select_sorted";
 };
@@ -177,6 +178,42 @@ struct Regroup {
   bool where_is_mask;
   Beside elements;
   i64 groups;
+};
+
+// A row of floats, with `fill` in place of all but a prefix of its descending order: the first k,
+// and of those the fewest whose share of their softmax reaches p. `values` may be `x`.
+struct KeepTop {
+  static constexpr auto kName = "keep_top";
+  static constexpr std::array kOperands = {"x", "counts", "shares", "values"};
+  struct Operands {
+    const void *x;
+    const void *counts; // null, or integers: each row's k
+    const void *shares; // null, or floats: each row's p
+    void *values;
+  };
+
+  Beside counts, shares;
+  std::optional<i64> count; // of all rows
+  std::optional<double> share;
+  u64 fill;
+  bool float64;
+};
+
+// A row, with `fill` in place of the elements whose index is not less than the row's own length.
+// With `indices`, those are the elements' indices, and `values` may be `x` or `indices`.
+struct Truncate {
+  static constexpr auto kName = "truncate";
+  static constexpr std::array kOperands = {"x", "lengths", "indices", "values"};
+  struct Operands {
+    const void *x;
+    const void *lengths; // integers
+    void *indices;       // null, or they lie as the values do
+    void *values;
+  };
+
+  Beside lengths;
+  IndexType index_type;
+  u64 fill; // of both parts, for a complex type
 };
 
 // Each element's place in the order of its row, from 1. A NaN's is NaN.

@@ -269,6 +269,18 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_ranked_tile, 4096)                                                                        \
   X(host_ranked_ratio, 8)                                                                          \
                                                                                                    \
+  /* cut_team. The longest row. */                                                                 \
+  X(cut_team_length, 512)                                                                          \
+  /* cut, host_cut. The most bins, and the most elements that the last pass lists. */              \
+  X(cut_bins, 2048)                                                                                \
+  X(cut_list, 512)                                                                                 \
+  /* Groups share a row until a compute unit has so many, but each takes at least this part. */    \
+  X(cut_groups_per_unit, 4)                                                                        \
+  X(cut_part, 4096)                                                                                \
+  /* They share so many histograms for k, and for p. From this length they share them all. */      \
+  X(cut_rounds, 2)                                                                                 \
+  X(cut_long_length, 1 << 20)                                                                      \
+                                                                                                   \
   /* partition sorts up to this length times the pivots squared, and with more than so many. */    \
   X(partition_sort_length, 2048)                                                                   \
   X(partition_pivots, 4)                                                                           \

@@ -93,8 +93,8 @@ template <class T> using WeightWord = std::conditional_t<sizeof(T) == 8, u64, u3
 // A target's position among elements that are each repeated by their mass. Where float64 cannot
 // count the total, its product with q is exact.
 SEL_FN Position position_in_mass(const Query &query, int target, i64 total) {
-  const bool by_cdf =
-      query.method == Method::InvertedCdf || query.method == Method::AveragedInvertedCdf;
+  const bool by_cdf = query.method == Method::InvertedCdf || query.method == Method::AboveCdf ||
+                      query.method == Method::AveragedInvertedCdf;
   if (!by_cdf || total >> 53 == 0) return query.position(target, total, total);
   const u64 bits = query.value(target);
   if (bits == Query::kOne) return {total - 1, total - 1, 0};
@@ -102,6 +102,7 @@ SEL_FN Position position_in_mass(const Query &query, int target, i64 total) {
   const auto zeros = [](u64 x) { return bit_length(x & (0 - x)) - 1; };
   const i64 whole = i64(share_of(total, q));
   const i64 low = whole - (whole > 0 && zeros(total) + zeros(q.mantissa) + q.exponent >= 0);
+  if (query.method == Method::AboveCdf) return {whole, whole, 0};
   return {low, query.interpolates() ? whole : low, Query::kHalf};
 }
 

@@ -7,6 +7,7 @@
 #define HWY_TARGET_INCLUDE "host/instances.cpp"
 #include <hwy/foreach_target.h>
 
+#include "strategies/cut/run-inl.hpp"
 #include "strategies/host_bracket/run-inl.hpp"
 #include "strategies/host_buckets/run-inl.hpp"
 #include "strategies/host_items/run-inl.hpp"

@@ -28,6 +28,17 @@ public:
   // Bit j says whether keys[j] is real.
   SEL_DEVICE u32 real() const { return low_bits(count); }
 
+  // Writes the real ones to a tile of results, whose elements lie `step` apart.
+  SEL_DEVICE void store(K *tile, i64 step) const {
+    if (step == 1 && count == N && Pack<K, kWidth>::is_aligned(tile)) {
+#pragma unroll
+      for (int j = 0; j < N; j += kWidth) Pack<K, kWidth>::store(keys + j, tile + offset(j));
+      return;
+    }
+#pragma unroll 1
+    for (int j = 0; j < count; ++j) tile[offset(j) * step] = item_at<N>(keys, j);
+  }
+
 private:
   static constexpr int kWidth = sizeof(K) <= kPolicy.packed_key_bytes ? std::gcd(kPack<K>, N) : 1;
 

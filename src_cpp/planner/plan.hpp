@@ -6,6 +6,7 @@
 #include "strategies/bracket/plan.hpp"
 #include "strategies/buckets/plan.hpp"
 #include "strategies/census/plan.hpp"
+#include "strategies/cut/plan.hpp"
 #include "strategies/distribute/plan.hpp"
 #include "strategies/host_bracket/plan.hpp"
 #include "strategies/host_buckets/plan.hpp"
@@ -51,7 +52,7 @@ using AnyTask =
                  Task<op::Fill>, Task<op::Write>, Task<op::ComplexKeys>, Task<op::CountRuns>,
                  Task<op::WriteRuns>, Task<op::Census>, Task<op::Quantiles>, Task<op::Spread>,
                  Task<op::Regroup>, Task<op::Rank>, Task<op::PackKeys>, Task<op::Roll>,
-                 Task<op::Filter>>;
+                 Task<op::Filter>, Task<op::KeepTop>, Task<op::Truncate>>;
 
 // In order of preference: the planner takes the first that applies and is good.
 using AnyStrategy = std::variant<
@@ -59,12 +60,13 @@ using AnyStrategy = std::variant<
     host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy, host_summary::Strategy,
     host_items::Strategy, census::HostStrategy, distribute::HostStrategy, runs::HostStrategy,
     regroup::HostStrategy, ranks::HostStrategy, host_slide::Strategy, host_square::Strategy,
-    host_ranked::Strategy, network::OneElement, short_list::Strategy, network::Strategy,
-    merge::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
-    sieve::Strategy, bracket::Strategy, radix_select::Strategy, radix_sort::Strategy,
-    reduce::Strategy, summary::Strategy, items::Strategy, census::Strategy, distribute::Strategy,
-    runs::Strategy, regroup::Strategy, ranks::Strategy, slide::Strategy, square::Strategy,
-    ranked::Strategy, wavelet::Strategy, bisect::Strategy>;
+    host_ranked::Strategy, cut::HostStrategy, network::OneElement, short_list::Strategy,
+    network::Strategy, merge::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy,
+    team::Strategy, sieve::Strategy, bracket::Strategy, radix_select::Strategy,
+    radix_sort::Strategy, reduce::Strategy, summary::Strategy, items::Strategy, census::Strategy,
+    distribute::Strategy, runs::Strategy, regroup::Strategy, ranks::Strategy, slide::Strategy,
+    square::Strategy, ranked::Strategy, wavelet::Strategy, bisect::Strategy, cut::TeamStrategy,
+    cut::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

@@ -8,6 +8,7 @@
 #include "strategies/bracket/launch.hpp"
 #include "strategies/buckets/launch.hpp"
 #include "strategies/census/launch.hpp"
+#include "strategies/cut/launch.hpp"
 #include "strategies/distribute/launch.hpp"
 #include "strategies/items/launch.hpp"
 #include "strategies/merge/launch.hpp"

@@ -15,6 +15,13 @@ struct OnHost {
       : threads(
             int(clamped<i64>(work / machine.tuning.host_grain, 1, machine.device.compute_units))),
         brief(work < machine.tuning.host_grain) {}
+
+  // Whether the threads do better to share each row than to take whole ones.
+  bool should_split(const Rows &rows, const Tuning &tuning) const {
+    const i64 idle = round_up(rows.count, threads) - rows.count;
+    return threads > 1 && rows.length >= tuning.host_split_length &&
+           idle * tuning.host_idle_ratio > rows.count;
+  }
 };
 
 // The memory of one thread, or of all of them if they share each row.
@@ -38,9 +45,7 @@ struct RowSchedule : OnHost {
       : OnHost(task.rows.count * task.rows.length, machine) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, rows = task.rows.count, key = task.key_bytes();
-    const i64 idle = round_up(rows, threads) - rows; // if each thread took whole rows
-    split = may_split && threads > 1 && n >= tuning.host_split_length &&
-            idle * tuning.host_idle_ratio > rows;
+    split = may_split && should_split(task.rows, tuning);
     if (split) return;
     threads = int(least<i64>(threads, rows));
     if (!task.rows.are_columns()) return;

@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import patterns
 import stack_oracle
+from sampling_oracle import check_keep_top, check_top_k
 from stack_support import StackCheck
 from strategy_cases import longest
 from support import GPU, LIBRARIES, Check, assert_same
@@ -14,6 +15,7 @@ from window_oracle import WindowCheck, fits
 
 import array_select as sel
 from array_select._check.cases import (
+    CUTS,
     EXTREMES,
     FILTERS,
     HOST_CASES,
@@ -48,6 +50,10 @@ def exercise(check, strategy, axis, length):
         check.extremes(axis)
     if strategy in SUMMARIES:
         exercise_summaries(check.library, check.x, axis)
+    if strategy in CUTS and patterns.is_float(check.x.dtype):
+        shares = np.linspace(0, 1, check.x.shape[1 - axis])
+        for k, p in ((7, shares), (length // 2, None), (length // 2, 0.9)):
+            check_keep_top(check.library, check.x, k, p, axis, strategy=strategy)
     if strategy in ROLLS + FILTERS and fits(strategy, 8 * check.x.itemsize, length):
         exercise_windows(check.library, strategy, check.x, axis, length)
 
@@ -95,6 +101,7 @@ def exercise_items(library, dtype):
     check = Check(library, patterns.make("some_nan", (3, 700), dtype))
     wanted = {"return_index": True, "return_inverse": True, "return_counts": True}
     check.compare(sel.unique, (), wanted, np.unique(check.x, **wanted))
+    check_top_k(library, check.x, 9, np.array([-1, 5, 900]))
     exercise_indices(check)
 
 

@@ -1,5 +1,5 @@
-// host_items: the kernels of `items` on the host's threads. Take and SelectSorted have loops of
-// their own, in run-inl.hpp, and Search has tables, in search-inl.hpp.
+// host_items: the kernels of `items` on the host's threads. Take, Truncate and SelectSorted have
+// loops of their own, in run-inl.hpp, and Search has tables, in search-inl.hpp.
 #pragma once
 
 #include "simd/schedule.hpp"

@@ -27,6 +27,10 @@ template <class K, class R> void run_strategy(const host_items::Strategy &plan, 
 
 template <class K>
 void run_strategy(const host_items::Strategy &plan, const Job<op::SelectSorted> &job) {
+  if (job.request.has_indices()) {
+    ItemThreads threads{plan.threads};
+    return items::launch<K>(threads, plan, job);
+  }
   const Input<K> input = input_of<K>(job);
   const i64 rows = job.rows.count, step = ceil_div(rows, pieces_for(plan.threads));
   with_epilogue<K>(job, [&](const auto &epilogue) {
@@ -83,6 +87,28 @@ template <class K> void run_strategy(const host_items::Strategy &plan, const Job
     } else {
       take_lines<T>(plan.threads, job, indices);
     }
+  });
+}
+
+// Contiguous rows are copied and filled in pieces.
+template <class K>
+void run_strategy(const host_items::Strategy &plan, const Job<op::Truncate> &job) {
+  constexpr i64 kPiece = 16 * kHostBlock;
+  const Rows &rows = job.rows;
+  ItemThreads threads{plan.threads};
+  if (job.operands.indices || !rows.stride.is_unit() || rows.out_step != 1)
+    return items::launch<K>(threads, plan, job);
+  items::with_element<K>(job.type, [&]<class T>(T) {
+    const items::Truncate<T> kernel = items::truncate_kernel<K, T>(job);
+    const i64 pieces = ceil_div(rows.length, kPiece);
+    share(plan.threads, rows.count * pieces, [&](int, i64 task) {
+      const Origin at = rows.origin(task / pieces);
+      const i64 begin = task % pieces * kPiece, end = least(begin + kPiece, rows.length);
+      const i64 cut = clamped(kernel.lengths.integer(task / pieces), begin, end);
+      std::copy(kernel.input + at.in + begin, kernel.input + at.in + cut,
+                kernel.output + at.out + begin);
+      std::fill(kernel.output + at.out + cut, kernel.output + at.out + end, kernel.fill);
+    });
   });
 }
 

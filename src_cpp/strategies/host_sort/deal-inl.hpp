@@ -40,6 +40,7 @@ public:
         drop_(kFractionBits + bit_length(size / buckets) - 1) {
     std::fill_n(cells, host_sort::kCells, host_sort::Cell{0, 0});
     // The last of the sample is left out, so that no rank reaches `size`.
+#pragma clang loop vectorize(disable)
     for (i64 s = 0; s + 1 < size; ++s) ++cells[code(sample[s]) >> kFractionBits].slope;
     for (u32 c = 0, before = 0; c < host_sort::kCells; before += cells[c++].slope)
       cells[c].offset = (before - c * cells[c].slope) << kFractionBits;

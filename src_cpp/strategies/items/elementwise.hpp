@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/epilogue.hpp"
-#include "core/requests.hpp"
+#include "core/per_row.hpp"
 #include "kernels/slot.hpp"
 
 namespace sel::items {
@@ -55,6 +55,26 @@ template <class T> struct Take {
     const Origin at = rows.origin(slot.row);
     const i64 out = at.out + slot.index * rows.out_step;
     output[out] = input[at.in + rows.stride(taken(indices[out], rows.length))];
+  }
+};
+
+template <class T> struct Truncate {
+  const T *input;
+  Rows rows;
+  PerRow lengths;
+  Indices indices;
+  T *output;
+  T fill;
+  Slots slots;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Origin at = rows.origin(slot.row);
+    const i64 out = at.out + slot.index * rows.out_step;
+    const bool stays = (indices ? indices.get(out) : slot.index) < lengths.integer(slot.row);
+    T value = fill;
+    if (stays) value = input[at.in + rows.stride(slot.index)];
+    output[out] = value;
   }
 };
 

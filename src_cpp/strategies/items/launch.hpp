@@ -83,6 +83,26 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
   });
 }
 
+template <class K, class T> Truncate<T> truncate_kernel(const Job<op::Truncate> &job) {
+  const op::Truncate &request = job.request;
+  std::array<K, sizeof(T) / sizeof(K)> fill;
+  fill.fill(K(request.fill));
+  return {static_cast<const T *>(job.operands.x),
+          job.rows,
+          PerRow(job.operands.lengths, request.lengths),
+          {job.operands.indices, request.index_type == IndexType::int64},
+          static_cast<T *>(job.operands.values),
+          std::bit_cast<T>(fill),
+          Slots(job.rows, job.rows.length)};
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::Truncate> &job) {
+  with_element<K>(job.type, [&]<class T>(T) {
+    backend.items(truncate_kernel<K, T>(job), job.rows.count * job.rows.length);
+  });
+}
+
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::SelectSorted> &job) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {

@@ -12,8 +12,9 @@
 namespace sel::items {
 
 template <class R>
-concept Operation = OneOf<R, op::SelectSorted, op::Search, op::ConvertMembers, op::SearchRows,
-                          op::Take, op::Copy, op::Fill, op::Write, op::ComplexKeys, op::PackKeys>;
+concept Operation =
+    OneOf<R, op::SelectSorted, op::Search, op::ConvertMembers, op::SearchRows, op::Take, op::Copy,
+          op::Fill, op::Write, op::ComplexKeys, op::PackKeys, op::Truncate>;
 
 // Whether the needles and the sorted row compare as keys.
 inline bool compares_keys(const Task<op::Search> &task) {

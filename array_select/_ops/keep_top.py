@@ -1,0 +1,124 @@
+"""keep_top."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+
+from .._dtypes import DType, to_bits
+from .._engine import requests
+from .._engine.builder import Builder
+from .._engine.operation import Operation, Result
+from .._engine.view import View
+from .._shapes import Shaped
+from . import arguments, per_row
+from .constants import Constant
+from .rows import Axes, Rows
+
+IN_PLACE_DIMENSIONS = 5  # a row's, and as many as src_cpp/core/layout.hpp allows beside it
+
+
+def _is_array(value: Any) -> bool:
+    """One on the host that has no dimensions counts as a number, so that it suits every device."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.ndim > 0
+    return hasattr(value, "shape") or isinstance(value, list | tuple)
+
+
+def _count(function: str, k: Any) -> int:
+    count = arguments.count(function, "k", k)
+    if count < 0:
+        raise ValueError(f"{function}: k must not be negative, but is {count}; None keeps all")
+    return count
+
+
+def _share(function: str, p: Any) -> float:
+    share = p if isinstance(p, Fraction) else arguments.element(function, "p", p)
+    if isinstance(share, Constant) or not 0 <= share <= 1:
+        raise ValueError(f"{function}: p must be from 0 to 1, but is {p!r}")
+    return float(share)
+
+
+@dataclass
+class KeepTop(Operation):
+    axis: int | None
+    count: int | None  # k and p, where they are numbers
+    share: float | None
+    per_row: tuple[str, ...]  # those of them that are arrays, which follow `x` as inputs
+    fill: float
+    fill_sign: float
+
+    @classmethod
+    def check(
+        cls, function: str, x: Any, k: Any, p: Any, axis: Any, fill: Any
+    ) -> tuple[Self, tuple[Any, ...]]:
+        arrays = {name: value for name, value in (("k", k), ("p", p)) if _is_array(value)}
+        number = arguments.element(function, "fill", fill)
+        if isinstance(number, Constant):
+            raise TypeError(f"{function}: fill must be a real number, but is {fill!r}")
+        operation = cls(
+            function,
+            arguments.axis(function, axis),
+            None if k is None or "k" in arrays else _count(function, k),
+            None if p is None or "p" in arrays else _share(function, p),
+            tuple(arrays),
+            number,
+            arguments.sign_of_zero(number),
+        )
+        return operation, (x, *arrays.values())
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("x", *self.per_row)
+
+    @property
+    def gives_scalars(self) -> bool:
+        return False
+
+    @property
+    def works_in_place(self) -> bool:
+        return True
+
+    def _fill_bits(self, dtype: DType) -> int:
+        bits = to_bits(self.fill, dtype)
+        if bits is None:
+            raise ValueError(
+                f"{self.function}: fill must fit in {dtype.name}, but is {self.fill!r}"
+            )
+        return bits
+
+    def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
+        x = inputs[0]
+        if x.dtype.kind != "f":
+            raise TypeError(f"{self.function}: x must hold floats, but has dtype {x.dtype.name}")
+        self._fill_bits(x.dtype)
+        axes = Axes.of(self.function, x.shape, self.axis)
+        for name, given in zip(self.per_row, inputs[1:], strict=True):
+            wanted = per_row.INTEGERS if name == "k" else per_row.NUMBERS
+            per_row.check(self.function, name, given, axes, wanted)
+        return [Result("values", x.shape, x.dtype)]
+
+    def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
+        (values,) = results
+        if not values.size:
+            return
+        rows = Rows.of(self.function, inputs[0], self.axis)
+        if len(rows.axes) > 1 or not 0 < len(values.shape) <= IN_PLACE_DIMENSIONS:
+            values = rows.shaped(builder.writing_to("values", values), rows.length)
+        arrays = {
+            name: per_row.spread(view, rows)
+            for name, view in zip(self.per_row, inputs[1:], strict=True)
+        }
+        count = None if self.count is None else min(self.count, 2**62)
+        request = requests.KeepTop(
+            rows.x,
+            values,
+            arrays.get("k"),
+            arrays.get("p"),
+            count,
+            self.share,
+            self._fill_bits(values.dtype),
+        )
+        builder.launch(request, rows.placing(values))

@@ -1,0 +1,26 @@
+"""Our operations as torch operators. Only this file of the package is imported without torch.
+
+The kernels use raw addresses, unseen by torch. That is the quickest way for a plain call, and it is
+always tried first. It raises `Unseen` if torch has to know about the call: for a gradient, a trace
+or a transform. The call then comes here.
+
+    calls.py       from a public function's arguments to an operator's
+    operators.py   each operator's schema, and the operation that it stands for
+    rules.py       what torch needs of every operator: a kernel, and fake and vmap rules
+    gradients.py   the autograd rules
+    compiled.py    the way in from torch.compile
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Traceable(NamedTuple):
+    """A public function that has an operator."""
+
+    describe: Callable[..., Any]
+    positional: tuple[str, ...]  # the names of its parameters, in order
+    operands: tuple[str, ...]  # those that may be tensors in a graph
+
+
+TRACEABLE: dict[str, Traceable] = {}

@@ -1,0 +1,265 @@
+"""Each operator's schema, and the operation that it stands for.
+
+An exported program names these, so a schema may gain arguments with defaults but not change.
+"""
+
+import dataclasses
+from typing import Any
+
+import torch
+
+from .._dtypes import lookup
+from .._engine import calls
+from .._ops import arguments
+from .._ops.extreme import Extreme
+from .._ops.keep_top import KeepTop
+from .._ops.kthvalue import KthValue
+from .._ops.sort import Sort
+from .._ops.statistic import PLOTTING, Statistic
+from .._ops.take import TakeAlongAxis
+from .._ops.top_k import TopK
+from . import gradients
+from .rules import Described, Operator, Tensor, inferred
+
+_PAIR = "(Tensor values, Tensor indices)"
+
+
+def _sort(x: Tensor, axis: int, descending: bool, nan_first: bool) -> Described:
+    return Sort("sort", axis, descending, nan_first), (x,)
+
+
+def _argsort(x: Tensor, axis: int, descending: bool, nan_first: bool, dtype: Any) -> Described:
+    return Sort("argsort", axis, descending, nan_first, lookup(dtype)), (x,)
+
+
+def _top_k(
+    x: Tensor,
+    axis: int,
+    k: int,
+    lengths: Tensor | None,
+    largest: bool,
+    by_index: bool,
+    nan_first: bool,
+    dtype: Any,
+) -> Described:
+    dtype = arguments.index_dtype("top_k", dtype)
+    operation = TopK("top_k", k, axis, largest, by_index, nan_first, dtype)
+    return operation, operation.with_arrays(x, lengths)
+
+
+def _kthvalue(x: Tensor, axis: int, k: int, dtype: Any) -> Described:
+    return KthValue.check("kthvalue", k, axis, True, dtype), (x,)
+
+
+def _extreme(x: Tensor, axes: list[int], largest: bool, dtype: Any) -> Described:
+    function = "max_with_index" if largest else "min_with_index"
+    return Extreme.check(function, axes, True, dtype, largest=largest, with_values=True), (x,)
+
+
+def _arg_extreme(
+    x: Tensor,
+    axes: list[int],
+    where: Tensor | None,
+    largest: bool,
+    skip_nans: bool,
+    nodata: float | None,
+    default: int | None,
+    dtype: Any,
+) -> Described:
+    operation = Extreme.check(
+        ("nan" if skip_nans else "") + ("argmax" if largest else "argmin"),
+        axes,
+        True,
+        dtype,
+        largest=largest,
+        skip_nans=skip_nans,
+        nodata=nodata,
+        default=default,
+    )
+    return operation, operation.with_arrays(x, where)
+
+
+def _take_along_axis(x: Tensor, axis: int, indices: Tensor) -> Described:
+    return TakeAlongAxis.check("take_along_axis", x, axis), (x, indices)
+
+
+def _keep_top(
+    x: Tensor,
+    axis: int,
+    k: int | None,
+    k_tensor: Tensor | None,
+    p: float | None,
+    p_tensor: Tensor | None,
+    fill: float,
+) -> Described:
+    k, p = (k if k_tensor is None else k_tensor), (p if p_tensor is None else p_tensor)
+    return KeepTop.check("keep_top", x, k, p, axis, fill)
+
+
+def _quantile(
+    x: Tensor,
+    axes: list[int],
+    q: list[float],
+    q_tensor: Tensor | None,
+    scale: int,
+    method: str,
+    where: Tensor | None,
+    weights: Tensor | None,
+    skip_nans: bool,
+    nodata: float | None,
+    dtype: Any,
+) -> tuple[Statistic, tuple[Tensor, ...]]:
+    """`q_tensor` takes the place of `q`, which then says only how many there are."""
+    is_readable = type(q_tensor) is torch.Tensor
+    operation = Statistic.check_quantile(
+        ("nan" if skip_nans else "") + ("percentile" if scale == 100 else "quantile"),
+        q_tensor if is_readable else q,
+        axes,
+        True,
+        method,
+        scale=scale,
+        skip_nans=skip_nans,
+        nodata=nodata,
+        dtype=dtype,
+    )
+    return operation, operation.with_arrays(x, where, weights)
+
+
+def _quantile_with_index(*args: Any) -> tuple[Statistic, tuple[Tensor, ...]]:
+    operation, inputs = _quantile(*args)
+    return dataclasses.replace(operation, return_indices=True), inputs
+
+
+class _QuantileSources(Operator):
+    """For each quantile of floats: the two elements that it lies between, and each one's weight."""
+
+    def results(self, *args: Any) -> list[tuple[Any, Any]]:
+        ((shape, _),) = inferred(*self.describe(*args))
+        return [(shape, dtype) for dtype in (torch.int64, torch.float64) for _ in range(2)]
+
+    def kernel(self, *args: Any) -> Any:
+        statistic, inputs = _quantile(args[0].detach(), *args[1:])
+        value, lower = calls.run(statistic.end(upper=False), inputs)
+        upper = (
+            lower.clone() if statistic.picks else calls.run(statistic.end(upper=True), inputs)[1]
+        )
+        has_result = _is_valid(statistic, value).double()
+        upper_weight = has_result * _fraction(statistic, inputs)
+        return lower, upper, has_result - upper_weight, upper_weight
+
+
+def _is_valid(statistic: Statistic, x: Tensor) -> Tensor:
+    valid = ~x.isnan()
+    return valid if statistic.nodata is None else valid & (x != x.new_full((), statistic.nodata))
+
+
+def _fraction(statistic: Statistic, inputs: tuple[Tensor, ...]) -> Any:
+    """Of the way from the lower element to the upper. It follows src_cpp/core/query.hpp."""
+    if statistic.picks:
+        return 0.0
+    quantiles = [q / statistic.scale for q in statistic.q]
+    if statistic.method not in PLOTTING and (
+        statistic.method != "linear" or set(quantiles) <= {0.5}
+    ):
+        return 0.5  # or else both are one element
+    valid = _is_valid(statistic, inputs[0]) & statistic.named(inputs).get("where", True)
+    count = valid.sum(statistic.axis, keepdim=True, dtype=torch.float64)
+    if statistic.method == "linear":
+        return torch.stack([(count - 1) * q for q in quantiles]).frac()
+    alpha, beta = PLOTTING[statistic.method]
+    indices = [count * q + abs(alpha + q * (1 - alpha - beta)) - 1 for q in quantiles]
+    return torch.stack(indices).clamp(min=0).frac()
+
+
+def _sorted_with_gradient(op: Any, x: Tensor, axis: int, *ordering: bool) -> Tensor:
+    order = ARGSORT.default(x.detach(), axis, *ordering, torch.int64)
+    values = TAKE_ALONG_AXIS.default(x.detach(), axis, order)
+    return gradients.with_values(values, x.gather(axis, order))
+
+
+def _quantile_with_gradient(op: Any, x: Tensor, axes: list[int], *args: Any) -> Tensor:
+    sources = getattr(QUANTILE_SOURCES, op._overloadname)(x.detach(), axes, *args)
+    return gradients.blended(op(x.detach(), axes, *args), x, axes, *sources)
+
+
+_QUANTILE = (
+    "(Tensor x, int[] axes, float[] q, Tensor? q_tensor, int scale, str method, Tensor? where, "
+    "Tensor? weights, bool skip_nans, Scalar? nodata, ScalarType? dtype) -> "
+)
+
+SORT = Operator(
+    "sort",
+    "(Tensor x, int axis, bool descending, bool nan_first) -> Tensor",
+    _sort,
+    _sorted_with_gradient,
+)
+ARGSORT = Operator(
+    "argsort",
+    "(Tensor x, int axis, bool descending, bool nan_first, ScalarType index_dtype) -> Tensor",
+    _argsort,
+)
+TOP_K = Operator(
+    "top_k",
+    "(Tensor x, int axis, SymInt k, Tensor? lengths, bool largest, bool by_index, bool nan_first, "
+    f"ScalarType index_dtype) -> {_PAIR}",
+    _top_k,
+    gradients.top_k,
+)
+KTHVALUE = Operator(
+    "kthvalue",
+    f"(Tensor x, int axis, SymInt k, ScalarType index_dtype) -> {_PAIR}",
+    _kthvalue,
+    gradients.kthvalue,
+)
+EXTREME = Operator(
+    "extreme",
+    f"(Tensor x, int[] axes, bool largest, ScalarType index_dtype) -> {_PAIR}",
+    _extreme,
+    gradients.extreme,
+)
+ARG_EXTREME = Operator(
+    "arg_extreme",
+    "(Tensor x, int[] axes, Tensor? where, bool largest, bool skip_nans, Scalar? nodata, "
+    "int? default, ScalarType index_dtype) -> Tensor",
+    _arg_extreme,
+    may_wait=True,
+)
+TAKE_ALONG_AXIS = Operator(
+    "take_along_axis",
+    "(Tensor x, int axis, Tensor indices) -> Tensor",
+    _take_along_axis,
+    gradients.take_along_axis,
+)
+KEEP_TOP = Operator(
+    "keep_top",
+    "(Tensor x, int axis, SymInt? k, Tensor? k_tensor, float? p, Tensor? p_tensor, float fill) "
+    "-> Tensor",
+    _keep_top,
+    gradients.keep_top,
+)
+QUANTILE = Operator(
+    "quantile", _QUANTILE + "Tensor", _quantile, _quantile_with_gradient, may_wait=True, leading=1
+)
+
+
+def _pick_with_gradient(op: Any, x: Tensor, axes: list[int], *args: Any) -> tuple[Tensor, Tensor]:
+    values, indices = op(x.detach(), axes, *args)
+    weight = _is_valid(_quantile(x, axes, args[0], None, *args[2:])[0], values)
+    return gradients.with_values(values, gradients.picked(x, axes, indices) * weight), indices
+
+
+QUANTILE_WITH_INDEX = Operator(
+    "quantile_with_index",
+    _QUANTILE + _PAIR,
+    _quantile_with_index,
+    _pick_with_gradient,
+    may_wait=True,
+    leading=1,
+)
+QUANTILE_SOURCES = _QuantileSources(
+    "quantile_sources",
+    _QUANTILE + "(Tensor lower, Tensor upper, Tensor lower_weight, Tensor upper_weight)",
+    _quantile,
+    may_wait=True,
+    leading=1,
+)

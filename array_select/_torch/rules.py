@@ -1,0 +1,101 @@
+"""What torch needs of every operator. All of it follows from the operation that it stands for.
+
+An operator's first two arguments are `x`, which has at least one dimension, and its axis or axes,
+counted from the start. Any other tensor but `q_tensor` has the rank of `x`, and so do the results,
+after the one dimension of `q`. So a batch is one more dimension at the start of each.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from .._engine import calls
+from .._engine.operation import Operation
+from .._libraries import torch_guards
+from .._libraries.base import checked_dtype
+from .._libraries.torch import TORCH_DTYPES
+from .._shapes import Shaped
+
+Tensor = Any
+Described = tuple[Operation, tuple[Tensor, ...]]  # with its inputs
+
+LIBRARY = torch.library.Library("array_select", "DEF")
+_TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
+
+
+def inferred(operation: Operation, inputs: Sequence[Tensor]) -> list[tuple[Any, Any]]:
+    """The shape and the torch dtype of each result. Sizes may be symbolic."""
+    described = [
+        Shaped(tuple(tensor.shape), checked_dtype(operation.function, name, tensor.dtype))
+        for name, tensor in zip(operation.input_names, inputs, strict=True)
+    ]
+    results = operation.infer(described, has_float64=True)
+    return [(result.shape, TORCH_DTYPES[result.dtype]) for result in results]
+
+
+def _packed(results: Sequence[Tensor]) -> Any:
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+@dataclass
+class Operator:
+    """It is registered as `torch.ops.array_select.<name>`.
+
+    If it `may_wait`, it also has the overload `waiting`, for the calls that do. torch.compile keeps
+    that one out of CUDA graphs.
+    """
+
+    name: str
+    schema: str
+    describe: Callable[..., Described]
+    # From a function that gives the results without gradients, and the arguments.
+    with_gradient: Callable[..., Any] | None = None
+    may_wait: bool = False
+    leading: int = 0  # the dimensions of a result before those of `x`
+
+    def __post_init__(self) -> None:
+        self.default = self._register("default", _TAGS)
+        if self.may_wait:
+            self.waiting = self._register("waiting", (*_TAGS, torch.Tag.cudagraph_unsafe))
+
+    def _register(self, overload: str, tags: tuple[Any, ...]) -> Any:
+        name = self.name if overload == "default" else f"{self.name}.{overload}"
+        LIBRARY.define(name + self.schema, tags=tags)
+        op = getattr(getattr(torch.ops.array_select, self.name), overload)
+        LIBRARY.impl(name, self.kernel, "CompositeExplicitAutograd")
+        LIBRARY.impl(name, functools.partial(self._autograd, op), "Autograd", with_keyset=True)
+        torch.library.register_fake(op, self._fake, lib=LIBRARY)
+        torch.library.register_vmap(op, functools.partial(self._batched, op), lib=LIBRARY)
+        return op
+
+    def kernel(self, *args: Any) -> Any:
+        result = calls.run(*self.describe(*args))
+        return tuple(result) if isinstance(result, tuple) else result
+
+    def results(self, *args: Any) -> list[tuple[Any, Any]]:
+        return inferred(*self.describe(*args))
+
+    def _fake(self, x: Tensor, *args: Any) -> Any:
+        return _packed([x.new_empty(shape, dtype=dtype) for shape, dtype in self.results(x, *args)])
+
+    def _autograd(self, op: Any, keys: Any, x: Tensor, *args: Any) -> Any:
+        if self.with_gradient and torch_guards.tracks_gradient(x):
+            return self.with_gradient(op, x, *args)
+        with torch._C._AutoDispatchBelowAutograd():
+            return op.redispatch(keys & torch._C._after_autograd_keyset, x, *args)
+
+    def _batched(self, op: Any, info: Any, dimensions: Sequence[Any], *args: Any) -> Any:
+        moved = []
+        for parameter, value, dimension in zip(op._schema.arguments, args, dimensions, strict=True):
+            if parameter.name == "q_tensor" and dimension is not None:
+                raise TypeError(f"{self.name}: q must not be batched; pass all of it at once")
+            if isinstance(value, torch.Tensor) and parameter.name != "q_tensor":
+                value = value[None] if dimension is None else value.movedim(dimension, 0)
+            moved.append(value)
+        x, axes, *rest = moved
+        x = x.expand(info.batch_size, *x.shape[1:])
+        result = op(x, axes + 1 if isinstance(axes, int) else [axis + 1 for axis in axes], *rest)
+        return result, _packed([self.leading] * len(op._schema.returns))

@@ -1,0 +1,6 @@
+"""Importing this registers the operators under `torch.ops.array_select`.
+
+Any call that needs them does so too. Import it before loading a program that torch.export saved.
+"""
+
+from ._torch import operators as _operators  # noqa: F401

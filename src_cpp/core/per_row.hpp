@@ -1,0 +1,20 @@
+// An operand that has one value for each row.
+#pragma once
+
+#include "core/requests.hpp"
+
+namespace sel {
+
+struct PerRow {
+  const void *data; // null if there is no such operand
+  Type type;
+  Lattice<kMaxBatchDimensions> rows;
+
+  PerRow(const void *data, const op::Beside &beside)
+      : data(data), type(beside.type), rows(beside.rows) {}
+
+  SEL_FN u64 bits(i64 row) const { return read_bits(data, rows.origin(row).in, type); }
+  SEL_FN i64 integer(i64 row) const { return GivenIndices{data, type}[rows.origin(row).in]; }
+};
+
+} // namespace sel
