@@ -39,9 +39,8 @@ class Case:
     ordered: bool = True  # top_k's `sorted`
     shortest: int = 0  # if set, one call is made for each length from this one up
     headline: bool = False  # it is in the README
-    beside: str = (
-        ""  # a second input: where, mask, weights, labels, lengths, or a leading key's dtype
-    )
+    # A second input: where, mask, weights, labels, lengths, or the dtype of a leading key.
+    beside: str = ""
     groups: int = 0  # how many values labels or a leading key have
     window: int = 0  # a rolling window's length, or a filter's side
     p: float = 0  # of keep_top

@@ -73,9 +73,9 @@ def _count_groups(operation: GroupStatistic, inputs: tuple[Any, ...]) -> int:
 
 def _reduce(slices: Slices) -> list[Array]:
     operation = slices.operation
-    has_lengths = isinstance(operation, TopK) and operation.has_lengths
-    needs_whole = has_lengths or isinstance(operation, GroupStatistic | Spread | Ordering)
-    if not slices.are_split or needs_whole:
+    if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Ordering):
+        return whole.reduce(slices)
+    if isinstance(operation, TopK) and operation.has_lengths:
         return whole.reduce(slices)
     if isinstance(operation, TopK | Extreme):
         return tree.reduce(slices, operation)
