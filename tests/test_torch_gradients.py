@@ -78,12 +78,13 @@ def test_every_method_splits_as_numpy_does(library, method):
 @pytest.mark.parametrize(
     "name", [None, *(name for name, case in CASES.items() if case[0] in SELECTS + QUANTILES)]
 )
-def test_every_strategy_finds_the_sources_of_several_quantiles(library, name):
-    """With none forced, so many quantiles are read from a sort."""
+@pytest.mark.parametrize("count", [3, 70])
+def test_every_strategy_finds_the_sources_of_several_quantiles(library, name, count):
+    """With none forced, the many quantiles are read from a sort."""
     strategy, facts, tuning, lengths = CASES[name] if name else (None, None, {}, [50_000])
     if facts and facts.is_cpu == library.is_gpu:
         pytest.skip("a strategy for another device")
-    length, q = min(max(lengths), 50_000), np.linspace(0.01, 0.99, 3 if name else 450)
+    length, q = min(max(lengths), 50_000), np.linspace(0.01, 0.99, count)
     x = np.random.default_rng(0).integers(0, 9, (length, 3)).astype(np.float32)
     places = np.clip(length * q - 0.5, 0, length - 1)
     expected = np.zeros(x.shape)

@@ -118,7 +118,9 @@ def test_fake_tensors(library):
 
 
 def test_one_compiled_graph_serves_every_shape(library):
-    backend = torch._dynamo.testing.CompileCounterWithBackend("aot_eager")
+    from torch._dynamo.testing import CompileCounterWithBackend
+
+    backend = CompileCounterWithBackend("aot_eager")
     compiled = torch.compile(everything, backend=backend, fullgraph=True, dynamic=True)
     for shape in ((4, 6), (5, 9), (7, 20)):
         x = distinct(library, *shape).requires_grad_()

@@ -27,10 +27,6 @@ template <class K, class R> void run_strategy(const host_items::Strategy &plan, 
 
 template <class K>
 void run_strategy(const host_items::Strategy &plan, const Job<op::SelectSorted> &job) {
-  if (job.request.has_indices()) {
-    ItemThreads threads{plan.threads};
-    return items::launch<K>(threads, plan, job);
-  }
   const Input<K> input = input_of<K>(job);
   const i64 rows = job.rows.count, step = ceil_div(rows, pieces_for(plan.threads));
   with_epilogue<K>(job, [&](const auto &epilogue) {

@@ -15,15 +15,15 @@ struct Strategy : RowSchedule {
   i64 row_bytes; // of the scratch, ahead of the sort's own
   host_sort::Sizes sorter;
 
-  // A sort of the whole array can share a long row among threads, and take short rows in lanes.
+  // An element's index is lost in the sort. And a sort of the whole array can share a long row
+  // among threads, and take short rows in lanes.
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
     const Tuning &tuning = machine.tuning;
-    return {true,
-            !has_many_targets(task, tuning) || (task.rows.length < tuning.host_split_length &&
-                                                !host_lanes::Strategy::suits_rows(task, tuning))};
+    if (!has_many_targets(task, tuning)) return {true};
+    return {!task.request.has_indices(), task.rows.length < tuning.host_split_length &&
+                                             !host_lanes::Strategy::suits_rows(task, tuning)};
   }
 
-  // An element's index is lost in the sort. Only a query of one target asks for it.
   Strategy(const Task<op::Select> &task, const Machine &machine)
       : RowSchedule(task, machine, false), sorter(task, machine.tuning, 1, true) {
     sorts = has_many_targets(task, machine.tuning);
