@@ -118,17 +118,14 @@ def test_fake_tensors(library):
 
 
 def test_one_compiled_graph_serves_every_shape(library):
-    from torch._dynamo.testing import CompileCounterWithBackend
-
-    backend = CompileCounterWithBackend("aot_eager")
-    compiled = torch.compile(everything, backend=backend, fullgraph=True, dynamic=True)
-    for shape in ((4, 6), (5, 9), (7, 20)):
+    compiled = torch.compile(everything, backend="aot_eager", fullgraph=True, dynamic=True)
+    for step, shape in enumerate([(4, 6), (5, 9), (7, 20)]):
         x = distinct(library, *shape).requires_grad_()
-        results = compiled(x), everything(x, side=1)
+        with torch.compiler.set_stance("fail_on_recompile" if step else "default"):
+            results = compiled(x), everything(x, side=1)
         assert_close(*results)
         losses = [sum((a**2).sum() for a in own if a.requires_grad) for own in results]
         assert_close(*(torch.autograd.grad(loss, x) for loss in losses))
-    assert backend.frame_count == 1
 
 
 def test_inductor_and_cuda_graphs(library):
