@@ -18,10 +18,13 @@ from .constants import Constant
 from .rows import Axes, Rows
 
 IN_PLACE_DIMENSIONS = 5  # a row's, and as many as src_cpp/core/layout.hpp allows beside it
+_NUMBERS = (type(None), float, int)
 
 
 def _is_array(value: Any) -> bool:
     """One on the host that has no dimensions counts as a number, so that it suits every device."""
+    if type(value) in _NUMBERS:
+        return False
     if isinstance(value, np.ndarray | np.generic):
         return value.ndim > 0
     return hasattr(value, "shape") or isinstance(value, list | tuple)
@@ -35,7 +38,7 @@ def _count(function: str, k: Any) -> int:
 
 
 def _share(function: str, p: Any) -> float:
-    share = p if isinstance(p, Fraction) else arguments.element(function, "p", p)
+    share = p if type(p) in (float, Fraction) else arguments.element(function, "p", p)
     if isinstance(share, Constant) or not 0 <= share <= 1:
         raise ValueError(f"{function}: p must be from 0 to 1, but is {p!r}")
     return float(share)

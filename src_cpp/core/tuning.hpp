@@ -270,7 +270,7 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_ranked_ratio, 8)                                                                          \
                                                                                                    \
   /* cut_team. The longest row. */                                                                 \
-  X(cut_team_length, 512)                                                                          \
+  X(cut_team_length, 1024)                                                                         \
   /* cut, host_cut. The most bins, and the most elements that the last pass lists. */              \
   X(cut_bins, 2048)                                                                                \
   X(cut_list, 512)                                                                                 \

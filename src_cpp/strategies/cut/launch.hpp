@@ -17,10 +17,9 @@ void launch(B &backend, const Strategy &plan, const Job<op::KeepTop> &job) {
   if constexpr (sizeof(K) > 1) {
     const Space space = plan.space(job, job.workspace);
     CutInPasses<K> kernel{Cutting<K>(job), plan.sizes, space, Divisor(plan.parts), plan.parts};
-    if (plan.parts > 1) backend.zero(job.workspace, space.zeroed_bytes);
     const int launches = plan.parts > 1 ? 1 + plan.rounds + 1 : 1; // with the survey and the sift
     for (int launch = 0; launch < launches; ++launch) {
-      kernel.is_first = launch == 0;
+      kernel.launch = launch;
       kernel.catches_up = launch == launches - 2;
       backend.groups(kernel, job.rows.count * plan.parts, kGroup);
     }

@@ -1,13 +1,23 @@
 // The kernel of the strategy `cut`. search.hpp describes its passes.
 //
 // A group that has a row to itself makes them all in one launch. Groups that share a row make one
-// pass in each launch, and the last of them to finish it advances the search.
+// pass in each launch. After the survey each of them starts the search for itself, and from then on
+// the last of them to finish a pass advances it.
 #pragma once
 
 #include "kernels/portion.hpp"
 #include "strategies/cut/search.hpp"
 
 namespace sel::cut {
+
+// The least key, and the greatest that has mass.
+template <class K> struct Ends {
+  K top = kMaxKey<K>, bottom = 0;
+
+  SEL_FN void widen(Ends other) {
+    top = least(top, other.top), bottom = greatest(bottom, other.bottom);
+  }
+};
 
 template <class K> struct PassesLocal {
   union {
@@ -29,17 +39,51 @@ public:
                        const Space &space, i64 row)
       : g_(g), local_(local), cutting_(cutting), sizes_(sizes), space_(space), row_(row) {}
 
-  // Makes the search's next pass over one part of the row. Returns whether this group advanced it.
-  SEL_DEVICE bool make(Pass pass, int part, int parts) {
-    part_ = part, parts_ = parts;
-    if (pass == Pass::survey) return survey();
-    if (pass == Pass::sift) return sift();
-    return histogram(pass);
+  // The passes that follow read only this part of the row.
+  SEL_DEVICE void take_part(int part, int parts) { part_ = part, parts_ = parts; }
+
+  // The next two give what this item found of the row's ends.
+  SEL_DEVICE Ends<K> survey() const {
+    const Softmax<K> &softmax = cutting_.softmax;
+    Ends<K> ends;
+    for_each_tile([&](const Tile &tile, i64) SEL_INLINED {
+#pragma unroll
+      for (const K raw : tile.keys) { // past the end, they are the bits of a NaN
+        const K key = softmax.key(raw);
+        ends.widen({key, softmax.has_mass(key) ? key : K(0)});
+      }
+    });
+    return ends;
   }
+  SEL_DEVICE Ends<K> surveys_of_parts() const {
+    Ends<K> ends;
+    for (int part = g_.id(); part < parts_; part += kGroup) ends.widen(*survey_of(part));
+    return ends;
+  }
+
+  SEL_DEVICE Ends<K> of_group(Ends<K> own) {
+    Team<G> team(g_, local_.team, kGroup);
+    return {team.min(own.top), team.max(own.bottom)};
+  }
+
+  // Ends the first launch. It also clears the counters for the next.
+  SEL_DEVICE void leave_survey(Ends<K> ends) {
+    if (g_.id() == 0) *survey_of(part_) = ends;
+    if (g_.id() == 0 && part_ == 0) space_.arrivals[row_] = space_.listed[row_] = 0;
+    for (int bin = part_ * kGroup + g_.id(); bin < sizes_.bins(); bin += parts_ * kGroup)
+      space_.bins[row_ * sizes_.bins() + bin] = {};
+  }
+
+  // Makes a pass after the survey. Returns whether this group advanced the search.
+  SEL_DEVICE bool make(Pass pass) { return pass == Pass::sift ? sift() : histogram(pass); }
 
 private:
   static constexpr int kItems = kPolicy.cut_items(sizeof(K));
   using Tile = Portion<K, kItems>;
+
+  SEL_DEVICE Ends<K> *survey_of(int part) const {
+    return static_cast<Ends<K> *>(space_.surveys) + row_ * parts_ + part;
+  }
 
   // The parts take the tiles in turn.
   template <class Use> SEL_DEVICE void for_each_tile(Use use) const {
@@ -64,36 +108,11 @@ private:
     return true;
   }
 
-  SEL_DEVICE bool survey() {
-    const Softmax<K> &softmax = cutting_.softmax;
-    K top = kMaxKey<K>, bottom = 0;
-    for_each_tile([&](const Tile &tile, i64) SEL_INLINED {
-#pragma unroll
-      for (const K raw : tile.keys) { // past the end, they are the bits of a NaN
-        const K key = softmax.key(raw);
-        top = least(top, key);
-        bottom = greatest(bottom, softmax.has_mass(key) ? key : K(0));
-      }
-    });
-    Team<G> team(g_, local_.team, kGroup);
-    top = team.min(top), bottom = team.max(bottom);
-    if (parts_ > 1) {
-      u64 *ends = space_.ends + 2 * row_ * parts_;
-      if (g_.id() == 0) ends[2 * part_] = top, ends[2 * part_ + 1] = bottom;
-      if (!is_last()) return false;
-      for (int part = g_.id(); part < parts_; part += kGroup)
-        top = least(top, K(ends[2 * part])), bottom = greatest(bottom, K(ends[2 * part + 1]));
-      top = team.min(top), bottom = team.max(bottom);
-    }
-    if (g_.id() == 0) local_.search.after_survey(cutting_, sizes_, row_, top, bottom);
-    return true;
-  }
-
   // An item sums a run of elements with one bin before it adds them, or else all lanes would take
   // turns at one counter where the logits are flat.
   struct Run {
     RowPasses &passes;
-    int bin = 0;
+    int bin = passes.g_.id() & (passes.sizes_.bins() - 1); // so the first additions spread too
     u64 sum = 0;
 
     SEL_DEVICE void add(int to, u64 measure) {
@@ -101,7 +120,6 @@ private:
       bin = to, sum += measure;
     }
     SEL_DEVICE void finish() {
-      if (sum == 0) return;
       auto &bins = passes.local_.bins;
       const u32 low = u32(sum), before = passes.g_.local_add(&bins.low[bin], low);
       const u32 high = u32(sum >> 32) + (before + low < before);
@@ -110,7 +128,8 @@ private:
     }
   };
 
-  template <bool kWeighs> SEL_DEVICE void sum_by_depths() {
+  // Places past the end have the greatest key and index, which `last` does not cover.
+  SEL_DEVICE void count_by_depths() {
     const Softmax<K> &softmax = cutting_.softmax;
     const DepthBins<K> bins = local_.search.depth_bins;
     Run run{*this};
@@ -120,12 +139,36 @@ private:
       for (int j = 0; j < kItems; ++j) {
         const K key = softmax.key(tile.keys[j]);
         const float depth = softmax.depth(bins.top, softmax.value(tile.keys[j]));
-        // Places past the end have the greatest key and index, which `last` does not cover.
-        if (last.covers(key, tile.offset(j)))
-          run.add(bins.of(softmax, key, depth), kWeighs ? u64(softmax.weight(depth)) : 1);
+        run.add(bins.of(softmax, key, depth), last.covers(key, tile.offset(j)));
       }
     });
     run.finish();
+  }
+
+  // This is the costliest pass, and unless k has cut the row, it needs no keys.
+  SEL_DEVICE void weigh_by_depths() {
+    const Softmax<K> &softmax = cutting_.softmax;
+    const DepthBins<K> bins = local_.search.depth_bins;
+    const bool is_cut = local_.search.goal.count < cutting_.input.rows.length;
+    Run run{*this};
+    for_each_tile([&](Tile &tile, i64 start) SEL_INLINED {
+      if (is_cut) keep_only(covered(tile, start, local_.search.last), tile, kMaxKey<K>); // a NaN
+#pragma unroll
+      for (const K raw : tile.keys) {
+        const auto logit = softmax.value(raw);
+        const float depth = softmax.depth(bins.top, logit), weight = softmax.weight(depth);
+        run.add(bins.at(depth), u64(softmax.value_has_mass(logit) ? weight : 0));
+      }
+    });
+    run.finish();
+  }
+
+  static SEL_DEVICE void keep_only(u32 bits, Tile &tile, K fill) {
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) {
+      const K raw = tile.keys[j];
+      tile.keys[j] = bits >> j & 1 ? raw : fill;
+    }
   }
 
   // Bit j says whether the place covers the tile's element j.
@@ -145,6 +188,7 @@ private:
       const int j = lowest_bit(bits);
       use(cutting_.softmax.key(item_at<kItems>(tile.keys, j)), start + tile.offset(j));
     }
+    g_.sub_barrier(); // or on NVIDIA's GPUs, the lanes go on apart after a loop with atomics
   }
 
   SEL_DEVICE void sum_window() {
@@ -164,20 +208,30 @@ private:
     return bin < sizes_.bins() ? u64(local_.bins.high[bin]) << 32 | local_.bins.low[bin] : 0;
   }
 
-  // Leaves the last group with the sums of all.
+  // Leaves the last group with the sums of all. An item asks for all of its bins before it looks at
+  // any, so that it waits for memory once.
   SEL_DEVICE bool gather_bins() {
+    constexpr int kEach = kMostBins / kGroup;
     Counter *sums = space_.bins + row_ * sizes_.bins();
-#pragma unroll 4
-    for (int bin = g_.id(); bin < sizes_.bins(); bin += kGroup) {
-      const u32 low = local_.bins.low[bin], high = local_.bins.high[bin];
+    Counter found[kEach];
+#pragma unroll
+    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup) {
+      const u32 low = u32(bin_sum(bin));
+      found[j].low = low != 0 ? g_.global_add(&sums[bin].low, low) : 0;
+    }
+#pragma unroll
+    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup) {
+      const u32 high = u32((bin_sum(bin) + found[j].low) >> 32);
       if (high != 0) g_.global_add(&sums[bin].high, high);
-      if (low != 0) add(g_, sums[bin], low);
     }
     if (!is_last()) return false;
-#pragma unroll 4
-    for (int bin = g_.id(); bin < sizes_.bins(); bin += kGroup) {
-      local_.bins.low[bin] = sums[bin].low, local_.bins.high[bin] = sums[bin].high;
-      sums[bin] = {};
+#pragma unroll
+    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup)
+      found[j] = bin < sizes_.bins() ? sums[bin] : Counter{};
+#pragma unroll
+    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup) {
+      local_.bins.low[bin] = found[j].low, local_.bins.high[bin] = found[j].high;
+      if (bin < sizes_.bins()) sums[bin] = {};
     }
     g_.barrier();
     return true;
@@ -191,9 +245,9 @@ private:
     if (pass != Pass::depths) {
       sum_window();
     } else if (search.weighs) {
-      sum_by_depths<true>();
+      weigh_by_depths();
     } else {
-      sum_by_depths<false>();
+      count_by_depths();
     }
     g_.barrier();
     if (parts_ > 1 && !gather_bins()) return false;
@@ -275,11 +329,7 @@ private:
         if (slot < u32(sizes_.list_length))
           local_.list[slot] = {key, index, cutting_.softmax.mass(search.depth_bins.top, key)};
       });
-#pragma unroll
-      for (int j = 0; j < kItems; ++j) {
-        const K raw = tile.keys[j];
-        tile.keys[j] = kept >> j & 1 ? raw : cutting_.fill;
-      }
+      keep_only(kept, tile, cutting_.fill);
       tile.store(values + start * rows.out_step, rows.out_step);
     });
     g_.barrier();
@@ -308,19 +358,26 @@ template <class K> struct CutInPasses {
   Space space;
   Divisor per_row; // groups
   int parts;
-  bool is_first;   // of the launches
+  int launch;      // its number
   bool catches_up; // it is the last before the sift, so one group makes any passes that remain
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const auto [row, part] = per_row.divide(g.index());
     Search<K> *searches = static_cast<Search<K> *>(space.searches);
-    if (g.id() == 0) local.search = is_first ? Search<K>{} : searches[row];
+    RowPasses<K, G> passes(g, local, cutting, sizes, space, row);
+    passes.take_part(int(part), parts);
+    if (launch <= 1) {
+      const Ends<K> ends =
+          passes.of_group(launch == 0 ? passes.survey() : passes.surveys_of_parts());
+      if (launch == 0 && parts > 1) return passes.leave_survey(ends);
+      if (g.id() == 0) local.search.after_survey(cutting, sizes, row, ends.top, ends.bottom);
+    } else if (g.id() == 0) {
+      local.search = searches[row];
+    }
     g.barrier();
 
-    RowPasses<K, G> passes(g, local, cutting, sizes, space, row);
-    Pass pass = local.search.pass;
-    for (bool is_alone = parts == 1; pass != Pass::none; is_alone = true) {
-      if (!passes.make(pass, is_alone ? 0 : int(part), is_alone ? 1 : parts)) return;
+    for (Pass pass = local.search.pass; pass != Pass::none; passes.take_part(0, 1)) {
+      if (!passes.make(pass)) return;
       g.barrier();
       pass = local.search.pass;
       if (parts > 1 && (!catches_up || pass >= Pass::sift)) {

@@ -58,12 +58,11 @@ struct TeamStrategy {
 // What the groups that share a row leave each other.
 constexpr i64 kSearchBytes = 192;
 struct Space {
-  u32 *arrivals; // [row]. This and the next two are zero between passes
-  u32 *listed;   // [row]
-  Counter *bins; // [row][bin]
-  i64 zeroed_bytes;
+  u32 *arrivals;  // [row]. This and the next two are zero between passes
+  u32 *listed;    // [row]
+  Counter *bins;  // [row][bin]
   void *searches; // [row]
-  u64 *ends;      // [row][part][2]: the least key, and the greatest that has mass
+  void *surveys;  // [row][part], of two keys each
   Listed *lists;  // [row][list_length]
   i64 bytes;
 };
@@ -100,9 +99,8 @@ struct Strategy {
     space.arrivals = arena.take<u32>(rows);
     space.listed = arena.take<u32>(rows);
     space.bins = arena.take<Counter>(rows * sizes.bins());
-    space.zeroed_bytes = arena.bytes();
     space.searches = arena.take(rows * kSearchBytes);
-    space.ends = arena.take<u64>(rows * parts * 2);
+    space.surveys = arena.take<u64>(rows * parts * 2);
     space.lists = arena.take<Listed>(rows * sizes.list_length);
     space.bytes = arena.bytes();
     return space;

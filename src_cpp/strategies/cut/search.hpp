@@ -16,7 +16,7 @@
 
 namespace sel::cut {
 
-enum class Pass : u8 { survey, depths, keys, indices, sift, none };
+enum class Pass : u8 { depths, keys, indices, sift, none };
 
 // The bins of the pass `depths`. The last two are for -inf and NaN.
 template <class K> struct DepthBins {
@@ -24,8 +24,10 @@ template <class K> struct DepthBins {
   float per_depth;
   int count;
 
+  SEL_FN int at(float depth) const { return int(least(depth * per_depth, float(count - 3))); }
+
   SEL_FN int of(const Softmax<K> &softmax, K key, float depth) const {
-    const int own = int(least(depth * per_depth, float(count - 3)));
+    const int own = at(depth);
     return softmax.has_mass(key) ? own : count - 2 + (key == kMaxKey<K>);
   }
 };
@@ -155,23 +157,27 @@ private:
       const K minus_infinity = cutting.softmax.last_key_with_mass() + 1;
       first_key = last_key = bin == depth_bins.count - 2 ? minus_infinity : kMaxKey<K>;
     } else if (pass == Pass::depths) {
-      first_key = bin > 0 ? K(last_key_of(cutting.softmax, bin - 1) + 1) : top;
-      last_key = last_key_of(cutting.softmax, bin);
+      find_keys_of(cutting.softmax, bin, first_key, last_key);
     }
     if (last_key < last.key) last = {last_key, cutting.input.rows.length - 1};
     passed = {least(first_key, last.key), -1};
   }
 
-  // In a bin of depths, or before it.
-  SEL_FN K last_key_of(const Softmax<K> &softmax, int bin) const {
+  // Of a bin of depths. The two bisections share a loop, so that their latencies overlap.
+  SEL_FN void find_keys_of(const Softmax<K> &softmax, int bin, K &first_key, K &last_key) const {
     const K span = bottom - top;
-    K found = 0;
+    const auto last_up_to = [&](int own_bin, K found, int bit) SEL_INLINED {
+      const K trial = least(K(found | K(1) << bit), span);
+      const float depth = softmax.depth(depth_bins.top, softmax.value_of_key(K(top + trial)));
+      return depth_bins.at(depth) <= own_bin ? trial : found;
+    };
+    K of_earlier = 0, of_own = 0;
     for (int bit = bit_length(span) - 1; bit >= 0; --bit) {
-      const K trial = least(K(found | K(1) << bit), span), key = top + trial;
-      const float depth = softmax.depth(depth_bins.top, softmax.value_of_key(key));
-      found = depth_bins.of(softmax, key, depth) <= bin ? trial : found;
+      of_earlier = last_up_to(bin - 1, of_earlier, bit);
+      of_own = last_up_to(bin, of_own, bit);
     }
-    return top + found;
+    first_key = bin > 0 ? K(top + of_earlier + 1) : top;
+    last_key = top + of_own;
   }
 };
 

@@ -7,6 +7,8 @@
 #include "core/codec.hpp"
 #include "core/interpolate.hpp"
 
+#include <limits>
+
 namespace sel::cut {
 
 constexpr int kTopMassBits = 40;
@@ -36,6 +38,7 @@ public:
   // All but -inf and NaN have mass.
   SEL_FN K last_key_with_mass() const { return minus_infinity_ - 1; }
   SEL_FN bool has_mass(K key) const { return key < minus_infinity_; }
+  static SEL_FN bool value_has_mass(Real logit) { return logit >= kLowest; }
 
   SEL_FN Real value(K raw) const {
     if constexpr (sizeof(K) == 2) {
@@ -65,6 +68,8 @@ public:
   }
 
 private:
+  static constexpr Real kLowest = std::numeric_limits<Real>::lowest();
+
   bool is_half_;
   int top_mass_bits_;
   K minus_infinity_; // its key
