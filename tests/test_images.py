@@ -34,15 +34,15 @@ def kernels():
     return found
 
 
-def test_only_kernels_that_interpolate_float64_need_it(kernels):
+def test_only_kernels_that_compute_in_float64_need_it(kernels):
     for name, code in kernels.items():
         assert len(code[ENTRY_POINT]) == 1
-        interpolates = re.match(
-            r"((Network|Bitonic|Team|Bucket)Select|Reply|ReadOff|SelectSorted"
+        computes = re.match(
+            r"((Network|Bitonic|Team|Bucket)Select|Reply|ReadOff|SelectSorted|TeamCut|CutInPasses"
             r"|SlideWindow|RankedRoll|Descend|ReadPart|Advance|Finish|OnChip<\w+,\d+,\w+)<\w+,double",
             name,
         )
-        assert ([FLOAT64] in code[CAPABILITY]) == bool(interpolates) == ("double" in name), name
+        assert ([FLOAT64] in code[CAPABILITY]) == bool(computes) == ("double" in name), name
         assert [ATOMICS64] not in code[CAPABILITY]
 
 

@@ -30,6 +30,7 @@ template <class K> struct PassesLocal {
   TeamLocal team;
   u64 sums[kSubGroups];
   u32 listed, first_listed, arrival;
+  int zero;
 };
 
 // One group's work on one row. Every method is for all of its items.
@@ -37,7 +38,8 @@ template <class K, class G> class RowPasses {
 public:
   SEL_DEVICE RowPasses(G &g, PassesLocal<K> &local, const Cutting<K> &cutting, const Sizes &sizes,
                        const Space &space, i64 row)
-      : g_(g), local_(local), cutting_(cutting), sizes_(sizes), space_(space), row_(row) {}
+      : g_(g), local_(local), cutting_(cutting), sizes_(sizes), space_(space), row_(row),
+        id_(g.id()) {}
 
   // The passes that follow read only this part of the row.
   SEL_DEVICE void take_part(int part, int parts) { part_ = part, parts_ = parts; }
@@ -57,7 +59,7 @@ public:
   }
   SEL_DEVICE Ends<K> surveys_of_parts() const {
     Ends<K> ends;
-    for (int part = g_.id(); part < parts_; part += kGroup) ends.widen(*survey_of(part));
+    for (int part = id_; part < parts_; part += kGroup) ends.widen(*survey_of(part));
     return ends;
   }
 
@@ -68,14 +70,69 @@ public:
 
   // Ends the first launch. It also clears the counters for the next.
   SEL_DEVICE void leave_survey(Ends<K> ends) {
-    if (g_.id() == 0) *survey_of(part_) = ends;
-    if (g_.id() == 0 && part_ == 0) space_.arrivals[row_] = space_.listed[row_] = 0;
-    for (int bin = part_ * kGroup + g_.id(); bin < sizes_.bins(); bin += parts_ * kGroup)
+    if (id_ == 0) *survey_of(part_) = ends;
+    if (id_ == 0 && part_ == 0) space_.arrivals[row_] = space_.listed[row_] = 0;
+    for (int bin = part_ * kGroup + id_; bin < sizes_.bins(); bin += parts_ * kGroup)
       space_.bins[row_ * sizes_.bins() + bin] = {};
   }
 
-  // Makes a pass after the survey. Returns whether this group advanced the search.
-  SEL_DEVICE bool make(Pass pass) { return pass == Pass::sift ? sift() : histogram(pass); }
+  // The next two make a pass, and return whether this group advanced the search.
+  SEL_DEVICE bool histogram(Pass pass) {
+    // The compiler cannot tell that the id stays the same. If it could, it would keep every address
+    // in a register from one histogram to the next, and Intel's GPUs have too few.
+    id_ = g_.id() + local_.zero;
+    Search<K> &search = local_.search;
+    for (int bin = id_; bin < sizes_.bins(); bin += kGroup)
+      local_.bins.low[bin] = local_.bins.high[bin] = 0;
+    g_.barrier();
+    if (pass != Pass::depths) {
+      sum_window();
+    } else if (search.weighs) {
+      weigh_by_depths();
+    } else {
+      count_by_depths();
+    }
+    g_.barrier();
+    if (parts_ > 1 && !gather_bins()) return false;
+
+    // Each item has a few neighbouring bins, and the one with the wanted bin goes on.
+    const int each = greatest(sizes_.bins() / kGroup, 1);
+    int bin = id_ * each;
+    u64 own = 0, total = 0;
+    for (int b = bin; b < bin + each; ++b) own += bin_sum(b);
+    u64 below = group_scan(g_, own, local_.sums);
+    for (const u64 sum : local_.sums) total += sum;
+    const u64 wanted = search.wanted_of(total);
+    g_.barrier();
+    if (total == 0 ? id_ == 0 : below < wanted && wanted <= below + own) {
+      while (below + bin_sum(bin) < wanted) below += bin_sum(bin++);
+      search.after_histogram(cutting_, sizes_, total, bin, below, bin_sum(bin));
+    }
+    return true;
+  }
+
+  SEL_DEVICE bool sift() {
+    const Search<K> &search = local_.search;
+    const Rows &rows = cutting_.input.rows;
+    K *values = cutting_.values + rows.origin(row_).out;
+    if (id_ == 0) local_.listed = 0;
+    g_.barrier();
+    for_each_tile([&](Tile &tile, i64 start) SEL_INLINED {
+      const u32 kept = covered(tile, start, search.last);
+      const u32 window = kept & ~covered(tile, start, search.passed);
+      for_each_of(window, tile, start, [&](K key, i64 index) SEL_INLINED {
+        const u32 slot = g_.local_add(&local_.listed, 1);
+        if (slot < u32(sizes_.list_length))
+          local_.list[slot] = {key, index, cutting_.softmax.mass(search.depth_bins.top, key)};
+      });
+      keep_only(kept, tile, cutting_.fill);
+      tile.store(values + start * rows.out_step, rows.out_step);
+    });
+    g_.barrier();
+    if (parts_ > 1 && !gather_lists()) return false;
+    strike_out(values);
+    return true;
+  }
 
 private:
   static constexpr int kItems = kPolicy.cut_items(sizeof(K));
@@ -91,7 +148,7 @@ private:
     const Row<K> row = cutting_.input.row(row_);
 #pragma unroll 1
     for (i64 start = part_ * kTile; start < row.length; start += parts_ * kTile) {
-      Tile tile(row, start, g_.id());
+      Tile tile(row, start, id_);
       use(tile, start);
     }
   }
@@ -100,11 +157,11 @@ private:
   SEL_DEVICE bool is_last() {
     g_.fence();
     g_.barrier();
-    if (g_.id() == 0) local_.arrival = g_.global_add(&space_.arrivals[row_], 1);
+    if (id_ == 0) local_.arrival = g_.global_add(&space_.arrivals[row_], 1);
     g_.barrier();
     g_.fence();
     if (local_.arrival + 1 != u32(parts_)) return false;
-    if (g_.id() == 0) space_.arrivals[row_] = 0;
+    if (id_ == 0) space_.arrivals[row_] = 0;
     return true;
   }
 
@@ -112,7 +169,7 @@ private:
   // turns at one counter where the logits are flat.
   struct Run {
     RowPasses &passes;
-    int bin = passes.g_.id() & (passes.sizes_.bins() - 1); // so the first additions spread too
+    int bin = passes.id_ & (passes.sizes_.bins() - 1); // so the first additions spread too
     u64 sum = 0;
 
     SEL_DEVICE void add(int to, u64 measure) {
@@ -215,21 +272,21 @@ private:
     Counter *sums = space_.bins + row_ * sizes_.bins();
     Counter found[kEach];
 #pragma unroll
-    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup) {
+    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup) {
       const u32 low = u32(bin_sum(bin));
       found[j].low = low != 0 ? g_.global_add(&sums[bin].low, low) : 0;
     }
 #pragma unroll
-    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup) {
+    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup) {
       const u32 high = u32((bin_sum(bin) + found[j].low) >> 32);
       if (high != 0) g_.global_add(&sums[bin].high, high);
     }
     if (!is_last()) return false;
 #pragma unroll
-    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup)
+    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup)
       found[j] = bin < sizes_.bins() ? sums[bin] : Counter{};
 #pragma unroll
-    for (int j = 0, bin = g_.id(); j < kEach; ++j, bin += kGroup) {
+    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup) {
       local_.bins.low[bin] = found[j].low, local_.bins.high[bin] = found[j].high;
       if (bin < sizes_.bins()) sums[bin] = {};
     }
@@ -237,49 +294,18 @@ private:
     return true;
   }
 
-  SEL_DEVICE bool histogram(Pass pass) {
-    Search<K> &search = local_.search;
-    for (int bin = g_.id(); bin < sizes_.bins(); bin += kGroup)
-      local_.bins.low[bin] = local_.bins.high[bin] = 0;
-    g_.barrier();
-    if (pass != Pass::depths) {
-      sum_window();
-    } else if (search.weighs) {
-      weigh_by_depths();
-    } else {
-      count_by_depths();
-    }
-    g_.barrier();
-    if (parts_ > 1 && !gather_bins()) return false;
-
-    // Each item has a few neighbouring bins, and the one with the wanted bin goes on.
-    const int each = greatest(sizes_.bins() / kGroup, 1);
-    int bin = g_.id() * each;
-    u64 own = 0, total = 0;
-    for (int b = bin; b < bin + each; ++b) own += bin_sum(b);
-    u64 below = group_scan(g_, own, local_.sums);
-    for (const u64 sum : local_.sums) total += sum;
-    const u64 wanted = search.wanted_of(total);
-    g_.barrier();
-    if (total == 0 ? g_.id() == 0 : below < wanted && wanted <= below + own) {
-      while (below + bin_sum(bin) < wanted) below += bin_sum(bin++);
-      search.after_histogram(cutting_, sizes_, total, bin, below, bin_sum(bin));
-    }
-    return true;
-  }
-
   // Leaves the last group with the lists of all.
   SEL_DEVICE bool gather_lists() {
     const u32 room = sizes_.list_length, own = least(local_.listed, room);
     Listed *list = space_.lists + row_ * room;
-    if (g_.id() == 0) local_.first_listed = g_.global_add(&space_.listed[row_], own);
+    if (id_ == 0) local_.first_listed = g_.global_add(&space_.listed[row_], own);
     g_.barrier();
-    for (u32 i = g_.id(); i < own && local_.first_listed + i < room; i += kGroup)
+    for (u32 i = id_; i < own && local_.first_listed + i < room; i += kGroup)
       list[local_.first_listed + i] = local_.list[i];
     if (!is_last()) return false;
     const u32 all = least(space_.listed[row_], room);
-    for (u32 i = g_.id(); i < all; i += kGroup) local_.list[i] = list[i];
-    if (g_.id() == 0) local_.listed = all;
+    for (u32 i = id_; i < all; i += kGroup) local_.list[i] = list[i];
+    if (id_ == 0) local_.listed = all;
     g_.barrier();
     return true;
   }
@@ -294,8 +320,8 @@ private:
 #pragma unroll
     for (int j = 0; j < kEach; ++j) {
       ranks[j] = 0, masses_before[j] = 0;
-      if (j * kGroup + g_.id() >= count) continue;
-      const Listed &own = local_.list[j * kGroup + g_.id()];
+      if (j * kGroup + id_ >= count) continue;
+      const Listed &own = local_.list[j * kGroup + id_];
       const Place<K> before{K(own.key), own.index - 1};
 #pragma unroll 2
       for (int i = 0; i < count; ++i) {
@@ -309,34 +335,10 @@ private:
     const u64 wanted = search.mass_to_list(Team<G>(g_, local_.team, kGroup).wide_sum(counted_mass));
 #pragma unroll
     for (int j = 0; j < kEach; ++j) {
-      const int own = j * kGroup + g_.id();
+      const int own = j * kGroup + id_;
       if (own < count && !(search.is_counted(ranks[j]) && masses_before[j] < wanted))
         values[local_.list[own].index * cutting_.input.rows.out_step] = cutting_.fill;
     }
-  }
-
-  SEL_DEVICE bool sift() {
-    const Search<K> &search = local_.search;
-    const Rows &rows = cutting_.input.rows;
-    K *values = cutting_.values + rows.origin(row_).out;
-    if (g_.id() == 0) local_.listed = 0;
-    g_.barrier();
-    for_each_tile([&](Tile &tile, i64 start) SEL_INLINED {
-      const u32 kept = covered(tile, start, search.last);
-      const u32 window = kept & ~covered(tile, start, search.passed);
-      for_each_of(window, tile, start, [&](K key, i64 index) SEL_INLINED {
-        const u32 slot = g_.local_add(&local_.listed, 1);
-        if (slot < u32(sizes_.list_length))
-          local_.list[slot] = {key, index, cutting_.softmax.mass(search.depth_bins.top, key)};
-      });
-      keep_only(kept, tile, cutting_.fill);
-      tile.store(values + start * rows.out_step, rows.out_step);
-    });
-    g_.barrier();
-    if (parts_ > 1 && !gather_lists()) return false;
-    strike_out(values);
-    if (g_.id() == 0) local_.search.pass = Pass::none;
-    return true;
   }
 
   G &g_;
@@ -345,10 +347,11 @@ private:
   const Sizes &sizes_;
   const Space &space_;
   i64 row_;
+  int id_; // of this item
   int part_ = 0, parts_ = 1;
 };
 
-template <class K> struct CutInPasses {
+template <class K, class Real> struct CutInPasses {
   static constexpr int kResident = 4;
 
   using Local = PassesLocal<K>;
@@ -366,25 +369,37 @@ template <class K> struct CutInPasses {
     Search<K> *searches = static_cast<Search<K> *>(space.searches);
     RowPasses<K, G> passes(g, local, cutting, sizes, space, row);
     passes.take_part(int(part), parts);
+    if (g.id() == 0) local.zero = 0;
     if (launch <= 1) {
       const Ends<K> ends =
           passes.of_group(launch == 0 ? passes.survey() : passes.surveys_of_parts());
       if (launch == 0 && parts > 1) return passes.leave_survey(ends);
       if (g.id() == 0) local.search.after_survey(cutting, sizes, row, ends.top, ends.bottom);
-    } else if (g.id() == 0) {
-      local.search = searches[row];
+    } else {
+      copy(g, searches[row], local.search);
     }
     g.barrier();
 
-    for (Pass pass = local.search.pass; pass != Pass::none; passes.take_part(0, 1)) {
-      if (!passes.make(pass)) return;
+    Pass pass = local.search.pass;
+    for (; pass < Pass::sift; passes.take_part(0, 1)) {
+      if (!passes.histogram(pass)) return;
       g.barrier();
       pass = local.search.pass;
-      if (parts > 1 && (!catches_up || pass >= Pass::sift)) {
-        if (g.id() == 0) searches[row] = local.search;
-        return;
-      }
+      if (parts > 1 && (!catches_up || pass == Pass::sift))
+        return copy(g, local.search, searches[row]);
     }
+    if (pass == Pass::none || !passes.sift() || parts == 1) return;
+    if (g.id() == 0) local.search.pass = Pass::none; // for the launches that are left
+    g.barrier();
+    copy(g, local.search, searches[row]);
+  }
+
+private:
+  // Each item takes a byte. radix_select/narrow.hpp says why this is no block copy.
+  template <class G> static SEL_DEVICE void copy(G &g, const Search<K> &from, Search<K> &to) {
+    static_assert(sizeof from <= kGroup);
+    if (g.id() < int(sizeof from))
+      reinterpret_cast<char *>(&to)[g.id()] = reinterpret_cast<const char *>(&from)[g.id()];
   }
 };
 

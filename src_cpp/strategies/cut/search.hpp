@@ -20,7 +20,7 @@ enum class Pass : u8 { depths, keys, indices, sift, none };
 
 // The bins of the pass `depths`. The last two are for -inf and NaN.
 template <class K> struct DepthBins {
-  typename Softmax<K>::Real top;
+  RealOf<K> top;
   float per_depth;
   int count;
 

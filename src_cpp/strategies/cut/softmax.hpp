@@ -20,10 +20,12 @@ SEL_FN float halved(float x) {
   return 1 + x * (-0.6931437f + x * (0.24018015f + x * high));
 }
 
+template <class K> using RealOf = std::conditional_t<sizeof(K) == 8, double, float>;
+
 // Keys are in descending order with NaNs last, so the greatest logit has the least.
 template <class K> class Softmax {
 public:
-  using Real = std::conditional_t<sizeof(K) == 8, double, float>;
+  using Real = RealOf<K>;
 
   Codec<K> codec;
 

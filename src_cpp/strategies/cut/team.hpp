@@ -6,7 +6,7 @@
 
 namespace sel::cut {
 
-template <class K> struct TeamCut {
+template <class K, class Real> struct TeamCut {
   static constexpr int kItems = kPolicy.cut_team_items(sizeof(K));
   static constexpr int kResident = 2;
 
