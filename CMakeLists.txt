@@ -47,7 +47,9 @@ add_compile_options(
 add_link_options("$<$<LINK_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise;-static-intel>")
 
 if(ARRAY_SELECT_HOST_SANITIZERS)
-  add_compile_options(-fsanitize=${ARRAY_SELECT_HOST_SANITIZERS} -fno-sanitize-recover=all -O1 -g1)
+  # To watch the scope of each temporary in the median filter's networks, GCC takes over ten minutes.
+  add_compile_options(-fsanitize=${ARRAY_SELECT_HOST_SANITIZERS} -fno-sanitize-recover=all
+    -fno-sanitize-address-use-after-scope -O1 -g1)
   add_link_options(-fsanitize=${ARRAY_SELECT_HOST_SANITIZERS})
 endif()
 

@@ -30,7 +30,6 @@ template <class K> struct PassesLocal {
   TeamLocal team;
   u64 sums[kSubGroups];
   u32 listed, first_listed, arrival;
-  int zero;
 };
 
 // One group's work on one row. Every method is for all of its items.
@@ -78,10 +77,8 @@ public:
 
   // The next two make a pass, and return whether this group advanced the search.
   SEL_DEVICE bool histogram(Pass pass) {
-    // The compiler cannot tell that the id stays the same. If it could, it would keep every address
-    // in a register from one histogram to the next, and Intel's GPUs have too few.
-    id_ = g_.id() + local_.zero;
     Search<K> &search = local_.search;
+    id_ = afresh(g_.id(), search.depth_bins.count);
     for (int bin = id_; bin < sizes_.bins(); bin += kGroup)
       local_.bins.low[bin] = local_.bins.high[bin] = 0;
     g_.barrier();
@@ -369,7 +366,6 @@ template <class K, class Real> struct CutInPasses {
     Search<K> *searches = static_cast<Search<K> *>(space.searches);
     RowPasses<K, G> passes(g, local, cutting, sizes, space, row);
     passes.take_part(int(part), parts);
-    if (g.id() == 0) local.zero = 0;
     if (launch <= 1) {
       const Ends<K> ends =
           passes.of_group(launch == 0 ? passes.survey() : passes.surveys_of_parts());
