@@ -33,7 +33,7 @@ endif
 test: $(INSTALLED) $(VENV)/group-test $(DPNP) $(if $(WITH_SYCL),$(OTHER)/installed)
 	$(BIN)/$(PYTEST)
 ifdef WITH_SYCL
-	$(OTHER)/bin/$(PYTEST) -m "sycl and not huge"
+	$(OTHER)/bin/$(PYTEST) -m "sycl and not huge and not once"
 endif
 
 test-host:

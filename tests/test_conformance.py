@@ -52,7 +52,7 @@ def length_of(x, axis):
     return oracle.as_rows(x, axis).shape[-1]
 
 
-@pytest.fixture(params=["native", "gpu-shaped"])
+@pytest.fixture(params=["native", pytest.param("gpu-shaped", marks=pytest.mark.once)])
 def planned(request, library):
     """The library, with its own device's plans or, for USM arrays on the CPU, with a GPU's."""
     if request.param == "gpu-shaped" and (library.family != "usm" or library.is_gpu):

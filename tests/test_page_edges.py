@@ -33,7 +33,10 @@ def against_a_forbidden_page(x, side):
     return copy
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize(
+    "dtype",
+    ["float32", *(pytest.param(d, marks=pytest.mark.once) for d in ("uint8", "float16", "int64"))],
+)
 @pytest.mark.parametrize(
     "case",
     [*HOST_CASES, *(pytest.param(case, marks=SYCL_MARKS) for case in KERNEL_CASES)],
