@@ -120,7 +120,7 @@ def sweep_section(sweep: Row) -> list[str]:
     breaches, losses = sweep["breaches"], sweep["losses"]
     parts = [
         "### Other shapes",
-        f"A sweep over many shapes, dtypes and kinds of data made "
+        f"A sweep over many shapes, dtypes and kinds of data, on {sweep['hardware']}, made "
         f"{sum(sweep['held'].values()):,} selections on {sweep['inputs']:,} inputs "
         f"of up to {sweep['largest']:,} elements. Of those, {len(breaches):,} took over a tenth "
         "longer than getting the same answer from our own sort.",
