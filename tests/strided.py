@@ -5,8 +5,10 @@ import fcntl
 import functools
 import mmap
 
+import layouts
 import libraries
 import numpy as np
+import patterns
 from layouts import Room
 
 MAP_NORESERVE = 0x4000  # Python names it from 3.13
@@ -101,6 +103,20 @@ def far(library, itemsize):
             )  # pytest's workers share the device, so they take turns
             with allocate(library, (2**32 + 2**29) * itemsize) as block:
                 yield Memory(library, block)
+
+
+@contextlib.contextmanager
+def drawn(library, kind, rng, rows, lengths):
+    """A layout of this kind, random float32 values, and an array that holds them in that layout."""
+    dtype = np.dtype("float32")
+    with far(library, 4) if kind in layouts.FAR else contextlib.nullcontext() as memory:
+        layout = layouts.draw(kind, rng, rows, lengths, room(library, memory, dtype))
+        x = patterns.make("random", layout.shape, dtype)
+        if memory:
+            memory.write(layout, x)
+        else:
+            memory, x = near(library, layout, x, rng)
+        yield layout, x, memory.view(layout, dtype)
 
 
 def _within(nbytes, limit):

@@ -1,7 +1,5 @@
 """Each strategy of keep_top, forced, against sampling_oracle.py. Kernels also run on a CPU."""
 
-import contextlib
-
 import layouts
 import numpy as np
 import patterns
@@ -95,16 +93,11 @@ def test_every_instruction_set_cuts_alike(dtype):
     "library", [one for one in LIBRARIES if one.name in ("numpy", "cupy")], ids=str
 )
 def test_any_layout(library, name, kind):
-    rng, dtype = np.random.default_rng([len(name), len(kind.__name__)]), np.dtype("float32")
+    rng = np.random.default_rng([len(name), len(kind.__name__)])
     with (
         forced(library, name),
-        strided.far(library, 4) if kind in layouts.FAR else contextlib.nullcontext() as far,
+        strided.drawn(library, kind, rng, 5, (40, 90)) as (layout, x, array),
     ):
-        layout = layouts.draw(kind, rng, 5, (40, 90), strided.room(library, far, dtype))
-        x = patterns.make("random", layout.shape, dtype)
-        memory, x = (far, x) if far else strided.near(library, layout, x, rng)
-        if far:
-            far.write(layout, x)
         axis = layout.axes[0] if len(layout.axes) == 1 else None
         ks = rng.integers(1, 60, np.delete(x.shape, axis) if axis is not None else ())
-        check_keep_top(library, x, np.asarray(ks), 0.8, axis, array=memory.view(layout, dtype))
+        check_keep_top(library, x, np.asarray(ks), 0.8, axis, array=array)

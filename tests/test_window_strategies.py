@@ -3,8 +3,6 @@
 The kernels run on the CPU queue too.
 """
 
-import contextlib
-
 import layouts
 import numpy as np
 import patterns
@@ -153,17 +151,12 @@ def test_64_bit_keys_that_differ_in_a_few_bits(device, strategy):
     "library", [one for one in LIBRARIES if one.name in ("numpy", "cupy")], ids=str
 )
 def test_any_layout(library, strategy, kind):
-    rng, dtype = np.random.default_rng([len(strategy), len(kind.__name__)]), np.dtype("float32")
+    rng = np.random.default_rng([len(strategy), len(kind.__name__)])
     with (
         forced(library, strategy),
-        strided.far(library, 4) if kind in layouts.FAR else contextlib.nullcontext() as far,
+        strided.drawn(library, kind, rng, 33, (24, 40)) as (layout, x, array),
     ):
-        layout = layouts.draw(kind, rng, 33, (24, 40), strided.room(library, far, dtype))
-        x = patterns.make("random", layout.shape, dtype)
-        memory, x = (far, x) if far else strided.near(library, layout, x, rng)
-        if far:
-            far.write(layout, x)
-        check = WindowCheck(library, x, memory.view(layout, dtype), strategy)
+        check = WindowCheck(library, x, array, strategy)
         if strategy in ROLLS:
             check.rolling(5, axis=layout.axes[0], center=True, method="lower")
         if strategy in FILTERS:

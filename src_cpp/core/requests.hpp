@@ -1,7 +1,8 @@
 // The operations. A request says what one launch computes for each row of its operand `x`, and its
 // `Operands` name the memory that it touches. array_select/_engine/requests.py has the same list.
 //
-// Results are arrays of their own, so a strategy may use them as scratch.
+// Unless a request says otherwise, results are arrays of their own, so a strategy may use them as
+// scratch.
 #pragma once
 
 #include "core/codec.hpp"

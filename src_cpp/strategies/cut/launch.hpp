@@ -1,7 +1,7 @@
 // No float has 8 bits. As elsewhere, a kernel has `Real` in its name, to show if it needs float64.
 #pragma once
 
-#include "strategies/cut/passes.hpp"
+#include "strategies/cut/kernel.hpp"
 #include "strategies/cut/team.hpp"
 
 namespace sel::cut {

@@ -3,7 +3,7 @@
 // at which the elements' count, or their mass, reaches what is wanted.
 //
 //   cut_team   a team holds a short row in registers, and bisects             team.hpp
-//   cut        passes over a longer row narrow the search with histograms     passes.hpp
+//   cut        passes over a longer row narrow the search with histograms     kernel.hpp
 //   host_cut   the same passes on the host                                    run-inl.hpp
 //
 // softmax.hpp defines the masses, goal.hpp reads k and p, and search.hpp leads from pass to pass.
