@@ -51,7 +51,18 @@ template <class K> struct SliceBlock {
     for (int i = 0, n = count; i < n; ++i) magnitudes[i] = codec.magnitude(magnitudes[i]);
   }
 
+  // Asks for the memory of element i of a later block. A loop that waits on something else can
+  // hide the wait for that. With strides it asks in vain, which does no harm.
+  HWY_INLINE void fetch_ahead(int i) const {
+    const i64 ahead = slice.first + first + 3 * kHostBlock + i;
+    __builtin_prefetch(slices.input.data + slice.in + ahead);
+    if (const char *weights = static_cast<const char *>(slices.weights.data))
+      __builtin_prefetch(weights + (slice.weights + ahead) * weight_bytes_);
+  }
+
 private:
+  const int weight_bytes_ = slices.weights.data ? size_of(slices.weights.type) : 0;
+
   template <class From, class To>
   HWY_INLINE void copy(const From *row, const Stride stride, To *HWY_RESTRICT to) const {
     const int n = count;

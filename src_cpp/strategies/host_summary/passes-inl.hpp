@@ -181,7 +181,12 @@ private:
     const WeightCodec codec = weights_.codec;
     const int shift = pass_.weight_shift;
     u64 masses[kHostBlock];
-    for (int i = 0; i < count; ++i) masses[i] = codec.mass(magnitudes[i], shift);
+    if (weights_.type == Type::Float32) {
+      const WeightCodec::Float32Masses mass_of(shift);
+      for (int i = 0; i < count; ++i) masses[i] = mass_of(u32(magnitudes[i]));
+    } else {
+      for (int i = 0; i < count; ++i) masses[i] = codec.mass(magnitudes[i], shift);
+    }
     count_all(measures, count, [&](int i) { return masses[i]; });
   }
 
@@ -199,8 +204,14 @@ private:
       highest = greatest(highest, M(measure & (0 - M(measure <= up_to))));
     }
     found.merge({lowest, highest, 0, 0, {0, 0}});
-#pragma clang loop vectorize(disable) unroll_count(4)
-    for (int i = 0; i < count; ++i) bins[places[i]] += mass_of(i);
+    constexpr int kLine = kCacheLine / sizeof(u32);
+    int done = 0;
+    for (; done + kLine <= count; done += kLine) {
+      block_.fetch_ahead(done);
+      repeat(Unrolled<kLine>{}, [&](int i) { bins[places[done + i]] += mass_of(done + i); });
+    }
+#pragma clang loop vectorize(disable)
+    for (; done < count; ++done) bins[places[done]] += mass_of(done);
   }
 
   SliceBlock<K> block_;
