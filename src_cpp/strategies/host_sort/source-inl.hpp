@@ -25,8 +25,7 @@ public:
   const int threads;
 
   explicit Source(const RowTask<K> &task)
-      : row(task.row), threads(task.threads), watches_(task.output.values && row.codec.floating),
-        lossy_(watches_ && !row.stride.is_unit()) {}
+      : row(task.row), threads(task.threads), watches_(task.output.values && row.codec.floating) {}
 
   // Calls visit(keys, first, count) for each block.
   template <class Visit> HWY_INLINE void read(i64 begin, i64 end, Visit visit) {
@@ -41,11 +40,14 @@ public:
 
 private:
   HWY_NOINLINE void watch(i64 first, int count) {
-    if (is_lossy(row.codec, row.data + first, count)) lossy_ = true;
+    K gathered[kHostBlock];
+    const bool is_unit = row.stride.is_unit();
+    if (!is_unit) read_keys(Row<K>{row.data, row.length, row.stride, {}}, first, count, gathered);
+    if (is_lossy(row.codec, is_unit ? row.data + first : gathered, count)) lossy_ = true;
   }
 
   const bool watches_;
-  std::atomic<bool> lossy_;
+  std::atomic<bool> lossy_ = false;
 };
 
 // A few evenly spaced keys, from the first to the last. They only hint at what the row holds.
