@@ -229,6 +229,8 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_tail_ratio, 8)                                                                            \
   /* It reads the row for a closer limit once about one key in so many has passed. */              \
   X(host_pass_ratio, 32)                                                                           \
+  /* A shorter row does that at once, if it has so many times k. */                                \
+  X(host_pile_ratio, 4)                                                                            \
   /* host_reduce. From so many columns they are read side by side. Tasks for each thread. */       \
   X(host_extreme_columns, 4)                                                                       \
   X(host_extreme_tasks, 4)                                                                         \

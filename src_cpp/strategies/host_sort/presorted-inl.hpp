@@ -112,9 +112,14 @@ template <class K> bool copy_if_presorted(const RowTask<K> &task, const Probe<K>
   if (task.output.values) {
     unreverse_values(task.row, task.output.values);
   } else {
-    share_row(task.threads, pieces_for(task.threads), task.row.length,
+    // Earlier runs have no part in the results.
+    const Row<K> &row = task.row;
+    const K last_kept = row.key(row.length - kept);
+    const i64 first =
+        partition_point(row.length - kept, [&](i64 i) { return row.key(i) > last_kept; });
+    share_row(task.threads, pieces_for(task.threads), row.length - first,
               [&](i64, i64 begin, i64 end) {
-                unreverse_indices(task.row, begin, end, task.output.indices, kept);
+                unreverse_indices(row, first + begin, first + end, task.output.indices, kept);
               });
   }
   return true;

@@ -21,6 +21,7 @@ struct Strategy : RowSchedule {
   i64 room;       // entries that one thread holds: after a purge, k more and a glance may come in
   i64 tail_ratio; // a stretch of so many times the keys that fit there takes a limit from its end
   i64 pass_ratio; // and looks for a closer one if more than one key in so many passes
+  i64 pile_ratio; // a shorter one takes the closer one at once, if it has so many times k
   bool tries_presorted = false;           // streaming would cost much more than a look at the order
   std::optional<host_sort::Sizes> sorter; // if it sorts
   i64 order_bytes = 0; // of the scratch, ahead of the sort's own; 0 if the results hold the order
@@ -30,13 +31,13 @@ struct Strategy : RowSchedule {
   Strategy(const Task<op::TopK> &task, const Machine &machine)
       : RowSchedule(task, machine, sorts(task, machine) || has_long_stretches(task, machine)),
         room(2 * task.request.k + kGlance + kGlance / 2),
-        tail_ratio(machine.tuning.host_tail_ratio), pass_ratio(machine.tuning.host_pass_ratio) {
+        tail_ratio(machine.tuning.host_tail_ratio), pass_ratio(machine.tuning.host_pass_ratio),
+        pile_ratio(machine.tuning.host_pile_ratio) {
     const i64 n = task.rows.length;
     const int sharers = split ? threads : 1;
     if (!sorts(task, machine)) {
       const i64 buffer_bytes = room * (packs_narrow(task) ? 8 : 16);
-      const bool has_no_limit = n * task.key_bytes() < tail_ratio * buffer_bytes * sharers;
-      tries_presorted = n >= host_sort::kProbedLength && (has_no_limit || task.request.k * 32 >= n);
+      tries_presorted = n >= host_sort::kProbedLength && task.request.k * 32 >= n;
       scratch_bytes = sharers * buffer_bytes;
       return;
     }
@@ -59,7 +60,7 @@ private:
     const RowSchedule shared(task, machine, true);
     if (shared.split && shared.threads > 2 && !has_long_stretches(task, machine)) return true;
     // It gains most on 64-bit keys, whose entries it keeps to 8 bytes, and on keys that it counts.
-    if (key == 8) return k * (by_index ? 3 : 5) + 3 * kGlance / 2 >= n;
+    if (key == 8) return k * (by_index ? 3 : 5) + kGlance / 2 >= n;
     if (key == 1 || (key == 2 && n >> 16 != 0)) return k * (by_index ? 3 : 4) >= n;
     return !by_index && k * 2 >= n;
   }

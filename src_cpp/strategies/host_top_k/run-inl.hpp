@@ -32,6 +32,7 @@ HWY_NOINLINE bool collect_within(const Stretch<K> stretch, K limit, i64 purges, 
   using Pack = Packing<E>;
   const Tag<K> d;
   i64 held = 0;
+  K reached = limit; // no entry's key exceeds it
   for_each_block(stretch.row, stretch.begin, stretch.end, [&](const K *keys, i64 first, int count) {
     for (int at = 0; at < count; at += kGlance) {
       auto lowest = hn::Load(d, keys + at);
@@ -52,10 +53,12 @@ HWY_NOINLINE bool collect_within(const Stretch<K> stretch, K limit, i64 purges, 
         if (--purges < 0) return false;
         select_key(entries, held, k - 1);
         held = k;
-        // Later keys that tie with the k-th lose to it.
-        if (Pack::key(entries[k - 1]) == 0) return false;
-        limit = K(Pack::key(entries[k - 1]) - 1);
+        reached = K(Pack::key(entries[k - 1]));
       }
+      if (held < k) continue;
+      // From now on, a key that ties with `reached` loses to k earlier ones.
+      if (reached == 0) return false;
+      limit = K(reached - 1);
     }
     return true;
   });
@@ -92,21 +95,24 @@ template <class K> K limit_from_piles(const Stretch<K> stretch, i64 k, K *piles,
   return piles[k - 1];
 }
 
-// Leaves the stretch's k best in `entries`. In a row that keeps improving every key would pass, so
-// a long stretch starts with a limit that k keys are known to meet: a cheap one, and if that lets
-// too many through, a close one. Those keys may have been overwritten since, and then none is used.
+// Leaves the stretch's k best in `entries`. It starts with a limit that k keys are known to meet,
+// to save purges. A close limit takes a read of its own, so a long stretch first tries a cheap one.
+// Those keys may have been overwritten since, and then no limit is used.
 template <class K, class E>
 void collect_best(const host_top_k::Strategy &plan, const Stretch<K> stretch, i64 k, E *entries) {
   const i64 length = stretch.end - stretch.begin, fitting = plan.room * sizeof(E) / sizeof(K);
   const auto collect = [&](K limit, i64 purges) {
     return collect_within(stretch, limit, purges, k, plan.room, entries);
   };
+  K *keys = reinterpret_cast<K *>(entries);
   if (length >= plan.tail_ratio * fitting && fitting < (1 << 30)) {
-    K *keys = reinterpret_cast<K *>(entries);
     // Random keys need a purge for each doubling of the length.
     const i64 bearable = bit_length(length / fitting) + length / (plan.pass_ratio * plan.room);
     if (collect(limit_from_tail(stretch, k, keys, fitting), bearable)) return;
     if (collect(limit_from_piles(stretch, k, keys, fitting), length)) return;
+  } else if (length >= plan.pile_ratio * k) {
+    const i64 piles = round_up(2 * k, host_top_k::kGlance);
+    if (collect(limit_from_piles(stretch, k, keys, piles), length)) return;
   }
   collect(kMaxKey<K>, length);
 }
