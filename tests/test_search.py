@@ -7,7 +7,7 @@ import numpy as np
 import oracle
 import patterns
 import pytest
-from support import COMPLEX, GPU, REALS, assert_same, held_by
+from support import COMPLEX, GPU, REALS, assert_same, held_by, needs_host
 
 import array_select as sel
 from array_select._engine.overrides import override
@@ -49,6 +49,37 @@ def test_many_needles(planned, dtype):
         for invert in (False, True):
             found = sel.isin(given, planned.put(members), invert=invert)
             assert_same(planned.get(found), oracle.isin(needles, members) ^ invert)
+
+
+def whole_numbers(x):
+    """They order as the elements do, so NumPy can search them whatever the dtype."""
+    keys = [oracle.exact(v) for v in oracle.numbers(x.ravel())]
+    ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+    return np.reshape([ranks[key] for key in keys], x.shape)
+
+
+@needs_host
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_blocks_of_needles_that_lie_close_together(dtype, side):
+    """Those of a block may also seem to, and lie all over the row."""
+    pool = np.concatenate([patterns.make(name, (6000,), dtype) for name in ("random", "special")])
+    ranks = whole_numbers(pool)
+    order = np.argsort(ranks, kind="stable")
+    row, in_order = np.delete(order, np.s_[::3]), order[::7]
+    stirred = in_order.copy()
+    stirred[5:100] = np.random.default_rng(0).choice(order, 95)
+    for needles in (in_order, in_order[::-1], stirred):
+        got = sel.searchsorted(np.repeat(pool[row], 2)[::2], pool[needles], side)
+        assert_same(got, np.searchsorted(ranks[row], ranks[needles], side))
+
+    rows = row.reshape(-1, 8).T
+    for count in (17, 1100):
+        needles = np.random.default_rng(count).choice(order, (8, count))
+        expected = [
+            np.searchsorted(ranks[r], ranks[n], side) for r, n in zip(rows, needles, strict=True)
+        ]
+        assert_same(sel.searchsorted(pool[rows], pool[needles], side), np.array(expected))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -102,3 +133,5 @@ def test_a_row_that_is_not_sorted_gives_places_in_range(planned, dtype):
         x = planned.put(np.random.default_rng(high).integers(0, high, 3000, dtype))
         places = planned.get(sel.searchsorted(x[:500], x))
         assert 0 <= places.min() <= places.max() <= 500
+        places = planned.get(sel.searchsorted(x, sel.sort(x), "right"))
+        assert 0 <= places.min() <= places.max() <= 3000

@@ -185,6 +185,9 @@ constexpr int lane_pitch(int element_bytes) {
   /* host_items. The most bits in isin's bitmap: in all, and for each needle. */                   \
   X(host_bitmap_bits, 1 << 24)                                                                     \
   X(host_bits_per_needle, 64)                                                                      \
+  /* searchsorted takes blocks from so many needles to a row, with up to so many elements each. */ \
+  X(host_block_needles, 16)                                                                        \
+  X(host_needle_gap, 64)                                                                           \
                                                                                                    \
   /* census. The elements that are worth a group, and how often the groups may fill a GPU. */      \
   X(census_part, 65536)                                                                            \

@@ -1,5 +1,5 @@
 // host_items: the kernels of `items` on the host's threads. Take, Truncate and SelectSorted have
-// loops of their own, in run-inl.hpp, and Search has tables, in search-inl.hpp.
+// loops of their own, in run-inl.hpp, and the searches in search-inl.hpp and nearby-inl.hpp.
 #pragma once
 
 #include "simd/schedule.hpp"
@@ -7,10 +7,13 @@
 
 namespace sel::host_items {
 
+constexpr int kLongestStretch = 4 * kHostBlock; // that a block of needles encodes; it stays in L1
+
 struct Strategy : OnHost, items::Strategy {
   static constexpr auto kName = "host_items";
 
-  i64 bitmap_bits = 0; // that isin may use in place of the guide
+  i64 bitmap_bits = 0;            // that isin may use in place of the guide
+  bool has_dense_needles = false; // enough of them to repay encoding the elements among them
 
   using items::Strategy::fit;
 
@@ -18,6 +21,12 @@ struct Strategy : OnHost, items::Strategy {
   Strategy(const Task<R> &task, const Machine &machine)
       : OnHost(work(task, machine.tuning), machine), items::Strategy(task, machine) {
     if constexpr (std::same_as<R, op::Search>) bitmap_bits = bitmap_for(task, machine.tuning);
+    if constexpr (OneOf<R, op::Search, op::SearchRows>) {
+      const i64 needles = task.request.needle_count;
+      has_dense_needles = items::compares_keys(task) &&
+                          needles >= machine.tuning.host_block_needles &&
+                          task.rows.length <= needles * machine.tuning.host_needle_gap;
+    }
   }
 
   i64 workspace_bytes(const Task<op::Search> &task) const {

@@ -10,7 +10,7 @@
 
 #include "simd/blocks-inl.hpp"
 #include "simd/threads.hpp"
-#include "strategies/host_items/plan.hpp"
+#include "strategies/host_items/nearby-inl.hpp"
 #include "strategies/items/launch.hpp"
 
 #include <algorithm>
@@ -103,6 +103,16 @@ template <class K> void run_strategy(const host_items::Strategy &plan, const Job
   if (plan.bitmap_bits && (find_among_few<K>(plan.threads, job) || find_in_bitmap<K>(plan, job)))
     return;
   if (plan.guide_bits && job.request.gives_places() && place_by_guide<K>(plan, job)) return;
+  if (plan.has_dense_needles && job.request.gives_places() && place_in_row<K>(plan, job)) return;
+  ItemThreads backend{plan.threads};
+  items::launch<K>(backend, plan, job);
+}
+
+template <class K>
+void run_strategy(const host_items::Strategy &plan, const Job<op::SearchRows> &job) {
+  if (plan.has_dense_needles && !job.operands.sorter &&
+      job.rows.length <= host_items::kLongestStretch)
+    return place_in_rows<K>(plan.threads, job);
   ItemThreads backend{plan.threads};
   items::launch<K>(backend, plan, job);
 }

@@ -17,7 +17,7 @@ concept Operation =
           op::Fill, op::Write, op::ComplexKeys, op::PackKeys, op::Truncate>;
 
 // Whether the needles and the sorted row compare as keys.
-inline bool compares_keys(const Task<op::Search> &task) {
+template <class R> bool compares_keys(const Task<R> &task) {
   return !is_complex(task.type) && task.request.needle_type == task.type;
 }
 
