@@ -49,6 +49,14 @@ def test_one_step_out_of_order(place):
     check_orders(x)
 
 
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("odd", [-0.0, -np.nan])
+def test_one_late_element_of_a_strided_row_whose_key_loses_its_bits(odd):
+    x = patterns.make("some_nan", (2 * LENGTH,))
+    x[-4] = odd
+    Check(LIBRARIES[0], x[::2], x[::2]).sort()
+
+
 def test_a_presorted_bool_of_any_byte_comes_back_as_one():
     x = np.repeat(np.uint8([0, 7, 1, 200]), 2000).view(bool)
     Check(LIBRARIES[0], x.view(np.uint8) != 0, x).sort()
