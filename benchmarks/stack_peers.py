@@ -23,10 +23,11 @@ def _numpy(case: Case, x: Any) -> Ways:
     if case.function == "lexsort":
         return {"": partial(np.lexsort, (x, case.second(x)))}
     if case.beside == "weights":
-        weights, ways = case.second(x), {}
-        if x.ndim == 1:  # otherwise it loops over the slices in Python
-            ways[""] = partial(np.quantile, x, 0.5, weights=weights, method="inverted_cdf")
-        return {**ways, "sort": partial(_weighted_by_sorting, np, x, weights, case.axis)}
+        weights = case.second(x)
+        return {
+            "": partial(np.quantile, x, 0.5, case.axis, weights=weights, method="inverted_cdf"),
+            "sort": partial(_weighted_by_sorting, np, x, weights, case.axis),
+        }
     if case.beside == "mask":
         return {"ma": partial(np.ma.median, np.ma.array(x, mask=case.second(x)), case.axis)}
     return {}
