@@ -65,6 +65,16 @@ def test_lexsort_is_numpys(library, dtypes):
         assert_same(library.get(got), np.lexsort(keys, axis))
 
 
+def test_keys_of_one_width_keep_their_own_types_directions_and_strides(library):
+    floats = patterns.make("two_valued", (70, 50), "float16")
+    signed = patterns.make("small_range", (50, 140), "int16") - 50
+    unsigned = patterns.make("two_valued", (50, 70), "uint16", 1)
+    keys = (library.put(floats).T, library.put(signed)[:, ::2], library.put(unsigned))
+    got = sel.lexsort((*keys, keys[0]), descending=(False, True, False, True))
+    expected = np.lexsort((floats.T, -signed[:, ::2], unsigned, -floats.T))
+    assert_same(library.get(got), expected)
+
+
 def test_keys_as_the_rows_of_one_array(library):
     keys = patterns.make("special", (3, 90, 4))
     for axis in (0, -1):

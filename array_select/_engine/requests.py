@@ -193,9 +193,12 @@ class Rank(Request):
 @dataclass
 class PackKeys(Request):
     operation = "pack_keys"
+    beside = ("next",)
     packed: View
     ordering: Ordering
     shift: int
+    next: View | None = None
+    next_ordering: Ordering = ASCENDING
 
 
 @dataclass

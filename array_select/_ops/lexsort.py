@@ -113,8 +113,13 @@ def _packed(builder: Builder, rows: Rows, word: Sequence[Key]) -> Key:
         return word[0]
     size = sum(view.dtype.size for view, _ in word)
     packed = builder.temporary("packed keys", rows.x.shape, UINT32 if size <= 4 else UINT64)
-    shift = 0
-    for view, ordering in word:
-        builder.launch(requests.PackKeys(view, packed, ordering, shift), rows.placing(packed))
+    shift, left = 0, list(word)
+    while left:
+        view, ordering = left.pop(0)
+        request = requests.PackKeys(view, packed, ordering, shift)
         shift += 8 * view.dtype.size
+        if left and left[0][0].dtype.size == view.dtype.size:  # one launch takes both
+            request.next, request.next_ordering = left.pop(0)
+            shift += 8 * view.dtype.size
+        builder.launch(request, rows.placing(packed))
     return packed, ASCENDING

@@ -55,23 +55,23 @@ template <class R> bool lay_out(Task<R> &task, const Dimensions &dimensions) {
   return rows.has_value();
 }
 
-// The same, with the rows of the operands beside `x`.
+// The same, with the rows of up to kMaxBeside operands beside `x`.
 template <class R>
 bool lay_out_beside(Task<R> &task, const Dimensions &dimensions,
-                    std::array<op::Beside *, kMaxBeside> beside) {
+                    const std::vector<op::Beside *> &beside) {
   std::vector<JointDimension> kept, reduced;
   for (size_t axis = 0; axis < dimensions.kept.size() + dimensions.reduced.size(); ++axis) {
     const bool reduces = dimensions.reduces[axis];
     JointDimension joint{reduces ? dimensions.reduced[reduced.size()]
                                  : dimensions.kept[kept.size()]};
-    for (int b = 0; b < kMaxBeside; ++b)
+    for (size_t b = 0; b < beside.size(); ++b)
       joint.beside[b] = *beside[b] ? beside[b]->strides->at(axis) : 0;
     (reduces ? reduced : kept).push_back(joint);
   }
   const auto rows = make_rows(kept, reduced, dimensions.out_step, takes_any_order(task));
   if (!rows) return false;
   task.rows = rows->front();
-  for (int b = 0; b < kMaxBeside; ++b) beside[b]->rows = (*rows)[1 + b];
+  for (size_t b = 0; b < beside.size(); ++b) beside[b]->rows = (*rows)[1 + b];
   return true;
 }
 
@@ -89,8 +89,11 @@ bool lay_out(Task<op::KeepTop> &task, const Dimensions &dimensions) {
 }
 
 bool lay_out(Task<op::Truncate> &task, const Dimensions &dimensions) {
-  op::Beside none{};
-  return lay_out_beside(task, dimensions, {&task.request.lengths, &none});
+  return lay_out_beside(task, dimensions, {&task.request.lengths});
+}
+
+bool lay_out(Task<op::PackKeys> &task, const Dimensions &dimensions) {
+  return lay_out_beside(task, dimensions, {&task.request.next});
 }
 
 bool lay_out(Task<op::Roll> &task, const Dimensions &dimensions) {

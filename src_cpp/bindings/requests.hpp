@@ -168,6 +168,8 @@ inline void read(py::handle from, op::Rank &request) {
 
 inline void read(py::handle from, op::PackKeys &request) {
   request.ordering = ordering_of(from.attr("ordering"));
+  request.next = beside_of(from.attr("next"));
+  request.next_ordering = ordering_of(from.attr("next_ordering"));
   request.wide = size_of(type_of(from.attr("packed"))) == 8;
   request.shift = field<int>(from, "shift");
 }

@@ -233,16 +233,19 @@ struct Rank {
   bool spreads_nan; // one NaN makes all ranks of its row NaN
 };
 
-// Puts the key of each element into some bits of a uint32 or uint64.
+// Puts the key of each element into some bits of a uint32 or uint64, and that of `next`'s above it.
 struct PackKeys {
   static constexpr auto kName = "pack_keys";
-  static constexpr std::array kOperands = {"x", "packed"};
+  static constexpr std::array kOperands = {"x", "next", "packed"};
   struct Operands {
     const void *x;
+    const void *next; // null, or as wide as `x`
     void *packed;
   };
 
   Ordering ordering;
+  Beside next;
+  Ordering next_ordering;
   bool wide;
   int shift; // the lower bits are kept, and the higher ones cleared
 };

@@ -109,7 +109,7 @@ template <class K, class Real> struct SelectSorted {
 };
 
 template <class K> struct PackKeys {
-  Input<K> input;
+  Input<K> input, next;
   Indices packed;
   int shift;
   Slots slots;
@@ -119,7 +119,9 @@ template <class K> struct PackKeys {
     const Origin at = input.rows.origin(slot.row);
     const i64 out = at.out + slot.index * input.rows.out_step;
     const u64 lower = shift ? u64(packed.get(out)) : 0;
-    packed.set(out, i64(u64(input.row(at).key(slot.index)) << shift | lower));
+    const K own = input.row(at).raw(slot.index);
+    const u64 upper = next.data ? next.row(slot.row).key(slot.index) : 0;
+    packed.set(out, i64((upper << kBits<K> | input.codec.encode(own)) << shift | lower));
   }
 };
 

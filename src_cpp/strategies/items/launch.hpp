@@ -124,7 +124,10 @@ void launch(B &backend, const Strategy &, const Job<op::ComplexKeys> &job) {
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::PackKeys> &job) {
   if constexpr (sizeof(K) < 8) {
+    const op::Beside &next = job.request.next;
     backend.items(PackKeys<K>{input_of<K>(job),
+                              {static_cast<const K *>(job.operands.next), next.rows,
+                               Codec<K>(next ? next.type : job.type, job.request.next_ordering)},
                               {job.operands.packed, job.request.wide},
                               job.request.shift,
                               Slots(job.rows, job.rows.length)},
