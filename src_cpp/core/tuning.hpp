@@ -212,6 +212,9 @@ constexpr int lane_pitch(int element_bytes) {
   X(host_lanes_rows, 4)                                                                            \
   /* top_k streams over a row of more than so many times k instead. */                             \
   X(host_lanes_top_k_ratio, 16)                                                                    \
+  /* But only beyond this length: of 32-bit keys, and of 64-bit ones. */                           \
+  X(host_lanes_top_k_length, 192)                                                                  \
+  X(host_lanes_wide_top_k_length, 40)                                                              \
   /* host_buckets. The shortest rows of 32-bit keys: for one target, and with its index. */        \
   X(host_bucket_length, 600)                                                                       \
   X(host_bucket_index_length, 300)                                                                 \

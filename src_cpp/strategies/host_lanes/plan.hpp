@@ -54,10 +54,11 @@ struct Strategy : OnHost {
     constexpr bool kSelects = std::same_as<R, op::Select>;
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length;
-    const bool keeps_few = !kSelects && kept(task) * tuning.host_lanes_top_k_ratio < n;
+    const bool streams = !kSelects && kept(task) * tuning.host_lanes_top_k_ratio < n &&
+                         n > shortest_stream(task, tuning);
     return {n <= kHostLanesLength &&
                 (!task.request.has_indices() || kSelects || can_carry_indices(task)),
-            suits_rows(task, tuning) && !keeps_few && affords_tables(task, machine)};
+            suits_rows(task, tuning) && !streams && affords_tables(task, machine)};
   }
 
   // Whether the network, whose cost goes with the bytes, is the fastest way to order these rows.
@@ -99,6 +100,13 @@ struct Strategy : OnHost {
   }
 
 private:
+  // Up to this length, what host_top_k spends on each row is more than the network takes.
+  template <class R> static i64 shortest_stream(const Task<R> &task, const Tuning &tuning) {
+    if (task.key_bytes() == 8) return tuning.host_lanes_wide_top_k_length;
+    const bool is_cheap = task.key_bytes() < 4 || task.rows.are_columns();
+    return tuning.host_lanes_top_k_length * (is_cheap ? 2 : 1);
+  }
+
   template <class R> static i64 table_bytes(const Task<R> &) { return 0; }
 
   static i64 table_bytes(const Task<op::Select> &task) {

@@ -67,11 +67,22 @@ HWY_NOINLINE bool collect_within(const Stretch<K> stretch, K limit, i64 purges, 
   return true;
 }
 
+// It may reorder them. Bytes are bisected, which for a few is far quicker than their sort.
+template <class K> K kth_key(K *keys, i64 count, i64 k) {
+  if constexpr (sizeof(K) == 1) {
+    return K(partition_point(kMaxKey<K>, [&](i64 bound) HWY_ATTR {
+      return count_if(keys, count, [last = K(bound)](K key) { return key <= last; }) < k;
+    }));
+  } else {
+    select_key(keys, count, k - 1);
+    return keys[k - 1];
+  }
+}
+
 // The k-th of the last `count` keys. It stops most keys of a stretch that improves to its end.
 template <class K> K limit_from_tail(const Stretch<K> stretch, i64 k, K *keys, i64 count) {
   read_keys(stretch.row, stretch.end - count, int(count), keys);
-  select_key(keys, count, k - 1);
-  return keys[k - 1];
+  return kth_key(keys, count, k);
 }
 
 // Deals the whole stretch round about `count` piles, and gives the k-th of their least keys.
@@ -91,8 +102,7 @@ template <class K> K limit_from_piles(const Stretch<K> stretch, i64 k, K *piles,
     }
     return true;
   });
-  select_key(piles, count, k - 1);
-  return piles[k - 1];
+  return kth_key(piles, count, k);
 }
 
 // Leaves the stretch's k best in `entries`. It starts with a limit that k keys are known to meet,
