@@ -116,13 +116,17 @@ class Sample:
                     peers[name] = clock.round(run)
             near = timing.RIVAL * min(peers.values(), default=0)
             rivals = {name: runs[name] for name, time in peers.items() if time <= near}
-            times = clock.take_turns({"ours": self.ours(case), **rivals})
+            # We get a first round, as they did. In a virtual machine, memory that lay free during a
+            # slow peer's round can take the next few calls ten times as long to touch.
+            ours = self.ours(case)
+            first = clock.round(ours)
+            times = clock.take_turns({"ours": ours, **rivals})
         count = len(case.parts(self.x))
         for name, time in peers.items():
             run = runs[name]
             share = run.share if isinstance(run, Part) else 1
             peers[name] = min(time, times.get(name, time)) / share / count
-        return times["ours"] / count, peers
+        return min(first, times["ours"]) / count, peers
 
 
 def _all_of(runs: list[Run]) -> None:
