@@ -36,17 +36,35 @@ struct SumCounts {
     i64 sums[kSubGroups];
   };
 
+  // One group does it all, so its loads must coalesce: a sub-group takes a stretch of each tile.
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    constexpr int kItems = kScanItems<u64> / 2;
     i64 *list = lists + g.index() * (size + 1);
-    const i64 share = ceil_div(size, kGroup);
-    const i64 first = least(g.id() * share, size), end = least(first + share, size);
-    i64 sum = 0;
-    for (i64 i = first; i < end; ++i) sum += list[i];
-    i64 before = group_scan(g, sum, local.sums);
-    for (i64 i = first; i < end; ++i) {
-      const i64 count = list[i];
-      list[i] = before;
-      before += count;
+    i64 before = 0; // the tile
+    for (i64 tile = 0; tile < size; tile += kItems * kGroup) {
+      const i64 first = tile + g.sub_group() * (kItems * kSubGroup) + g.lane();
+      i64 entries[kItems], in_stretch = 0;
+#pragma unroll
+      for (int j = 0; j < kItems; ++j) entries[j] = list[least(first + j * kSubGroup, size - 1)];
+#pragma unroll
+      for (int j = 0; j < kItems; ++j) {
+        const i64 count = first + j * kSubGroup < size ? entries[j] : 0;
+        const i64 inclusive = in_stretch + sub_group_scan(g, count);
+        entries[j] = inclusive - count;
+        in_stretch = g.shuffle(inclusive, kSubGroup - 1);
+      }
+      if (g.lane() == 0) local.sums[g.sub_group()] = in_stretch;
+      g.barrier();
+      i64 start = before;
+      for (int s = 0; s < kSubGroups; ++s) {
+        start += s < g.sub_group() ? local.sums[s] : 0;
+        before += local.sums[s];
+      }
+#pragma unroll
+      for (int j = 0; j < kItems; ++j) {
+        if (first + j * kSubGroup < size) list[first + j * kSubGroup] = start + entries[j];
+      }
+      g.barrier();
     }
     if (g.id() != kGroup - 1) return;
     list[size] = before;

@@ -9,17 +9,32 @@ namespace sel::runs {
 
 // Calls visit(i, starts) for each stretch of one element to a lane. This lane has element i, which
 // may be past the row's end, and `starts` has a bit for each lane whose element starts a run.
-template <class G, class Reader, class Visit>
-SEL_DEVICE void walk(G &g, const SortedRow<Reader> &row, i64 first, Visit visit) {
-  constexpr int kLoads = std::same_as<Reader, items::NumberReader> ? 1 : 4; // in flight at once
+template <class G, class Visit>
+SEL_DEVICE void walk(G &g, const SortedRow<items::NumberReader> &row, i64 first, Visit visit) {
   const i64 end = least(first + row.chunk, row.length);
-  for (i64 at = first; at < end; at += kLoads * kSubGroup) {
-    u32 own = 0;
+  for (i64 at = first; at < end; at += kSubGroup) {
+    const i64 i = at + g.lane();
+    visit(i, g.ballot(row.starts_run(least(i, end - 1)) & (i < end)));
+  }
+}
+
+// Keys are read once, and passed on to the next lane.
+template <class G, class K, class Visit>
+SEL_DEVICE void walk(G &g, const SortedRow<items::KeyReader<K>> &row, i64 first, Visit visit) {
+  constexpr int kLoads = kScanItems<u64> / 2; // in flight at once
+  const Row<K> chunk{row.sorted.data, least(first + row.chunk, row.length), {}, row.sorted.codec};
+  K carried = row.sorted[clamped<i64>(first - 1, 0, row.length - 1)]; // for the first lane
+  for (i64 at = first; at < chunk.length; at += kLoads * kSubGroup) {
+    K keys[kLoads];
+    const u32 real = low_bits(chunk.load(keys, at, g.lane(), kSubGroup));
+    u32 own = at + g.lane() == 0;
 #pragma unroll
     for (int j = 0; j < kLoads; ++j) {
-      const i64 i = at + j * kSubGroup + g.lane();
-      own |= u32(row.starts_run(least(i, end - 1)) & (i < end)) << j;
+      const K passed = K(g.shuffle(Shuffled<K>(keys[j]), (g.lane() - 1) & (kSubGroup - 1)));
+      own |= u32(row.are_apart(g.lane() == 0 ? carried : passed, keys[j])) << j;
+      carried = passed;
     }
+    own &= real;
 #pragma unroll
     for (int j = 0; j < kLoads; ++j) visit(at + j * kSubGroup + g.lane(), g.ballot(own >> j & 1));
   }
@@ -58,7 +73,7 @@ template <class Reader, class T> struct WriteRuns : Walker {
       const bool starts_run = starts >> g.lane() & 1;
       const i64 before = runs + count_bits(earlier(g, starts));
       if (starts_run) results.start_run(before, i, latest(earlier(g, starts)));
-      if (results.inverse && i < row.length)
+      if (results.inverse && i < least(first + row.chunk, row.length))
         results.inverse[results.order[i]] = before + starts_run - 1;
       runs += count_bits(starts);
       last_start = latest(starts);

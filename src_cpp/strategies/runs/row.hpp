@@ -12,9 +12,13 @@ template <class Reader> struct SortedRow {
   i64 chunk; // elements to each. The last chunks may be short, or empty
   bool joins_nans;
 
-  SEL_FN bool differ(i64 earlier, i64 later) const {
-    const auto first = sorted[earlier], second = sorted[later];
+  template <class Element>
+  SEL_FN bool are_apart(const Element &first, const Element &second) const {
     return sorted.is_nan(first) ? !joins_nans : first < second; // NaNs come last
+  }
+
+  SEL_FN bool differ(i64 earlier, i64 later) const {
+    return are_apart(sorted[earlier], sorted[later]);
   }
 
   SEL_FN bool starts_run(i64 i) const { return differ(greatest<i64>(i - 1, 0), i) | (i == 0); }
