@@ -1,6 +1,8 @@
 // The kernels, with a walker for each chunk, and their launches. Lane c keeps the books of class c.
 #pragma once
 
+#include "core/network.hpp"
+#include "kernels/portion.hpp"
 #include "kernels/walk.hpp"
 #include "strategies/distribute/plan.hpp"
 
@@ -31,13 +33,18 @@ template <class K> struct Chunks {
     return lists + row * (classes() * per_row + 1) + of_class * per_row + chunk;
   }
 
+  // The last stands in for those that there are not.
+  SEL_FN void load_pivots(Origin at, K (&keys)[kMaxPivots]) const {
+#pragma unroll
+    for (int p = 0; p < kMaxPivots; ++p)
+      keys[p] = input.codec.encode(pivots.of(at.out, least(p, pivots.count - 1)));
+  }
+
   template <class G, class Visit>
   SEL_DEVICE void walk(G &g, Origin at, i64 chunk, Visit visit) const {
     constexpr int kLoads = 4, kMostBits = std::bit_width(2u * kMaxPivots + 1);
     K keys[kMaxPivots];
-#pragma unroll
-    for (int p = 0; p < kMaxPivots; ++p)
-      keys[p] = input.codec.encode(pivots.of(at.out, least(p, pivots.count - 1)));
+    load_pivots(at, keys);
     const Row<K> raw_row{input.data + at.in, input.rows.length, input.rows.stride, {}};
 
     const i64 end = least((chunk + 1) * length, raw_row.length);
@@ -67,11 +74,37 @@ template <class K> struct Chunks {
     }
   }
 
-  // The chunk's elements of this lane's class.
+  // The chunk's elements of this lane's class. Their order does not matter here, so lanes count
+  // alone.
   template <class G> SEL_DEVICE u32 count(G &g, Origin at, i64 chunk) const {
-    u32 sum = 0;
-    walk(g, at, chunk, [&](const Classified<K> &element) { sum += count_bits(element.booked); });
-    return g.lane() < classes() ? sum : 0;
+    constexpr int kItems = kScanItems<K> / 2, kBounds = 2 * kMaxPivots;
+    K keys[kMaxPivots];
+    load_pivots(at, keys);
+    Row<K> row = input.row(at);
+    row.length = least((chunk + 1) * length, row.length);
+    u32 below[kBounds] = {}; // the elements before each pivot's ties, and before their end
+    for (i64 first = chunk * length; first < row.length; first += kItems * kSubGroup) {
+      const Portion<K, kItems> own(row, first, g.lane(), kSubGroup);
+#pragma unroll
+      for (int p = 0; p < kMaxPivots; ++p) {
+        if (p >= pivots.count) continue;
+        below[2 * p] += count_bits(~mask_from<G>(own.keys, keys[p]) & own.real());
+        below[2 * p + 1] += count_bits(~mask_above<G>(own.keys, keys[p]) & own.real());
+      }
+    }
+    // A class is the number of these bounds that an element has passed. With equal pivots, they
+    // are out of order.
+    const u32 all = u32(row.length - chunk * length);
+#pragma unroll
+    for (int c = 0; c < kBounds; ++c) below[c] = c < 2 * pivots.count ? g.sum(below[c]) : all;
+    sort_network<0, kBounds>(below, OrderByLess{});
+    u32 start = 0, end = all;
+#pragma unroll
+    for (int c = 0; c < kBounds; ++c) {
+      if (g.lane() == c) end = below[c];
+      if (g.lane() > c) start = below[c];
+    }
+    return g.lane() < classes() ? end - start : 0;
   }
 };
 
