@@ -12,6 +12,11 @@
 
 namespace sel {
 
+template <class T> struct Span {
+  T low;
+  T high;
+};
+
 template <class K> struct Scale {
   using Word = std::conditional_t<sizeof(K) == 8, u64, u32>;
 
@@ -49,6 +54,19 @@ template <class K> struct Scale {
     const Word along = clamped(key, low, gap_low) + clamped(key, gap_high, high) - (low + gap_high);
     const Word before_zero = zero - (zero != 0), after_zero = zero + (zero != kMaxKey<K>);
     return u32(along >> shift) + u32(clamped(key, before_zero, after_zero) - before_zero);
+  }
+
+  // The keys of a bin other than zero's.
+  SEL_FN Span<K> keys_of(u32 wanted) const {
+    const bool is_below = wanted < bin(zero);
+    const Word first = Word(wanted - (is_below ? 0 : (zero != 0) + (zero != kMaxKey<K>))) << shift;
+    const Word last = first + ((Word(1) << shift) - 1), gap = gap_low - low; // along the window
+    const K from = first == 0 ? 0 : K(first <= gap ? low + first : gap_high + (first - gap));
+    const K to = last >= gap + (high - gap_high)
+                     ? kMaxKey<K>
+                     : K(last < gap ? low + last : gap_high + (last - gap));
+    return is_below ? Span<K>{from, least(to, K(zero - 1))}
+                    : Span<K>{greatest(from, K(zero + 1)), to};
   }
 
   // The first key of `from` to `to` whose bin is at least `wanted`, or else `to`.

@@ -87,7 +87,8 @@ public:
   }
 
   // If this item's search `takes_part`, settles it or narrows it to one bin.
-  SEL_DEVICE void narrow(Search<K> &search, bool takes_part, u32 longest_list) const {
+  SEL_DEVICE void narrow(Search<K> &search, bool takes_part, u32 longest_list,
+                         bool has_one_target) const {
     Share bin{0, 0};
     if (takes_part) {
       const int first = members_.member_with(search.rank) * kBinsPerItem;
@@ -102,7 +103,14 @@ public:
     const u32 word = takes_part ? *bin_at(bin.index) : 0;
     const u32 slot = word >= kListed ? cursor(word - kListed) : 0;
     g_.barrier();
-    if (local_.listed != 0) list();
+    if (local_.listed != 0 && has_one_target && sizeof(K) < 8) { // wider keys would spill registers
+      const Span<K> own = word >= kListed ? scale_.keys_of(bin.index) : Span<K>{kMaxKey<K>, 0};
+      const Span<K> all = members_.least_of(own.low, K(~own.high));
+      const K low = least(all.low, range_.high); // a row with no claim has no span
+      list_between(low, clamped(K(~all.high), low, range_.high));
+    } else if (local_.listed != 0) {
+      list();
+    }
     if (word >= kListed) {
       search.finish(local_.list + slot, bin.count);
     } else if (takes_part) {
@@ -166,6 +174,24 @@ private:
     g_.barrier();
   }
 
+  // The same if the claimed bins are close together, so that few keys need their bin worked out.
+  SEL_DEVICE void list_between(K low, K high) const {
+    const int tile = members_.size * kItems;
+    for (int start = int(row_.length - 1) & -tile; start >= 0; start -= tile) {
+      K keys[kItems];
+      row_.load(keys, start, members_.member, members_.size);
+      repeat(Unrolled<kItems>{}, [&](int j) { keys[j] -= low; });
+      u32 hits = ~mask_above<G>(keys, K(high - low)) & low_bits(kItems);
+      for (; hits != 0; hits &= hits - 1) {
+        const K key = K(low + item_at<kItems>(keys, lowest_bit(hits)));
+        const u32 word = *bin_at(scale_.bin(key));
+        if (word >= kListed) append(key, cursor(word - kListed));
+      }
+      g_.sub_barrier();
+    }
+    g_.barrier();
+  }
+
   // A row that has changed may have more keys than there is room for.
   SEL_DEVICE void append(K key, u32 &cursor) const {
     if (is_in_range(key)) local_.list[least(g_.local_add(&cursor, 1), kSlots - 1)] = key;
@@ -219,7 +245,8 @@ template <class K, class Real> struct BucketSelect {
             u32(members.member % 2 && epilogue.interpolates() ? position.high : position.low);
         if (search.rank >= valid) search = {kMaxKey<K>, kMaxKey<K>, search.rank - valid};
       }
-      round.narrow(search, search.is_open() && search.low == range.low, longest_list);
+      round.narrow(search, search.is_open() && search.low == range.low, longest_list,
+                   epilogue.query.count == 1);
       // The next round takes the row's lowest open range.
       range = members.least_of(search.is_open() ? search.low : kMaxKey<K>,
                                search.is_open() ? search.high : kMaxKey<K>);

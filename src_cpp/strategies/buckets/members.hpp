@@ -2,14 +2,10 @@
 // neighbouring columns and count in different banks. Every sub-group has members of every row.
 #pragma once
 
+#include "core/scale.hpp"
 #include "kernels/group.hpp"
 
 namespace sel::buckets {
-
-template <class T> struct Span {
-  T low;
-  T high;
-};
 
 // Where a rank lies among some counts.
 struct Share {
