@@ -1,4 +1,4 @@
-// Item kernels, which the host runs too.
+// Item kernels. The host shares their parts, and counts runs with Walk.
 #pragma once
 
 #include "kernels/slot.hpp"

@@ -46,7 +46,7 @@ struct HostStrategy : OnHost, Strategy {
 
   HostStrategy(const Task<op::Rank> &task, const Machine &machine)
       : OnHost(task.rows.count * task.rows.length, machine),
-        Strategy(task, machine.tuning.host_rank_chunk) {}
+        Strategy(task, least<i64>(machine.tuning.host_rank_chunk, kHostBlock)) {}
 };
 
 } // namespace sel::ranks

@@ -16,7 +16,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// ComparePairs for neighbouring rows, one in each SIMD lane. T is the type of a rank.
+// T is the type of a rank.
+template <class T, class Integer> HWY_INLINE T rank_of(Integer doubled, bool has_none) {
+  if constexpr (std::is_integral_v<T>) {
+    return doubled >> 1;
+  } else {
+    return has_none ? from_bits<T>(quiet_nan_bits(kTypeOf<T>)) : T(doubled) * T(0.5);
+  }
+}
+
+// ComparePairs for neighbouring rows, one in each SIMD lane.
 template <class K, class T> void rank_tile(const ranks::Ranking<K> &ranking, i64 first, int count) {
   constexpr int kPitch = lane_pitch(sizeof(K)), kRankPitch = lane_pitch(sizeof(T));
   const int length = int(ranking.input.rows.length);
@@ -57,13 +66,8 @@ template <class K, class T> void rank_tile(const ranks::Ranking<K> &ranking, i64
     }
     for (int w = 0; w < kHostLanes; ++w) {
       const int doubled = K(2 + 2 * lesser[w] + before * equal_before[w] + after * equal_after[w]);
-      T &rank = results[i * kRankPitch + w];
-      if constexpr (std::is_integral_v<T>) {
-        rank = doubled >> 1;
-      } else {
-        const bool has_none = has_nans & (greatest(last[w], line[w]) == kMaxKey<K>);
-        rank = has_none ? from_bits<T>(quiet_nan_bits(kTypeOf<T>)) : T(doubled) * T(0.5);
-      }
+      const bool has_none = has_nans & (greatest(last[w], line[w]) == kMaxKey<K>);
+      results[i * kRankPitch + w] = rank_of<T>(doubled, has_none);
     }
   }
   using Bits = BitsOf<T>;
@@ -71,48 +75,82 @@ template <class K, class T> void rank_tile(const ranks::Ranking<K> &ranking, i64
                {kRankPitch, 1}, length, static_cast<Bits *>(ranking.ranks.data));
 }
 
-// A walk writes all over its row, and would wait for each cache line in turn.
-template <class K> void fetch_chunk(const ranks::Walk<K> &walk, i64 item) {
-  const Slot slot = walk.slots[item];
+// Walk for one chunk, in steps that have no branch. `runs` are those that start before it.
+template <class K, class T> void rank_chunk(const ranks::Walk<K> &walk, Slot slot, i64 runs) {
   const ranks::Ordered<K> sorted = walk.ordered(slot.row);
-  const char *ranks = static_cast<const char *>(walk.ranks.data);
-  const i64 first = slot.index * walk.chunk, bytes = size_of(walk.ranks.type);
-  for (i64 place = first; place < least(first + walk.chunk, sorted.row.length); ++place) {
-    __builtin_prefetch(ranks + (sorted.out + sorted.index(place) * sorted.out_step) * bytes, 0, 2);
+  const i64 length = sorted.row.length, first = slot.index * walk.chunk;
+  const int count = int(least(walk.chunk, length - first));
+  K keys[kHostBlock];
+  read_keys(sorted.row, first, count, keys);
+
+  i64 doubled[kHostBlock];
+  const i64 before = walk.shares.before, after = walk.shares.after;
+  i64 start = first - sorted.equal_beside(keys[0], first, -1, first); // of an element's run
+  if (walk.is_dense) {
+    doubled[0] = 2 * (runs + (start == first));
+    for (int i = 1; i < count; ++i) doubled[i] = doubled[i - 1] + 2 * (keys[i] != keys[i - 1]);
+  } else {
+    for (int i = 0; i < count; ++i) {
+      start = greatest(start, (first + i) & -i64(keys[i] != keys[greatest(i - 1, 0)]));
+      doubled[i] = 2 * (start + 1) + before * (first + i - start);
+    }
+    const i64 end = first + count;
+    i64 later = sorted.equal_beside(keys[count - 1], end - 1, 1, length - end); // equal elements
+    doubled[count - 1] += after * later;
+    for (int i = count - 2; i >= 0; --i) {
+      later = (later + 1) & -i64(keys[i] == keys[i + 1]);
+      doubled[i] += after * later;
+    }
+  }
+
+  // The ranks go all over the row, and would each wait for their cache line.
+  constexpr int kAhead = 32;
+  const K last = walk.spreads_nan ? sorted.key(length - 1) : K(0);
+  const bool has_nans = walk.input.codec.has_nans;
+  T results[kHostBlock], *const ranks = static_cast<T *>(walk.ranks.data) + sorted.out;
+  i64 places[kHostBlock];
+  for (int i = 0; i < count; ++i)
+    results[i] = rank_of<T>(doubled[i], has_nans & (greatest(last, keys[i]) == kMaxKey<K>));
+  for (int i = 0; i < count; ++i) places[i] = sorted.index(first + i) * sorted.out_step;
+  for (int i = 0; i < least(kAhead, count); ++i) __builtin_prefetch(ranks + places[i], 0, 2);
+#pragma clang loop vectorize(disable)
+  for (int i = 0; i < count; ++i) {
+    __builtin_prefetch(ranks + places[least(i + kAhead, count - 1)], 0, 2);
+    ranks[places[i]] = results[i];
   }
 }
 
-template <class K> void run_strategy(const ranks::HostStrategy &plan, const Job<op::Rank> &job) {
+template <class K, class T>
+void rank_rows(const ranks::HostStrategy &plan, const Job<op::Rank> &job) {
   const i64 rows = job.rows.count;
   if (!job.operands.order) {
     const ranks::Ranking<K> ranking(job);
-    const Type type = job.request.rank_type;
-    const auto rank = type == Type::Int64     ? rank_tile<K, i64>
-                      : type == Type::Float64 ? rank_tile<K, double>
-                                              : rank_tile<K, float>;
     return share(plan.threads, ceil_div(rows, kHostLanes), [&](int, i64 tile) {
-      rank(ranking, tile * kHostLanes, int(least<i64>(kHostLanes, rows - tile * kHostLanes)));
+      rank_tile<K, T>(ranking, tile * kHostLanes,
+                      int(least<i64>(kHostLanes, rows - tile * kHostLanes)));
     });
   }
-  ranks::Walk<K> walk(plan, job);
-  const bool is_cached = job.rows.length <= plan.chunk;
-  const auto walk_all = [&] {
-    ItemThreads{plan.threads}.items(
-        [walk, is_cached](i64 item) {
-          if (!is_cached && !walk.counts_only) fetch_chunk(walk, item);
-          walk(item);
-        },
-        rows * plan.chunks);
-  };
+  const ranks::Walk<K> walk(plan, job);
+  ItemThreads threads{plan.threads};
   if (walk.counts_only) {
-    walk_all();
+    threads.items(walk, rows * plan.chunks);
     for (i64 row = 0; row < rows; ++row) {
       i64 *list = walk.lists + row * (plan.chunks + 1);
       std::exclusive_scan(list, list + plan.chunks, list, i64(0));
     }
-    walk.counts_only = false;
   }
-  walk_all();
+  const auto rank = [walk](i64 item) {
+    const Slot slot = walk.slots[item];
+    rank_chunk<K, T>(walk, slot,
+                     walk.lists ? walk.lists[slot.row * (walk.chunks + 1) + slot.index] : 0);
+  };
+  threads.items(rank, rows * plan.chunks);
+}
+
+template <class K> void run_strategy(const ranks::HostStrategy &plan, const Job<op::Rank> &job) {
+  if (job.request.rank_type == Type::Int64) return rank_rows<K, i64>(plan, job);
+  if (job.request.rank_type == Type::Float64) return rank_rows<K, double>(plan, job);
+  rank_rows<K, float>(plan, job);
 }
 
 } // namespace sel::HWY_NAMESPACE
