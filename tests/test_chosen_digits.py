@@ -41,13 +41,17 @@ def test_rows_that_vary_in_different_digits(device):
     check_orders(device, x.view("i8"))
 
 
+def test_leading_digits_that_leave_most_keys_in_short_runs(device):
+    check_orders(device, (random_bits((2, LENGTH)) >> 4).view("i8"))
+
+
 @pytest.mark.parametrize("pattern", ["random", "special", "some_nan"])
 def test_floats(device, pattern):
     for dtype in held_by(device, ["float64"]):
         check_orders(device, patterns.make(pattern, (2, 2 * LENGTH), dtype)[:, ::2])
 
 
-@pytest.mark.parametrize("run", [2, 63, 64, 65, 66, 200])
+@pytest.mark.parametrize("run", [2, 127, 128, 129, 130, 200])
 @pytest.mark.parametrize("first_rank", [0, 2040, LENGTH - 200])
 def test_a_run_that_the_sample_misses(device, run, first_rank):
     """Its keys agree on all but their last digit, and lie where no sample falls."""
@@ -61,7 +65,7 @@ def test_a_run_that_the_sample_misses(device, run, first_rank):
 
 def sampled_places():
     """As `Sampling::anywhere` has them."""
-    mixed = np.arange(1, 257, dtype=np.uint32) * 0x9E3779B9
+    mixed = np.arange(1, 513, dtype=np.uint32) * 0x9E3779B9
     mixed = (mixed ^ mixed >> 15) * 0x85EBCA6B
     mixed = (mixed ^ mixed >> 13) * 0xC2B2AE35
     return mixed.astype(np.int64) * LENGTH >> 32

@@ -40,10 +40,13 @@ struct Policy {
   ByWidth cut_items;   // in the passes of `cut`
   ByWidth slide_items; // the longest window in `slide`
   ByWidth square_size; // the longest side of one in `square`
+  int mend_items;      // when a sort of 64-bit keys has left out digits
 
   int packed_key_bytes; // up to this width, an item streams over 16 bytes with one instruction
   int pack_alignment;   // the bytes to which that instruction needs them aligned
   bool skips_loads;     // a load under a condition does not hold up the next one
+  bool pairs_keys;      // it has no 16-bit arithmetic, so two such keys are best kept in one word
+  bool repeats_tiles;   // a sort's pass has the registers for a loop over tiles
 };
 
 namespace policies {
@@ -69,9 +72,12 @@ constexpr Policy nvidia{
     .cut_items = {16, 16, 8},
     .slide_items = {32, 32, 32},
     .square_size = {7, 7, 7},
+    .mend_items = 8,
     .packed_key_bytes = 2,
     .pack_alignment = 16,
     .skips_loads = true,
+    .pairs_keys = true,
+    .repeats_tiles = true,
 };
 
 constexpr Policy intel{
@@ -95,9 +101,12 @@ constexpr Policy intel{
     .cut_items = {8, 4, 4},
     .slide_items = {20, 20, 12},
     .square_size = {5, 5, 3},
+    .mend_items = 4,
     .packed_key_bytes = 8,
     .pack_alignment = 4,
     .skips_loads = false,
+    .pairs_keys = false,
+    .repeats_tiles = false,
 };
 
 } // namespace policies

@@ -26,6 +26,9 @@ constexpr int kLeastHeat = 16; // a tournament's workspace is at most a fifteent
 constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
 constexpr int kWalkStep = 128;               // a chunk of kernels/walk.hpp is a multiple of this
 
+// In kernels/brief.hpp, an item does the work of up to so many, as long as so many items remain.
+constexpr i64 kBriefRepeats = 8, kBriefItems = 1 << 20;
+
 // What an item and a group load at once when they stream over a row.
 template <class K> constexpr int kScanItems = kPolicy.scan_items(sizeof(K));
 template <class K> constexpr int kScanTile = kScanItems<K> * kGroup;
@@ -160,6 +163,8 @@ constexpr int lane_pitch(int element_bytes) {
   X(scatter_step, 2)                                                                               \
   /* From this length, a sort of 64-bit keys leaves out the digits that it can. */                 \
   X(chosen_digits_length, 1 << 21)                                                                 \
+  /* The rest may leave each key in a run with so many others, on average. */                      \
+  X(mended_run, 5)                                                                                 \
                                                                                                    \
   /* reduce. The least and the most elements that a team takes. */                                 \
   X(least_extreme_chunk, 64)                                                                       \
@@ -250,11 +255,15 @@ constexpr int lane_pitch(int element_bytes) {
   X(summary_group_parts, 64)                                                                       \
   /* They share so many rounds of clipping. One of them makes any further rounds alone. */         \
   X(summary_rounds, 16)                                                                            \
+  /* They have room to list this share of the elements for later passes. */                        \
+  X(survivors_percent, 8)                                                                          \
   /* host_summary. Beyond this length, passes beat a sort for one weighted quantile. */            \
   X(host_summary_length, 4096)                                                                     \
   /* No longer slice is sorted, however many its targets. */                                       \
   X(host_summary_sort_length, 1 << 30)                                                             \
-  /* regroup. With more groups, the cache cannot hold a line for each. */                          \
+  /* regroup. With more groups, many of a tile's labels find no seat in local memory. */           \
+  X(seated_groups, 512)                                                                            \
+  /* With more groups, the host's cache cannot hold a line for each. */                            \
   X(host_open_groups, 16384)                                                                       \
   /* rankdata compares all pairs in rows up to this length. An item walks so many sorted ones. */  \
   X(rank_pairs_length, 64)                                                                         \

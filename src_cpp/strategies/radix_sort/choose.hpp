@@ -18,40 +18,44 @@
 
 namespace sel::radix_sort {
 
-constexpr int kLeadingPasses = 5;
-
-// A group for each pair of blocks of each row's sample.
+// A group for each pair of a block from each of a row's two samples. An item counts only its
+// closest pair, which makes no difference where such pairs are rare.
 template <class K> struct FindClosest {
   RadixPass<K> pass;
   Divisor blocks;
 
   struct Local {
     K keys[kGroup];
+    u32 close_pairs[sizeof(K)];
   };
 
-  // The sample then has about an eighth as many pairs as the row has elements.
-  static i64 blocks_for(i64 length) { return ceil_div(i64(std::sqrt(length)) / 2 + 1, kGroup); }
+  // The samples then make about as many pairs as the row has elements.
+  static i64 blocks_for(i64 length) { return ceil_div(i64(std::sqrt(length)) + 1, kGroup); }
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const auto [pair, index] = pass.rows.divide(g.index());
     const auto [first, second] = blocks.divide(pair);
-    if (first > second) return;
     const Row<K> row = pass.row(index);
     const K own = row.key(Sampling::anywhere(first * kGroup + g.id(), row.length));
-    local.keys[g.id()] = row.key(Sampling::anywhere(second * kGroup + g.id(), row.length));
+    local.keys[g.id()] =
+        row.key(Sampling::anywhere((blocks.value() + second) * kGroup + g.id(), row.length));
+    if (g.id() < int(sizeof(K))) local.close_pairs[g.id()] = 0;
     g.barrier();
     K closest = kMaxKey<K> - 1;
 #pragma unroll 4
     for (const K other : local.keys)
       closest = least(closest, K((own ^ other) - 1)); // ties wrap round
-    const u32 shared = kBits<K> - g.min(bit_length(closest + 1));
-    if (g.lane() == 0) g.global_max(&pass.space.choice->shared_bits, shared);
+    g.local_add(&local.close_pairs[(bit_length(closest + 1) - 1) / 8], 1);
+    g.barrier();
+    if (g.id() < int(sizeof(K)) && local.close_pairs[g.id()] != 0)
+      g.global_add(&pass.space.choice->close_pairs[g.id()], local.close_pairs[g.id()]);
   }
 };
 
 // For one group.
 template <class K> struct ChooseDigits {
   RadixPass<K> pass;
+  u32 most_pairs; // that the leading digits may leave together
 
   using Local = TeamLocal;
 
@@ -70,8 +74,11 @@ template <class K> struct ChooseDigits {
     if (g.id() != 0) return;
 
     Choice &choice = *pass.space.choice;
-    const int deciding = greatest(kBits<K> - int(choice.shared_bits) - 1 - kSpareBits, 0) / 8;
-    const u32 leading = varying & ~low_bits(deciding);
+    int trailing = 0;
+    for (u32 pairs = 0; trailing + 1 < int(sizeof(K)); ++trailing) {
+      if ((pairs += choice.close_pairs[trailing]) > most_pairs) break;
+    }
+    const u32 leading = varying & ~low_bits(trailing);
     // Mend costs about as much as a pass.
     const bool pays = leading != 0 && count_bits(leading) <= kLeadingPasses &&
                       count_bits(varying) - count_bits(leading) >= 2;
@@ -79,16 +86,12 @@ template <class K> struct ChooseDigits {
     choice.leading = pays ? leading : 0;
     choice.whole = pays ? 0 : choice.varying;
   }
-
-private:
-  // Down to the bit that parts the sample's closest pair, about 8 of the row's keys would agree.
-  static constexpr int kSpareBits = 2;
 };
 
 // From dense rows that are sorted by the leading digits, to the results. A group takes a tile.
 template <class K> struct Mend {
-  static constexpr int kItems = 8, kTile = kItems * kGroup;
-  static constexpr int kLongestRun = 64;
+  static constexpr int kItems = kPolicy.mend_items, kTile = kItems * kGroup;
+  static constexpr int kLongestRun = kGroup / 2;
 
   RadixPass<K> pass;
   const u32 *positions;
@@ -110,14 +113,22 @@ template <class K> struct Mend {
     const Row<K> row = pass.row(index);
     const i64 start = greatest<i64>(tile * kTile - kLongestRun, 0);
     const int staged = int(least((tile + 1) * kTile + kLongestRun, row.length) - start);
-    K keys[kItems + 1];
+    // Each item's last key is one of those on either side of the tile.
+    const int first = int(tile * kTile - start) + g.id();
+    const int beside = g.id() < kLongestRun ? kTile : -kGroup;
+    const auto place = [&](int j) { return first + (j < kItems ? j * kGroup : beside); };
+    const auto nearest = [&](int j) { return start + clamped(place(j), 0, staged - 1); };
+    K moved[kItems + 1], keys[kItems + 1];
 #pragma unroll
-    for (int j = 0; j <= kItems; ++j)
-      keys[j] = row.data[start + least(j * kGroup + g.id(), staged - 1)];
-    row.codec.encode(keys, keys, Unrolled<kItems + 1>{});
+    for (int j = 0; j <= kItems; ++j) moved[j] = row.data[nearest(j)];
+    row.codec.encode(moved, keys, Unrolled<kItems + 1>{});
+    if (!output.values) {
+#pragma unroll
+      for (int j = 0; j < kItems; ++j) moved[j] = positions[index * row.length + nearest(j)];
+    }
 #pragma unroll
     for (int j = 0; j <= kItems; ++j) {
-      if (j * kGroup + g.id() < staged) local.keys[j * kGroup + g.id()] = keys[j];
+      if (u32(place(j)) < u32(staged)) local.keys[place(j)] = keys[j];
     }
     g.barrier();
     // Walking along runs of ties takes long, and a stretch that is in order needs none of it.
@@ -127,16 +138,18 @@ template <class K> struct Mend {
     const bool is_in_order = Team<G>(g, local.team, kGroup).sum(falls) == 0;
 
     const Rows &rows = pass.input.rows;
-    const i64 out = rows.origin(index).out;
-    const int first = int(tile * kTile - start), end = least(first + kTile, staged);
-    for (int at = first + g.id(); at < end; at += kGroup) {
+    const i64 out = rows.origin(index).out + start * rows.out_step;
+#pragma unroll
+    for (int j = 0; j < kItems; ++j) {
+      const int at = place(j);
+      if (at >= staged) break;
       const Move move = is_in_order ? Move{} : move_of(local.keys, at, staged, trailing);
       if (move.fails) g.global_store(&choice.whole, choice.varying);
-      const i64 from = start + at, to = out + (from + move.by) * rows.out_step;
+      const i64 to = out + (at + move.by) * rows.out_step;
       if (output.values) {
-        output.values[to] = row.data[from];
+        output.values[to] = moved[j];
       } else {
-        output.indices.set(to, positions[index * row.length + from]);
+        output.indices.set(to, i64(moved[j]));
       }
     }
   }

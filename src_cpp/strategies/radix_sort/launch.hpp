@@ -25,21 +25,20 @@ void launch_passes(B &backend, const Strategy &plan, const Job<op::Sort> &job, R
   const Output<K> output = output_of<K>(job);
   const bool indices = job.request.has_indices();
   const i64 tiles = job.rows.count * pass.tiles.value();
+  const i64 groups = pass.has_few_groups() ? least(tiles, plan.busy_groups) : tiles;
   for (int p = first; p < end; ++p) {
     const bool last = p + 1 == sizeof(K);
-    pass.number = p, pass.later = end - 1 - p;
+    pass.number = pass.turn = p, pass.later = end - 1 - p;
     if (plan.offsets == Offsets::counted) launch_counts(backend, pass);
-    if (plan.offsets == Offsets::looked_back && (p != 0 || plan.chooses))
-      backend.zero(space.tickets, space.pass_bytes);
     // The passes are even in number, or one, so the last does not read the result's memory.
     K *keys = last || (p % 2 && !indices) ? output.values : static_cast<K *>(space.keys[p % 2]);
     if (indices) {
       backend.groups(Scatter<K, true>{pass, space.positions[1 - p % 2], keys,
                                       space.positions[p % 2], output.indices,
                                       last && !plan.spreads},
-                     tiles, kGroup);
+                     groups, kGroup);
     } else {
-      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, tiles, kGroup);
+      backend.groups(Scatter<K, false>{pass, nullptr, keys, nullptr, {}, last}, groups, kGroup);
     }
     pass.dense = keys;
   }
@@ -50,7 +49,9 @@ void launch_leading_digits(B &backend, const Strategy &plan, const Job<op::Sort>
                            RadixPass<K> pass) {
   const i64 rows = job.rows.count, blocks = FindClosest<K>::blocks_for(job.rows.length);
   backend.groups(FindClosest<K>{pass, Divisor(blocks)}, rows * blocks * blocks, kGroup);
-  backend.groups(ChooseDigits<K>{pass}, 1, kGroup);
+  // One pair in `length` is close if each key has one other in its run.
+  const i64 pairs = blocks * blocks * kGroup * kGroup;
+  backend.groups(ChooseDigits<K>{pass, u32(plan.mean_run * pairs / job.rows.length)}, 1, kGroup);
 
   constexpr int kEnd = sizeof(K) - 1; // so the last of them writes the first buffers
   pass.digits = &pass.space.choice->leading;

@@ -22,6 +22,7 @@ template <class K> struct RadixPass {
   const u32 *length = nullptr; // if given, only so many elements of the one row are sorted
   const u32 *digits = nullptr; // if given, see `take_digit`
   int number = 0;              // of the digit
+  int turn = 0;                // the passes that have run before this one
   int later = 0;               // the passes that are launched after this one
   // As a constant, it would let a compiler see through Scatter's packing, and run out of registers.
   u32 mask = kSortBins - 1;
@@ -34,8 +35,16 @@ template <class K> struct RadixPass {
     const int earlier = count_bits(left) - 1 - later;
     for (int i = 0; i < earlier; ++i) left &= left - 1;
     number = lowest_bit(left);
+    turn = earlier + (digits == &space.choice->whole ? count_bits(space.choice->leading) : 0);
     if (earlier == 0) dense = nullptr;
     return earlier >= 0;
+  }
+
+  // A pass that turns out to have nothing to do costs as long as it takes to start its groups. So
+  // it has only enough to fill the device, and they take tickets until there are none left.
+  SEL_FN bool has_few_groups() const {
+    return kPolicy.repeats_tiles && sizeof(K) == 8 && digits && !length &&
+           offsets == Offsets::looked_back;
   }
 
   SEL_FN u32 digit(K key) const { return u32(key >> 8 * number) & mask; }
@@ -87,6 +96,9 @@ template <class K> struct RadixPass {
 // Decoupled look-back (Merrill and Garland). A tile posts its own count of a digit at once, and the
 // count up to and including itself once it has added up those before it. Tiles are handed out in
 // order, so a group waits only for groups that have started.
+//
+// A pass leaves every notice inclusive. Passes take turns with two flags for that, so those of the
+// pass before need not be cleared.
 struct LookBack {
   static constexpr u32 kOwn = kLookBackLength, kInclusive = 2 * kOwn;
   static constexpr int kReach = 4; // notices in flight
@@ -95,7 +107,9 @@ struct LookBack {
     g.global_store(notice, kOwn | count);
   }
 
-  template <class G> static SEL_DEVICE u32 sum_before(G &g, u32 *notice, u32 tile, u32 count) {
+  template <class G>
+  static SEL_DEVICE u32 sum_before(G &g, u32 *notice, u32 tile, u32 count, int turn) {
+    const u32 inclusive = kInclusive | u32(turn % 2) * kOwn;
     u32 sum = 0;
     for (u32 left = tile; left != 0;) {
       u32 seen[kReach];
@@ -105,13 +119,14 @@ struct LookBack {
       bool goes_on = true;
 #pragma unroll
       for (int i = 0; i < kReach; ++i) {
-        goes_on &= seen[i] != 0 && left != 0;
+        const u32 flags = seen[i] & ~(kOwn - 1);
+        goes_on &= (flags == kOwn || flags == inclusive) && left != 0;
         if (!goes_on) continue;
         sum += seen[i] & (kOwn - 1);
-        left = seen[i] & kInclusive ? 0 : left - 1;
+        left = flags == inclusive ? 0 : left - 1;
       }
     }
-    g.global_store(notice, kInclusive | (sum + count));
+    g.global_store(notice, inclusive | (sum + count));
     return sum;
   }
 };

@@ -21,22 +21,23 @@ namespace sel::radix_sort {
 
 enum class Offsets : u8 { none, counted, looked_back }; // a row of one tile needs none
 
-// Sets of digits, with a bit for each byte of the key.
+constexpr int kLeadingPasses = 5;
+
 struct Choice {
-  u32 shared_bits; // the most leading bits that two different sampled keys have in common
-  u32 leading;     // the digits to sort by before Mend, if any
-  u32 whole;       // the digits of a complete sort, if one is needed
-  u32 varying;     // the digits on which some keys of a row differ
+  u32 close_pairs[8]; // of sampled keys, by the first digit on which they differ
+  // Sets of digits, with a bit for each byte of the key.
+  u32 leading; // the digits to sort by before Mend, if any
+  u32 whole;   // the digits of a complete sort, if one is needed
+  u32 varying; // the digits on which some keys of a row differ
 };
 
 // Passes alternate between two buffers. In `sort` the result is one of them.
 struct Space {
-  u32 *tickets;
-  u32 *notices;   // [row][tile][digit]
-  i64 pass_bytes; // each pass that looks back starts with these as zero
-  u32 *census;    // [row][pass][digit]
+  u32 *tickets; // for each pass
+  u32 *notices; // [row][tile][digit]
+  u32 *census;  // [row][pass][digit]
   Choice *choice;
-  i64 zeroed_bytes; // and the first with these
+  i64 zeroed_bytes; // these start as zero
   u32 *totals;      // [row][digit]
   u32 *counts;      // [row][digit][chunk]
   u16 *leads;       // [row][tile][digit]
@@ -54,6 +55,8 @@ struct Strategy {
   i64 chunks;      // to a row
   bool spreads;    // the indices are left in dense rows, and spread over the columns afterwards
   bool chooses;    // its digits
+  i64 mean_run;    // the most other keys that may be expected to share a key's leading digits
+  i64 busy_groups; // that fill the device
   i64 max_allocation;
 
   static Fit fit(const Task<op::Sort> &task, const Machine &) {
@@ -61,7 +64,8 @@ struct Strategy {
   }
 
   Strategy(const Task<op::Sort> &task, const Machine &machine)
-      : max_allocation(machine.device.max_allocation) {
+      : mean_run(machine.tuning.mended_run), busy_groups(machine.busy_groups()),
+        max_allocation(machine.device.max_allocation) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, tile = tile_of(task);
     const i64 filling = task.rows.count * ceil_div(n, tile) / machine.busy_groups();
@@ -87,9 +91,8 @@ struct Strategy {
     const i64 tiles = ceil_div(task.rows.length, tile_of(task));
     Arena tables(blocks[0]);
     Space space;
-    space.tickets = tables.take<u32>(looks_back);
+    space.tickets = tables.take<u32>(looks_back ? kLeadingPasses + passes : 0);
     space.notices = tables.take<u32>(looks_back ? lines * tiles : 0);
-    space.pass_bytes = tables.bytes();
     space.census = tables.take<u32>(looks_back || chooses ? lines * passes : 0);
     space.choice = tables.take<Choice>(chooses);
     space.zeroed_bytes = tables.bytes();

@@ -39,7 +39,8 @@ template <class K, bool kIndices> struct Scatter {
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     if (pass.length && g.index() * kTile >= *pass.length) return;
     Scatter own = *this;
-    if (own.pass.take_digit()) own.move(g, local);
+    if (!own.pass.take_digit()) return;
+    while (own.move(g, local) && pass.has_few_groups()) g.barrier();
   }
 
 private:
@@ -48,12 +49,15 @@ private:
   static_assert(kItems % kBatch == 0);
   static_assert(kItems <= 1 << (kCountShift - kBand) && kItems * kBand < 1 << (32 - kCountShift));
 
-  template <class G> SEL_DEVICE void move(G &g, Local &local) const {
+  // Returns whether there was a tile left.
+  template <class G> SEL_DEVICE bool move(G &g, Local &local) const {
     const bool looks_back = pass.offsets == Offsets::looked_back;
-    if (looks_back && g.id() == 0) local.ticket = g.global_add(pass.space.tickets, 1);
+    if (looks_back && g.id() == 0) local.ticket = g.global_add(pass.space.tickets + pass.turn, 1);
 #pragma unroll
     for (int b = 0; b < kBands; ++b) local.tallies[b][g.id()] = 0;
     g.barrier();
+    if (pass.has_few_groups() && local.ticket >= pass.rows.value() * pass.tiles.value())
+      return false;
     const i64 out_step = last ? pass.input.rows.out_step : 1;
     const auto [index, tile] =
         pass.place(looks_back ? local.ticket : g.index(), pass.tiles, out_step != 1);
@@ -85,7 +89,8 @@ private:
 #pragma unroll
     for (int j = 0; j < kItems; ++j) local.keys[places[j]] = items[j];
     if (looks_back)
-      earlier = LookBack::sum_before(g, pass.notice(index, g.id(), tile), u32(tile), in_tile);
+      earlier =
+          LookBack::sum_before(g, pass.notice(index, g.id(), tile), u32(tile), in_tile, pass.turn);
     local.bases[g.id()] =
         pass.offsets == Offsets::none ? 0 : u32(starts >> 32) + earlier - u32(starts);
 
@@ -137,6 +142,7 @@ private:
         write(keys_out + out_row, out_step, targets, batch, filled - slot(g, j));
       }
     }
+    return true;
   }
 
   template <class G> static SEL_DEVICE int band_of(G &g) {
