@@ -7,7 +7,7 @@ import oracle
 import patterns
 import pytest
 from strategy_cases import CASES, THREADS, cases_of, longest
-from support import GPU, NATIVE, WIDTHS, Check, held_by
+from support import GPU, NATIVE, WIDTHS, Check, assert_same, held_by
 
 import array_select as sel
 from array_select._check.cases import EXTREMES, SELECTS, SORTS, TOP_KS
@@ -184,6 +184,29 @@ def test_tournament_with_full_lists_and_unaligned_or_strided_rows(device, dtype)
         for index in (np.s_[:, 1:], np.s_[:, ::2], np.s_[:, 3:-5]):
             for k in (16, 128):
                 Check(device, x[index], array[index], "tournament").top_k(k)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "int16", "uint16"])
+def test_a_bracket_takes_every_16_bit_value_in_either_half_of_a_word(device, dtype):
+    bits = np.random.default_rng(0).permutation(2**16).astype(np.uint16)
+    for held in held_by(device, [dtype]):
+        x = np.concatenate([bits, bits[::-1]]).view(held)
+        check = Check(device, x, strategy="bracket")
+        with override("bracket", GPU._replace(has_float64="float64" not in device.lacks)):
+            check.nanmedian(method="lower", return_indices=True)
+            for k in (1000, x.size - 3000):
+                check.kthvalue(k)
+            check.top_k(5000)
+            check.top_k(3000, nan_position="first")
+
+
+@pytest.mark.once
+def test_items_of_a_brief_kernel_take_several_elements(device):
+    """Packing the keys is one."""
+    keys = np.random.default_rng(0).integers(0, 256, (2, 2**21 + 5), np.uint8)
+    with override(None, GPU):
+        got = sel.lexsort([device.put(key) for key in keys])
+    assert_same(device.get(got), np.lexsort(keys))
 
 
 def test_radix_sort_scans_many_chunks_with_a_whole_group(device):

@@ -88,6 +88,20 @@ template <class K> struct Codec {
     if (has_nodata) repeat(count, [&](int i) { keys[i] = self.move_nodata(keys[i]); });
   }
 
+  // In place, for 16-bit elements that lie two to a word, without nodata. No sum carries from one
+  // half into the other.
+  template <int N> SEL_FN void encode_pairs(u32 (&words)[N]) const {
+    constexpr u32 kBoth = 0x10001, kSigns = 0x8000 * kBoth;
+    if (!floating) return repeat(Unrolled<N>{}, [&](int i) { words[i] ^= flip * kBoth; });
+    repeat(Unrolled<N>{}, [&](int i) {
+      const u32 negative = words[i] >> 15 & kBoth;
+      const u32 ascending = (words[i] ^ negative * 0x7fff ^ kSigns) + negative;
+      const u32 nans = ((words[i] & ~kSigns) + (0x7fff - infinity) * kBoth) >> 15 & kBoth;
+      const u32 key = ascending ^ kSigns ^ flip * kBoth;
+      words[i] = key ^ ((key ^ nan_key * kBoth) & nans * 0xffff);
+    });
+  }
+
   // A shared key gives +0 or the quiet NaN.
   SEL_FN K decode(K key) const { return floating ? decode_float(key) : decode_integer(key); }
 

@@ -21,8 +21,9 @@ public:
   }
 
   // Where keys[j] lies in the tile.
-  SEL_DEVICE int offset(u32 j) const {
-    return int((j / kWidth * members_ + member_) * kWidth + j % kWidth);
+  SEL_DEVICE int offset(u32 j) const { return offset(j, member_, members_); }
+  static SEL_DEVICE int offset(u32 j, int member, int members) {
+    return int((j / kWidth * members + member) * kWidth + j % kWidth);
   }
 
   // Bit j says whether keys[j] is real.

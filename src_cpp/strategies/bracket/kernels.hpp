@@ -1,6 +1,7 @@
 // The steps that leave radix select only a few candidates of a long row.
 #pragma once
 
+#include "strategies/bracket/comparands.hpp"
 #include "strategies/radix_select/histogram.hpp"
 #include "strategies/radix_select/wave.hpp"
 
@@ -101,22 +102,20 @@ template <class K> struct Filter {
 
     u32 valid = 0;
     for (int tile = 0; tile < length; tile += kGroup * kItems) {
-      const Portion<K, kItems> own(row, start + tile, g.id());
-      const auto &keys = own.keys;
+      const Comparands<G, K, kItems> own(row, start + tile, g.id());
       const u32 real = own.real();
-      if (counts_valid(wave.query, row.codec))
-        valid += kItems - count_bits(mask_from<G>(keys, kMaxKey<K>));
+      if (counts_valid(wave.query, row.codec)) valid += kItems - count_bits(own.from(kMaxKey<K>));
       for (int target = 0; target < targets; ++target) {
         const u64 *bounds = wave.space.brackets[first_bracket + target].bounds;
         const K low = K(bounds[0]), high = K(bounds[1]);
         Counts &counts = local.counts[target];
-        const u32 from_low = mask_from<G>(keys, low);
-        const u32 to_high = ~mask_above<G>(keys, high);
+        const u32 from_low = own.from(low);
+        const u32 to_high = ~own.above(high);
         u32 hits = from_low & to_high & real, at_low = 0, at_high = 0, unstaged = 0;
         if (count_bits(hits) > kItems / 4) {
           // So many hits are most likely ties at a bound.
-          const u32 lows = mask_of(keys, [&](K key) { return key == low; }) & real;
-          const u32 highs = mask_of(keys, [&](K key) { return key == high; }) & real & ~lows;
+          const u32 lows = hits & ~own.above(low);
+          const u32 highs = hits & own.from(high) & ~lows;
           at_low = count_bits(lows);
           at_high = count_bits(highs);
           hits &= ~(lows | highs);
@@ -125,7 +124,8 @@ template <class K> struct Filter {
         // One that has left the bracket meanwhile counts as a tie.
         for (; hits != 0; hits &= hits - 1) {
           const int offset = tile + own.offset(lowest_bit(hits));
-          const K key = row.key(start + offset);
+          const K key = row.codec.encode(row.stride.is_unit() ? row.data[start + offset]
+                                                              : row.raw(start + offset));
           if (key <= low) {
             ++at_low;
           } else if (key >= high) {
@@ -176,7 +176,7 @@ private:
   // In sorted input, whole chunks are candidates. An item then reserves room for all of its own.
   template <class G>
   SEL_DEVICE void spill(G &g, const Row<K> &row, i64 bracket, i64 tile,
-                        const Portion<K, kItems> &own, u32 hits) const {
+                        const Comparands<G, K, kItems> &own, u32 hits) const {
     u32 slot = add(g, wave.space.brackets[bracket].inside, count_bits(hits));
     for (; hits != 0; hits &= hits - 1) {
       const i64 index = tile + own.offset(lowest_bit(hits));

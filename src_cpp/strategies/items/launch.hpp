@@ -1,6 +1,7 @@
 // These need only `items` of a back end. For complex types, K is as wide as a part.
 #pragma once
 
+#include "kernels/brief.hpp"
 #include "strategies/items/elementwise.hpp"
 #include "strategies/items/guide.hpp"
 #include "strategies/items/plan.hpp"
@@ -99,7 +100,7 @@ template <class K, class T> Truncate<T> truncate_kernel(const Job<op::Truncate> 
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::Truncate> &job) {
   with_element<K>(job.type, [&]<class T>(T) {
-    backend.items(truncate_kernel<K, T>(job), job.rows.count * job.rows.length);
+    launch_brief(backend, truncate_kernel<K, T>(job), job.rows.count * job.rows.length);
   });
 }
 
@@ -114,10 +115,11 @@ void launch(B &backend, const Strategy &, const Job<op::SelectSorted> &job) {
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::ComplexKeys> &job) {
   if constexpr (sizeof(K) >= 4) {
-    backend.items(ComplexKeys<K>{static_cast<const K *>(job.operands.x), job.rows.stride,
-                                 Codec<K>(part_of(job.type), job.request.ordering),
-                                 job.operands.major, job.operands.minor, job.request.lumps_nans},
-                  job.rows.length);
+    launch_brief(backend,
+                 ComplexKeys<K>{static_cast<const K *>(job.operands.x), job.rows.stride,
+                                Codec<K>(part_of(job.type), job.request.ordering),
+                                job.operands.major, job.operands.minor, job.request.lumps_nans},
+                 job.rows.length);
   }
 }
 
@@ -125,17 +127,17 @@ template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::PackKeys> &job) {
   if constexpr (sizeof(K) < 8) {
     const op::Beside &next = job.request.next;
-    backend.items(PackKeys<K>{input_of<K>(job),
-                              {static_cast<const K *>(job.operands.next), next.rows,
-                               Codec<K>(next ? next.type : job.type, job.request.next_ordering)},
-                              {job.operands.packed, job.request.wide},
-                              job.request.shift,
-                              Slots(job.rows, job.rows.length)},
-                  job.rows.count * job.rows.length);
+    launch_brief(backend,
+                 PackKeys<K>{input_of<K>(job),
+                             {static_cast<const K *>(job.operands.next), next.rows,
+                              Codec<K>(next ? next.type : job.type, job.request.next_ordering)},
+                             {job.operands.packed, job.request.wide},
+                             job.request.shift,
+                             Slots(job.rows, job.rows.length)},
+                 job.rows.count * job.rows.length);
   }
 }
 
-template <class B> constexpr bool kIsHost = requires { B::kOnHost; };
 template <class B> constexpr int kNeedlesPerItem = kIsHost<B> ? kHostNeedles : 1;
 
 inline Answers answers_of(const Job<op::Search> &job) {
