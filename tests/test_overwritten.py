@@ -195,6 +195,7 @@ def test_masks_weights_and_labels(library, facts, rows):
     in_range = functools.partial(assert_in_range, library, length=shape[1])
     labelings = [np.arange(shape[1]) % 5, np.zeros(shape[1], int), np.full(shape[1], -1)]
     tuning = {**GIANTS, **SHARED, "host_summary_sort_length": 1000, "host_open_groups": 0}
+    tuning["seated_groups"] = 0
     for dtype in dtypes_for(library, facts)[:4]:
         with (
             override(device=facts, **tuning),

@@ -131,6 +131,38 @@ def test_groups(device, way, width):
         )
 
 
+@pytest.mark.parametrize("dtype", ["int16", "float32", "int64"])
+def test_more_groups_than_a_tile_has_seats(device, dtype):
+    """Wide elements keep their turns from the count, and narrow ones take them as they move."""
+    rng = np.random.default_rng(0)
+    x, groups = patterns.make("random", (20001,), dtype), 2500
+    labels = rng.integers(-5, groups + 5, x.size)
+    if dtype == "float32":  # these three are long enough to be searched for
+        labels[: x.size // 2] = rng.choice([0, 1057, groups - 1], x.size // 2)
+    labels[-groups:] = np.arange(groups)
+    labels = rng.permutation(labels)
+    with override(None, GPU._replace(has_float64="float64" not in device.lacks)):
+        got = sel.group_quantile(
+            device.put(x), device.put(labels), 0.5, groups=groups, method="lower"
+        )
+    members = (np.sort(x[labels == group]) for group in range(groups))
+    assert_same(device.get(got), np.array([own[(own.size - 1) // 2] for own in members]))
+
+
+@pytest.mark.parametrize("pattern", ["random", "sorted", "two_valued", "special"])
+@pytest.mark.parametrize("percent", [2, 100])
+def test_later_passes_read_the_survivors_that_fit(device, pattern, percent):
+    """In sorted data, they overflow the lists of some parts alone."""
+    rng = np.random.default_rng(0)
+    x = patterns.make(pattern, (2, 20001), "float32")
+    repeats = rng.integers(0, 4, x.shape)
+    facts = GPU._replace(has_float64="float64" not in device.lacks, compute_units=8)
+    with override(None, facts, summary_part=2048, survivors_percent=percent):
+        check = StackCheck(device, x, 1, None, rng.random(x.shape) < 0.8)
+        check.quantile(None, "lower", repeats.astype(np.float32), repeats)
+        check.quantile([0.2, 0.9], "linear")
+
+
 @ways
 def test_robust_statistics(device, way, width):
     for check, rng in inputs(device, way, width, width // 16, numbers_of(device, width)):

@@ -66,7 +66,7 @@ KERNEL_CASES = [
     Case("reduce", 9000, {"extreme_chunk": 512}),
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
     *(Case("summary", length, {}) for length in (13, 100, 500)),
-    Case("summary", 3000, GIANTS),
+    Case("summary", 3000, {**GIANTS, "seated_groups": 0}),
     *(Case("slide", side, {}) for side in (5, 12, 20, 32)),
     *(Case("square", side, {}) for side in (3, 5, 7)),
     Case("ranked", 10, {}),

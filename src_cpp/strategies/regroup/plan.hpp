@@ -21,9 +21,20 @@ inline int moved_bytes(const Task<op::Regroup> &task) {
 struct Strategy {
   static constexpr auto kName = "items";
 
+  // With many groups, an atomic for each element is most of the work. So where there is room, the
+  // count keeps what its atomics returned, each element's turn in its group, and the move needs
+  // none.
+  bool keeps_turns;
+
   static Fit fit(const Task<op::Regroup> &task, const Machine &) { return fit_of(task); }
 
-  Strategy(const Task<op::Regroup> &, const Machine &) {}
+  Strategy(const Task<op::Regroup> &task, const Machine &machine)
+      : keeps_turns(task.request.groups > machine.tuning.seated_groups && task.request.elements &&
+                    moved_bytes(task) >= int(sizeof(u32))) {}
+
+  i64 workspace_bytes(const Task<op::Regroup> &task) const {
+    return keeps_turns ? task.rows.length * i64(sizeof(u32)) : 0;
+  }
 };
 
 // With many groups in no order, every move would miss the cache. So such moves first wait in one of

@@ -20,16 +20,27 @@ template <class K> struct LongSlices {
   Divisor targets, rows; // their numbers
 
   // Its slice is empty if the slot stands for none.
-  SEL_FN Question<K> operator[](i64 slot) const {
+  template <class G> SEL_DEVICE Question<K> question(G &g, i64 slot) const {
     const auto [rest, target] = targets.divide(slot);
     const auto [multiple, row] = rows.divide(rest);
     const i64 place = multiple * above;
-    const i64 group =
-        partition_point(slices.groups - 1, [&](i64 g) { return slices.starts[g + 1] <= place; });
-    Slice slice = slices.slice(row, group);
+    Slice slice = slices.slice(row, group_at(g, place));
     const bool stands_for_it = place >= slice.first && place < slice.first + above;
     if (!stands_for_it || slice.length <= above || slice.length > up_to) slice.length = 0;
     return {slices, slice, int(target)};
+  }
+
+private:
+  // Most slots stand for no slice, so this search is all that they do. Each lane makes a probe.
+  template <class G> SEL_DEVICE i64 group_at(G &g, i64 place) const {
+    i64 first = 0;
+    for (i64 left = slices.groups; left > 1;) {
+      const i64 step = ceil_div(left, kSubGroup), ahead = step * (g.lane() + 1);
+      const bool has_begun = slices.starts[first + least(ahead, left)] <= place;
+      const i64 passed = step * count_bits(g.ballot(has_begun & (ahead < left)));
+      first += passed, left = least(step, left - passed);
+    }
+    return first;
   }
 };
 
@@ -42,6 +53,7 @@ template <class K, class Real, template <class, class> class Statistic> struct P
 template <class K, class Real, template <class, class> class Statistic> struct Passing {
   using State = Progress<K, Real, Statistic>;
   static_assert(sizeof(State) <= kProgressBytes);
+  static constexpr bool kIsSpread = std::same_as<Statistic<K, Real>, Spread<K, Real>>;
 
   LongSlices<K> slots;
   Statistic<K, Real> statistic;
@@ -55,6 +67,7 @@ template <class K, class Real, template <class, class> class Statistic> struct P
     State state;
     TeamLocal team;
     u64 sums[kSubGroups];
+    u32 listed; // survivors
   };
 
 protected:
@@ -75,15 +88,12 @@ protected:
     return local.state.pass.measure != Measure::none;
   }
 
-  // Leaves the part's histogram in local memory, and gives what this item found.
+  // It adds to the histogram in local memory, which this clears.
   template <class G>
-  SEL_DEVICE Findings<Real> read(G &g, Local &local, const Slice &slice, int part, int of) const {
+  SEL_DEVICE Reader<G, K, Real, kIsSpread> reader(G &g, Local &local, const Slice &slice) const {
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) local.histogram.set(bin, 0);
     g.barrier();
-    constexpr bool kIsSpread = std::same_as<Statistic<K, Real>, Spread<K, Real>>;
-    return Reader<G, K, Real, kIsSpread>(g, slots.slices, slice, type, local.state.pass,
-                                         local.histogram)
-        .read(part, of);
+    return {g, slots.slices, slice, type, local.state.pass, local.histogram};
   }
 
   // Given what this item found, and the histogram in local memory.
@@ -121,16 +131,44 @@ struct ReadPart : Passing<K, Real, Statistic> {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const u32 slot = u32(g.index()) / u32(this->parts), part = u32(g.index()) % u32(this->parts);
-    const Question<K> asked = this->slots[slot];
+    const Question<K> asked = this->slots.question(g, slot);
     if (asked.slice.length == 0 || !this->resume(g, local, slot, asked)) return;
     Team<G> team(g, local.team, kGroup);
     // Merging has barriers, so the histogram is complete after it.
-    const Findings<Real> found = merged(team, this->read(g, local, asked.slice, part, this->parts));
+    const Findings<Real> found = merged(team, read(g, local, asked.slice, part));
     if (g.id() == 0) this->findings(slot)[part] = found;
+    if (kLists && g.id() == 0) this->space.listed[g.index()] = local.listed;
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) {
       Counter &counter = this->space.bins[i64(slot) * kSelectBins + bin];
       if (local.histogram.low[bin] != 0) add(g, counter, local.histogram.low[bin]);
       if (local.histogram.high[bin] != 0) g.global_add(&counter.high, local.histogram.high[bin]);
+    }
+  }
+
+private:
+  static constexpr bool kLists = !ReadPart::kIsSpread && sizeof(K) > 1; // one pass settles a byte
+  static constexpr u32 kNoList = ~u32(0);
+
+  template <class G>
+  SEL_DEVICE Findings<Real> read(G &g, Local &local, const Slice &slice, int part) const {
+    if constexpr (!kLists) {
+      return this->reader(g, local, slice).read(part, this->parts, Unheard{});
+    } else {
+      const Space &space = this->space;
+      const i64 first = g.index() * space.capacity;
+      const Survivors<K> survivors{static_cast<K *>(space.keys) + first, space.indices + first,
+                                   space.capacity};
+      const u32 listed = this->is_first ? kNoList : space.listed[g.index()];
+      // The first pass may be repeated, or lead to a NaN, which lies outside its range.
+      const Pass<K, Real> &pass = local.state.pass;
+      const bool lists = listed > space.capacity && space.capacity != 0 && !this->is_first &&
+                         !pass.weighs_all && pass.measure == Measure::key;
+      if (g.id() == 0) local.listed = lists ? 0 : listed;
+      auto reader = this->reader(g, local, slice);
+      if (listed <= space.capacity) return reader.read(survivors, listed);
+      return reader.read(part, this->parts, [&](const auto &share, u32 hits) SEL_INLINED {
+        if (lists) survivors.append(g, local.listed, share, hits);
+      });
     }
   }
 };
@@ -141,7 +179,7 @@ struct Advance : Passing<K, Real, Statistic> {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const i64 slot = g.index();
-    const Question<K> asked = this->slots[slot];
+    const Question<K> asked = this->slots.question(g, slot);
     if (asked.slice.length == 0 || !this->resume(g, local, slot, asked)) return;
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) {
       Counter &counter = this->space.bins[slot * kSelectBins + bin];
@@ -162,10 +200,10 @@ struct Finish : Passing<K, Real, Statistic> {
   static constexpr int kResident = kResidentParts;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Question<K> asked = this->slots[g.index()];
+    const Question<K> asked = this->slots.question(g, g.index());
     if (asked.slice.length == 0 || !this->resume(g, local, g.index(), asked)) return;
     do {
-      this->advance(g, local, asked, this->read(g, local, asked.slice, 0, 1));
+      this->advance(g, local, asked, this->reader(g, local, asked.slice).read(0, 1, Unheard{}));
     } while (local.state.pass.measure != Measure::none);
   }
 };

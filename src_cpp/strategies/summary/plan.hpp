@@ -7,7 +7,8 @@
 //   long    a group makes passes over it, for one target                        passing.hpp
 //   giant   many groups share each pass, and a second launch advances the search
 //
-// share.hpp loads the elements for both, and reader.hpp makes a pass.
+// share.hpp loads the elements for both, reader.hpp makes a pass, and survivors.hpp shortens the
+// later ones.
 //
 // The host shares what does not depend on who reads the elements:
 //
@@ -37,6 +38,10 @@ struct Space {
   Counter *bins;  // [slot][bin], zero between passes
   void *progress; // [slot]
   void *findings; // [slot][part]
+  u32 *listed;    // [slot][part], how many survivors there are
+  void *keys;     // [slot][part][capacity], theirs
+  u32 *indices;   // the same
+  u32 capacity;
   i64 bytes;
 };
 
@@ -57,6 +62,7 @@ struct Strategy {
   i64 giants = 0;   // that a row can have
   int parts = 1;    // groups to a giant
   int shared_passes;
+  u32 survivors = 0; // that each of those groups has room for
 
   template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
 
@@ -82,6 +88,11 @@ struct Strategy {
     if (parts < 2 || space(task, nullptr).bytes > workspace_budget(task, tuning))
       giants = 0, long_length = greatest(n, short_length);
     shared_passes = passes_for(task, tuning);
+    if (std::same_as<R, op::Quantiles> && giants > 0 && key > 1 && n >> 32 == 0) {
+      const i64 room = workspace_budget(task, tuning) - space(task, nullptr).bytes;
+      const i64 fitting = room / giant_slots(task) / (key + i64(sizeof(u32)));
+      survivors = u32(least(fitting, n / 100 * tuning.survivors_percent) / parts);
+    }
   }
 
   template <class R> i64 giant_slots(const Task<R> &task) const {
@@ -95,6 +106,10 @@ struct Strategy {
     space.bins = arena.take<Counter>(slots * kSelectBins);
     space.progress = arena.take(slots * kProgressBytes);
     space.findings = arena.take(slots * parts * kFindingsBytes);
+    space.listed = arena.take<u32>(slots * parts);
+    space.keys = arena.take(slots * parts * survivors * task.key_bytes());
+    space.indices = arena.take<u32>(slots * parts * survivors);
+    space.capacity = survivors;
     space.bytes = arena.bytes();
     return space;
   }

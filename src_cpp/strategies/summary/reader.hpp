@@ -2,7 +2,7 @@
 #pragma once
 
 #include "strategies/summary/pass.hpp"
-#include "strategies/summary/share.hpp"
+#include "strategies/summary/survivors.hpp"
 
 namespace sel::summary {
 
@@ -14,10 +14,12 @@ struct Histogram {
   SEL_FN u64 operator[](i64 bin) const { return u64(high[bin]) << 32 | low[bin]; }
   SEL_FN void set(int bin, u64 mass) { low[bin] = u32(mass), high[bin] = u32(mass >> 32); }
 
-  template <class G> SEL_DEVICE void add(G &g, int bin, u64 mass) {
-    const u32 before = g.local_add(&low[bin], u32(mass));
-    const u32 carried = u32(mass >> 32) + (before + u32(mass) < before);
-    if (carried != 0) g.local_add(&high[bin], carried);
+  // Returns what is left for `add_high`.
+  template <class G> SEL_DEVICE u32 add_low(G &g, int bin, u64 mass) {
+    return u32((g.local_add(&low[bin], u32(mass)) + mass) >> 32);
+  }
+  template <class G> SEL_DEVICE void add_high(G &g, int bin, u32 carry) {
+    if (carry != 0) g.local_add(&high[bin], carry);
   }
 };
 
@@ -31,6 +33,11 @@ SEL_DEVICE Findings<Real> merged(Team<G> &team, const Findings<Real> &own) {
           {team.real_sum(own.moments.sum), team.real_sum(own.moments.squares)}};
 }
 
+// An `in_range` for Reader::read.
+struct Unheard {
+  template <class Share> SEL_FN void operator()(const Share &, u32) const {}
+};
+
 // Only quantiles have weights, and only spreads have Reals to compute with.
 template <class G, class K, class Real, bool IsSpread> class Reader {
 public:
@@ -42,28 +49,43 @@ public:
       : g_(g), slices_(slices), slice_(slice), reals_{type, slices.input.codec}, pass_(pass),
         histogram_(histogram) {}
 
-  // Takes every `parts`-th tile. It gives what this item found, and adds to the histogram.
-  SEL_DEVICE Findings<Real> read(int part, int parts) {
+  // Takes every `parts`-th tile. It gives what this item found, and adds to the histogram. In a
+  // pass over keys, `in_range(share, bits)` is told of those that it counts.
+  template <class InRange> SEL_DEVICE Findings<Real> read(int part, int parts, InRange in_range) {
     first_ = i64(part) * kTile, step_ = i64(parts) * kTile;
     if (pass_.measure == Measure::key) {
-      return tally<K>([](const Share<K, N> &share, K(&keys)[N]) SEL_INLINED {
+      const auto copy = [](const Share<K, N> &share, K(&keys)[N]) SEL_INLINED {
         repeat(Unrolled<N>{}, [&](int j) { keys[j] = share.keys[j]; });
         return share.kept;
-      });
+      };
+      return tally<K>(copy, in_range);
     }
     if constexpr (IsSpread) {
       if (pass_.measure == Measure::moments) return sum();
       using Bits = BitsOf<Real>;
-      return tally<Bits>([&](const Share<K, N> &share, Bits(&distances)[N]) SEL_INLINED {
+      const auto measure = [&](const Share<K, N> &share, Bits(&distances)[N]) SEL_INLINED {
         const Centre<Real> centre = pass_.centre;
 #pragma unroll
         for (int j = 0; j < N; ++j)
           distances[j] = std::bit_cast<Bits>(absolute(centre.deviation(reals_.of(share.keys[j]))));
         return inside(share);
-      });
+      };
+      return tally<Bits>(measure, Unheard{});
     } else {
       return tally_places();
     }
+  }
+
+  // The same from the `listed` survivors of an earlier pass.
+  SEL_DEVICE Findings<Real> read(const Survivors<K> &survivors, u32 listed) {
+    Tally<u64> tally = start<u64>();
+    for (u32 slot = g_.id(); slot < listed; slot += kGroup) {
+      const K key = survivors.keys[slot];
+      const i64 index = survivors.indices[slot];
+      if (pass_.window.holds(key))
+        count_alone(tally, pass_.measure == Measure::key ? key : place_measure(index), index);
+    }
+    return finish(tally);
   }
 
 private:
@@ -76,6 +98,12 @@ private:
     int shift;
     M lowest = kMaxKey<M>, highest = 0;
     u64 heaviest = 0, outside = 0;
+
+    SEL_DEVICE int bin(M measure) const { return int(M(measure - low) >> shift); }
+    SEL_DEVICE void note(M measure, bool counts) {
+      lowest = counts && measure >= least_from ? least(lowest, measure) : lowest;
+      highest = counts && measure <= greatest_up_to ? greatest(highest, measure) : highest;
+    }
   };
 
   template <class Visit> SEL_DEVICE void for_each_share(Visit visit) {
@@ -98,19 +126,21 @@ private:
   }
 
   template <class M> SEL_DEVICE void count(Tally<M> &tally, M measure, u64 mass) {
-    histogram_.add(g_, int(M(measure - tally.low) >> tally.shift), mass);
-    if (measure >= tally.least_from) tally.lowest = least(tally.lowest, measure);
-    if (measure <= tally.greatest_up_to) tally.highest = greatest(tally.highest, measure);
+    const int bin = tally.bin(measure);
+    histogram_.add_high(g_, bin, histogram_.add_low(g_, bin, mass));
+    tally.note(measure, true);
   }
 
   // `measure(share, measures)` fills them in, and says which elements take part.
-  template <class M, class MeasureAll> SEL_DEVICE Findings<Real> tally(MeasureAll measure) {
+  template <class M, class MeasureAll, class InRange>
+  SEL_DEVICE Findings<Real> tally(MeasureAll measure, InRange in_range) {
     Tally<M> tally = start<M>();
     for_each_share([&](const Share<K, N> &share) SEL_INLINED {
       M measures[N];
       const u32 taking_part = measure(share, measures);
       const u32 hits =
           taking_part & mask_of(measures, [&](M m) { return M(m - tally.low) <= tally.span; });
+      in_range(share, hits);
       if (IsSpread || !slices_.weights.data) {
         tally.outside |= share.kept != hits;
         if (hits == 0) return;
@@ -141,35 +171,48 @@ private:
     for (int from = 0; from < N; from += kWeighed) {
       Word magnitudes[kWeighed];
       share.weigh(wanted, from, magnitudes);
+      // No branch and no wait lies between the additions. An element that does not count adds zero.
+      int bins[kWeighed];
+      u32 carries[kWeighed];
 #pragma unroll
       for (int j = 0; j < kWeighed; ++j) {
-        const Word magnitude = magnitudes[j];
-        if (!(hits >> (from + j) & 1)) {
-          outside = greatest(outside, magnitude);
-        } else if (magnitude != 0) {
-          heaviest = greatest(heaviest, magnitude);
-          count(tally, measures[from + j], mass_of(magnitude));
-        }
+        const M measure = measures[from + j];
+        const Word magnitude = hits >> (from + j) & 1 ? magnitudes[j] : 0;
+        outside = greatest(outside, Word(magnitudes[j] - magnitude));
+        heaviest = greatest(heaviest, magnitude);
+        const bool counts = magnitude != 0;
+        bins[j] = counts ? tally.bin(measure) : g_.id();
+        const u64 mass = mass_of(magnitude);
+        carries[j] = histogram_.add_low(g_, bins[j], counts ? mass : 0);
+        tally.note(measure, counts);
       }
+#pragma unroll
+      for (int j = 0; j < kWeighed; ++j) histogram_.add_high(g_, bins[j], carries[j]);
     }
     tally.heaviest = greatest<u64>(tally.heaviest, heaviest);
     tally.outside = greatest<u64>(tally.outside, outside);
   }
 
+  SEL_DEVICE u64 place_measure(i64 index) const {
+    return pass_.measure == Measure::bits ? slices_.raw(slice_, index) : u64(index);
+  }
+
+  SEL_DEVICE void count_alone(Tally<u64> &tally, u64 measure, i64 index) {
+    if (measure - tally.low > tally.span) return;
+    const Weights &weights = slices_.weights;
+    const u64 mass = weights.data ? weights.codec.mass(weights.magnitude(slice_.weights, index),
+                                                       pass_.weight_shift)
+                                  : 1;
+    if (mass != 0) count(tally, measure, mass);
+  }
+
   // Indices, or the bits that lie there. The window is one key, so they are taken one at a time.
   SEL_DEVICE Findings<Real> tally_places() {
-    const Weights &weights = slices_.weights;
     Tally<u64> tally = start<u64>();
     for_each_share([&](const Share<K, N> &share) SEL_INLINED {
       for (u32 rest = inside(share); rest != 0; rest &= rest - 1) {
         const i64 index = share.index(lowest_bit(rest));
-        const u64 measure =
-            pass_.measure == Measure::bits ? slices_.raw(slice_, index) : u64(index);
-        if (measure - tally.low > tally.span) continue;
-        const u64 mass = weights.data ? weights.codec.mass(weights.magnitude(slice_.weights, index),
-                                                           pass_.weight_shift)
-                                      : 1;
-        if (mass != 0) count(tally, measure, mass);
+        count_alone(tally, place_measure(index), index);
       }
     });
     return finish(tally);
