@@ -55,11 +55,15 @@ struct SumCounts {
       }
       if (g.lane() == 0) local.sums[g.sub_group()] = in_stretch;
       g.barrier();
-      i64 start = before;
+      i64 start = 0, in_tile = 0;
+#pragma unroll
       for (int s = 0; s < kSubGroups; ++s) {
-        start += s < g.sub_group() ? local.sums[s] : 0;
-        before += local.sums[s];
+        const i64 sum = local.sums[s];
+        start += s < g.sub_group() ? sum : 0;
+        in_tile += sum;
       }
+      start += before;
+      before += in_tile;
 #pragma unroll
       for (int j = 0; j < kItems; ++j) {
         if (first + j * kSubGroup < size) list[first + j * kSubGroup] = start + entries[j];
