@@ -133,7 +133,8 @@ def test_groups(device, way, width):
 
 @pytest.mark.parametrize("dtype", ["int16", "float32", "int64"])
 def test_more_groups_than_a_tile_has_seats(device, dtype):
-    """Wide elements keep their turns from the count, and narrow ones take them as they move."""
+    """int64 keeps its turns from the count. int16 takes them as it moves, and so do the indices
+    that stand in for a picked float."""
     rng = np.random.default_rng(0)
     x, groups = patterns.make("random", (20001,), dtype), 2500
     labels = rng.integers(-5, groups + 5, x.size)
