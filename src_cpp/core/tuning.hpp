@@ -25,6 +25,7 @@ constexpr int kFilterTargets = 16;       // that share its pass
 constexpr int kLeastHeat = 16; // a tournament's workspace is at most a fifteenth of the input
 constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
 constexpr int kWalkStep = 128;               // a chunk of kernels/walk.hpp is a multiple of this
+constexpr int kUnionTile = 15 * kGroup;      // 64-bit keys then fill the local memory
 
 // In kernels/brief.hpp, an item does the work of up to so many, as long as so many items remain.
 constexpr i64 kBriefRepeats = 8, kBriefItems = 1 << 20;
@@ -41,6 +42,7 @@ constexpr int kHostLanesLength = 2048;
 constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that get indices
 constexpr int kHostTargets = 8;       // that share a pass, or a buffer that is not sorted
 constexpr int kHostNeedles = 16;      // searches that a thread makes in step
+constexpr int kCloseNeedles = 4;      // and a GPU's item, where what they read stays in the cache
 constexpr int kBatchesPerThread = 32; // work is handed out this finely, to even out the threads
 constexpr int kPiecesPerThread = 8;   // or this finely, where each piece has tables to add up
 constexpr int kBucketsPerThread = 4;  // in a sort that more than two threads share
@@ -187,6 +189,9 @@ constexpr int lane_pitch(int element_bytes) {
   /* A short one has so many buckets to an element, as long as they stay in the cache. */          \
   X(buckets_per_element, 32)                                                                       \
   X(cached_buckets, 1 << 20)                                                                       \
+  /* On a GPU, isin gives buckets digests if they have so many elements on average. */             \
+  X(least_digest_fill, 2)                                                                          \
+  X(most_digest_fill, 8)                                                                           \
   /* host_items. The most bits in isin's bitmap: in all, and for each needle. */                   \
   X(host_bitmap_bits, 1 << 24)                                                                     \
   X(host_bits_per_needle, 64)                                                                      \
@@ -306,6 +311,9 @@ constexpr int lane_pitch(int element_bytes) {
   /* unique looks at the range of wider integers from this length, and counts up to this range. */ \
   X(census_length, 1 << 16)                                                                        \
   X(census_range, 1 << 18)                                                                         \
+  /* On a GPU it sorts more than so many bytes in halves, and merges up to so many at a time. */   \
+  X(halved_bytes, 5 << 20)                                                                         \
+  X(union_tile, kUnionTile)                                                                        \
   /* isin converts its members from so many needles, unless they are so many times as many. */     \
   X(convert_needles, 256)                                                                          \
   X(convert_ratio, 8)                                                                              \

@@ -27,6 +27,7 @@
 #include "strategies/summary/launch.hpp"
 #include "strategies/team/launch.hpp"
 #include "strategies/tournament/launch.hpp"
+#include "strategies/unite/launch.hpp"
 #include "strategies/wavelet/launch.hpp"
 
 namespace sel {
