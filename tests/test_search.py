@@ -51,6 +51,34 @@ def test_many_needles(planned, dtype):
             assert_same(planned.get(found), oracle.isin(needles, members) ^ invert)
 
 
+@pytest.mark.parametrize("dtype", ["int32", "uint64"])
+@pytest.mark.parametrize("span_bits", [9, 22, 23, 24, 31])
+def test_members_that_fill_their_digests(device, dtype, span_bits):
+    """128 buckets share 700 members, so some overflow. Up to 23 bits, a tail tells its key."""
+    rng, unsigned = np.random.default_rng(span_bits), f"u{np.dtype(dtype).itemsize}"
+    offsets = np.append(rng.integers(0, 2**span_bits, 696), [0, 2**16 - 1, 2**17, 2**span_bits - 1])
+    for first in (5, np.iinfo(unsigned).max - 2**span_bits + 1):
+        bits = (offsets % 2**span_bits).astype(unsigned) + first
+        near = [bits, bits + 1, bits - 1, bits | 0xFFFF, bits + 2**span_bits, bits - 2**16]
+        members, needles = bits.view(dtype), np.concatenate(near).view(dtype)
+        with override(device=GPU, guide_needles=1, cached_buckets=0):
+            for invert in (False, True):
+                found = sel.isin(device.put(needles), device.put(members), invert=invert)
+                assert_same(device.get(found), oracle.isin(needles, members) ^ invert)
+
+
+@pytest.mark.parametrize("count", [4096, 4097, 4223])
+def test_needles_that_are_close_together_and_far_apart(device, count):
+    """There are 4096 buckets. A kernel judges 128 needles by their first and last."""
+    row = np.sort(patterns.make("random", (3000,), "int32"))
+    scattered = patterns.make("random", (count,), "int32", 1)
+    misleading = np.where(np.arange(count) % 128 % 127 == 0, 0, scattered)
+    for needles in (scattered, np.sort(scattered), misleading):
+        with override(device=GPU, guide_needles=1, needles_per_bucket=1):
+            places = sel.searchsorted(device.put(row), device.put(needles))
+        assert_same(device.get(places), np.searchsorted(row, needles))
+
+
 def whole_numbers(x):
     """They order as the elements do, so NumPy can search them whatever the dtype."""
     keys = [oracle.exact(v) for v in oracle.numbers(x.ravel())]

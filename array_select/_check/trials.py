@@ -16,7 +16,7 @@ from .._api.robust import median_abs_deviation, sigma_clipped_stats
 from .._api.sampling import keep_top
 from .._api.searching import isin, searchsorted
 from .._api.selection import kthvalue, partition, top_k
-from .._api.sets import unique_all, unique_counts
+from .._api.sets import unique_all, unique_counts, unique_values
 from .._api.statistics import nanmedian, nanquantile
 from .._api.windows import median_filter, rolling_median
 from .._libraries import to_host
@@ -158,8 +158,11 @@ def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     rows = (haystack[None], array[None])
     yield Trial(searchsorted, rows, {}, (Answer(places.values[None]),))
     yield Trial(isin, (array, array[::3]), {}, (Answer(np.isin(x, x[::3])),))
+    yield Trial(isin, (many, array[::3]), {}, (Answer(np.resize(np.isin(x, x[::3]), 2**20)),))
     members = np.array([-3, 1, 300], np.int16)  # which are converted
     yield Trial(isin, (array, device.put(members)), {}, (Answer(np.isin(x, members)),))
+    starts = np.append(True, reference.sorted[1:] != reference.sorted[:-1])
+    yield Trial(unique_values, (array,), {}, (Answer(reference.sorted[starts]),))
     yield Trial(unique_counts, (array,), {}, (None, Answer(np.unique_counts(x).counts)))
     yield Trial(unique_all, (array,), {}, (None, None, None, Answer(np.unique_counts(x).counts)))
     yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))

@@ -15,6 +15,7 @@ from window_oracle import WindowCheck, fits
 
 import array_select as sel
 from array_select._check.cases import (
+    AS_IF_LARGE,
     CUTS,
     EXTREMES,
     FILTERS,
@@ -105,6 +106,18 @@ def exercise_items(library, dtype):
     exercise_indices(check)
 
 
+def exercise_large_items(library, dtype):
+    """What only a large array would reach: unique_values in halves, and searches with a guide."""
+    x = patterns.make("special", (2, 4601), dtype)
+    check = Check(library, x[:, 1:], library.put(x)[:, 1:])
+    check.compare(sel.unique_values, (), {}, oracle.unique_all(check.x)[0])
+    x = patterns.make("random", (20_001,), f"i{x.itemsize}")
+    Check(library, x).compare(sel.isin, (library.put(x[:700]),), {}, np.isin(x, x[:700]))
+    row = Check(library, np.sort(x))
+    for needles in (x, row.x):
+        row.compare(sel.searchsorted, (library.put(needles),), {}, np.searchsorted(row.x, needles))
+
+
 def exercise_indices(check):
     """Indices that the caller gives. Those out of range must read nothing outside of x."""
     library, x, length = check.library, check.x, check.x.shape[1]
@@ -162,6 +175,8 @@ def main():
                     exercise(Check(library, x, strategy=strategy), strategy, axis, length)
         with override(device=facts, sorter_length=0):
             exercise_items(library, dtype)
+        with override(device=facts, guide_needles=1, needles_per_bucket=1, **AS_IF_LARGE):
+            exercise_large_items(library, dtype)
         if dtype == "float64" and not library.is_gpu:  # times share its key width
             exercise_times(facts, cases)
         print(f"{dtype}: every strategy gave the right answer", flush=True)

@@ -96,4 +96,25 @@ template <class K, int N> struct GuidedSearch {
   }
 };
 
+// For a GPU. Needles that lie close together, as sorted ones do, are searched for in step, since
+// they wait only for the cache. Scattered ones would evict each other's lines, and so take turns.
+// A sub-group's worth of items decides as one, by the two ends of its needles.
+template <class K> struct SearchCloseOrApart {
+  static constexpr int kNeedles = kSubGroup * kCloseNeedles;
+  static constexpr u32 kCloseBuckets = 1024;
+
+  GuidedSearch<K, 1> single;
+
+  SEL_FN void operator()(i64 item) const {
+    const auto &[guide, needles, count, answers] = single;
+    const Buckets<K> buckets = guide.buckets();
+    const i64 first = item / kSubGroup * kNeedles, end = least(first + kNeedles, count);
+    const u32 one = buckets.of(needles[first]), other = buckets.of(needles[end - 1]);
+    if (greatest(one, other) - least(one, other) <= kCloseBuckets)
+      return GuidedSearch<K, kCloseNeedles>{guide, needles, count, answers}(item);
+#pragma unroll 1
+    for (i64 needle = first + item % kSubGroup; needle < end; needle += kSubGroup) single(needle);
+  }
+};
+
 } // namespace sel::items

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/brief.hpp"
+#include "strategies/items/digest.hpp"
 #include "strategies/items/elementwise.hpp"
 #include "strategies/items/guide.hpp"
 #include "strategies/items/plan.hpp"
@@ -146,12 +147,31 @@ inline Answers answers_of(const Job<op::Search> &job) {
 
 template <class K> Guide<K> guide_of(const Strategy &plan, const Job<op::Search> &job) {
   return {sorted_keys<K>(job), i32(job.rows.length), plan.guide_bits,
-          static_cast<i32 *>(job.workspace)};
+          static_cast<i32 *>(job.workspace) + plan.digest_bytes() / sizeof(i32)};
 }
 
 template <class K, class B> void build_guide(B &backend, const Guide<K> &guide) {
   constexpr int kBuckets = kNeedlesPerItem<B>;
   backend.items(BuildGuide<K, kBuckets>{guide}, ceil_div(guide.size(), kBuckets));
+}
+
+template <class K, class B>
+void launch_guided(B &backend, const Strategy &plan, const Job<op::Search> &job,
+                   const KeyReader<K> &needles) {
+  const i64 count = job.request.needle_count;
+  const Guide<K> guide = guide_of<K>(plan, job);
+  build_guide(backend, guide);
+  const GuidedSearch<K, kNeedlesPerItem<B>> search{guide, needles, count, answers_of(job)};
+  if constexpr (kIsHost<B>) {
+    backend.items(search, ceil_div(count, kHostNeedles));
+  } else if (!plan.has_digests) {
+    const SearchCloseOrApart<K> kernel{search};
+    backend.items(kernel, ceil_div(count, kernel.kNeedles) * kSubGroup);
+  } else if constexpr (sizeof(K) >= 4) {
+    u16 *digests = static_cast<u16 *>(job.workspace);
+    backend.items(WriteDigests<K>{guide, digests}, guide.size() - 1);
+    backend.items(SearchDigests<K>{search, digests}, count);
+  }
 }
 
 template <class K, class B>
@@ -162,11 +182,7 @@ void launch(B &backend, const Strategy &plan, const Job<op::Search> &job) {
   const Answers answers = answers_of(job);
   const auto search = [&]<class Reader>(Reader sorted, Reader needles) {
     if constexpr (!std::same_as<Reader, NumberReader>) {
-      if (plan.guide_bits) {
-        const Guide<K> guide = guide_of<K>(plan, job);
-        build_guide(backend, guide);
-        return backend.items(GuidedSearch<K, kNeedles>{guide, needles, count, answers}, items);
-      }
+      if (plan.guide_bits) return launch_guided(backend, plan, job, needles);
       // On a GPU, 64-bit arithmetic would be most of the search.
       if constexpr (!kIsHost<B>) {
         if (has_short_offsets(job)) {
@@ -203,9 +219,10 @@ void launch(B &backend, const Strategy &, const Job<op::SearchRows> &job) {
     if constexpr (!std::same_as<Reader, NumberReader>) {
       if (!sorter.data && has_short_offsets(job)) {
         const bool right = request.side == Side::right;
-        return backend.items(SearchKeyRows<K, kNeedles>{elements, job.rows, needles, count, slots,
-                                                        right, job.operands.places},
-                             items);
+        constexpr int kTogether = kIsHost<B> ? kHostNeedles : kCloseNeedles;
+        return backend.items(SearchKeyRows<K, kTogether>{elements, job.rows, needles, count, slots,
+                                                         right, job.operands.places},
+                             ceil_div(count, kTogether));
       }
     }
     elements.step = 1;

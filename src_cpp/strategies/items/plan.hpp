@@ -26,10 +26,13 @@ template <class R> bool has_short_offsets(const Task<R> &task) {
   return task.rows.length * greatest<i64>(std::abs(task.rows.stride.step), 1) >> 31 == 0;
 }
 
+constexpr int kDigestBytes = 16; // see digest.hpp
+
 struct Strategy {
   static constexpr auto kName = "items";
 
   int guide_bits = 0; // a search has 2^guide_bits buckets, or with 0 no guide
+  bool has_digests = false;
 
   template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
 
@@ -45,10 +48,18 @@ struct Strategy {
                                 least(n * tuning.buckets_per_element, tuning.cached_buckets));
     const i64 buckets = least(wanted, needles / tuning.needles_per_bucket);
     guide_bits = clamped(bit_length(buckets) - 1, 1, 8 * task.key_bytes());
+    const i64 fill = n >> guide_bits;
+    // Floats crowd into few buckets, which overflow their digests.
+    const bool is_wide_integer = !is_float(task.type) && task.key_bytes() >= 4;
+    has_digests = !machine.device.is_cpu && !task.request.gives_places() && is_wide_integer &&
+                  fill >= tuning.least_digest_fill && fill <= tuning.most_digest_fill;
   }
 
+  // The digests come first, and then the guide.
+  i64 digest_bytes() const { return has_digests ? i64(kDigestBytes) << guide_bits : 0; }
+
   i64 workspace_bytes(const Task<op::Search> &) const {
-    return guide_bits ? ((i64(1) << guide_bits) + 1) * i64(sizeof(i32)) : 0;
+    return guide_bits ? digest_bytes() + ((i64(1) << guide_bits) + 1) * i64(sizeof(i32)) : 0;
   }
 };
 
