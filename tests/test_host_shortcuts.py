@@ -51,6 +51,19 @@ def test_one_step_out_of_order_in_a_later_row(strategy, place):
     check_selections(x, strategy)
 
 
+@pytest.mark.parametrize("kind", ["rising", "falling", "narrow"])
+def test_columns_of_which_one_has_no_shortcut(kind):
+    """They make three tiles, and it lies in the middle of the second."""
+    x = np.random.default_rng(0).integers(0, 100 if kind == "narrow" else 9000, (LENGTH, 70), "i4")
+    if kind != "narrow":
+        x = np.sort(x, axis=0)[:: 1 if kind == "rising" else -1].copy()
+    x[5, 40], x[6, 40] = 10**6, -(10**6)
+    with override("host_buckets", DeviceFacts(True, 1)):
+        check = Check(LIBRARIES[0], x, x, "host_buckets")
+        check.kthvalue(LENGTH // 3, axis=0)
+        check.quantile(Q, axis=0)
+
+
 @pytest.mark.parametrize("dtype", ["int16", "uint32", "int64"])
 @pytest.mark.parametrize("span", [1, 100, 255, 256])
 def test_small_ranges_at_each_end_of_a_type(strategy, dtype, span):

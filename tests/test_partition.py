@@ -42,6 +42,8 @@ def test_each_class_keeps_the_order_of_the_input(device, facts, dtype):
         ("random", (20_011,), 0, [10_000]),
         ("some_nan", (20_011,), 0, [0, 3000, 3001, -1]),
         ("special", (2, 5000, 3), 1, [1, 2, 2500]),
+        ("sorted", (9001,), 0, [4000]),
+        ("reversed", (4500, 2), 0, [7, 3000]),
         ("two_valued", (9, 700), 1, [5, 600]),
     ):
         x = patterns.make(pattern, shape, dtype)

@@ -34,6 +34,18 @@ template <class K> struct KeyClasses {
   }
 
   K high(int c) const { return c + 1 < count ? K(lows[c + 1] - 1) : kMaxKey<K>; }
+
+  // The class of all of a block's keys, as is usual in a presorted row, or else `count`.
+  HWY_INLINE int common_to(const K *keys, int size) const {
+    const int c = int(std::upper_bound(lows, lows + count, keys[0]) - lows) - 1;
+    const auto is_outside = [low = lows[c], span = K(high(c) - lows[c])](K key) {
+      return K(key - low) > span;
+    };
+    const int probed = least(size, 32);
+    return count_if(keys + size - probed, probed, is_outside) || count_if(keys, size, is_outside)
+               ? count
+               : c;
+  }
 };
 
 // Adds the elements of class c in [begin, end) to counts[c].
@@ -41,6 +53,10 @@ template <class K>
 void count_classes(const Row<K> &row, i64 begin, i64 end, const KeyClasses<K> &classes,
                    i64 *counts) {
   for_each_block(row, begin, end, [&](const K *keys, i64, int count) {
+    if (const int c = classes.common_to(keys, count); c < classes.count) {
+      counts[c] += count;
+      return true;
+    }
     i64 before = 0;
     for (int c = 0; c < classes.count; ++c) {
       const auto is_within = [high = classes.high(c)](K key) { return key <= high; };
@@ -87,6 +103,13 @@ void move_classes(const RowTask<K> &task, i64 begin, i64 end, const KeyClasses<K
       items = row.data + first;
     } else if (values) {
       read_keys(Row<K>{row.data, row.length, row.stride, {}}, first, count, own_items);
+    }
+    if (const int c = classes.common_to(keys, count); c < classes.count) {
+      const i64 moved = least<i64>(count, starts[c * step + 1] - next[c]);
+      if (values) std::copy_n(items, moved, values + next[c]);
+      if (indices) std::iota(indices + next[c], indices + next[c] + moved, first);
+      next[c] += moved;
+      return true;
     }
     for (int c = 0; c < classes.count; ++c) {
       const i64 room = starts[c * step + 1] - next[c];

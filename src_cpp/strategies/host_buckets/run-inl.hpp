@@ -35,20 +35,38 @@ void select_in_lane(BinnedTile<K> &tile, int w, const RowTask<K> &task, const Po
                           task.out + target * out_step);
 }
 
+// Writes the results of a tile's leading rows, as far as they have a shortcut, and returns their
+// number.
+template <class K, class Real>
+int take_shortcuts(const Input<K> &input, i64 first, int rows, const host_buckets::Space &space,
+                   const Epilogue<K, Real> &epilogue) {
+  const i64 length = input.rows.length;
+  const bool gathers = !input.rows.stride.is_unit();
+  const int rivals = gathers ? 2 : 1;
+  K *gathered = static_cast<K *>(space.keys);
+  if (gathers) {
+    for (const int w : {0, rows - 1}) {
+      if (!promises_shortcut(input.row(first + w), epilogue.query, rivals)) return 0;
+    }
+    gather_rows(input, first, rows, gathered, {1, length});
+  }
+  for (int w = 0; w < rows; ++w) {
+    const Origin at = input.rows.origin(first + w);
+    const Row<K> row =
+        gathers ? Row<K>{gathered + w * length, length, {}, input.codec} : input.row(at);
+    const RowTask<K> task{.row = row, .out = at.out, .threads = 1};
+    if (!select_by_shortcut(task, epilogue, input.rows.out_step, rivals)) return w;
+  }
+  return rows;
+}
+
 template <class K, class Real>
 void select_in_tile(const Input<K> &input, i64 first, const host_buckets::Space &space,
                     const Epilogue<K, Real> &epilogue) {
   const Query &query = epilogue.query;
   const i64 length = input.rows.length;
   const int rows = int(least<i64>(host_buckets::kLanes, input.rows.count - first));
-  const auto task_of = [&](int w) {
-    const Origin at = input.rows.origin(first + w);
-    return RowTask<K>{.row = input.row(at), .out = at.out, .scratch = space.sifted, .threads = 1};
-  };
-  int done = 0;
-  while (done < rows && input.rows.stride.is_unit() &&
-         select_by_shortcut(task_of(done), epilogue, input.rows.out_step, 1))
-    ++done;
+  const int done = take_shortcuts(input, first, rows, space, epilogue);
   if (done == rows) return;
 
   BinnedTile<K> tile(input, space);
@@ -64,8 +82,10 @@ void select_in_tile(const Input<K> &input, i64 first, const host_buckets::Space 
   }
   tile.sift();
   for (int w = done; w < rows; ++w) {
-    select_in_lane(tile, w, task_of(w), space.positions + w * query.count, epilogue,
-                   input.rows.out_step);
+    const Origin at = input.rows.origin(first + w);
+    const RowTask<K> task{
+        .row = input.row(at), .out = at.out, .scratch = space.sifted, .threads = 1};
+    select_in_lane(tile, w, task, space.positions + w * query.count, epilogue, input.rows.out_step);
   }
 }
 

@@ -114,6 +114,16 @@ bool select_if_narrow(const RowTask<K> &task, const sorting::Probe<K> &probe,
   return true;
 }
 
+// Whether a strided row is worth gathering for a shortcut. A probe that is mostly ties says little.
+template <class K> bool promises_shortcut(const Row<K> &row, const Query &query, int rivals) {
+  if (row.length < host_sort::kProbedLength) return false;
+  const sorting::Probe<K> probe(row);
+  const int rises = probe.count_steps(std::less()), falls = probe.count_steps(std::greater());
+  const bool is_narrow = Ends<K>().with(probe.keys, probe.kSize).span() < KeyWindow<K>::kSize;
+  return rises + falls > probe.kSize / 2 &&
+         (rises == 0 || falls == 0 || (is_narrow && query.count >= rivals && !row.codec.floating));
+}
+
 // Returns false, with nothing written, if the row is of neither kind. A count costs about as much
 // as `rivals` targets would otherwise.
 template <class K, class Real>
