@@ -11,6 +11,7 @@ import array_select as sel
 from array_select._check.cases import CHOSEN_DIGITS
 from array_select._engine import calls
 from array_select._engine.overrides import override
+from array_select._ops import halves
 from array_select._ops.unique import Unique
 
 
@@ -34,8 +35,7 @@ def test_each_value_is_its_first_occurrence(device, dtype):
 @pytest.mark.parametrize("zeros", [(0.0, -0.0), (-0.0, 0.0)])
 def test_halves_that_share_all_their_values(device, zeros):
     numbers = np.random.default_rng(0).permutation(np.arange(1, 4000))
-    halves = [[*numbers, zero, *-numbers] for zero in zeros]
-    check_halves(device, np.float32(halves).ravel())
+    check_halves(device, np.float32([[*numbers, zero, *-numbers] for zero in zeros]).ravel())
 
 
 @pytest.mark.parametrize("shape", [(3, 5, 701), (1, 4001, 2), (2, 3, 3, 2, 81)], ids=str)
@@ -52,6 +52,26 @@ def test_a_sort_in_place_that_leaves_out_digits(device, facts, varying):
         pytest.skip("this device's groups may not wait for each other")
     x = (np.random.default_rng(0).integers(0, 2**64, (2, 18_001), np.uint64) & varying).view("i8")
     check_halves(device, x[:, 1:], device.put(x)[:, 1:], facts, look_back_tiles=1, **CHOSEN_DIGITS)
+
+
+def test_a_sort_in_place_that_starts_again(device):
+    """The sample misses a cluster, which then is too long a run to mend."""
+    x = np.random.default_rng(0).integers(0, 2**63, (2, 40_001))
+    x[:, 1000:1140] = 2**62 + np.arange(140)[::-1]
+    check_halves(device, x[:, 1:], device.put(x)[:, 1:], **CHOSEN_DIGITS)
+
+
+def test_halves_that_are_out_of_order(device, monkeypatch):
+    """As after a sort whose input another thread overwrote. Any of the elements may come back."""
+
+    def copy_stretch(builder, x, start, ordered):
+        builder.copy(x.sliced(0, start, ordered.size), ordered)
+
+    monkeypatch.setattr(halves, "_sort_stretch", copy_stretch)
+    x = np.random.default_rng(0).permutation(400_000).astype(np.float32) + 1
+    with override(device=GPU, halved_bytes=1):  # no other test shares this call's plan
+        values = device.get(sel.unique_values(device.put(x)))
+    assert np.isin(values, x).all()
 
 
 @needs_host

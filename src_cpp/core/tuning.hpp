@@ -27,6 +27,10 @@ constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit ke
 constexpr int kWalkStep = 128;               // a chunk of kernels/walk.hpp is a multiple of this
 constexpr int kUnionTile = 15 * kGroup;      // 64-bit keys then fill the local memory
 
+// An item searches for so many needles in step: in rows, or within so many buckets of a guide.
+constexpr int kCloseNeedles = 4;
+constexpr u32 kCloseBuckets = 1024;
+
 // In kernels/brief.hpp, an item does the work of up to so many, as long as so many items remain.
 constexpr i64 kBriefRepeats = 8, kBriefItems = 1 << 20;
 
@@ -42,7 +46,6 @@ constexpr int kHostLanesLength = 2048;
 constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that get indices
 constexpr int kHostTargets = 8;       // that share a pass, or a buffer that is not sorted
 constexpr int kHostNeedles = 16;      // searches that a thread makes in step
-constexpr int kCloseNeedles = 4;      // and a GPU's item, where what they read stays in the cache
 constexpr int kBatchesPerThread = 32; // work is handed out this finely, to even out the threads
 constexpr int kPiecesPerThread = 8;   // or this finely, where each piece has tables to add up
 constexpr int kBucketsPerThread = 4;  // in a sort that more than two threads share

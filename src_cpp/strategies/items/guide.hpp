@@ -101,7 +101,6 @@ template <class K, int N> struct GuidedSearch {
 // A sub-group's worth of items decides as one, by the two ends of its needles.
 template <class K> struct SearchCloseOrApart {
   static constexpr int kNeedles = kSubGroup * kCloseNeedles;
-  static constexpr u32 kCloseBuckets = 1024;
 
   GuidedSearch<K, 1> single;
 

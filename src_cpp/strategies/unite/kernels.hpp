@@ -62,8 +62,8 @@ template <class K> class Tile {
 public:
   SEL_DEVICE Tile(const Merge<K> &merge, const i64 *splits, i64 number)
       : merge_(merge), in_first_(splits[number]), in_second_(merge.start_of(number) - in_first_),
-        middle_(int(splits[number + 1] - in_first_)),
-        size_(int(merge.start_of(number + 1) - merge.start_of(number))) {}
+        size_(int(merge.start_of(number + 1) - merge.start_of(number))),
+        middle_(int(clamped<i64>(splits[number + 1] - in_first_, 0, size_))) {}
 
   SEL_DEVICE K raw(int slot) const {
     const K *first = merge_.first + in_first_, *second = merge_.second + (in_second_ - middle_);
@@ -126,7 +126,8 @@ private:
 
   const Merge<K> &merge_;
   i64 in_first_, in_second_; // where it starts
-  int middle_, size_;
+  int size_;
+  int middle_; // clamped, since the sort of an input that has changed leaves the rows out of order
 };
 
 template <class K> struct CountStarts {
