@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import patterns
 import pytest
-from support import GPU, Check
+from support import GPU, LIBRARIES, Check, needs_host
 
 import array_select as sel
 from array_select._devices.base import DeviceFacts
@@ -51,3 +51,15 @@ def test_each_class_keeps_the_order_of_the_input(device, facts, dtype):
         with override(device=facts, **TUNING):
             check.compare(sel.argpartition, (kth, axis), {}, order)
             check.compare(sel.partition, (kth, axis), {}, np.take_along_axis(x, order, axis))
+
+
+@needs_host
+@pytest.mark.parametrize("place", [1, 500, 991, 1023, 8500])
+def test_one_stray_in_a_block_of_one_class(place):
+    """The host moves 1024 elements at once if they have one class."""
+    x = np.arange(9001, dtype=np.float32)
+    x[place] = 9001 - place
+    check, order = Check(LIBRARIES[0], x), stable_order_of_classes(x, [4000], 0)
+    with override(device=DeviceFacts(is_cpu=True, compute_units=1), **TUNING):
+        check.compare(sel.argpartition, (4000,), {}, order)
+        check.compare(sel.partition, (4000,), {}, x[order])
