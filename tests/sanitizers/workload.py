@@ -165,6 +165,10 @@ def main():
     else:
         library, cases, facts = LIBRARIES[0], HOST_CASES, DeviceFacts(True, compute_units=8)
     cases = [case for case in cases if case.strategy not in ITEMS]  # those have more tests here
+    # Times share float64's key width. They come first: if NumPy got memory that a device had had,
+    # the device's sanitizer would still count it as freed.
+    if "float64" in sys.argv[1:] and not library.is_gpu:
+        exercise_times(facts, cases)
     for dtype in sys.argv[1:]:
         for strategy, length, tuning in cases:
             length = min(length, longest(strategy, 8 * np.dtype(dtype).itemsize))
@@ -177,8 +181,6 @@ def main():
             exercise_items(library, dtype)
         with override(device=facts, guide_needles=1, needles_per_bucket=1, **AS_IF_LARGE):
             exercise_large_items(library, dtype)
-        if dtype == "float64" and not library.is_gpu:  # times share its key width
-            exercise_times(facts, cases)
         print(f"{dtype}: every strategy gave the right answer", flush=True)
 
 
