@@ -3,6 +3,7 @@
 
 #include "core/row.hpp"
 #include "kernels/group.hpp"
+#include "kernels/merge_path.hpp"
 
 namespace sel::unite {
 
@@ -10,20 +11,6 @@ namespace sel::unite {
 constexpr int kItems = kUnionTile / kGroup;
 constexpr int kBatch = 5; // loads in flight
 static_assert(kItems % 2 == 1 && kItems % kBatch == 0);
-
-// How many of a merge's first `taken` elements come from its first row.
-template <class Index, class First, class Second>
-SEL_FN Index split_at(Index taken, Index first_length, Index second_length, First first,
-                      Second second) {
-  Index low = greatest<Index>(taken - second_length, 0), high = least(taken, first_length);
-  while (low < high) {
-    const Index middle = (low + high) >> 1;
-    const bool is_taken = first(middle) <= second(taken - 1 - middle);
-    low = is_taken ? middle + 1 : low;
-    high = is_taken ? high : middle;
-  }
-  return low;
-}
 
 template <class K> struct Merge {
   const K *first, *second;
@@ -43,10 +30,11 @@ template <class K> struct SplitTiles {
   i64 *splits;
 
   SEL_FN void operator()(i64 tile) const {
-    splits[tile] = split_at(
-        merge.start_of(tile), merge.first_length, merge.second_length,
-        [&](i64 i) { return merge.codec.encode(merge.first[i]); },
-        [&](i64 i) { return merge.codec.encode(merge.second[i]); });
+    const auto precedes = [&](i64 i, i64 j) {
+      return merge.codec.encode(merge.first[i]) <= merge.codec.encode(merge.second[j]);
+    };
+    splits[tile] =
+        merge_path(merge.start_of(tile), merge.first_length, merge.second_length, precedes);
   }
 };
 
@@ -76,9 +64,9 @@ public:
     g.barrier();
 
     const int skipped = least(g.id() * kItems, size_);
-    int i = split_at(
-        skipped, middle_, size_ - middle_, [&](int at) { return keys[at]; },
-        [&](int at) { return keys[middle_ + at]; });
+    int i = merge_path(skipped, middle_, size_ - middle_, [&](int first, int second) {
+      return keys[first] <= keys[middle_ + second];
+    });
     int j = middle_ + skipped - i;
     if (i > 0) previous = keys[i - 1];
     if (j > middle_) previous = greatest(previous, keys[j - 1]);
