@@ -20,9 +20,9 @@ from . import steps
 
 
 def are_needed(builder: Builder, x: View) -> bool:
-    """The host's sort has no spare buffer, nor has that of bytes."""
-    has_spare = not builder.is_cpu and x.dtype.size > 1 and x.dtype.kind != "c"
-    return has_spare and x.size * x.dtype.size > builder.tuning("halved_bytes")
+    """The host's sort has no spare buffer, nor has that of bytes. `unite` takes only reals."""
+    applies = not builder.is_cpu and x.dtype.size > 1 and x.dtype.kind != "c"
+    return applies and x.size * x.dtype.size > builder.tuning("halved_bytes")
 
 
 def unique_values(builder: Builder, x: View, joins_nans: bool) -> None:

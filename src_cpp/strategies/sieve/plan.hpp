@@ -59,7 +59,7 @@ struct Strategy {
       : sort(sort_task(task), machine),
         groups(
             clamped<i64>(task.rows.length / machine.tuning.sieve_part, 1, machine.busy_groups())) {
-    sort.chooses = false; // its length is known only on the device
+    sort.chooses = false; // that would read its input after writing over it
   }
 
   // One row of keys, as unsigned integers.
@@ -67,7 +67,6 @@ struct Strategy {
     const int bytes = task.key_bytes();
     Task<op::Sort> keys{bytes == 2 ? Type::UInt16 : bytes == 4 ? Type::UInt32 : Type::UInt64};
     keys.rows.length = task.rows.length;
-    keys.request.in_place = true;
     return keys;
   }
 
