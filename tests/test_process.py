@@ -283,19 +283,29 @@ def test_multiprocessing(imports, put, method):
 
 @needs_sycl
 def test_a_queue_after_a_fork_is_an_error():
+    """It must come before any question to the runtime, whose lock another thread may have held."""
     code = """
+    class Watched(dpt.usm_ndarray):
+        @property
+        def usm_type(self):
+            print("asked the runtime", flush=True)
+
     x = sel.sort(dpt.arange(10**6))
+    watched = Watched(x.shape, x.dtype, buffer=x)
     with warnings.catch_warnings(action="ignore"):
         child = os.fork()
     if child == 0:
-        try:
-            sel.sort(x)
-        except RuntimeError as error:
-            print(error, sel.explain(sel.sort, [1]).device, flush=True)
+        for array in (x, watched):
+            try:
+                sel.sort(array)
+            except RuntimeError as error:
+                print(error, sel.explain(sel.sort, [1]).device, flush=True)
         os._exit(0)
     os.waitpid(child, 0)
     """
-    assert run(USM, code).endswith("get_context('spawn'). cpu")
+    first, second = run(USM, code).splitlines()
+    assert first == second
+    assert first.startswith("sort: ") and first.endswith("get_context('spawn'). cpu")
 
 
 @needs_sycl

@@ -81,6 +81,9 @@ class Usm(Library):
     adopt = staticmethod(unwrapped)
 
     def signature(self, array: Array) -> Signature:
+        # `usm_type` takes a lock of the runtime's, which a fork may have left locked for good.
+        if runtime.forked_with_dpctl():
+            return ()  # no call is remembered with this, so `place` refuses the array next
         return (
             array.shape, array.strides, array.sycl_queue, array.usm_type, array.dtype,
             array.flags.writable,
