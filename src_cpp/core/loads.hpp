@@ -100,10 +100,11 @@ struct RepeatingLoads {
   }
 
   // Each turn offers its elements to every register. To shift them, Intel's compiler would take
-  // twice as many.
+  // twice as many. That compiler also miscompiles this loop if it has exactly two turns; see
+  // docs/intel-compiler-fault.md.
   template <class K, int N, class AnyPlaces>
   static SEL_FN void anywhere(K (&raws)[N], const K *data, const Stride &stride, AnyPlaces places) {
-    constexpr int kCount = least(N, kTurn);
+    constexpr int kCount = N <= kTurn ? N : 2;
 #pragma unroll
     for (int j = 0; j < N; ++j) raws[j] = 0;
 #pragma unroll 1
