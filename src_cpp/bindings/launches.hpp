@@ -25,8 +25,8 @@ struct Launch {
   Buffers buffers(const Addresses &addresses) const {
     Buffers found{};
     for (size_t b = 0; b < kMaxBlocks && plan.workspace_bytes[b] != 0; ++b) {
-      const i64 address = addresses.at(addresses.size() - 1 - b);
-      found.workspace[b] = reinterpret_cast<void *>(round_up(address, kWorkspaceAlignment));
+      const std::uintptr_t address = addresses.at(addresses.size() - 1 - b);
+      found.workspace[b] = reinterpret_cast<void *>(aligned_for_workspace(address));
     }
     for (int i = 0; i < kMaxOperands; ++i) {
       const auto [buffer, offset] = operands[i];

@@ -10,6 +10,13 @@ namespace sel {
 
 constexpr i64 kWorkspaceAlignment = 128; // each allocation has so many bytes more, to be aligned
 
+// The first aligned address from this one on. The arithmetic must be unsigned, since the pointers
+// of a discrete Intel GPU have their top bit set.
+constexpr std::uintptr_t aligned_for_workspace(std::uintptr_t address) {
+  return address + -address % kWorkspaceAlignment;
+}
+static_assert(aligned_for_workspace(0xff00'0000'0000'0040) == 0xff00'0000'0000'0080);
+
 // A workspace is one block of memory, or several where a device cannot allocate so much at once.
 constexpr int kMaxBlocks = 5;
 using Blocks = std::array<void *, kMaxBlocks>;

@@ -34,6 +34,9 @@ inline const Image &image_named(std::string_view type) {
   throw std::logic_error("the build made no kernel " + kernel);
 }
 
+// The most that an Intel GPU takes as a kernel's arguments. A CPU would take more, and so hide it.
+constexpr std::size_t kMaxArgumentBytes = 2048;
+
 // A sycl::queue and a sycl::event. dpctl's C interface passes them as opaque pointers too.
 struct OpaqueQueue;
 struct OpaqueEvent;
@@ -52,6 +55,7 @@ public:
   // The first launch of a kernel on a device compiles it.
   template <class Launch> void launch(const Launch &launch, std::size_t items, std::size_t size) {
     static_assert(std::is_trivially_copyable_v<Launch>);
+    static_assert(sizeof(Launch) <= kMaxArgumentBytes, "an Intel GPU cannot launch this kernel");
     static const Image &image = image_named(typeid(Launch).name());
     run_kernel(image, std::as_bytes(std::span(&launch, 1)), items, size);
   }
