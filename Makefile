@@ -19,9 +19,9 @@ PIP := $(BIN)/python -m pip install --quiet
 OTHER_PIP := $(BIN)/python -m pip --python $(OTHER) install --quiet
 PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -type f -not -name '*.pyc')
-CXX_FILES := $(shell find src_cpp benchmarks tests -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+CXX_FILES := $(shell find src_cpp benchmarks tests tools -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-host test-huge fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
+.PHONY: demo test test-host test-huge test-intel test-intel-full fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
 
 # From dpctl 0.22 on, the arrays are dpnp's.
 demo: $(INSTALLED) $(VENV)/group-demo $(filter %0.22,$(DPNP))
@@ -41,6 +41,13 @@ test-host:
 
 test-huge: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	$(BIN)/pytest --quiet -m huge
+
+# On a simulated A770 and B580. These fetch Intel's newest driver, so CI leaves them out.
+test-intel: $(INSTALLED) $(VENV)/group-test $(DPNP)
+	$(BIN)/python tools/intel/suite.py
+
+test-intel-full: $(INSTALLED) $(VENV)/group-test $(DPNP)
+	$(BIN)/python tools/intel/suite.py --full
 
 # `make test` runs seed 0.
 FUZZ_SEEDS ?= 1-20
@@ -71,9 +78,9 @@ bench-cluster: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/dask_sort.py
 	$(BIN)/python benchmarks/report.py
 
-# With Intel's offline compiler, ocloc, on the path.
-intel-report: $(INSTALLED)
-	$(BIN)/python benchmarks/intel_report.py
+intel-report: $(INSTALLED) $(VENV)/group-demo $(DPNP)
+	$(BIN)/python tools/intel/compiler_report.py
+	$(BIN)/python tools/intel/work.py
 
 docs: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python docs/reference.py > docs/api.md

@@ -62,6 +62,11 @@ def main() -> None:
         default=_check.DTYPES,
         help="check the strategies with only these, which compiles fewer kernels",
     )
+    parser.add_argument(
+        "--no-timing",
+        action="store_true",
+        help="check the large calls without timing them, as on a simulated or a busy device",
+    )
     arguments = parser.parse_args()
     print(f"array_select {__version__}, Python {platform.python_version()}, NumPy {np.__version__}")
     for name, report in (("Host", report_host), ("SYCL", report_sycl), ("CUDA", report_cuda)):
@@ -71,7 +76,7 @@ def main() -> None:
             print(f"{name} back end: not built")
     if arguments.check:
         print(f"On {platform.platform()}")
-        sys.exit(0 if _check.run(arguments.dtypes) else 1)
+        sys.exit(0 if _check.run(arguments.dtypes, not arguments.no_timing) else 1)
 
 
 if __name__ == "__main__":

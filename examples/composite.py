@@ -20,7 +20,8 @@ ZOOM, MARGIN = 5, 30
 
 def usm_arrays() -> Any:
     """The module of `usm_ndarray`, which moved with dpctl 0.22. None without a SYCL device."""
-    if sel.explain(sel.sort, [0]).device == "cpu":
+    dpctl = importlib.util.find_spec("dpctl") and importlib.import_module("dpctl")
+    if not (dpctl and dpctl.has_gpu_devices()) and sel.explain(sel.sort, [0]).device == "cpu":
         return None
     name = "dpctl.tensor" if importlib.util.find_spec("dpctl.tensor") else "dpnp.tensor"
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):

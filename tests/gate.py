@@ -7,7 +7,7 @@ import libraries
 import numpy as np
 import patterns
 import pytest
-from support import GPU
+from support import GPU, IS_SIMULATED
 
 from array_select._engine.overrides import override
 
@@ -54,6 +54,8 @@ class Gate:
         self.holds = self.gave_way = False
 
     def __enter__(self):
+        if IS_SIMULATED:
+            pytest.skip("the simulator runs each command at once")
         while not self.holds:  # else the task was over before this thread had let go of the latch
             self.reached.clear()
             task = self.queue._submit_keep_args_alive((_Latch(self),), [])

@@ -29,6 +29,7 @@ USM = [library for library in LIBRARIES if library.family == "usm"]
 NATIVE = runtime.host() if runtime.is_built("host") else runtime.cuda()
 INSTRUCTION_SETS = NATIVE.instruction_sets if runtime.is_built("host") else []
 GPU = DeviceFacts(is_cpu=False, compute_units=4)
+IS_SIMULATED = "XE_ISA" in os.environ  # under tools/intel/simulate.py
 
 INTEGERS = ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
 FLOATS = ["float16", "bfloat16", "float32", "float64"]

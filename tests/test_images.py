@@ -1,11 +1,10 @@
-"""The SPIR-V that ships, and the report that Intel's compiler makes of it."""
+"""The SPIR-V that ships."""
 
 import re
-import sys
 
-import intel_report
 import numpy as np
 import pytest
+from kernels import shipped
 from support import NATIVE, SYCL_MARKS
 
 from array_select._devices import runtime
@@ -23,9 +22,9 @@ FLOAT64, ATOMICS64, SUB_GROUP_SIZE = 10, 12, 35
 def kernels():
     """For each kernel, the operands of its instructions by their opcodes."""
     found = {}
-    for launch, image in runtime.sycl().images().items():
+    for name, _, image in shipped():
         words, at = np.frombuffer(image, "<u4").tolist(), 5
-        code = found[intel_report.short_name(launch)] = {}
+        code = found[name] = {}
         while at < len(words):
             size, opcode = divmod(words[at], 0x10000)
             code.setdefault(opcode, []).append(words[at + 1 : at + size])
@@ -68,44 +67,3 @@ def test_no_kernel_has_a_saturating_sum_of_two_variables(kernels):
         sums = {(total, a) for _, total, a, b in code.get(ADD, []) if b not in constants}
         tests = {(test, x) for _, test, x, y in code.get(UNSIGNED_GREATER, []) if (x, y) in sums}
         assert not any((test, x) in tests for _, _, test, x, _ in code.get(SELECT, [])), name
-
-
-# It takes the image for a dictionary of what to say for each device.
-STAND_IN = """#!{python}
-import ast, sys
-def option(name): return sys.argv[sys.argv.index(name) + 1]
-said = ast.literal_eval(open(option("-file")).read()).get(option("-device"), "")
-if said is None:
-    sys.exit("error: backend compiler failed build.")
-open("kernel.bin", "w").write("\\0ELF\\n  simd_size:   16\\n" + said)
-"""
-
-
-@pytest.mark.parametrize(
-    ("name", "said", "missed"),
-    [
-        ("Sort<u64>", {"pvc": "spill_size: 2048", "tgllp": "private_size: 4096"}, None),
-        ("Sort<u64,double>", {"acm-g10": None, "tgllp": None}, None),
-        ("Sort<u32>", {"acm-g10": "spill_size: 32"}, "Arc A770: Sort<u32> uses 32 bytes"),
-        ("Sort<u8>", {"pvc": "spill_size: 2000\nprivate_size: 64"}, "Max: Sort<u8> uses 2064"),
-        ("Sort<u8>", {"tgllp": "spill_size: 4100"}, "Iris Xe: Sort<u8> uses 4100"),
-        ("Sort<u8>", {"pvc": None}, "does not compile, status 1: error: backend compiler"),
-    ],
-)
-def test_the_report_holds_the_compilers_output_to_the_limits(
-    tmp_path, monkeypatch, name, said, missed
-):
-    (tmp_path / "ocloc").write_text(STAND_IN.format(python=sys.executable))
-    (tmp_path / "ocloc").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    images = {f"Clean<u32,{n}>": b"{}" for n in range(9)} | {name: repr(said).encode()}
-    found = intel_report.report(images)
-    assert [missed in miss for miss in found] == ([True] if missed else [])
-
-
-def test_the_report_allows_scratch_in_a_tenth_of_the_kernels():
-    clean, spilling = intel_report.Compiled(16, 0, 0), intel_report.Compiled(16, 32, 0)
-    outcomes = {f"Sort<u64,{n}>": spilling if n < 2 else clean for n in range(19)}
-    assert intel_report.misses(intel_report.GPUS[1], outcomes) == [
-        "Arc A770: 2 of 19 kernels use scratch"
-    ]

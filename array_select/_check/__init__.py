@@ -44,7 +44,7 @@ def check_strategy(device: Device, cases: list[Case], dtypes: Sequence[str]) -> 
     return faults
 
 
-def check_device(device: Device, dtypes: Sequence[str]) -> int:
+def check_device(device: Device, dtypes: Sequence[str], is_timed: bool) -> int:
     """Returns the number of faults."""
     say(f"\n{device.description}")
     cases = HOST_CASES * device.runs_host_code + KERNEL_CASES * device.runs_kernels
@@ -58,14 +58,14 @@ def check_device(device: Device, dtypes: Sequence[str]) -> int:
         for fault in faults[:FAULTS_SHOWN]:
             say(f"      {fault}")
         count += len(faults)
-    return count + timing.report(device, say)
+    return count + timing.report(device, say, is_timed)
 
 
-def _check_and_exit(name: str, dtypes: Sequence[str]) -> None:
-    sys.exit(1 if check_device(devices.find()[name](), dtypes) else 0)
+def _check_and_exit(name: str, dtypes: Sequence[str], is_timed: bool) -> None:
+    sys.exit(1 if check_device(devices.find()[name](), dtypes, is_timed) else 0)
 
 
-def run(dtypes: Sequence[str]) -> bool:
+def run(dtypes: Sequence[str], is_timed: bool) -> bool:
     """Print the report, and return whether all is well."""
     names = list(devices.find())
     if not names:
@@ -75,7 +75,7 @@ def run(dtypes: Sequence[str]) -> bool:
     failed = []
     spawning = multiprocessing.get_context("spawn")
     for name in names:
-        process = spawning.Process(target=_check_and_exit, args=(name, dtypes))
+        process = spawning.Process(target=_check_and_exit, args=(name, dtypes, is_timed))
         process.start()
         process.join()
         if status := process.exitcode:

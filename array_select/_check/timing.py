@@ -44,9 +44,10 @@ def large_trials(device: Device) -> Iterator[Trial]:
     yield Trial(nanmedian, (device.put(stack),), {"axis": 0}, (medians,))
 
 
-def report(device: Device, say: Callable[..., None]) -> int:
+def report(device: Device, say: Callable[..., None], is_timed: bool) -> int:
     """Returns the number of faults."""
-    say(f"\n  {'milliseconds':58}{'ours':>9}{'a copy':>9}  {device.library}.sort")
+    columns = f"{'milliseconds':58}{'ours':>9}{'a copy':>9}  {device.library}.sort"
+    say(f"\n  {columns if is_timed else 'large calls'}")
     count = 0
     peers: dict[int, str] = {}  # by the array's number of dimensions
     for trial in large_trials(device):
@@ -54,6 +55,9 @@ def report(device: Device, say: Callable[..., None]) -> int:
         if fault := trial.fault():
             say(f"FAILED\n      {fault}")
             count += 1
+            continue
+        if not is_timed:
+            say("ok")
             continue
         array = trial.arguments[0]
         say(f"{milliseconds(device, trial.call):9.3f}", end="")

@@ -1,0 +1,87 @@
+"""Check the installed package on simulated Intel GPUs. This is what ``make test-intel`` runs.
+
+For each GPU: the planted faults, the compiler's report with its audit, the self-check, tests of the
+forced strategies, and the demo's composite.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import compiler_report
+import planted
+from gpus import GPUS, Gpu
+from kernels import never_launched, runnable
+from simulate import environment
+
+ROOT = Path(__file__).parents[2]
+OUTPUT = ROOT / "build" / "intel"
+LINES_SHOWN = 30  # of a step that fails
+
+# Without -P, Python would import the checkout's array_select, which has no compiled modules.
+PYTEST = ("-P", "-m", "pytest", "--quiet", "-p", "no:cacheprovider")
+SELF_CHECK = ("-P", "-m", "array_select", "--check", "--no-timing")
+COMPOSITE = ("examples/composite.py", "--check")
+# A test that runs on the GPU has its array library and its device in its name.
+SLICE = [f"tests/test_{name}.py" for name in ("strategies",)]
+QUICK = {
+    "self-check": SELF_CHECK,
+    "tests": (*PYTEST, "-k", "usm:level_zero", *SLICE),
+    "composite": COMPOSITE,
+}
+FULL = QUICK | {"tests": (*PYTEST, "-k", "level_zero")}
+
+
+def run_steps(gpu: Gpu, is_full: bool) -> list[str]:
+    """Returns its complaints."""
+    log = OUTPUT / f"{gpu.product}-launches.jsonl"
+    log.write_text("")
+    variables = environment(gpu, log=log)
+    for step, arguments in (FULL if is_full else QUICK).items():
+        output = OUTPUT / f"{gpu.product}-{step}.txt"
+        start, logged = time.monotonic(), log.stat().st_size
+        with output.open("w") as file:
+            command = [sys.executable, *arguments]
+            done = subprocess.run(command, env=variables, cwd=ROOT, stdout=file, stderr=file)
+        if done.returncode != 0:
+            end = "".join(output.read_text().splitlines(keepends=True)[-LINES_SHOWN:])
+            return [f"{gpu.name}: the step `{step}` failed. {output} ends with:\n{end}"]
+        if log.stat().st_size == logged:
+            return [f"{gpu.name}: the step `{step}` did not use the GPU"]
+        print(f"{gpu.name}: {step} passed, in {time.monotonic() - start:.0f} s.", flush=True)
+
+    missed, count = never_launched(gpu, log), len(runnable(gpu))
+    print(f"{gpu.name}: {count - len(missed)} of {count} kernels ran.", flush=True)
+    return [f"{gpu.name}: {kernel.name} never ran" for kernel in missed if is_full]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpus", nargs="+", choices=GPUS, default=["a770", "b580"])
+    parser.add_argument(
+        "--full",
+        action="store_true",
+        help="run every test that uses a GPU, and fail unless each kernel has run",
+    )
+    options = parser.parse_args()
+    gpus = [GPUS[name] for name in options.gpus]
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+
+    # Nothing that follows means anything unless the simulator can fail.
+    if complaints := [complaint for gpu in gpus for complaint in planted.check(gpu)]:
+        sys.exit("\n".join(complaints))
+    complaints = compiler_report.report(gpus)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for found in pool.map(run_steps, gpus, [options.full] * len(gpus)):
+            complaints += found
+    if complaints:
+        sys.exit("\n".join(["", *complaints]))
+    print("\nAll passed. This was a simulation: it says nothing of speed, or of real hardware.")
+
+
+if __name__ == "__main__":
+    main()
