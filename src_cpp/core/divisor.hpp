@@ -38,6 +38,15 @@ public:
   SEL_FN i64 value() const { return value_; }
 
   SEL_FN Division divide(i64 dividend) const {
+#ifdef __SPIR__
+    // On an Intel GPU the product below takes some 50 instructions. For numbers under 2^31, a
+    // reciprocal of 32 bits is enough.
+    if ((dividend | value_) >> 31 == 0) {
+      const u32 reciprocal = u32((reciprocal_ - 1) >> 32) + 1;
+      const u32 quotient = u32(u64(u32(dividend) << 1) * reciprocal >> 32) >> shift_;
+      return {quotient, u32(dividend) - quotient * u32(value_)};
+    }
+#endif
     const i64 quotient = i64(high_product(u64(dividend) << 1, reciprocal_) >> shift_);
     return {quotient, dividend - quotient * value_};
   }

@@ -22,6 +22,7 @@ struct CudaGroup {
   SEL_DEVICE int id() const { return threadIdx.x; }
   SEL_DEVICE int sub_group() const { return threadIdx.x / kSubGroup; }
   SEL_DEVICE int lane() const { return threadIdx.x % kSubGroup; }
+  SEL_DEVICE CudaGroup afresh(u32) const { return *this; } // there are registers enough
 
   SEL_DEVICE void barrier() const { __syncthreads(); }
   SEL_DEVICE void sub_barrier() const { __syncwarp(lanes()); }

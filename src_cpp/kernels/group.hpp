@@ -4,6 +4,7 @@
 // its local memory, and `template <class G> void operator()(G &group, Local &) const`. G offers:
 //
 //   index()  size()  id()  sub_group()  lane()    which group; its items; this item's place
+//   afresh(small)                                 itself, with a lane as from core/registers.hpp
 //   barrier()  sub_barrier()  fence()             the group's; the sub-group's; device-wide order
 //   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over a sub-group
 //   local_add  global_add  global_max  global_load  global_store                relaxed, on u32
@@ -58,6 +59,23 @@ template <class G> SEL_DEVICE u32 add(G &g, Counter &counter, u32 amount) {
   return before;
 }
 
+template <class G> SEL_DEVICE u32 sub_group_min(G &g, u32 value) { return g.min(value); }
+
+// The upper halves decide first.
+template <class G> SEL_DEVICE u64 sub_group_min(G &g, u64 value) {
+  const u32 upper = g.min(u32(value >> 32));
+  return u64(upper) << 32 | g.min(u32(value >> 32) == upper ? u32(value) : ~u32(0));
+}
+
+template <class G> SEL_DEVICE u32 sub_group_sum(G &g, u32 value) { return g.sum(value); }
+
+// The lower half is added in two pieces, which leaves each room for its carries.
+template <class G> SEL_DEVICE u64 sub_group_sum(G &g, u64 value) {
+  const u32 lower = u32(value);
+  return (u64(g.sum(u32(value >> 32))) << 32) + (u64(g.sum(lower >> 16)) << 16) +
+         g.sum(lower & 0xffff);
+}
+
 // The sum over the lanes up to and including this one.
 template <class G, class T> SEL_DEVICE T sub_group_scan(G &g, T value) {
 #pragma unroll
@@ -74,10 +92,8 @@ SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {
   const T inclusive = sub_group_scan(g, value);
   if (g.lane() == kSubGroup - 1) sums[g.sub_group()] = inclusive;
   g.barrier();
-  T before = inclusive - value;
-#pragma unroll
-  for (int s = 0; s < kSubGroups - 1; ++s) before += s < g.sub_group() ? T(sums[s]) : T(0);
-  return before;
+  const T of_one_sub_group = T(sums[g.lane() % kSubGroups]);
+  return inclusive - value + sub_group_sum(g, g.lane() < g.sub_group() ? of_one_sub_group : T(0));
 }
 
 // In local memory, for one vote of a group of kGroup items. The vote is also a barrier.
@@ -124,7 +140,8 @@ public:
 
   SEL_DEVICE u64 wide_sum(u64 value) {
     const auto plus = [](u64 a, u64 b) { return a + b; };
-    return across_sub_groups(across_lanes(value, plus), plus);
+    return across_sub_groups(
+        size >= kSubGroup ? sub_group_sum(g_, value) : across_lanes(value, plus), plus);
   }
 
   // Every member gets the same sum, and so does every run.
@@ -140,9 +157,9 @@ public:
   template <class T> SEL_DEVICE T min(T value) {
     using Wide = Shuffled<T>;
     const auto lesser = [](Wide a, Wide b) { return least(a, b); };
-    const bool native = sizeof(T) < 8 && size >= kSubGroup;
-    return T(across_sub_groups(
-        native ? Wide(g_.min(u32(value))) : across_lanes(Wide(value), lesser), lesser));
+    return T(across_sub_groups(size >= kSubGroup ? sub_group_min(g_, Wide(value))
+                                                 : across_lanes(Wide(value), lesser),
+                               lesser));
   }
 
   template <class T> SEL_DEVICE T max(T value) { return T(~min(T(~value))); }

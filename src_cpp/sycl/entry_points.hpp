@@ -19,7 +19,13 @@ public:
   int size() const { return int(item_.get_local_range(0)); }
   int id() const { return sub_group() * kSubGroup + lane(); }
   int sub_group() const { return sub_group_; }
-  int lane() const { return int(lanes().get_local_linear_id()); }
+  int lane() const { return int(lanes().get_local_linear_id()) + hidden_zero_; }
+
+  SyclGroup afresh(u32 small) const {
+    SyclGroup same = *this;
+    same.hidden_zero_ = sel::afresh(0, small);
+    return same;
+  }
 
   void barrier() const { sycl::group_barrier(item_.get_group()); }
   void sub_barrier() const { sycl::group_barrier(lanes()); }
@@ -73,6 +79,7 @@ private:
   sycl::nd_item<1> item_;
   i64 first_;
   int sub_group_;
+  int hidden_zero_ = 0;
 };
 
 // DPC++ makes an argument of each field, so an entry point has just one: the whole launch.

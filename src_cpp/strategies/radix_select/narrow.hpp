@@ -63,12 +63,14 @@ template <class K> struct Narrow {
   const Search *before;
   Search *after;
 
-  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    Share<K> share = take_share(g, local);
+  template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
+    Share<K> share = take_share(group, local);
     if (share.first_side == share.end_side) return;
-    for (int open = share.first_open(local); open < share.end_side;
-         open = share.first_open(local)) {
-      share.first_search = afresh(share.first_search, open);
+    for (u32 turn = 0;; ++turn) {
+      const int open = share.first_open(local);
+      if (open == share.end_side) break;
+      G g = group.afresh(turn);
+      share.first_search = afresh(share.first_search, turn);
       const Progress pass = local.sides[open];
       const bool is_first_pass = local.valid == Local::kUncounted;
       read(g, local, share, pass);
@@ -82,9 +84,9 @@ template <class K> struct Narrow {
         break;
       }
     }
-    if (share.first_side + g.id() < share.end_side) {
-      const Progress &own = local.sides[share.first_side + g.id()];
-      after[share.first_search + g.id()] = {
+    if (share.first_side + group.id() < share.end_side) {
+      const Progress &own = local.sides[share.first_side + group.id()];
+      after[share.first_search + group.id()] = {
           copy_of(own.range), local.valid, 0, own.in_candidates, 0, 0, 0};
     }
   }

@@ -236,7 +236,7 @@ private:
 
   // Turns those into places in the sorted tile, where this item's digit begins at `start`.
   template <class G>
-  static SEL_DEVICE void rank_in_tile(G &g, Local &local, u32 (&places)[kItems], u32 start) {
+  SEL_DEVICE void rank_in_tile(G &g, Local &local, u32 (&places)[kItems], u32 start) const {
     const u32 *tallies = local.tallies[band_of(g)];
     const int digit = afresh(g.id(), start);
 #pragma unroll
@@ -247,7 +247,7 @@ private:
     }
     g.barrier();
 #pragma unroll
-    for (int j = 0; j < kItems; ++j) places[j] = tallies[places[j] & 0xff] + (places[j] >> 8);
+    for (int j = 0; j < kItems; ++j) places[j] = tallies[places[j] & pass.mask] + (places[j] >> 8);
     g.barrier();
   }
 

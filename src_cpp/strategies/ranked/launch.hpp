@@ -26,28 +26,30 @@ template <class K, class Real> struct RankedRoll {
           cover(position / 32 + 1, kFine);
           cover(kFine + position % 32 + 1, kLines);
         });
-    const auto below = [&](u32 position, int word) SEL_INLINED {
+    const auto below = [&](u32 position, int part) SEL_INLINED {
       const u32 line = position / 32;
-      return tile.table[line][word] |
-             (tile.table[line + 1][word] & tile.table[kFine + position % 32][word]);
+      return tile.table[line][part] |
+             (tile.table[line + 1][part] & tile.table[kFine + position % 32][part]);
     };
 
     for (int start = g.id(); start < windows; start += kGroup) {
       const auto spot = rolling.spot(first + start);
       if (!rolling.has_result(spot)) continue;
-      Members members([&](int word)
-                          SEL_INLINED { return below(start + size, word) ^ below(start, word); });
+      Members members([&](int part)
+                          SEL_INLINED { return below(start + size, part) ^ below(start, part); });
       const int valid = lines.codec.can_be_missing() ? size - members.count(below_last, kTile)
                                                      : int(lines.axis.present(spot.place));
       if (valid < rolling.min_count) {
         rolling.write_nothing(spot.out);
         continue;
       }
-      const auto take = [&](int skipped) SEL_INLINED {
-        return lines.raw(spot.line, spot.place + tile.positions[members.take(skipped)] - start);
+      const auto take = [&](i64 before) SEL_INLINED {
+        const int rank = members.rank_after(int(before));
+        return lines.raw(spot.line, spot.place + tile.positions[rank] - start);
       };
       const Position position = rolling.position(valid);
-      const K low = take(int(position.low)), high = position.high == position.low ? low : take(0);
+      const K low = take(position.low);
+      const K high = position.high == position.low ? low : take(position.high);
       rolling.write_elements(spot.out, low, high, position);
     }
   }
@@ -109,13 +111,14 @@ template <class K> struct RankedFilter {
     for (int result = g.id(); result < results.count; result += kGroup) {
       const Triple<int> at = results[result];
       if (!filtering.has_result(in_image(at))) continue;
-      Members members([&](int word) SEL_INLINED {
-        return tile.table[first_line.z + at.z][word] & tile.table[first_line.y + at.y][word] &
-               tile.table[first_line.x + at.x][word];
+      Members members([&](int part) SEL_INLINED {
+        return tile.table[first_line.z + at.z][part] & tile.table[first_line.y + at.y][part] &
+               tile.table[first_line.x + at.x][part];
       });
       const int missing =
           lines.codec.can_be_missing() ? members.count(below_last, places.count) : 0;
-      const K raw = raw_at(tile.positions[members.take((int(filtering.area()) - missing) / 2)]);
+      const K raw =
+          raw_at(tile.positions[members.rank_after((int(filtering.area()) - missing) / 2)]);
       *filtering.result(image, in_image(at)) = lines.picked(lines.codec.encode(raw), raw);
     }
   }

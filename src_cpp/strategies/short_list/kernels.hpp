@@ -51,7 +51,7 @@ template <class K, int L> struct ShortList {
 
 private:
   using Entry = ShortEntry<K>;
-  static constexpr int kLoads = 8; // in flight
+  static constexpr int kLoads = least(8, 2 * kPolicy.list_batch(sizeof(Entry))); // in flight
   static constexpr int kBatch = least(L, kPolicy.list_batch(sizeof(Entry)));
 
   // Takes in entry(0) to entry(N - 1), a sorted batch at a time. The lesser of each entry and its

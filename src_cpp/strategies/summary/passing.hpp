@@ -19,7 +19,7 @@ template <class K> struct LongSlices {
   i64 above, up_to;
   Divisor targets, rows; // their numbers
 
-  // Its slice is empty if the slot stands for none.
+  // Its slice is empty if the slot stands for none. All lanes of a sub-group must ask.
   template <class G> SEL_DEVICE Question<K> question(G &g, i64 slot) const {
     const auto [rest, target] = targets.divide(slot);
     const auto [multiple, row] = rows.divide(rest);
@@ -31,7 +31,7 @@ template <class K> struct LongSlices {
   }
 
 private:
-  // Most slots stand for no slice, so this search is all that they do. Each lane makes a probe.
+  // Each lane makes a probe.
   template <class G> SEL_DEVICE i64 group_at(G &g, i64 place) const {
     i64 first = 0;
     for (i64 left = slices.groups; left > 1;) {
@@ -64,8 +64,10 @@ template <class K, class Real, template <class, class> class Statistic> struct P
 
   struct Local {
     Histogram histogram;
+    Slice slice;
+    int target;
     State state;
-    TeamLocal team;
+    GroupFindings<Real, kIsSpread> found;
     u64 sums[kSubGroups];
     u32 listed; // survivors
   };
@@ -76,41 +78,49 @@ protected:
     return static_cast<Findings<Real> *>(space.findings) + slot * parts;
   }
 
-  // Brings the slot's state to local memory, and says whether it needs another pass.
-  template <class G>
-  SEL_DEVICE bool resume(G &g, Local &local, i64 slot, const Question<K> &asked) const {
-    if (g.id() == 0 && is_first) {
-      local.state.search.start(statistic, asked, local.state.pass);
-    } else if (g.id() == 0) {
-      local.state = progress(slot);
+  // Brings the slot's slice and state to local memory, and says whether it needs another pass.
+  // Most slots stand for no slice, so only one sub-group finds that out.
+  template <class G> SEL_DEVICE bool resume(G &g, Local &local, i64 slot) const {
+    if (g.sub_group() == 0) {
+      const Question<K> asked = slots.question(g, slot);
+      if (g.lane() == 0) take_up(local, slot, asked);
     }
     g.barrier();
     return local.state.pass.measure != Measure::none;
   }
 
   // It adds to the histogram in local memory, which this clears.
-  template <class G>
-  SEL_DEVICE Reader<G, K, Real, kIsSpread> reader(G &g, Local &local, const Slice &slice) const {
+  template <class G> SEL_DEVICE Reader<G, K, Real, kIsSpread> reader(G &g, Local &local) const {
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) local.histogram.set(bin, 0);
     g.barrier();
-    return {g, slots.slices, slice, type, local.state.pass, local.histogram};
+    return {g, slots.slices, local.slice, type, local.state.pass, local.histogram};
   }
 
   // Given what this item found, and the histogram in local memory.
-  template <class G>
-  SEL_DEVICE void advance(G &g, Local &local, const Question<K> &asked,
-                          const Findings<Real> &own) const {
-    Team<G> team(g, local.team, kGroup);
-    const Findings<Real> found = merged(team, own); // its barriers also complete the histogram
+  template <class G> SEL_DEVICE void advance(G &g, Local &local, const Findings<Real> &own) const {
+    local.found.gather(g, own); // its barrier also completes the histogram
     accumulate(g, local);
     if (g.id() == 0) {
-      local.state.search.advance(statistic, asked, local.state.pass, found,
+      const Question<K> asked{slots.slices, local.slice, local.target};
+      local.state.search.advance(statistic, asked, local.state.pass, local.found.merged(),
                                  [&](i64 bin) { return i64(local.histogram[bin]); });
     }
     g.barrier();
   }
 
 private:
+  SEL_DEVICE void take_up(Local &local, i64 slot, const Question<K> &asked) const {
+    local.slice = asked.slice;
+    local.target = asked.target;
+    if (asked.slice.length == 0) {
+      local.state.pass.measure = Measure::none;
+    } else if (is_first) {
+      local.state.search.start(statistic, asked, local.state.pass);
+    } else {
+      local.state = progress(slot);
+    }
+  }
+
   // Each bin gets the mass of all up to it.
   template <class G> static SEL_DEVICE void accumulate(G &g, Local &local) {
     constexpr int kBins = kSelectBins / kGroup;
@@ -131,12 +141,10 @@ struct ReadPart : Passing<K, Real, Statistic> {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const u32 slot = u32(g.index()) / u32(this->parts), part = u32(g.index()) % u32(this->parts);
-    const Question<K> asked = this->slots.question(g, slot);
-    if (asked.slice.length == 0 || !this->resume(g, local, slot, asked)) return;
-    Team<G> team(g, local.team, kGroup);
-    // Merging has barriers, so the histogram is complete after it.
-    const Findings<Real> found = merged(team, read(g, local, asked.slice, part));
-    if (g.id() == 0) this->findings(slot)[part] = found;
+    if (!this->resume(g, local, slot)) return;
+    // Gathering has a barrier, so the histogram is complete after it.
+    local.found.gather(g, read(g, local, part));
+    if (g.id() == 0) this->findings(slot)[part] = local.found.merged();
     if (kLists && g.id() == 0) this->space.listed[g.index()] = local.listed;
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) {
       Counter &counter = this->space.bins[i64(slot) * kSelectBins + bin];
@@ -149,10 +157,9 @@ private:
   static constexpr bool kLists = !ReadPart::kIsSpread && sizeof(K) > 1; // one pass settles a byte
   static constexpr u32 kNoList = ~u32(0);
 
-  template <class G>
-  SEL_DEVICE Findings<Real> read(G &g, Local &local, const Slice &slice, int part) const {
+  template <class G> SEL_DEVICE Findings<Real> read(G &g, Local &local, int part) const {
     if constexpr (!kLists) {
-      return this->reader(g, local, slice).read(part, this->parts, Unheard{});
+      return this->reader(g, local).read(part, this->parts, Unheard{});
     } else {
       const Space &space = this->space;
       const i64 first = g.index() * space.capacity;
@@ -164,7 +171,7 @@ private:
       const bool lists = listed > space.capacity && space.capacity != 0 && !this->is_first &&
                          !pass.weighs_all && pass.measure == Measure::key;
       if (g.id() == 0) local.listed = lists ? 0 : listed;
-      auto reader = this->reader(g, local, slice);
+      auto reader = this->reader(g, local);
       if (listed <= space.capacity) return reader.read(survivors, listed);
       return reader.read(part, this->parts, [&](const auto &share, u32 hits) SEL_INLINED {
         if (lists) survivors.append(g, local.listed, share, hits);
@@ -179,8 +186,7 @@ struct Advance : Passing<K, Real, Statistic> {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const i64 slot = g.index();
-    const Question<K> asked = this->slots.question(g, slot);
-    if (asked.slice.length == 0 || !this->resume(g, local, slot, asked)) return;
+    if (!this->resume(g, local, slot)) return;
     for (int bin = g.id(); bin < kSelectBins; bin += kGroup) {
       Counter &counter = this->space.bins[slot * kSelectBins + bin];
       local.histogram.set(bin, counter.value());
@@ -189,7 +195,7 @@ struct Advance : Passing<K, Real, Statistic> {
     Findings<Real> own = Findings<Real>::none();
     for (int part = g.id(); part < this->parts; part += kGroup)
       own.merge(this->findings(slot)[part]);
-    this->advance(g, local, asked, own);
+    this->advance(g, local, own);
     if (g.id() == 0) this->progress(slot) = local.state;
   }
 };
@@ -199,11 +205,11 @@ struct Finish : Passing<K, Real, Statistic> {
   using typename Passing<K, Real, Statistic>::Local;
   static constexpr int kResident = kResidentParts;
 
-  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Question<K> asked = this->slots.question(g, g.index());
-    if (asked.slice.length == 0 || !this->resume(g, local, g.index(), asked)) return;
+  template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
+    if (!this->resume(group, local, group.index())) return;
     do {
-      this->advance(g, local, asked, this->reader(g, local, asked.slice).read(0, 1, Unheard{}));
+      G g = group.afresh(local.state.pass.shift);
+      this->advance(g, local, this->reader(g, local).read(0, 1, Unheard{}));
     } while (local.state.pass.measure != Measure::none);
   }
 };

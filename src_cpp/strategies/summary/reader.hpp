@@ -23,15 +23,32 @@ struct Histogram {
   }
 };
 
-// What all of a team's members found.
-template <class G, class Real>
-SEL_DEVICE Findings<Real> merged(Team<G> &team, const Findings<Real> &own) {
-  return {team.min(own.least),
-          team.max(own.greatest),
-          team.max(own.heaviest),
-          team.max(own.outside),
-          {team.real_sum(own.moments.sum), team.real_sum(own.moments.squares)}};
-}
+// In local memory: what each sub-group found. Only one item needs the sum of those.
+template <class Real, bool HasMoments> struct GroupFindings {
+  Findings<Real> of_sub_groups[kSubGroups];
+  TeamLocal unused; // a team of one sub-group needs no local memory
+
+  // It ends with a barrier.
+  template <class G> SEL_DEVICE void gather(G &g, const Findings<Real> &own) {
+    Team<G> lanes(g, unused, kSubGroup);
+    Findings<Real> found{lanes.min(own.least),
+                         lanes.max(own.greatest),
+                         lanes.max(own.heaviest),
+                         lanes.max(own.outside),
+                         {0, 0}};
+    if constexpr (HasMoments)
+      found.moments = {lanes.real_sum(own.moments.sum), lanes.real_sum(own.moments.squares)};
+    if (g.lane() == 0) of_sub_groups[g.sub_group()] = found;
+    g.barrier();
+  }
+
+  SEL_DEVICE Findings<Real> merged() const {
+    Findings<Real> all = of_sub_groups[0];
+#pragma unroll 1
+    for (int s = 1; s < kSubGroups; ++s) all.merge(of_sub_groups[s]);
+    return all;
+  }
+};
 
 // An `in_range` for Reader::read.
 struct Unheard {
@@ -243,7 +260,7 @@ private:
 
   G &g_;
   const Slices<K> &slices_;
-  const Slice &slice_;
+  const Slice slice_;
   const Reals<K, Real> reals_;
   const Pass<K, Real> &pass_;
   Histogram &histogram_;
