@@ -48,16 +48,17 @@ def test_memory_bounds(facts, length, axis):
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "float32", "int64"])
 def test_memory_of_partition_and_unique(facts, dtype):
     x = np.empty(2**28, dtype)
-    for function, *args in (
-        (sel.unique_values, x),
-        (sel.partition, x, 2**27),
-        (sel.partition, x, [5, 2**20, 2**27, -1]),
-        (sel.partition, x.reshape(8192, -1), 100, 0),
+    sorts_in_two_buffers = not facts.is_cpu and dtype not in ("uint8", "int16")
+    for share, function, *args in (
+        (2.1 if sorts_in_two_buffers else 1.1, sel.unique_values, x),
+        (1.1, sel.partition, x, 2**27),
+        (1.1, sel.partition, x, [5, 2**20, 2**27, -1]),
+        (1.1, sel.partition, x.reshape(8192, -1), 100, 0),
     ):
         with override(device=facts):
             plan = sel.explain(function, *args)
         per_thread = facts.compute_units * 2**19 if facts.is_cpu else 0
-        assert plan.workspace_bytes <= 1.1 * x.nbytes + FIXED + per_thread, function.__name__
+        assert plan.workspace_bytes <= share * x.nbytes + FIXED + per_thread, function.__name__
 
 
 @pytest.mark.unguarded

@@ -72,3 +72,13 @@ def test_an_overwritten_input_has_an_inverse_in_range(planned, dtype):
         for _ in range(12):
             values, inverse = sel.unique_inverse(x)
             assert_in_range(planned, inverse, values.shape[0])
+
+
+def test_a_large_array(device):
+    if not device.is_gpu:
+        pytest.skip("too slow for kernels on a CPU")
+    for dtype in filter(device.holds, ["float32", "float64"]):
+        x = patterns.make("random", (3, 700_003), dtype)
+        for data in (x, np.round(x, 4) + 0):
+            check = Check(device, data[:, 1:], device.put(data)[:, 1:])
+            check.compare(sel.unique_values, (), {}, np.unique(check.x))

@@ -25,7 +25,7 @@ SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
 DEALT = {"host_deal_length": 0}  # host_sort deals a row of any length
 GIANTS = {"summary_length": 64, "summary_part": 256, "summary_giants": 4}  # groups share a slice
 SHARED_CUT = {"cut_part": 500, "cut_groups_per_unit": 2}  # groups share a row
-AS_IF_LARGE = {"halved_bytes": 0, "cached_buckets": 0}  # unique has halves, and isin digests
+DIGESTS = {"cached_buckets": 0}  # isin makes them, however few its members
 FEW_BINS = {"cut_bins": 8, "cut_list": 4}  # so a cut takes many passes
 SMALL_TILES = {  # of the host's moving windows
     "host_slide_run": 16,
@@ -76,7 +76,7 @@ KERNEL_CASES = [
     *(Case("cut_team", length, {}) for length in (37, 500)),
     Case("cut", 5000, {"cut_part": 10**9}),
     Case("cut", 9000, {**SHARED_CUT, "cut_bins": 64}),
-    Case("items", 5000, AS_IF_LARGE),
+    Case("items", 5000, DIGESTS),
 ]
 HOST_CASES = [
     *(Case("host_lanes", length, SHARED) for length in (1, 7, 33, 64)),

@@ -36,10 +36,6 @@ class Builder:
     def has_float64(self) -> bool:
         return self._target.facts.has_float64
 
-    @property
-    def is_cpu(self) -> bool:
-        return self._target.facts.is_cpu
-
     # Memory
 
     def _add(self, buffer: Buffer) -> View:

@@ -71,7 +71,6 @@ class Sort(Request):
     values: View | None = None
     indices: View | None = None
     ordering: Ordering = ASCENDING
-    in_place: bool = False
 
 
 @dataclass
@@ -296,26 +295,6 @@ class WriteRuns(Request):
     indices: View | None
     inverse: View | None
     counts: View | None
-    joins_nans: bool
-
-
-@dataclass
-class CountUnion(Request):
-    operation = "count_union"
-    other: View
-    splits: View
-    offsets: View
-    total: View
-    joins_nans: bool
-
-
-@dataclass
-class WriteUnion(Request):
-    operation = "write_union"
-    other: View
-    splits: View
-    offsets: View
-    values: View
     joins_nans: bool
 
 

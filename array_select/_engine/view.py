@@ -1,7 +1,7 @@
 """A strided window on one of a Program's buffers."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._dtypes import DType
@@ -45,21 +45,6 @@ class View(NamedTuple):
             shape=(*self.shape[:axis], count, *self.shape[axis + 1 :]),
             offset=self.offset + start * self.strides[axis] * self.dtype.size,
         )
-
-    def stretch(self, start: int, stop: int) -> Iterator["View"]:
-        """The elements from `start` up to `stop` in C order, as a few views in that order."""
-        inner = math.prod(self.shape[1:])
-        while start < stop:
-            index, skipped = divmod(start, inner)
-            if skipped == 0 and (whole := (stop - start) // inner):
-                yield self.sliced(0, index, whole)
-                start += whole * inner
-            else:
-                part = self.sliced(0, index, 1)._replace(
-                    shape=self.shape[1:], strides=self.strides[1:]
-                )
-                yield from part.stretch(skipped, min(stop - index * inner, inner))
-                start = (index + 1) * inner
 
     def broadcast(self, shape: Shape) -> "View":
         """To a shape of the same rank."""

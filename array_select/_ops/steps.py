@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._dtypes import BOOL, INT32, INT64, UINT64, DType
 from .._engine import requests
 from .._engine.builder import Builder
-from .._engine.requests import ASCENDING, ONE_ROW, Ordering, Placement, Query
+from .._engine.requests import ASCENDING, Ordering, Placement, Query
 from .._engine.view import View
 from .rows import Rows
 
@@ -182,15 +182,6 @@ def least_and_greatest(builder: Builder, x: View) -> View:
     for end, ordering in enumerate((ASCENDING, Ordering(descending=True))):
         extreme_of_all(builder, x, ordering, ends.sliced(0, end, 1))
     return ends
-
-
-def count_runs(builder: Builder, ordered: View, joins_nans: bool) -> tuple[View, View]:
-    """Of one sorted row: the offsets that WriteRuns needs, and the total."""
-    chunks = min(-(-ordered.size // builder.tuning("walk_chunk")), builder.tuning("walkers"))
-    offsets = builder.temporary("runs before each chunk", (chunks + 1,), INT64)
-    total = builder.temporary("distinct values", (1,), INT64)
-    builder.launch(requests.CountRuns(ordered, offsets, total, joins_nans), ONE_ROW)
-    return offsets, total
 
 
 def select_ranks(

@@ -14,7 +14,7 @@ from .._engine.requests import ONE_ROW, Placement
 from .._engine.view import View
 from .._results import Array
 from .._shapes import Shaped
-from . import arguments, halves, steps
+from . import arguments, steps
 from .rows import Rows
 from .search import search_row
 
@@ -131,9 +131,6 @@ class Unique(Operation):
         self, builder: Builder, rows: Rows, inverse: View | None, searches: bool
     ) -> None:
         """Sort, and find the runs. The inverse comes from a search, or else from the order."""
-        if self.fields == ("values",) and halves.are_needed(builder, rows.x):
-            halves.unique_values(builder, rows.x, self.joins_nans)
-            return
         length, order = rows.length, None
         ordered = builder.temporary("sorted", (length,), rows.x.dtype)
         scattered = None if searches else inverse
@@ -145,7 +142,10 @@ class Unique(Operation):
             steps.sort(builder, rows, rows.shaped(ordered, length))
         if scattered is not None:
             builder.fill(scattered, 0)  # the order of an input that has changed may miss elements
-        offsets, total = steps.count_runs(builder, ordered, self.joins_nans)
+        chunks = min(-(-length // builder.tuning("walk_chunk")), builder.tuning("walkers"))
+        offsets = builder.temporary("runs before each chunk", (chunks + 1,), INT64)
+        total = builder.temporary("distinct values", (1,), INT64)
+        builder.launch(requests.CountRuns(ordered, offsets, total, self.joins_nans), ONE_ROW)
 
         def lower_rest(rest: Builder, count: int) -> None:
             results = self._results(rest, count, ordered.dtype)

@@ -65,11 +65,6 @@ inline void read(py::handle from, op::Ranking &request) {
   request = {ordering_of(from.attr("ordering")), index_type_of(from.attr("indices"))};
 }
 
-inline void read(py::handle from, op::Sort &request) {
-  read(from, static_cast<op::Ranking &>(request));
-  request.in_place = field<bool>(from, "in_place");
-}
-
 inline void read(py::handle from, op::TopK &request) {
   read(from, static_cast<op::Ranking &>(request));
   request.k = field<i64>(from, "k");
@@ -222,11 +217,6 @@ inline void read(py::handle from, op::Write &request) {
 inline void read(py::handle from, op::Runs &request) {
   request.chunks = field<i64>(from.attr("offsets"), "size") - 1;
   request.joins_nans = field<bool>(from, "joins_nans");
-}
-
-inline void read(py::handle from, op::Union &request) {
-  read(from, static_cast<op::Runs &>(request));
-  request.other_length = field<i64>(from.attr("other"), "size");
 }
 
 inline void read(py::handle from, op::Census &request) {

@@ -47,7 +47,6 @@ struct Ranking {
 // The stable order of the row: its values or its indices, never both.
 struct Sort : Ranking {
   static constexpr auto kName = "sort";
-  bool in_place = false; // `values` is `x`: dense, and wider than a byte. For kernels only
 };
 
 // The first k of the stable order, with their indices. A plan may leave their order to OrderTop.
@@ -424,36 +423,6 @@ struct WriteRuns : Runs {
     i64 *indices;     // and where that came from
     i64 *inverse;     // the run of each element before it was sorted
     i64 *counts;
-  };
-};
-
-// The runs in the stable merge of two such rows, which are real, wider than a byte, and not empty.
-// There are no more chunks than their longest needs. For kernels only.
-struct Union : Runs {
-  i64 other_length;
-};
-
-struct CountUnion : Union {
-  static constexpr auto kName = "count_union";
-  static constexpr std::array kOperands = {"x", "other", "splits", "offsets", "total"};
-  struct Operands {
-    const void *x;
-    const void *other;
-    i64 *splits;  // the elements of `x` before each chunk, and then all of them
-    i64 *offsets; // this and the total are as in CountRuns
-    i64 *total;
-  };
-};
-
-struct WriteUnion : Union {
-  static constexpr auto kName = "write_union";
-  static constexpr std::array kOperands = {"x", "other", "splits", "offsets", "values"};
-  struct Operands {
-    const void *x;
-    const void *other;
-    const i64 *splits;
-    const i64 *offsets;
-    void *values; // each run's first element
   };
 };
 

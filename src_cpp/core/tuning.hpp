@@ -25,7 +25,6 @@ constexpr int kFilterTargets = 16;       // that share its pass
 constexpr int kLeastHeat = 16; // a tournament's workspace is at most a fifteenth of the input
 constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
 constexpr int kWalkStep = 128;               // a chunk of kernels/walk.hpp is a multiple of this
-constexpr int kUnionTile = 15 * kGroup;      // 64-bit keys then fill the local memory
 
 // An item searches for so many needles in step: in rows, or within so many buckets of a guide.
 constexpr int kCloseNeedles = 4;
@@ -314,9 +313,6 @@ constexpr int lane_pitch(int element_bytes) {
   /* unique looks at the range of wider integers from this length, and counts up to this range. */ \
   X(census_length, 1 << 16)                                                                        \
   X(census_range, 1 << 18)                                                                         \
-  /* On a GPU it sorts more than so many bytes in halves, and merges up to so many at a time. */   \
-  X(halved_bytes, 5 << 20)                                                                         \
-  X(union_tile, kUnionTile)                                                                        \
   /* isin converts its members from so many needles, unless they are so many times as many. */     \
   X(convert_needles, 256)                                                                          \
   X(convert_ratio, 8)                                                                              \

@@ -3,7 +3,6 @@
 
 #include "core/network.hpp"
 #include "kernels/group.hpp"
-#include "kernels/merge_path.hpp"
 
 namespace sel {
 
@@ -25,8 +24,16 @@ template <class E, int N> struct MergeTile {
 
   // Produces N entries, after the first `skipped`, of the merge of [a, b) and [b, end).
   SEL_DEVICE void merge(E (&entries)[N], int a, int b, int end, int skipped) {
-    const int low = merge_path(skipped, b - a, end - b,
-                               [&](int i, int j) { return (*this)[a + i] < (*this)[b + j]; });
+    // The merge path: how many of the skipped entries come from the first run.
+    int low = greatest(0, skipped - (end - b)), high = least(skipped, b - a);
+    while (low < high) {
+      const int middle = (low + high) >> 1;
+      if ((*this)[a + middle] < (*this)[b + skipped - 1 - middle]) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
     int i = a + low, j = b + skipped - low;
     E x = i < b ? (*this)[i] : E::last(), y = j < end ? (*this)[j] : E::last();
 #pragma unroll

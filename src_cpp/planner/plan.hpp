@@ -37,7 +37,6 @@
 #include "strategies/summary/plan.hpp"
 #include "strategies/team/plan.hpp"
 #include "strategies/tournament/plan.hpp"
-#include "strategies/unite/plan.hpp"
 #include "strategies/wavelet/plan.hpp"
 
 #include <optional>
@@ -51,10 +50,9 @@ using AnyTask =
                  Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Distribute>, Task<op::Search>,
                  Task<op::ConvertMembers>, Task<op::SearchRows>, Task<op::Take>, Task<op::Copy>,
                  Task<op::Fill>, Task<op::Write>, Task<op::ComplexKeys>, Task<op::CountRuns>,
-                 Task<op::WriteRuns>, Task<op::CountUnion>, Task<op::WriteUnion>, Task<op::Census>,
-                 Task<op::Quantiles>, Task<op::Spread>, Task<op::Regroup>, Task<op::Rank>,
-                 Task<op::PackKeys>, Task<op::Roll>, Task<op::Filter>, Task<op::KeepTop>,
-                 Task<op::Truncate>>;
+                 Task<op::WriteRuns>, Task<op::Census>, Task<op::Quantiles>, Task<op::Spread>,
+                 Task<op::Regroup>, Task<op::Rank>, Task<op::PackKeys>, Task<op::Roll>,
+                 Task<op::Filter>, Task<op::KeepTop>, Task<op::Truncate>>;
 
 // In order of preference: the planner takes the first that applies and is good.
 using AnyStrategy = std::variant<
@@ -66,9 +64,9 @@ using AnyStrategy = std::variant<
     network::Strategy, merge::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy,
     team::Strategy, sieve::Strategy, bracket::Strategy, radix_select::Strategy,
     radix_sort::Strategy, reduce::Strategy, summary::Strategy, items::Strategy, census::Strategy,
-    distribute::Strategy, runs::Strategy, unite::Strategy, regroup::Strategy, ranks::Strategy,
-    slide::Strategy, square::Strategy, ranked::Strategy, wavelet::Strategy, bisect::Strategy,
-    cut::TeamStrategy, cut::Strategy>;
+    distribute::Strategy, runs::Strategy, regroup::Strategy, ranks::Strategy, slide::Strategy,
+    square::Strategy, ranked::Strategy, wavelet::Strategy, bisect::Strategy, cut::TeamStrategy,
+    cut::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

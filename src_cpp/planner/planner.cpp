@@ -76,10 +76,6 @@ std::optional<Plan> first_plan(const Task<R> &task, const Machine &machine,
 template <class R>
 Plan plan_task(const Task<R> &task, const Machine &machine,
                std::optional<std::string_view> forced) {
-  if constexpr (std::same_as<R, op::Sort>) {
-    // The others read their input again while they write the result.
-    if (task.request.in_place) forced = radix_sort::Strategy::kName;
-  }
   if (const auto plan = forced ? first_plan(task, machine, forced, false) : std::nullopt)
     return *plan;
   if (auto plan = first_plan(task, machine, std::nullopt, true)) {

@@ -27,7 +27,6 @@
 #include "strategies/summary/launch.hpp"
 #include "strategies/team/launch.hpp"
 #include "strategies/tournament/launch.hpp"
-#include "strategies/unite/launch.hpp"
 #include "strategies/wavelet/launch.hpp"
 
 namespace sel {

@@ -15,8 +15,8 @@ from window_oracle import WindowCheck, fits
 
 import array_select as sel
 from array_select._check.cases import (
-    AS_IF_LARGE,
     CUTS,
+    DIGESTS,
     EXTREMES,
     FILTERS,
     HOST_CASES,
@@ -107,11 +107,8 @@ def exercise_items(library, dtype):
 
 
 def exercise_large_items(library, dtype):
-    """What only a large array would reach: unique_values in halves, and searches with a guide."""
-    x = patterns.make("special", (2, 4601), dtype)
-    check = Check(library, x[:, 1:], library.put(x)[:, 1:])
-    check.compare(sel.unique_values, (), {}, oracle.unique_all(check.x)[0])
-    x = patterns.make("random", (20_001,), f"i{x.itemsize}")
+    """What only a large array would reach: searches with a guide."""
+    x = patterns.make("random", (20_001,), f"i{np.dtype(dtype).itemsize}")
     Check(library, x).compare(sel.isin, (library.put(x[:700]),), {}, np.isin(x, x[:700]))
     row = Check(library, np.sort(x))
     for needles in (x, row.x):
@@ -179,7 +176,7 @@ def main():
                     exercise(Check(library, x, strategy=strategy), strategy, axis, length)
         with override(device=facts, sorter_length=0):
             exercise_items(library, dtype)
-        with override(device=facts, guide_needles=1, needles_per_bucket=1, **AS_IF_LARGE):
+        with override(device=facts, guide_needles=1, needles_per_bucket=1, **DIGESTS):
             exercise_large_items(library, dtype)
         print(f"{dtype}: every strategy gave the right answer", flush=True)
 

@@ -1,8 +1,8 @@
 // items: the small operations from which the Python layer composes the less common functions. Each
 // has an item for each result and no local memory, so the host can run the same kernels.
 //
-// The steps in census/, distribute/, ranks/, regroup/, runs/ and unite/ go by the names `items`
-// and `host_items` too.
+// The steps in census/, distribute/, ranks/, regroup/ and runs/ go by the names `items` and
+// `host_items` too.
 #pragma once
 
 #include "core/task.hpp"

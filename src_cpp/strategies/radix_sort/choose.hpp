@@ -56,7 +56,6 @@ template <class K> struct FindClosest {
 template <class K> struct ChooseDigits {
   RadixPass<K> pass;
   u32 most_pairs; // that the leading digits may leave together
-  bool in_place;
 
   using Local = TeamLocal;
 
@@ -83,20 +82,9 @@ template <class K> struct ChooseDigits {
     // Mend costs about as much as a pass.
     const bool pays = leading != 0 && count_bits(leading) <= kLeadingPasses &&
                       count_bits(varying) - count_bits(leading) >= 2;
-    choice.varying = padded(varying != 0 ? varying : 1, 0);
-    choice.leading = pays ? padded(leading, 1) : 0;
+    choice.varying = varying != 0 ? varying : 1;
+    choice.leading = pays ? leading : 0;
     choice.whole = pays ? 0 : choice.varying;
-  }
-
-private:
-  static_assert(kLeadingPasses % 2 == 1);
-
-  // A sort in place must write its first pass to the spare buffer. So the passes have to be even in
-  // number if they end in the result, and odd if they end in that buffer. It costs only time to add
-  // the highest digit that was left out.
-  SEL_DEVICE u32 padded(u32 digits, int parity) const {
-    if (!in_place || count_bits(digits) % 2 == parity) return digits;
-    return digits | 1u << (bit_length(~digits & low_bits(sizeof(K))) - 1);
   }
 };
 

@@ -51,8 +51,7 @@ void launch_leading_digits(B &backend, const Strategy &plan, const Job<op::Sort>
   backend.groups(FindClosest<K>{pass, Divisor(blocks)}, rows * blocks * blocks, kGroup);
   // One pair in `length` is close if each key has one other in its run.
   const i64 pairs = blocks * blocks * kGroup * kGroup;
-  const u32 most_pairs = u32(plan.mean_run * pairs / job.rows.length);
-  backend.groups(ChooseDigits<K>{pass, most_pairs, job.request.in_place}, 1, kGroup);
+  backend.groups(ChooseDigits<K>{pass, u32(plan.mean_run * pairs / job.rows.length)}, 1, kGroup);
 
   constexpr int kEnd = sizeof(K) - 1; // so the last of them writes the first buffers
   pass.digits = &pass.space.choice->leading;
