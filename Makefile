@@ -21,7 +21,7 @@ PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -type f -not -name '*.pyc')
 CXX_FILES := $(shell find src_cpp benchmarks tests tools -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-host test-huge test-intel test-intel-full fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
+.PHONY: demo test test-host test-huge test-intel fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
 
 # From dpctl 0.22 on, the arrays are dpnp's.
 demo: $(INSTALLED) $(VENV)/group-demo $(filter %0.22,$(DPNP))
@@ -42,12 +42,9 @@ test-host:
 test-huge: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	$(BIN)/pytest --quiet -m huge
 
-# On a simulated A770 and B580. These fetch Intel's newest driver, so CI leaves them out.
+# On a simulated A770 and B580. It fetches Intel's newest driver, so CI leaves it out.
 test-intel: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	$(BIN)/python tools/intel/suite.py
-
-test-intel-full: $(INSTALLED) $(VENV)/group-test $(DPNP)
-	$(BIN)/python tools/intel/suite.py --full
 
 # `make test` runs seed 0.
 FUZZ_SEEDS ?= 1-20

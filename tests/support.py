@@ -57,6 +57,11 @@ def held_by(library, dtypes):
     return [dtype for dtype in dtypes if library.holds(dtype)]
 
 
+def groups_may_wait(library):
+    """On an Intel GPU that can hang. The simulator runs each group to its end before the next."""
+    return IS_SIMULATED or not (library.is_gpu and library.family in ("usm", "dpnp"))
+
+
 def needs_sycl(test):
     for mark in SYCL_MARKS:
         test = mark(test)

@@ -4,7 +4,7 @@ import numpy as np
 import patterns
 import pytest
 from strategy_cases import PROGRESS
-from support import GPU, Check, held_by
+from support import GPU, Check, groups_may_wait, held_by
 
 from array_select._check.cases import CHOSEN_DIGITS
 from array_select._engine.overrides import override
@@ -15,7 +15,7 @@ LENGTH = 9001
 
 @pytest.fixture(params=[GPU, PROGRESS], ids=["counted", "looked back"])
 def offsets(request, device):
-    if request.param.groups_progress and device.is_gpu and device.family == "usm":
+    if request.param.groups_progress and not groups_may_wait(device):
         pytest.skip("this device's groups may not wait for each other")
     with override("radix_sort", request.param, look_back_tiles=1, **CHOSEN_DIGITS):
         yield

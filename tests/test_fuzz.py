@@ -21,7 +21,7 @@ import pytest
 import strided
 from layouts import between, pick
 from strategy_cases import CASES, THREADS, longest
-from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, held_by
+from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, groups_may_wait, held_by
 
 import array_select as sel
 from array_select._check.cases import EXTREMES, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS
@@ -162,7 +162,7 @@ def fuzz(request, library, kind):
 def planned_for(library, facts, strategy=None, **tuning):
     if facts.is_cpu and library.is_gpu:
         pytest.skip("a plan for CPU queues")
-    if facts.groups_progress and library.is_gpu and library.family in ("usm", "dpnp"):
+    if facts.groups_progress and not groups_may_wait(library):
         pytest.skip("this device's groups may not wait for each other")
     return override(strategy, facts._replace(has_float64="float64" not in library.lacks), **tuning)
 

@@ -1,11 +1,13 @@
-"""Plans for Intel's GPUs, from what dpctl reports of them. None of these tests runs on one."""
+"""Plans for Intel's GPUs, from what dpctl reports of them, and faults that only they would show."""
 
 from typing import NamedTuple
 
+import conftest
 import libraries
 import numpy as np
 import patterns
 import pytest
+from stack_support import StackCheck
 from support import GPU, SYCL_MARKS, Check
 
 import array_select as sel
@@ -131,3 +133,22 @@ def test_a_result_beyond_the_largest_allocation_names_that_limit(usm):
     limit = one.sycl_device.max_mem_alloc_size
     with pytest.raises(MemoryError, match=f"the device allocates at most {limit} at once"):
         sel.sort(libraries.dpctl_tensor().broadcast_to(one, (2**42, 4)))
+
+
+@pytest.mark.parametrize("guard", [256, 320])
+def test_a_workspace_is_aligned_within_its_allocation(usm, monkeypatch, guard):
+    """After a guard zone of 320 it must move on by 64 bytes, also if its top bit is set."""
+    monkeypatch.setattr(conftest, "GUARD", guard)
+    with override("radix_sort", GPU):
+        Check(usm, patterns.make("random", (8192,))).sort()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "int64"])
+def test_every_turn_of_the_loop_that_loads_from_anywhere(usm, dtype):
+    """Groups and rows with two strides take that loop. Intel's compiler once cut it short."""
+    x = patterns.make("random", (200, 6, 35), dtype)
+    array, labels = usm.put(x), np.arange(24)[:, None] % 2
+    with override(device=GPU._replace(has_float64=usm.holds("float64"))):
+        StackCheck(usm, x[:24, 0], 0).group_quantile(labels, 0.5, 2, "lower")
+        StackCheck(usm, x[:50, :, 1:7], (1, 2), array=array[:50, :, 1:7]).median_abs_deviation()
+        Check(usm, x[:, :, 1:], array[:, :, 1:]).sort(axis=None)

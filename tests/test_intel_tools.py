@@ -6,12 +6,13 @@ Intel's driver is not needed here. `make test-intel` runs the rest against plant
 import json
 
 import audit
-import compiler_report
 import kernels
 import pytest
-from compiler import Compiled
 from gpus import GPUS
 from support import needs_sycl
+
+compiler_report = pytest.importorskip("compiler_report")  # which needs platformdirs
+Compiled = compiler_report.Compiled
 
 IR = """
 ; OCL_asm0123_0000_OPT_{when}_PropagateCmpUniformity.ll

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy import inf, nan
-from support import GPU, assert_same
+from support import GPU, IS_SIMULATED, assert_same
 
 import array_select as sel
 from array_select._engine.overrides import override
@@ -133,7 +133,7 @@ def test_k_zero(call):
 def test_no_races(device, facts):
     x = np.random.default_rng(0).integers(0, 50, 140_000).astype(f32)
     array, order = device.put(x), np.argsort(-x, kind="stable")[:3000]
-    emulated = facts and not device.is_gpu  # kernels are slow on a CPU
+    emulated = IS_SIMULATED or (facts and not device.is_gpu)  # kernels are slow on a CPU
     with override(device=facts):
         first = device.get(sel.argpartition(array, 70_000))
         same(np.sort(first), np.arange(x.size))

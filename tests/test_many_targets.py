@@ -7,7 +7,7 @@ import oracle
 import patterns
 import pytest
 from strategy_cases import CASES, THREADS, cases_of
-from support import GPU, LIBRARIES, Check, held_by, needs_host, without_zero_signs
+from support import GPU, LIBRARIES, Check, groups_may_wait, held_by, needs_host, without_zero_signs
 
 import array_select as sel
 from array_select._check.cases import QUANTILES, SELECTS
@@ -18,7 +18,7 @@ def forced(device, name):
     strategy, facts, tuning, _ = CASES[name]
     if facts.is_cpu and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
-    if facts.groups_progress and device.is_gpu and device.family == "usm":
+    if facts.groups_progress and not groups_may_wait(device):
         pytest.skip("this device's groups may not wait for each other")
     return override(strategy, facts._replace(has_float64="float64" not in device.lacks), **tuning)
 

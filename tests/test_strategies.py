@@ -7,7 +7,7 @@ import oracle
 import patterns
 import pytest
 from strategy_cases import CASES, THREADS, cases_of, longest
-from support import GPU, NATIVE, WIDTHS, Check, assert_same, held_by
+from support import GPU, NATIVE, WIDTHS, Check, assert_same, groups_may_wait, held_by
 
 import array_select as sel
 from array_select._check.cases import EXTREMES, SELECTS, SORTS, TOP_KS
@@ -19,7 +19,7 @@ def inputs(device, name, width):
     strategy, facts, tuning, lengths = CASES[name]
     if strategy.startswith("host") and device.is_gpu:
         pytest.skip("a strategy for CPU queues")
-    if facts.groups_progress and device.is_gpu and device.family == "usm":
+    if facts.groups_progress and not groups_may_wait(device):
         pytest.skip("this device's groups may not wait for each other")
     lengths = [n for n in lengths if n <= longest(strategy, width)]
     dtypes = held_by(device, WIDTHS[width])

@@ -4,7 +4,7 @@ import numpy as np
 import patterns
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from support import GPU, REALS, TIMES, assert_same, needs_host
+from support import GPU, IS_SIMULATED, REALS, TIMES, assert_same, needs_host
 from window_oracle import MODES, WindowCheck
 
 import array_select as sel
@@ -46,7 +46,8 @@ def test_a_long_series_equals_bottleneck(window, data):
 
 @pytest.mark.parametrize("window", [11, 1001, 2500, 70_001])
 def test_a_long_series_equals_nanquantile_of_its_windows(device, window):
-    x = patterns.make("some_nan", (2**22 if device.is_gpu else 200_000,), "float32")
+    length = 2**22 if device.is_gpu and not IS_SIMULATED else 200_000
+    x = patterns.make("some_nan", (length,), "float32")
     got = device.get(sel.rolling_quantile(device.put(x), window, [0.1, 0.5], min_count=1))
     windows = sliding_window_view(np.append(np.full(window - 1, np.nan, np.float32), x), window)
     some = slice(None, None, x.size // 97)

@@ -53,8 +53,8 @@ SEL_FN i64 never_gathered(i64 offset) {
 }
 
 // The first index in [0, count) that is not `before`, which holds for a prefix.
-template <class Before> SEL_FN i64 partition_point(i64 count, Before before) {
-  i64 first = 0;
+template <class Index, class Before> SEL_FN Index partition_point(Index count, Before before) {
+  Index first = 0;
   for (; count > 1; count -= count / 2) first += before(first + count / 2 - 1) ? count / 2 : 0;
   return first + (count == 1 && before(first));
 }

@@ -47,7 +47,7 @@ template <int Width> struct Places {
 //
 //   strided    for one stride, where `distance` from pack to pack fits in 32 bits
 //   anywhere   for all else. Unrolled, it would be most of a kernel's code and registers, so it
-//              loads kTurn elements in each turn of a loop, which cannot index the registers
+//              loads up to kTurn elements in each turn of a loop, which cannot index the registers
 constexpr int kTurn = 4;
 
 // For Policy::skips_loads: past the end it loads nothing.
@@ -100,8 +100,8 @@ struct RepeatingLoads {
   }
 
   // Each turn offers its elements to every register. To shift them, Intel's compiler would take
-  // twice as many. That compiler also miscompiles this loop if it has exactly two turns; see
-  // docs/intel-compiler-fault.md.
+  // twice as many. The loop has one turn or at least three, since that compiler miscompiles a loop
+  // of two; see docs/intel-compiler-fault.md.
   template <class K, int N, class AnyPlaces>
   static SEL_FN void anywhere(K (&raws)[N], const K *data, const Stride &stride, AnyPlaces places) {
     constexpr int kCount = N <= kTurn ? N : 2;

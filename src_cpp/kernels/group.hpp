@@ -4,7 +4,7 @@
 // its local memory, and `template <class G> void operator()(G &group, Local &) const`. G offers:
 //
 //   index()  size()  id()  sub_group()  lane()    which group; its items; this item's place
-//   afresh(small)                                 itself, with a lane as from core/registers.hpp
+//   afresh(small)                                 a copy, whose lane() has passed through `afresh`
 //   barrier()  sub_barrier()  fence()             the group's; the sub-group's; device-wide order
 //   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over a sub-group
 //   local_add  global_add  global_max  global_load  global_store                relaxed, on u32

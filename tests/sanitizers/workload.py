@@ -10,7 +10,7 @@ import stack_oracle
 from sampling_oracle import check_keep_top, check_top_k
 from stack_support import StackCheck
 from strategy_cases import longest
-from support import GPU, LIBRARIES, Check, assert_same
+from support import GPU, LIBRARIES, Check, assert_same, groups_may_wait
 from window_oracle import WindowCheck, fits
 
 import array_select as sel
@@ -158,7 +158,7 @@ def main():
     devices = [found for found in LIBRARIES if found.family == "usm" or found.name == "torch:cuda"]
     if devices:
         library, cases = devices[0], KERNEL_CASES
-        facts = GPU._replace(groups_progress=library.family != "usm" or not library.is_gpu)
+        facts = GPU._replace(groups_progress=groups_may_wait(library))
     else:
         library, cases, facts = LIBRARIES[0], HOST_CASES, DeviceFacts(True, compute_units=8)
     cases = [case for case in cases if case.strategy not in ITEMS]  # those have more tests here

@@ -33,7 +33,7 @@ def compile_kernels(gpu: Gpu, kernels: Sequence[Kernel]) -> dict[str, Compiled]:
             file.write_bytes(kernel.image)
         log.touch()
         # A kernel from the driver's cache would not pass through the compiler.
-        variables = environment(gpu, log=log) | audit.PRINT_IR | {"NEO_CACHE_PERSISTENT": "0"}
+        variables = environment(gpu, log) | audit.PRINT_IR | {"NEO_CACHE_PERSISTENT": "0"}
         command = [sys.executable, __file__, *map(str, files)]
         done = subprocess.run(command, env=variables, stdout=subprocess.PIPE, text=True)
         facts = {event["kernel"]: event for event in events(log, "compiled")}

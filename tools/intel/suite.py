@@ -1,7 +1,7 @@
 """Check the installed package on simulated Intel GPUs. This is what ``make test-intel`` runs.
 
 For each GPU: the planted faults, the compiler's report with its audit, the self-check, tests of the
-forced strategies, and the demo's composite.
+forced strategies, and the demo's composite. Between them, they must launch every kernel.
 """
 
 import argparse
@@ -22,26 +22,26 @@ ROOT = Path(__file__).parents[2]
 OUTPUT = ROOT / "build" / "intel"
 LINES_SHOWN = 30  # of a step that fails
 
+TESTS = (
+    *("strategies", "stack_strategies", "window_strategies", "cut_strategies"),
+    *("chosen_digits", "many_targets", "kernel_variants", "intel_gpus"),
+)
 # Without -P, Python would import the checkout's array_select, which has no compiled modules.
-PYTEST = ("-P", "-m", "pytest", "--quiet", "-p", "no:cacheprovider")
-SELF_CHECK = ("-P", "-m", "array_select", "--check", "--no-timing")
-COMPOSITE = ("examples/composite.py", "--check")
-# A test that runs on the GPU has its array library and its device in its name.
-SLICE = [f"tests/test_{name}.py" for name in ("strategies",)]
-QUICK = {
-    "self-check": SELF_CHECK,
-    "tests": (*PYTEST, "-k", "usm:level_zero", *SLICE),
-    "composite": COMPOSITE,
+STEPS = {
+    "self-check": ["-P", "-m", "array_select", "--check", "--no-timing"],
+    # A test's name has its array library and its device.
+    "tests": ["-P", "-m", "pytest", "-q", "-k", "usm:level_zero"]
+    + [f"tests/test_{name}.py" for name in TESTS],
+    "composite": ["examples/composite.py", "--check"],
 }
-FULL = QUICK | {"tests": (*PYTEST, "-k", "level_zero")}
 
 
-def run_steps(gpu: Gpu, is_full: bool) -> list[str]:
+def run_steps(gpu: Gpu) -> list[str]:
     """Returns its complaints."""
     log = OUTPUT / f"{gpu.product}-launches.jsonl"
     log.write_text("")
     variables = environment(gpu, log=log)
-    for step, arguments in (FULL if is_full else QUICK).items():
+    for step, arguments in STEPS.items():
         output = OUTPUT / f"{gpu.product}-{step}.txt"
         start, logged = time.monotonic(), log.stat().st_size
         with output.open("w") as file:
@@ -56,19 +56,13 @@ def run_steps(gpu: Gpu, is_full: bool) -> list[str]:
 
     missed, count = never_launched(gpu, log), len(runnable(gpu))
     print(f"{gpu.name}: {count - len(missed)} of {count} kernels ran.", flush=True)
-    return [f"{gpu.name}: {kernel.name} never ran" for kernel in missed if is_full]
+    return [f"{gpu.name}: {kernel.name} never ran" for kernel in missed]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpus", nargs="+", choices=GPUS, default=["a770", "b580"])
-    parser.add_argument(
-        "--full",
-        action="store_true",
-        help="run every test that uses a GPU, and fail unless each kernel has run",
-    )
-    options = parser.parse_args()
-    gpus = [GPUS[name] for name in options.gpus]
+    gpus = [GPUS[name] for name in parser.parse_args().gpus]
     OUTPUT.mkdir(parents=True, exist_ok=True)
 
     # Nothing that follows means anything unless the simulator can fail.
@@ -76,7 +70,7 @@ def main() -> None:
         sys.exit("\n".join(complaints))
     complaints = compiler_report.report(gpus)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for found in pool.map(run_steps, gpus, [options.full] * len(gpus)):
+        for found in pool.map(run_steps, gpus):
             complaints += found
     if complaints:
         sys.exit("\n".join(["", *complaints]))

@@ -103,6 +103,12 @@ public:
     const u32 word = takes_part ? *bin_at(bin.index) : 0;
     const u32 slot = word >= kListed ? cursor(word - kListed) : 0;
     g_.barrier();
+    // This comes before the listing, which then has more registers.
+    if (takes_part && word < kListed) {
+      const K beyond = scale_.first_key(bin.index + 1, search.low, K(search.high + 1));
+      search.low = scale_.first_key(bin.index, search.low, search.high);
+      search.high = beyond > search.low ? K(beyond - 1) : search.low;
+    }
     if (local_.listed != 0 && has_one_target && sizeof(K) < 8) { // wider keys would spill registers
       const Span<K> own = word >= kListed ? scale_.keys_of(bin.index) : Span<K>{kMaxKey<K>, 0};
       const Span<K> all = members_.least_of(own.low, K(~own.high));
@@ -111,13 +117,7 @@ public:
     } else if (local_.listed != 0) {
       list();
     }
-    if (word >= kListed) {
-      search.finish(local_.list + slot, bin.count);
-    } else if (takes_part) {
-      const K beyond = scale_.first_key(bin.index + 1, search.low, K(search.high + 1));
-      search.low = scale_.first_key(bin.index, search.low, search.high);
-      search.high = beyond > search.low ? K(beyond - 1) : search.low;
-    }
+    if (word >= kListed) search.finish(local_.list + slot, bin.count);
   }
 
 private:

@@ -93,7 +93,8 @@ public:
     int bin = id_ * each;
     u64 own = 0, total = 0;
     for (int b = bin; b < bin + each; ++b) own += bin_sum(b);
-    u64 below = group_scan(g_, own, local_.sums);
+    G g = g_.afresh(search.depth_bins.count);
+    u64 below = group_scan(g, own, local_.sums);
     for (const u64 sum : local_.sums) total += sum;
     const u64 wanted = search.wanted_of(total);
     g_.barrier();

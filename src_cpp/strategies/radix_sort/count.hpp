@@ -60,10 +60,15 @@ template <class K> struct CountDigits {
       const Portion<K, RadixPass<K>::kItems> own(row, tile * pass.kTile, g.id());
       pass.lead(index, g.id(), tile) = u16(local.bins[g.id()]);
       g.barrier();
-      // Padding is counted too, which spares each key a branch, and then taken away.
-#pragma unroll
-      for (const K key : own.keys) g.local_add(&local.bins[pass.digit(key)], 1);
-      if (own.count < pass.kItems) g.local_add(&local.bins[kSortBins - 1], own.count - pass.kItems);
+      const auto add = [&](int j) { g.local_add(&local.bins[pass.digit(own.keys[j])], 1); };
+      constexpr Unrolled<RadixPass<K>::kItems> kAll;
+      if (own.count == pass.kItems) { // which spares each key a branch
+        repeat(kAll, add);
+      } else {
+        repeat(kAll, [&](int j) {
+          if (j < own.count) add(j);
+        });
+      }
       g.barrier();
     }
     pass.count(index, g.id(), part) = local.bins[g.id()];

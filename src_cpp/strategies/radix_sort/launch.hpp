@@ -76,9 +76,11 @@ void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job,
                     .tiles = Divisor(ceil_div(job.rows.length, RadixPass<K>::kTile)),
                     .encoded = job.request.has_indices(),
                     .length = length};
-  if (plan.offsets == Offsets::looked_back || plan.chooses) {
-    backend.zero(space.tickets, space.zeroed_bytes);
-    backend.groups(CountTotals<K>{pass}, job.rows.count * plan.chunks, kGroup);
+  if constexpr (sizeof(K) > 1) { // a sort of bytes does neither
+    if (plan.offsets == Offsets::looked_back || plan.chooses) {
+      backend.zero(space.tickets, space.zeroed_bytes);
+      backend.groups(CountTotals<K>{pass}, job.rows.count * plan.chunks, kGroup);
+    }
   }
   if constexpr (sizeof(K) == 8) {
     if (plan.chooses) {

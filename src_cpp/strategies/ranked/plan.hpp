@@ -1,7 +1,8 @@
 // ranked: windows of any shape that fit on chip. A group sorts a tile once, for all the windows in
 // it. A window is then a set of ranks, a bit for each, and its element of rank k is the one at the
 // set's k-th bit. The sets are not stored: each is put together, 128 ranks at a time, from a few
-// lines of a table. tile.hpp has the sort and the table, and launch.hpp says what the lines mean.
+// lines of a table. tile.hpp has the sort and the table, members.hpp the search in a set, and
+// launch.hpp says what the lines mean.
 #pragma once
 
 #include "core/tiling.hpp"

@@ -128,7 +128,7 @@ public:
   // This reads the slice again, to spare all other calls the registers.
   SEL_DEVICE Element<K> locate(K key, i64 rank) {
     const int place = greatest(int(rank), 0);
-    const int tie = place - int(partition_point(place, [&](i64 i) { return key_at(i) < key; }));
+    const int tie = place - partition_point(place, [&](int i) { return key_at(i) < key; });
     const Slices<K> &slices = this->slices_;
     const Slice slice = this->own_.get(tie);
     const int member = this->team_.member, size = this->team_.size;
@@ -253,23 +253,25 @@ template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
       Team<G> team(g, local.team, afresh(size, u32(next - first)));
       const i64 number = least(next + team.slot, end - 1);
       const bool is_real = next + team.slot < end && length_of(number) <= short_length;
-      if (!team.together(is_real)) continue;
+      const bool has_work = team.together(is_real);
       const TeamSlice<K> own{slices, rows, number, is_real};
-      write(statistic, SortedSlice<G, K, N>(g, team, local, own));
-      if constexpr (Weighs) break; // there are no groups, so one turn is enough
-      if (slices.starts)
-        team.barrier(); // the next turn's team may start on either half of its sums
+      if (has_work) write(statistic, SortedSlice<G, K, N>(g, team, local, own));
+      if constexpr (!kMayHaveGroups) break; // one turn is enough, which spares registers
+      // The next turn's team may start on either half of its sums.
+      if (has_work && slices.starts) team.barrier();
     }
   }
 
 private:
+  static constexpr bool kMayHaveGroups = !Weighs && requires { statistic.query; };
+
   SEL_FN i64 length_of(i64 number) const {
     return slices.segment(rows.divide(number).quotient).length;
   }
 
   // The smallest that holds each of the batch's short slices.
   template <class G> SEL_DEVICE int team_size(G &g, Local &local, i64 first, i64 end) const {
-    if (Weighs || !slices.starts) return g.size() >> lowest_bit(batch);
+    if (!kMayHaveGroups || !slices.starts) return g.size() >> lowest_bit(batch);
     const i64 length = length_of(least(first + g.id(), end - 1));
     const u32 longest =
         Team<G>(g, local.team, kChipGroup).max(length <= short_length ? u32(length) : 0);

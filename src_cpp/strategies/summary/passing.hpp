@@ -207,10 +207,10 @@ struct Finish : Passing<K, Real, Statistic> {
 
   template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
     if (!this->resume(group, local, group.index())) return;
-    do {
-      G g = group.afresh(local.state.pass.shift);
+    for (u32 turn = 0; local.state.pass.measure != Measure::none; ++turn) {
+      G g = group.afresh(turn);
       this->advance(g, local, this->reader(g, local).read(0, 1, Unheard{}));
-    } while (local.state.pass.measure != Measure::none);
+    }
   }
 };
 

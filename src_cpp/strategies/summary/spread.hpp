@@ -23,25 +23,25 @@ template <class Real, class Sorted> struct Ranks {
   int begin, end;
 
   SEL_FN int count() const { return end - begin; }
-  SEL_FN Real operator[](i64 i) const { return sorted.value(begin + int(i)); }
+  SEL_FN Real operator[](int i) const { return sorted.value(begin + i); }
   SEL_FN Middle<Real> middle() const { return {(*this)[(count() - 1) / 2], (*this)[count() / 2]}; }
 
   // Most rounds move neither end, so each is looked at before it is searched for.
   SEL_FN void keep_within(Bounds<Real> bounds) {
     if (count() > 0 && (*this)[0] < bounds.lower)
-      begin += int(
-          partition_point(count(), [&](i64 i) SEL_INLINED { return (*this)[i] < bounds.lower; }));
+      begin +=
+          partition_point(count(), [&](int i) SEL_INLINED { return (*this)[i] < bounds.lower; });
     if (count() > 0 && (*this)[count() - 1] > bounds.upper)
-      end = begin + int(partition_point(
-                        count(), [&](i64 i) SEL_INLINED { return (*this)[i] <= bounds.upper; }));
+      end = begin +
+            partition_point(count(), [&](int i) SEL_INLINED { return (*this)[i] <= bounds.upper; });
   }
 
   // The nearer half of the elements are neighbours in the order, so a search finds their first.
   SEL_FN Real median_distance(Centre<Real> centre) const {
     const int n = count(), nearer = (n + 1) / 2;
-    const auto deviation = [&](i64 i) SEL_INLINED { return centre.deviation((*this)[i]); };
-    const int first = int(partition_point(
-        n - nearer, [&](i64 i) SEL_INLINED { return -deviation(i) > deviation(i + nearer); }));
+    const auto deviation = [&](int i) SEL_INLINED { return centre.deviation((*this)[i]); };
+    const int first = partition_point(
+        n - nearer, [&](int i) SEL_INLINED { return -deviation(i) > deviation(i + nearer); });
     const Real low = greatest(absolute(deviation(first)), absolute(deviation(first + nearer - 1)));
     if (n % 2) return low;
     const Real before = first > 0 ? absolute(deviation(first - 1)) : infinity<Real>();
