@@ -72,6 +72,8 @@ def check_keep_top(library, x, k=None, p=None, axis=-1, fill=-np.inf, array=None
     if strategy:
         assert sel.explain(sel.keep_top, array, **options).strategy == strategy
     got = library.get(sel.keep_top(array, **options))
+    if isinstance(p, np.ndarray):
+        p = library.get(options["p"])  # a device without float64 has rounded it
     assert_same(got, keep_top(x, k, p, axis, fill), f"{x.dtype}{x.shape}, {k=}, {p=}, {axis=}")
 
 

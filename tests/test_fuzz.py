@@ -164,7 +164,7 @@ def planned_for(library, facts, strategy=None, **tuning):
         pytest.skip("a plan for CPU queues")
     if facts.groups_progress and not groups_may_wait(library):
         pytest.skip("this device's groups may not wait for each other")
-    return override(strategy, facts._replace(has_float64="float64" not in library.lacks), **tuning)
+    return override(strategy, facts, **tuning)
 
 
 # The operations that have strategies of their own. Each asserts that `strategy` is taken.

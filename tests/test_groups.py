@@ -37,7 +37,7 @@ def test_the_sign_of_a_picked_zero_in_groups_of_unlike_sizes(device):
     rng = np.random.default_rng(0)
     x = rng.choice(np.float32([-0.0, 0.0, -1, 1]), (2000, 40))
     labels = np.where(rng.random((2000, 1)) < 0.9, 0, rng.integers(1, 9, (2000, 1)))
-    with override(device=GPU._replace(has_float64="float64" not in device.lacks)):
+    with override(device=GPU):
         StackCheck(device, x, 0).group_quantile(labels, 0.5, 9, "lower")
 
 

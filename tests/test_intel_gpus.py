@@ -94,9 +94,7 @@ def test_the_largest_arrays_that_a_device_holds_have_plans(name, dtype, length):
 @described
 @pytest.mark.parametrize("length", [24, 300, 9000, 70_000])
 def test_a_described_device_plans_right_answers(usm, name, length):
-    facts = facts_of(name)
-    has_float64 = facts.has_float64 and usm.holds("float64")
-    with override(device=facts._replace(has_float64=has_float64)):
+    with override(device=facts_of(name)):
         check = Check(usm, patterns.make("some_nan", (length, 3)))
         check.argsort(axis=0)
         check.nanmedian(axis=0)
@@ -148,7 +146,7 @@ def test_every_turn_of_the_loop_that_loads_from_anywhere(usm, dtype):
     """Groups and rows with two strides take that loop. Intel's compiler once cut it short."""
     x = patterns.make("random", (200, 6, 35), dtype)
     array, labels = usm.put(x), np.arange(24)[:, None] % 2
-    with override(device=GPU._replace(has_float64=usm.holds("float64"))):
+    with override(device=GPU):
         StackCheck(usm, x[:24, 0], 0).group_quantile(labels, 0.5, 2, "lower")
         StackCheck(usm, x[:50, :, 1:7], (1, 2), array=array[:50, :, 1:7]).median_abs_deviation()
         Check(usm, x[:, :, 1:], array[:, :, 1:]).sort(axis=None)

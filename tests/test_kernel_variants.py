@@ -10,12 +10,13 @@ import numpy as np
 import oracle
 import patterns
 import pytest
+from sampling_oracle import check_top_k
 from stack_support import StackCheck
 from support import GPU, Check, assert_same, held_by
 from window_oracle import WindowCheck, fits
 
 import array_select as sel
-from array_select._check.cases import GIANTS
+from array_select._check.cases import DIGESTS, GIANTS
 from array_select._engine.overrides import override
 
 INTEGERS = ["uint8", "int16", "int32", "int64"]
@@ -67,6 +68,40 @@ def test_medians_of_short_columns(gpu, facts, dtype):
             check = Check(gpu, patterns.make("random", (length, 40), dtype))
             check.median(axis=0)
             check.sort(axis=0)
+
+
+@integers
+def test_quantiles_from_a_sorted_row(gpu, facts, dtype):
+    with override(None, facts, select_targets=1, team_targets=1, serial_targets=1):
+        Check(gpu, patterns.make("random", (5000,), dtype)).quantile(np.linspace(0, 1, 40))
+
+
+@integers
+def test_distinct_values_by_counting(gpu, dtype):
+    x = patterns.make("small_range", (2**16,), dtype)
+    Check(gpu, x).compare(sel.unique_counts, (), {}, np.unique_counts(x))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_members_with_digests(gpu, dtype):
+    x = patterns.make("random", (5000,), dtype)
+    with override(guide_needles=1, needles_per_bucket=1, **DIGESTS):
+        Check(gpu, x).compare(sel.isin, (gpu.put(x[:700]),), {}, np.isin(x, x[:700]))
+
+
+@pytest.mark.parametrize("dtype", [*INTEGERS, "complex64"])
+def test_a_search_through_a_sorter(gpu, dtype):
+    x = patterns.make("random", (2, 500), dtype)
+    places = np.array([np.searchsorted(np.sort(row), row[:3]) for row in x])
+    with override(sorter_length=0):
+        options = {"sorter": gpu.put(np.argsort(x, kind="stable"))}
+        Check(gpu, x).compare(sel.searchsorted, (gpu.put(x[:, :3]),), options, places)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_the_top_of_complex_rows_with_lengths(gpu, dtype):
+    for held in held_by(gpu, [dtype]):
+        check_top_k(gpu, patterns.make("random", (3, 50), held), 4, np.array([2, 50, 17]))
 
 
 @integers

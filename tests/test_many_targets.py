@@ -20,7 +20,7 @@ def forced(device, name):
         pytest.skip("a strategy for CPU queues")
     if facts.groups_progress and not groups_may_wait(device):
         pytest.skip("this device's groups may not wait for each other")
-    return override(strategy, facts._replace(has_float64="float64" not in device.lacks), **tuning)
+    return override(strategy, facts, **tuning)
 
 
 @pytest.mark.parametrize("name", cases_of(*SELECTS, *QUANTILES))

@@ -66,7 +66,7 @@ def inputs(device, way, width, seed, dtypes=None):
     rng = np.random.default_rng([width, seed, list(WAYS).index(way)])
     dtypes = dtypes or held_by(device, WIDTHS[width])
     # A device without float64 has kernels of its own for integers.
-    has_float64 = "float64" not in device.lacks and (width == 64 or seed % 2 == 0)
+    has_float64 = width == 64 or seed % 2 == 0
     repeats = 3 if facts.is_cpu or device.is_gpu else 1
     with override(None, facts._replace(has_float64=has_float64), **tuning):
         for rows, length in shapes * repeats:
@@ -142,7 +142,7 @@ def test_more_groups_than_a_tile_has_seats(device, dtype):
         labels[: x.size // 2] = rng.choice([0, 1057, groups - 1], x.size // 2)
     labels[-groups:] = np.arange(groups)
     labels = rng.permutation(labels)
-    with override(None, GPU._replace(has_float64="float64" not in device.lacks)):
+    with override(None, GPU):
         got = sel.group_quantile(
             device.put(x), device.put(labels), 0.5, groups=groups, method="lower"
         )
@@ -157,7 +157,7 @@ def test_later_passes_read_the_survivors_that_fit(device, pattern, percent):
     rng = np.random.default_rng(0)
     x = patterns.make(pattern, (2, 20001), "float32")
     repeats = rng.integers(0, 4, x.shape)
-    facts = GPU._replace(has_float64="float64" not in device.lacks, compute_units=8)
+    facts = GPU._replace(compute_units=8)
     with override(None, facts, summary_part=2048, survivors_percent=percent):
         check = StackCheck(device, x, 1, None, rng.random(x.shape) < 0.8)
         check.quantile(None, "lower", repeats.astype(np.float32), repeats)

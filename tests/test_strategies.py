@@ -25,7 +25,6 @@ def inputs(device, name, width):
     dtypes = held_by(device, WIDTHS[width])
     rng = np.random.default_rng(width)
     kinds = itertools.cycle((*patterns.PATTERNS, "special"))
-    facts = facts._replace(has_float64="float64" not in device.lacks)
     with override(strategy, facts, **tuning):
         for length, axis in itertools.product(lengths, (1, 0)):
             rows = int(
@@ -192,7 +191,7 @@ def test_a_bracket_takes_every_16_bit_value_in_either_half_of_a_word(device, dty
     for held in held_by(device, [dtype]):
         x = np.concatenate([bits, bits[::-1]]).view(held)
         check = Check(device, x, strategy="bracket")
-        with override("bracket", GPU._replace(has_float64="float64" not in device.lacks)):
+        with override("bracket", GPU):
             check.nanmedian(method="lower", return_indices=True)
             for k in (1000, x.size - 3000):
                 check.kthvalue(k)

@@ -72,7 +72,7 @@ FILTERS = {
 
 def forced(library, strategy, has_float64=True):
     if not strategy.startswith("host"):
-        facts = GPU._replace(has_float64=has_float64 and "float64" not in library.lacks)
+        facts = GPU._replace(has_float64=has_float64)
         return override(strategy, facts, workspace_floor=8192 * 4 * 4)
     if library.is_gpu:
         pytest.skip("a strategy for CPU queues")

@@ -12,7 +12,9 @@ class Target:
     def __init__(
         self, planner: ModuleType, facts: DeviceFacts, steering: overrides.Overrides
     ) -> None:
-        self.facts = steering.device or facts
+        steered = steering.device or facts
+        # An override can take float64 away from a device, but cannot give it.
+        self.facts = steered._replace(has_float64=steered.has_float64 and facts.has_float64)
         self.tuning: dict[str, int] = planner.tuning | dict(steering.tuning)
         self.read = planner.read
         self.plan_rows = planner.Planner(self.facts, steering.strategy, dict(steering.tuning)).plan

@@ -24,7 +24,14 @@ struct CudaGroup {
   SEL_DEVICE int lane() const { return threadIdx.x % kSubGroup; }
   SEL_DEVICE CudaGroup afresh(u32) const { return *this; } // there are registers enough
 
-  SEL_DEVICE void barrier() const { __syncthreads(); }
+  // __syncthreads needs each warp to arrive as one, and collectives of half-warps may divide it.
+  SEL_DEVICE void barrier() const {
+    if constexpr (kSubGroup == 32) {
+      __syncthreads();
+    } else {
+      asm volatile("barrier.sync 0;" ::: "memory");
+    }
+  }
   SEL_DEVICE void sub_barrier() const { __syncwarp(lanes()); }
   SEL_DEVICE void fence() const { __threadfence(); }
 

@@ -12,6 +12,8 @@ from gpus import Gpu
 from array_select._devices import runtime
 
 SHORT_NAMES = {"char": "u8", "short": "u16", "int": "u32", "long": "u64"}
+# The last two only move complex128 elements, but a device without float64 has no such arrays.
+NEEDS_FLOAT64 = re.compile(r"double|Pair<u64>|ComplexKeys<u64>")
 
 
 class Kernel(NamedTuple):
@@ -37,7 +39,9 @@ def shipped() -> list[Kernel]:
 
 
 def runnable(gpu: Gpu) -> list[Kernel]:
-    return [kernel for kernel in shipped() if gpu.has_float64 or "double" not in kernel.name]
+    return [
+        kernel for kernel in shipped() if gpu.has_float64 or not NEEDS_FLOAT64.search(kernel.name)
+    ]
 
 
 def events(log: Path, kind: str) -> Iterator[dict[str, Any]]:

@@ -66,6 +66,7 @@ private:
   }
 
   void add_pointer(const Record &entry, u64 address) {
+    memory_.global.add_argument(address);
     if (entry.text("addrmode") == "bindless") {
       const u32 handle = (memory_.bindless_surfaces.size() + 1) << 12;
       memory_.bindless_surfaces[handle] = address;
@@ -98,6 +99,7 @@ void provide_thread_memory(KernelBinary &binary, LaunchMemory &memory) {
 
 Arguments lay_out_arguments(Kernel &kernel, Extent groups, LaunchMemory &memory) {
   KernelBinary &binary = kernel.binary();
+  memory.global.begin_launch(kernel.resident_kinds);
   provide_thread_memory(binary, memory);
   Payload payload(kernel, groups, memory);
   for (const Record &entry : binary.info["payload_arguments"]) payload.add(entry);

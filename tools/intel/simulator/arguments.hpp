@@ -11,7 +11,8 @@ struct Arguments {
   size_t local_bytes;           // with those of the arguments that are local arrays
 };
 
-// Also gives `memory` its surfaces, its size of scratch, and the arguments that threads load.
+// Also tells `memory` what is resident, its surfaces, its size of scratch, and the arguments that
+// threads load.
 Arguments lay_out_arguments(Kernel &kernel, Extent groups, LaunchMemory &memory);
 
 } // namespace xe

@@ -53,7 +53,6 @@ public:
     entry_ = code_.index_at.at(environment.number("offset_to_skip_per_thread_data_load"));
     threads_.reserve((items() + lanes_ - 1) / lanes_);
     for (int first = 0; first < items(); first += lanes_) threads_.emplace_back(code_, memory_);
-    memory.begin_launch(kernel.resident_kinds);
   }
 
   LaunchCounts run() {

@@ -49,8 +49,11 @@ u8 *Memory::for_host(const void *address, u64 size) const {
 
 void Memory::begin_launch(int kinds) {
   resident_kinds_ = kinds;
+  arguments_.clear();
   recent_ = {};
 }
+
+void Memory::add_argument(u64 address) { arguments_.insert(nearest(address)); }
 
 const Memory::Allocation *Memory::nearest(u64 address) const {
   const auto after = allocations_.upper_bound(address);
@@ -65,7 +68,7 @@ u8 *Memory::look_up(u64 address, u64 size, Access access) {
     fail(access == Access::Write ? "a write" : "a read", " of ", size, " bytes at ", hex(address),
          " leaves its allocation", where);
   }
-  if (found->kind & ~resident_kinds_)
+  if (found->kind & ~resident_kinds_ && !arguments_.contains(found))
     fail("memory at ", hex(address), " need not be resident: the kernel has no access to its kind");
   recent_[look_ups_++ % recent_.size()] = *found;
   return found->bytes_at(address);

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 namespace xe {
 
@@ -27,6 +28,8 @@ public:
 
   // `kinds` are those that the kernel has asked to have resident.
   void begin_launch(int kinds);
+  // The allocation that an argument points into is resident too, whatever its kind.
+  void add_argument(u64 address);
 
   // For a kernel. It fails unless one allocation has all of these bytes.
   u8 *for_kernel(u64 address, u64 size, Access access) {
@@ -56,6 +59,7 @@ private:
   std::array<Allocation, 4> recent_;
   size_t look_ups_ = 0;
   int resident_kinds_ = 0;
+  std::set<const Allocation *> arguments_;
 };
 
 } // namespace xe
