@@ -29,9 +29,8 @@ struct Stride {
   Wrap wrap[2];
 
   SEL_FN bool is_unit() const { return step == 1 && !wraps; }
-  // Right for any stride, in a row of fewer than 2^32 elements. No longer row wraps.
-  SEL_FN i64 wrapped(u32 i) const {
-    return never_gathered(i * step + wrap[0].offset(i) + wrap[1].offset(i));
+  SEL_FN i64 wrapped(i64 i) const {
+    return never_gathered(i * step + wrap[0].offset(u32(i)) + wrap[1].offset(u32(i)));
   }
   SEL_FN i64 operator()(i64 i) const { return wraps ? wrapped(i) : i * step; }
 };

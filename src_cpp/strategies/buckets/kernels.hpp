@@ -102,9 +102,10 @@ public:
     claim(bin, takes_part && bin.count <= longest_list);
     const u32 word = takes_part ? *bin_at(bin.index) : 0;
     const u32 slot = word >= kListed ? cursor(word - kListed) : 0;
+    const u32 in_list = word >= kListed ? bin.count : 0;
     g_.barrier();
     // This comes before the listing, which then has more registers.
-    if (takes_part && word < kListed) {
+    if (takes_part && in_list == 0) {
       const K beyond = scale_.first_key(bin.index + 1, search.low, K(search.high + 1));
       search.low = scale_.first_key(bin.index, search.low, search.high);
       search.high = beyond > search.low ? K(beyond - 1) : search.low;
@@ -117,7 +118,7 @@ public:
     } else if (local_.listed != 0) {
       list();
     }
-    if (word >= kListed) search.finish(local_.list + slot, bin.count);
+    if (in_list != 0) search.finish(local_.list + slot, in_list);
   }
 
 private:
