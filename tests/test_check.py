@@ -1,6 +1,7 @@
 """``python -m array_select --check``: it covers every strategy, and it can fail."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -85,6 +86,17 @@ def test_a_fault_is_placed_and_fails_the_check(tmp_path, fault, report):
     assert report in done.stdout
     assert "host_sort:     uint8 float16 float32 int64 float64  ok" in done.stdout
     assert "FAILED on host." in done.stdout
+
+
+@needs_host
+def test_without_timing_the_large_calls_are_still_checked(tmp_path):
+    fault = "assert request.x.size < 2**20, 'a large call'"
+    (tmp_path / "faulty.py").write_text(FAULTY.format(fault=fault))
+    done = check("faulty.py", "--no-timing", "--dtypes", "float32", folder=tmp_path)
+    assert done.returncode == 1
+    assert re.search(r" median\(float32\(1048576,\)\) +ok\n", done.stdout)
+    assert "argmin(float32(1048576,)): AssertionError: a large call" in done.stdout
+    assert "milliseconds" not in done.stdout
 
 
 def test_answers_are_compared_by_their_bits_or_within_rounding():

@@ -1,6 +1,6 @@
 """Fetches Intel's driver and compiler, and builds the simulator on top of them.
 
-Everything goes into the user's cache, and the system's own packages stay as they are. To move on to
+The driver goes into the user's cache, and the system's own packages stay as they are. To move on to
 a newer driver, delete that folder.
 """
 
@@ -19,10 +19,13 @@ import platformdirs
 HOME = platformdirs.user_cache_path("array_select") / "intel"
 DRIVER = HOME / "driver"
 LIBRARIES, PROGRAMS = DRIVER / "lib", DRIVER / "bin"
-SIMULATOR = HOME / "simulator" / "libsimulator.so"
 KERNEL_CACHE = HOME / "kernels"  # the driver's own
 
-# Debian's stable releases have a compiler that is too old for the kernels.
+CHECKOUT = Path(__file__).resolve().parents[2]
+OUTPUT = CHECKOUT / "build" / "intel"
+SIMULATOR = OUTPUT / "simulator" / "libsimulator.so"
+
+# It has the newest driver. That of Debian 12 crashes on the kernels.
 SUITE = "unstable"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 PACKAGES = (
@@ -70,9 +73,8 @@ def _fetch_driver() -> None:
         for package in packages:
             subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
         files = folder / "usr"
-        (files / "lib" / "x86_64-linux-gnu").rename(folder / "lib")
-        shutil.rmtree(files / "lib")
-        (folder / "lib").rename(files / "lib")
+        for library in list(files.glob("lib/x86_64-linux-gnu/lib*")):
+            library.rename(files / "lib" / library.name)
         next(files.glob("bin/ocloc-*")).rename(files / "bin" / "ocloc")
         for file in (*files.glob("lib/*.so*"), files / "bin" / "ocloc", files / "bin" / "iga64"):
             if not file.is_symlink():

@@ -10,16 +10,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import compiler_report
 import planted
 from gpus import GPUS, Gpu
+from install import CHECKOUT, OUTPUT
 from kernels import never_launched, runnable
 from simulate import environment
 
-ROOT = Path(__file__).parents[2]
-OUTPUT = ROOT / "build" / "intel"
 LINES_SHOWN = 30  # of a step that fails
 
 TESTS = (
@@ -46,7 +44,7 @@ def run_steps(gpu: Gpu) -> list[str]:
         start, logged = time.monotonic(), log.stat().st_size
         with output.open("w") as file:
             command = [sys.executable, *arguments]
-            done = subprocess.run(command, env=variables, cwd=ROOT, stdout=file, stderr=file)
+            done = subprocess.run(command, env=variables, cwd=CHECKOUT, stdout=file, stderr=file)
         if done.returncode != 0:
             end = "".join(output.read_text().splitlines(keepends=True)[-LINES_SHOWN:])
             return [f"{gpu.name}: the step `{step}` failed. {output} ends with:\n{end}"]
@@ -63,7 +61,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpus", nargs="+", choices=GPUS, default=["a770", "b580"])
     gpus = [GPUS[name] for name in parser.parse_args().gpus]
-    OUTPUT.mkdir(parents=True, exist_ok=True)
 
     # Nothing that follows means anything unless the simulator can fail.
     if complaints := [complaint for gpu in gpus for complaint in planted.check(gpu)]:

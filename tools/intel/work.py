@@ -65,8 +65,7 @@ def cases() -> Iterator[Case]:
     median_of_rows = through_dpnp(dpnp.median, axis=1)
     yield Case("median, rows of 1000", rows, call(sel.median, axis=1), median_of_rows)
     for depth, x in ((32, stack), (365, deep)):
-        # dpnp's nanmedian has launches for each column, so its plain median stands in.
-        peer = through_dpnp(dpnp.median, axis=0)
+        peer = through_dpnp(dpnp.nanmedian, axis=0)
         yield Case(f"nanmedian, {depth} deep", x, call(sel.nanmedian, axis=0), peer)
     composite = call(sel.nanmedian, axis=0, where=clear, dtype="float32")
     yield Case("nanmedian with where, 140 deep, uint16", scenes, composite)
