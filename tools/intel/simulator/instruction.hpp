@@ -40,12 +40,13 @@ enum class Condition : u8 { None, Eq, Ne, Gt, Ge, Lt, Le, Unordered, EarlyOut };
 
 // All of a thread's registers lie in one array of bytes, the special ones after the general ones.
 constexpr int kGeneralBytes = 256 * 64;
-constexpr int kFlagRegisters = kGeneralBytes;             // f0 to f3
-constexpr int kAddressRegister = kFlagRegisters + 64;     // a0
-constexpr int kControlRegister = kAddressRegister + 64;   // cr0, with the float modes
-constexpr int kStateRegister = kControlRegister + 64;     // sr0, with the thread's place
-constexpr int kActiveLanesRegister = kStateRegister + 64; // ce
-constexpr int kRegisterFileBytes = kActiveLanesRegister + 64;
+constexpr int kFlagRegisters = kGeneralBytes;              // f0 to f3
+constexpr int kAddressRegister = kFlagRegisters + 64;      // a0
+constexpr int kControlRegister = kAddressRegister + 64;    // cr0, with the float modes
+constexpr int kStateRegister = kControlRegister + 64;      // sr0, with the thread's place
+constexpr int kActiveLanesRegister = kStateRegister + 64;  // ce
+constexpr int kScalarRegister = kActiveLanesRegister + 64; // s0, of Xe3
+constexpr int kRegisterFileBytes = kScalarRegister + 64;
 
 struct Operand {
   enum class Kind : u8 {
@@ -88,6 +89,9 @@ struct Send {
   // Each descriptor is a constant, or else the double word of the address register with this index.
   u32 descriptor = 0, extended = 0;
   int descriptor_at = -1, extended_at = -1;
+  // Xe3 can gather its one source from any registers. Their numbers are the bytes of the scalar
+  // register, from this one on.
+  int gathered_at = -1;
   int second_length = 0; // the registers of the second source
   i64 displacement = 0;  // added to each address
   bool ends_thread = false;

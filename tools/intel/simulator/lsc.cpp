@@ -25,11 +25,19 @@ Surface surface_of(const Message &message, const Spaces &spaces) {
   }
 }
 
+bool has_wide_addresses(const Message &message) { return field(message.descriptor, 7, 2) == 3; }
+
+// Where the data start in the payload. A gathered source has both them and the addresses.
+int data_offset(const Message &message) {
+  if (message.in.send.gathered_at < 0) return message.first_bytes;
+  return std::max(message.in.lanes * (has_wide_addresses(message) ? 8 : 4),
+                  settings.register_bytes);
+}
+
 u64 address_of(const Message &message, int lane) {
   const i64 displacement = message.in.send.displacement;
-  const bool is_wide = field(message.descriptor, 7, 2) == 3;
-  return is_wide ? get<u64>(message.payload + 8 * lane) + displacement
-                 : u32(get<u32>(message.payload + 4 * lane) + displacement);
+  return has_wide_addresses(message) ? get<u64>(message.payload + 8 * lane) + displacement
+                                     : u32(get<u32>(message.payload + 4 * lane) + displacement);
 }
 
 } // namespace
@@ -43,13 +51,14 @@ void send_to_lsc(Message &message, Spaces &spaces) {
   const u32 size = field(descriptor, 9, 3);
   if (size >= std::size(kMemoryBytes)) fail("this size of element is not modelled");
   const int bytes = kMemoryBytes[size], slot = kSlotBytes[size];
-  u8 *const data = message.payload + message.first_bytes;
+  u8 *const data = message.payload + data_offset(message);
+  const int data_bytes = message.first_bytes + message.second_bytes - data_offset(message);
 
   if (operation >= u32(Atomic::Increment)) {
     return for_each_lane(message.lanes, [&](int lane) {
       const u8 *const first = data + lane * slot;
       spaces.atomic(Atomic(operation), surface, address_of(message, lane), bytes, first,
-                    first + message.second_bytes / 2,
+                    first + data_bytes / 2,
                     message.response_bytes ? message.response + lane * slot : nullptr);
     });
   }
@@ -67,8 +76,7 @@ void send_to_lsc(Message &message, Spaces &spaces) {
     return spaces.transfer(access, surface, address_of(message, 0), registers, bytes * length);
   }
   // Element k of every lane's vector comes before element k + 1 of any.
-  const int pitch =
-      (access == Access::Write ? message.second_bytes : message.response_bytes) / length;
+  const int pitch = (access == Access::Write ? data_bytes : message.response_bytes) / length;
   for_each_lane(message.lanes, [&](int lane) {
     const u64 address = address_of(message, lane);
     if (length > 1) check_alignment(address, bytes);

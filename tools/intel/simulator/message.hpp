@@ -25,11 +25,22 @@ struct Message {
         response_bytes(field(descriptor, 20, 5) * settings.register_bytes),
         response(in.destination.kind == Operand::Kind::Null ? discarded_
                                                             : registers.at(in.destination.offset)) {
-    std::memcpy(payload, registers.at(in.sources[0].offset), first_bytes);
-    std::memcpy(payload + first_bytes, registers.at(in.sources[1].offset), second_bytes);
+    if (in.send.gathered_at >= 0) {
+      gather(registers);
+    } else {
+      std::memcpy(payload, registers.at(in.sources[0].offset), first_bytes);
+      std::memcpy(payload + first_bytes, registers.at(in.sources[1].offset), second_bytes);
+    }
   }
 
 private:
+  void gather(const Registers &registers) {
+    const int bytes = settings.register_bytes;
+    const u8 *numbers = registers.at(kScalarRegister + in.send.gathered_at);
+    for (int at = 0; at < first_bytes; at += bytes)
+      std::memcpy(payload + at, registers.at(*numbers++ * bytes), bytes);
+  }
+
   static u32 resolve(const Registers &registers, u32 constant, int index) {
     return index < 0 ? constant : get<u32>(registers.at(kAddressRegister + 4 * index));
   }

@@ -131,6 +131,8 @@ void parse_register(Operand &operand, const string &name) {
     operand.offset = kControlRegister;
   } else if (is("sr0.%d", &element)) {
     operand.offset = kStateRegister;
+  } else if (is("s0.%d", &element)) {
+    operand.offset = kScalarRegister;
   } else if (name.starts_with("ce")) {
     operand.offset = kActiveLanesRegister;
   } else {
@@ -180,15 +182,20 @@ void parse_branch(Instruction &in, const Words &words) {
   if (in.jump < 0 && in.opcode != Ret) fail("an indirect jump");
 }
 
-// The words are the destination, two sources, the extended descriptor and the descriptor.
+// The words are the destination, two sources or a gathered one, the extended descriptor and the
+// descriptor.
 void parse_send(Instruction &in, Words &words, const string &unit, string comment) {
   in.send.unit = look_up(kUnits, unit, "unit");
   in.destination = parse_operand(take(words));
-  in.sources[0] = parse_operand(take(words));
-  string second = take(words);
-  if (const string length = cut_off(second, ":"); !length.empty())
-    in.send.second_length = std::stoi(length);
-  in.sources[1] = parse_operand(second);
+  if (string first = take(words); remove_prefix(first, "r[s0.")) {
+    in.send.gathered_at = std::stoi(first);
+  } else {
+    in.sources[0] = parse_operand(first);
+    string second = take(words);
+    if (const string length = cut_off(second, ":"); !length.empty())
+      in.send.second_length = std::stoi(length);
+    in.sources[1] = parse_operand(second);
+  }
 
   const auto parse_descriptor = [](string word, u32 &constant, int &at) {
     if (const string index = cut_off(word, "a0."); !index.empty()) {
