@@ -298,14 +298,15 @@ def test_a_queue_after_a_fork_is_an_error():
         for array in (x, watched):
             try:
                 sel.sort(array)
-            except RuntimeError as error:
-                print(error, sel.explain(sel.sort, [1]).device, flush=True)
+            except Exception as error:
+                print(repr(error), sel.explain(sel.sort, [1]).device, flush=True)
         os._exit(0)
     os.waitpid(child, 0)
     """
     first, second = run(USM, code).splitlines()
     assert first == second
-    assert first.startswith("sort: ") and first.endswith("get_context('spawn'). cpu")
+    assert first.startswith('RuntimeError("sort: ')
+    assert first.endswith("get_context('spawn').\") cpu")
 
 
 @needs_sycl
