@@ -15,7 +15,7 @@ namespace xe {
 namespace {
 
 struct Gpu {
-  std::mutex mutex; // held by whoever uses the rest
+  std::recursive_mutex mutex; // held by whoever uses the rest
   Memory memory;
   std::map<ze_module_handle_t, std::shared_ptr<Module>> modules;
   std::map<ze_kernel_handle_t, Kernel> kernels;
@@ -49,6 +49,10 @@ template <class Work> ze_result_t then(ze_result_t accepted, Work work) {
     return ZE_RESULT_ERROR_UNKNOWN;
   }
 }
+
+// Intel's driver crashes if one thread frees memory while another hands it a command, at least in
+// this mode. dpctl frees on a thread of the runtime's, so those calls hold this throughout.
+[[nodiscard]] auto one_at_a_time() { return std::lock_guard(gpu.mutex); }
 
 // In place of a wait, or of a question about progress.
 constexpr auto kEnded = [](auto...) { return ZE_RESULT_SUCCESS; };
@@ -113,13 +117,14 @@ ze_result_t zeGetMemProcAddrTable(ze_api_version_t version, ze_mem_dditable_t *t
     return then(real.pfnAllocShared(context, options, host_options, size, alignment, device, at),
                 [&] { gpu.memory.add(*at, size, Memory::Shared); });
   };
-  // We forget an allocation first, since another thread may get its address as soon as it is free.
   table->pfnFree = [](auto context, void *at) {
-    then(ZE_RESULT_SUCCESS, [&] { gpu.memory.remove(at); });
+    const auto lock = one_at_a_time();
+    gpu.memory.remove(at);
     return real.pfnFree(context, at);
   };
   table->pfnFreeExt = [](auto context, auto options, void *at) {
-    then(ZE_RESULT_SUCCESS, [&] { gpu.memory.remove(at); });
+    const auto lock = one_at_a_time();
+    gpu.memory.remove(at);
     return real.pfnFreeExt(context, options, at);
   };
   return result;
@@ -187,23 +192,27 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t version,
   // Intel's driver gets a barrier instead. It might copy from memory of its own, which is empty.
   table->pfnAppendMemoryCopy = [](auto list, void *to, const void *from, size_t size,
                                   auto... order) {
+    const auto lock = one_at_a_time();
     return then(real.pfnAppendBarrier(list, order...), [&] {
       std::memmove(gpu.memory.for_host(to, size), gpu.memory.for_host(from, size), size);
     });
   };
   table->pfnAppendMemoryFill = [](auto list, void *to, const void *pattern, size_t period,
                                   size_t size, auto... order) {
+    const auto lock = one_at_a_time();
     return then(real.pfnAppendMemoryFill(list, to, pattern, period, size, order...), [&] {
       u8 *const bytes = gpu.memory.for_host(to, size);
       for (size_t i = 0; i < size; ++i) bytes[i] = static_cast<const u8 *>(pattern)[i % period];
     });
   };
   table->pfnAppendLaunchKernel = [](auto list, auto kernel, auto groups, auto... order) {
+    const auto lock = one_at_a_time();
     return then(real.pfnAppendLaunchKernel(list, kernel, groups, order...),
                 [&] { run(gpu.kernels.at(kernel), *groups); });
   };
   table->pfnAppendLaunchKernelWithArguments = [](auto list, auto handle, auto groups, auto size,
                                                  void **values, auto... rest) {
+    const auto lock = one_at_a_time();
     return then(
         real.pfnAppendLaunchKernelWithArguments(list, handle, groups, size, values, rest...), [&] {
           Kernel &kernel = gpu.kernels.at(handle);
