@@ -22,7 +22,7 @@ LINES_SHOWN = 30  # of a step that fails
 
 TESTS = (
     *("strategies", "stack_strategies", "window_strategies", "cut_strategies"),
-    *("chosen_digits", "many_targets", "kernel_variants", "intel_gpus"),
+    *("chosen_digits", "many_targets", "kernel_variants", "intel_gpus", "simulator"),
 )
 # Without -P, Python would import the checkout's array_select, which has no compiled modules.
 STEPS = {
