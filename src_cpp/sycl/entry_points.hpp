@@ -79,7 +79,7 @@ private:
   sycl::nd_item<1> item_;
   i64 first_;
   int sub_group_;
-  int hidden_zero_ = 0;
+  int hidden_zero_ = 0; // always 0, but after `afresh` the compiler cannot tell
 };
 
 // DPC++ makes an argument of each field, so an entry point has just one: the whole launch.
