@@ -21,7 +21,7 @@ PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -type f -not -name '*.pyc')
 CXX_FILES := $(shell find src_cpp benchmarks tests tools -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-host test-huge test-intel fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
+.PHONY: demo test test-host test-huge test-oldest test-intel fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
 
 # From dpctl 0.22 on, the arrays are dpnp's.
 demo: $(INSTALLED) $(VENV)/group-demo $(filter %0.22,$(DPNP))
@@ -41,6 +41,17 @@ test-host:
 
 test-huge: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	$(BIN)/pytest --quiet -m huge
+
+# With the oldest releases that we claim. Their torch takes several GB, so CI leaves it out.
+OLDEST := $(VENV)/with-oldest
+test-oldest: $(INSTALLED)
+	$(BIN)/python -m venv --without-pip $(OLDEST)
+	$(BIN)/python -m pip --python $(OLDEST) uninstall --quiet --quiet --yes array_select
+	$(BIN)/python -m pip --python $(OLDEST) install --quiet --group test-tools --group oldest $(VENV)/wheel/*.whl
+	$(OLDEST)/bin/$(PYTEST) $(wildcard tests/test_dask*.py tests/test_torch*.py tests/test_wrap*.py) \
+		tests/test_accessor.py tests/test_xarray.py tests/test_masked.py tests/test_conformance.py
+	$(BIN)/python -m pip --python $(OLDEST) install --quiet --group oldest-torch
+	$(OLDEST)/bin/$(PYTEST) -k "old_torch or torch:cpu" tests/test_old_torch.py tests/test_conformance.py
 
 # On a simulated A770 and B580. It fetches Intel's newest driver, so CI leaves it out.
 test-intel: $(INSTALLED) $(VENV)/group-test $(DPNP)

@@ -20,9 +20,11 @@ from ._api.ordering import rankdata
 from ._api.robust import sigma_clipped_stats
 from ._api.statistics import nanmedian, nanquantile
 from ._api.windows import rolling_median
-from ._labelled import Reduction, dimensions, is_ordered, nodata_of, without_nodata
+from ._labelled import variables
+from ._labelled.reduction import Reduction
 from ._ops import arguments
 from ._results import ClippedStats
+from ._wrapped import units
 
 __all__ = ["OrderAccessor"]
 
@@ -33,10 +35,10 @@ Labelled = Any  # a DataArray or a Dataset
 class OrderAccessor:
     """Order statistics by the names of dimensions, in memory or over dask.
 
-    Missing elements are skipped. For integers, `nodata` defaults to a variable's attribute
-    ``nodata`` or ``_FillValue``. Dimensions, coordinates and names are those that xarray's own
-    methods give. A Dataset's variables that hold no real numbers or times are dropped, unless they
-    lack the dimension.
+    Missing elements are skipped. `nodata` defaults to a variable's attributes ``nodata``,
+    ``_FillValue`` and ``missing_value``. Dimensions, coordinates and names are those that xarray's
+    own methods give. A Dataset's variables that hold no real numbers or times are dropped, unless
+    they lack the dimension.
     """
 
     def __init__(self, labelled: Labelled) -> None:
@@ -51,11 +53,12 @@ class OrderAccessor:
         ----------
         dim : str or sequence of str, optional
             The dimensions to reduce. By default those of `by`, or else all.
-        by : str, DataArray, Grouper or dict, optional
-            What `groupby` takes for one key: a name such as ``"time.month"``, an array of labels,
-            or a grouper such as ``TimeResampler("MS")``, alone or under its variable's name.
+        by : str, DataArray, Grouper, list or dict, optional
+            What `groupby` takes: a name such as ``"time.month"``, an array of labels, or a grouper
+            such as ``TimeResampler("MS")``. Several keys are a list of names, or a dict from names
+            to groupers.
         weights : DataArray, optional
-            As in `array_select.median`, and matched by the names of its dimensions.
+            As in `array_select.median`, and aligned with the data by its dimensions and labels.
         nodata : number, optional
             A value that marks missing elements.
         """
@@ -97,7 +100,8 @@ class OrderAccessor:
             raise TypeError(f"sigma_clipped_stats: dim names the dimensions; do not pass {name}")
         reduction = Reduction("sigma_clipped_stats", self._labelled, dim, None, nodata, beside)
         function = functools.partial(sigma_clipped_stats, **options)
-        return ClippedStats(*reduction.apply_for_parts(function, len(ClippedStats._fields)))
+        are_values = [name != "count" for name in ClippedStats._fields]
+        return ClippedStats(*reduction.apply_for_parts(function, are_values))
 
     def rolling_median(
         self,
@@ -114,18 +118,16 @@ class OrderAccessor:
         window needs, which are all by default.
         """
 
-        def medians(array: Any, axis: int) -> Any:
-            own = nodata_of(array, nodata)
-            options = {"min_count": min_periods, "center": center, "nodata": own}
-            return rolling_median(array.data, window, axis, **options)
+        def medians(x: Any, axis: int, own: Any) -> Any:
+            return rolling_median(x, window, axis, min_count=min_periods, center=center, nodata=own)
 
-        return self._along("rolling_median", dim, medians, keeps_others=True)
+        return self._along("rolling_median", dim, medians, nodata, gives_values=True)
 
     def rank(self, dim: Hashable) -> Labelled:
         """Return ranks along a dimension, from 1. Ties share their mean; a missing one is NaN."""
 
-        def ranks(array: Any, axis: int) -> Any:
-            x, nodata = array.data, nodata_of(array, None)
+        def ranks(data: Any, axis: int, nodata: Any) -> Any:
+            x, _ = units.split(data)
             found = rankdata(x, axis=axis, nan_policy="omit")
             if nodata is None:
                 return found
@@ -134,28 +136,40 @@ class OrderAccessor:
                 missing, np.nan, found - (x > nodata) * missing.sum(axis, keepdims=True)
             )
 
-        return self._along("rank", dim, ranks, keeps_others=False)
+        return self._along("rank", dim, ranks, None, gives_values=False)
 
     def _along(
-        self, function: str, dim: Hashable, compute: Callable[[Any, int], Any], keeps_others: bool
+        self,
+        function: str,
+        dim: Hashable,
+        compute: Callable[[Any, int, Any], Any],
+        nodata: Any,
+        gives_values: bool,
     ) -> Labelled:
-        """For a result of the same shape. The others are a Dataset's variables without `dim`."""
+        """For a result of the same shape. `compute` gets the data, their axis and their `nodata`.
+
+        A Dataset's variables without `dim` stay as they are among values, but have no ranks.
+        """
         labelled = self._labelled
-        dimensions(function, labelled, [dim])
+        variables.dimensions(function, labelled, [dim])
+        is_dataset = isinstance(labelled, xr.Dataset)
 
         def of_array(array: Any) -> Any:
-            result = array.copy(deep=False, data=compute(array, array.get_axis_num(dim)))
-            result.attrs, result.encoding = without_nodata(array, result.dtype), {}
+            variable, own = variables.with_nodata(function, array, nodata, is_dataset)
+            data = compute(variable.data, array.get_axis_num(dim), own)
+            result = array.copy(deep=False, data=data)
+            result.attrs = variables.attributes(array, result.dtype, gives_values)
+            result.encoding = {}
             return result
 
-        if isinstance(labelled, xr.DataArray):
+        if not is_dataset:
             return of_array(labelled)
-        variables = {
+        results = {
             name: of_array(array) if dim in array.dims else array
             for name, array in labelled.data_vars.items()
-            if (is_ordered(array) if dim in array.dims else keeps_others)
+            if (variables.is_ordered(array) if dim in array.dims else gives_values)
         }
-        return xr.Dataset(variables, labelled.coords, labelled.attrs)
+        return xr.Dataset(results, labelled.coords, labelled.attrs)
 
 
 xr.register_dataarray_accessor("order")(OrderAccessor)

@@ -25,11 +25,13 @@ if(NOT ARRAY_SELECT_HOST_SANITIZERS)
   target_link_options(_host PRIVATE -s)
 endif()
 
-# Highway is bundled. pip puts oneTBB in the environment's lib/.
+# pip puts oneTBB in the environment's lib/.
 set_target_properties(_host PROPERTIES INSTALL_RPATH "$ORIGIN/_libs;$ORIGIN/../../.." BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS _host DESTINATION array_select)
-foreach(library ${highway})
-  file(REAL_PATH "${library}" file)
-  cmake_path(GET library FILENAME soname)
-  install(FILES "${file}" DESTINATION array_select/_libs RENAME "${soname}")
-endforeach()
+
+# Highway is bundled, under names of our own.
+find_program(PATCHELF patchelf REQUIRED)
+add_custom_command(TARGET _host POST_BUILD VERBATIM
+  COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/bundle.py" "${PATCHELF}"
+          $<TARGET_FILE:_host> "${CMAKE_BINARY_DIR}/bundled" ${highway})
+install(DIRECTORY "${CMAKE_BINARY_DIR}/bundled/" DESTINATION array_select/_libs)

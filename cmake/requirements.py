@@ -19,7 +19,8 @@ SYCL = {
 }
 HOST = ["tbb>=2021.13"]
 
-TO_FETCH = ["py-rattler>=0.30,<0.31", "platformdirs"]
+# The first two fetch Highway, and the third bundles it.
+TO_BUILD_HOST = ["py-rattler>=0.30,<0.31", "platformdirs", "patchelf>=0.19"]
 # For the headers of the second launcher. What is built against a series' first release runs on
 # all of them.
 TO_BUILD_SYCL = ["intel-sycl-rt==2026.0.*"]
@@ -32,8 +33,8 @@ def _backends() -> list[str]:
 
 def get_requires_for_dynamic_metadata(settings: Any) -> list[str]:
     if "sycl" in _backends():
-        return TO_FETCH + TO_BUILD_SYCL
-    return TO_FETCH if "host" in _backends() else []
+        return TO_BUILD_HOST + TO_BUILD_SYCL
+    return TO_BUILD_HOST if "host" in _backends() else []
 
 
 def dynamic_metadata(field: str, settings: Any) -> list[str]:

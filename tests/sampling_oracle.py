@@ -22,7 +22,7 @@ def masses(ordered, length):
 
 
 def kept_count(ordered, k, p):
-    count = len(ordered) if k is None else min(max(int(k), 1), len(ordered))
+    count = len(ordered) if k is None or k <= 0 else min(int(k), len(ordered))
     if p is None:
         return count
     weighed = ordered[:count][ordered[:count] > -np.inf]

@@ -17,7 +17,7 @@ def _slices(x, axis, *beside):
     return batch, [(at, *(a[at] for a in rows)) for at in np.ndindex(batch)]
 
 
-def _missing(row, nodata):
+def is_missing(row, nodata):
     return oracle.is_nan(row) | (False if nodata is None else oracle.plain(row) == nodata)
 
 
@@ -29,7 +29,7 @@ def quantile(x, q, axis, method, skip_nans, nodata=None, where=True, repeats=1, 
     values = np.zeros(q.shape + batch, x.dtype if keeps_dtype else wide)
     indices, empty = np.zeros(values.shape, np.int64), np.zeros(batch, bool)
     for at, row, kept, counts in slices:
-        counts = np.where(kept & ~(_missing(row, nodata) & skip_nans), counts, 0)
+        counts = np.where(kept & ~(is_missing(row, nodata) & skip_nans), counts, 0)
         places = np.repeat(np.arange(row.size), counts if (counts >= 0).all() else 0)
         empty[at] = places.size == 0
         if places.size or nodata is not None or values.dtype.kind not in "biu":
@@ -53,7 +53,7 @@ def extreme(x, axis, largest, nodata, where, default):
     batch, slices = _slices(x, axis, where)
     indices = np.full(batch, default, np.int64)
     for at, row, kept in slices:
-        places = np.flatnonzero(kept & ~_missing(row, nodata))
+        places = np.flatnonzero(kept & ~is_missing(row, nodata))
         if places.size:
             indices[at] = places[oracle.extreme(row[places], None, largest)[1]]
     return indices
@@ -64,7 +64,7 @@ def _real(dtype, wide):
 
 
 def _valid(row, kept, nodata, real):
-    return oracle.plain(row[kept & ~_missing(row, nodata)]).astype(real)
+    return oracle.plain(row[kept & ~is_missing(row, nodata)]).astype(real)
 
 
 def median_abs_deviation(x, axis, nodata=None, where=True, wide=np.float64):
@@ -80,7 +80,7 @@ def median_abs_deviation(x, axis, nodata=None, where=True, wide=np.float64):
         return result.astype(x.dtype) if is_float(x.dtype) else result
 
 
-def _count_kept(finite, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc, slack):
+def _count_kept(finite, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc, slack, tightens):
     """In long double. None if rounding could decide whether an element stays."""
     is_left = np.ones(finite.size, bool)
     for _ in range(maxiters or finite.size):
@@ -97,7 +97,7 @@ def _count_kept(finite, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc, sl
         is_left &= is_within
         if is_left.sum() in (0, left.size):
             break
-    return is_within.sum()
+    return (is_left if tightens else is_within).sum()
 
 
 def check_clipped(stats, x, axis, options, nodata=None, where=True, wide=np.float64):
@@ -133,7 +133,8 @@ def check_clipped(stats, x, axis, options, nodata=None, where=True, wide=np.floa
         sizes = np.abs(finite[finite != 0])
         if (sizes > np.finfo(real).max / 16).any() or (sizes < np.finfo(real).tiny / slack).any():
             continue
-        if (expected := _count_kept(finite, **options, slack=slack)) is not None:
+        expected = _count_kept(finite, **options, slack=slack, tightens=axis is None)
+        if expected is not None:
             assert count == expected
             known += 1
     return known

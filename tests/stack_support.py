@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pytest
 import stack_oracle
-from support import assert_same, without_zero_signs
+from support import assert_same, is_on_host, without_zero_signs
 
 import array_select as sel
 from array_select._engine import overrides
@@ -29,6 +29,7 @@ class StackCheck:
         device = overrides.current.get().device
         narrow = "float64" in library.lacks or (device and not device.has_float64)
         self.wide = np.float32 if narrow else np.float64
+        self.runs_host_code = is_on_host(library) and (device is None or device.is_cpu)
         self.context = f"{x.dtype}{x.shape}, axis={axis}, nodata={nodata}"
 
     def _compare(self, call, expected, method, has_empty):
@@ -54,6 +55,11 @@ class StackCheck:
             options["return_indices"] = method != "linear"
         else:
             function, args = sel.nanquantile if skip_nans else sel.quantile, (q,)
+        counted = self.where & ~(stack_oracle.is_missing(self.x, self.nodata) & skip_nans)
+        if self.runs_host_code and np.any(counted & (repeats < 0)):
+            with pytest.raises(ValueError, match="weights must be finite and not negative"):
+                function(self.array, *args, **options)
+            return
         *expected, empty = stack_oracle.quantile(
             self.x,
             0.5 if q is None else q,

@@ -57,6 +57,11 @@ def held_by(library, dtypes):
     return [dtype for dtype in dtypes if library.holds(dtype)]
 
 
+def is_on_host(library):
+    """Whether its calls return only when they are done, and so check values."""
+    return library.name in ("numpy", "torch:cpu")
+
+
 def groups_may_wait(library):
     """On an Intel GPU that can hang. The simulator runs each group to its end before the next."""
     return IS_SIMULATED or not (library.is_gpu and library.family in ("usm", "dpnp"))

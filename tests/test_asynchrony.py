@@ -3,6 +3,7 @@
 import gc
 import importlib
 import threading
+import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import gate
@@ -266,6 +267,33 @@ def test_torch_side_stream_and_graph():
     x.neg_()
     graph.replay()
     check(results, -data)
+
+
+@pytest.mark.skipif("cupy" not in CUDA, reason="no CuPy")
+def test_a_cupy_graph_keeps_its_memory_until_it_is_gone():
+    """That is the workspace, and a result that the caller drops."""
+    import cupy
+
+    data, pool = patterns.make("random", (2**22,)), cupy.get_default_memory_pool()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        x = cupy.asarray(data)
+        pool.free_all_blocks()
+        before = pool.used_bytes()
+        stream.begin_capture()
+        ordered, indices = sel.sort(x), sel.top_k(x, 2**20).indices
+        graph = stream.end_capture()
+        others = [cupy.full(2**20, 7, cupy.float32) for _ in range(32)]
+        graph.launch(stream)
+        assert all(bool((other == 7).all()) for other in others)
+        assert_same(ordered.get(), np.sort(data))
+        assert_same(indices.get(), oracle.top_k(data, 2**20)[1])
+
+        del graph, ordered, indices, others
+        stream.synchronize()
+        deadline = time.monotonic() + 10  # the driver lets go on a thread of its own
+        while pool.used_bytes() > before and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert pool.used_bytes() == before
 
 
 @pytest.mark.skipif("cupy" not in CUDA, reason="no CuPy")

@@ -1,17 +1,24 @@
 """``python -m array_select --check``: it covers every strategy, and it can fail."""
 
+import itertools
 import os
 import re
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pytest
-from support import LIBRARIES, NATIVE, needs_host
+from strategy_cases import THREADS
+from support import GPU, LIBRARIES, NATIVE, needs_host
 
+import array_select as sel
 from array_select._check import devices
 from array_select._check.cases import HOST_CASES, KERNEL_CASES
 from array_select._check.reference import Answer
+from array_select._check.trials import trials_of
+from array_select._engine import requests
+from array_select._engine.overrides import override
 
 pytestmark = pytest.mark.unguarded
 
@@ -32,6 +39,23 @@ def check(*arguments, folder):
 
 def test_every_strategy_has_a_case():
     assert {case.strategy for case in HOST_CASES + KERNEL_CASES} == set(NATIVE.strategies)
+
+
+@pytest.mark.parametrize(
+    ("cases", "facts"), [(KERNEL_CASES, GPU), (HOST_CASES, THREADS)], ids=["kernels", "host"]
+)
+def test_every_kind_of_launch_has_a_trial(device, cases, facts):
+    """Several steps share the name of one strategy, so the names alone would not show a gap."""
+    if facts.is_cpu and device.is_gpu:
+        pytest.skip("strategies for CPUs")
+    planned, holder = set(), types.SimpleNamespace(put=device.put)
+    for case, dtype in itertools.product(cases, ("uint8", "float32", "int64")):
+        with override(case.strategy, facts, **case.tuning):
+            for trial in trials_of(holder, case.strategy, case.length, dtype):
+                steps = sel.explain(trial.function, *trial.arguments, **trial.options).steps
+                planned |= {operation for operation, _ in steps}
+    kinds = [kind for kind in vars(requests).values() if hasattr(kind, "operation")]
+    assert {kind.operation for kind in kinds} - planned == set()
 
 
 def test_every_device_passes_with_optimised_kernels(tmp_path):

@@ -8,7 +8,7 @@ import strided
 from layouts import pick
 from sampling_oracle import check_keep_top
 from strategy_cases import THREADS, longest
-from support import FLOATS, GPU, LIBRARIES, held_by
+from support import FLOATS, GPU, LIBRARIES, held_by, is_on_host
 
 from array_select._check.cases import FEW_BINS, SHARED, SHARED_CUT
 from array_select._engine.overrides import override
@@ -53,10 +53,12 @@ def forced(library, name):
     return override(strategy, THREADS if strategy == "host_cut" else GPU, **tuning)
 
 
-def cuts(rng, rows, length):
-    """Values of k and p. Those for each row go beyond their range."""
-    ks = rng.choice([-1, 1, 2, 50, length // 3, length - 1, length, 2**40], rows)
-    ps = rng.choice([-1, 0, 0.1, 0.5, 0.9, 0.999999, 1, 2, np.nan], rows)
+def cuts(library, rng, rows, length):
+    """Values of k and p. On a device, those for each row go beyond their range."""
+    ks = rng.choice([-1, 0, 1, 2, 50, length // 3, length - 1, length, 2**40], rows)
+    ps = rng.choice(
+        [0, 0.1, 0.5, 0.9, 0.999999, 1, *([] if is_on_host(library) else [-1, 2, np.nan])], rows
+    )
     return [(ks, None), (None, ps.astype(np.float32)), (ks, ps), (length // 2, 0.9), (None, 0.75)]
 
 
@@ -74,7 +76,7 @@ def test_every_strategy(device, name, dtype):
                 length = min(length, longest(strategy, 8 * np.dtype(dtype).itemsize))
                 rows, axis = 19 if length < 200 else 2, pick(rng, 0, 1, 1)
                 x = logits(pattern, (rows, length) if axis else (length, rows), dtype, rng)
-                options = cuts(rng, rows, length)
+                options = cuts(device, rng, rows, length)
                 for k, p in [pick(rng, *options)] if is_slow else options:
                     check_keep_top(device, x, k, p, axis, pick(rng, -np.inf, 0), strategy=strategy)
 

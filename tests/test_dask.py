@@ -187,15 +187,12 @@ def test_errors_come_at_once():
             (lambda: sel.searchsorted(x, np.eye(3)), ValueError, "all but its last must be"),
             (lambda: sel.searchsorted(x, x, "middle"), ValueError, "side must be one of"),
             (lambda: sel.isin(x.astype("m8[s]"), 1), TypeError, "x2 must hold durations"),
-            (lambda: sel.isin(da.ma.masked_equal(x, 0), 1), TypeError, "masked"),
-            (lambda: sel.sort(da.ma.masked_equal(x, 0)), TypeError, "masked"),
             (lambda: sel.explain(sel.isin, [1], x), TypeError, "dask array"),
             (lambda: sel.quantile(np.ones(2), x[0]), TypeError, "q is a dask array"),
             (lambda: sel.explain(sel.median, x), TypeError, "dask array"),
             (lambda: sel.median(x, out=np.ones(())), ValueError, "out"),
             (lambda: sel.kthvalue(x, 5), ValueError, "kthvalue: k"),
             (lambda: sel.argmax(x, axis=2), np.exceptions.AxisError, "argmax"),
-            (lambda: sel.top_k(da.ma.masked_equal(x, 0), 1), TypeError, "masked"),
         ):
             with pytest.raises(error, match=words):
                 call()

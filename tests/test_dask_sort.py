@@ -117,8 +117,14 @@ def test_a_sort_goes_by_its_real_blocks():
     pieces = [np.arange(30, dtype="i2")[::-1], np.arange(30) + 0.5, np.arange(30, dtype=">f4")]
     x = da.concatenate([da.from_delayed(dask.delayed(p), (30,), np.float64) for p in pieces])
     assert_same(sel.sort(x).compute(), np.sort(np.concatenate(pieces)))
-    with pytest.raises(TypeError, match="masked"):
-        sel.sort(x.map_blocks(np.ma.masked_greater, 5, meta=x._meta)).compute()
+
+
+def test_a_long_slice_must_declare_its_mask():
+    x = da.arange(90, chunks=30).map_blocks(np.ma.masked_less, 5, meta=np.empty(0, int))
+    with dask.config.set({"array.chunk-size": 300}):
+        with pytest.raises(TypeError, match="does not declare that; pass dask.array.ma"):
+            sel.sort(x).compute()
+        assert sel.sort(da.ma.masked_array(x)).compute().tolist() == [*range(5, 90), *[None] * 5]
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (0, 3)])

@@ -125,7 +125,6 @@ def test_searches_with_small_samples(monkeypatch, pattern, dtype):
     x, where = patterns.make(pattern, (4, 300), dtype), rng.random((4, 300)) < 0.7
     where[1] = False
     counts = rng.integers(0, 3, x.shape)
-    counts[2, ::2] = -1
     chunks, options = (3, 110), {"axis": 1, "lazy_beside": False}
     for weights in (
         None,
@@ -133,6 +132,7 @@ def test_searches_with_small_samples(monkeypatch, pattern, dtype):
         counts * 2**60,
         counts > 0,
         rng.lognormal(0, 9, 300).astype("f4"),
+        np.full(300, 0.1),
     ):
         skipping = {"where": where, "weights": weights, "nodata": 1, **options}
         assert "third-pass" in compare(
@@ -140,6 +140,37 @@ def test_searches_with_small_samples(monkeypatch, pattern, dtype):
         )
         compare(sel.nanquantile, x, chunks, [0, 0.3, 1], method="averaged_inverted_cdf", **skipping)
         compare(sel.median, x, chunks, weights=weights, dtype="float32", **options)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "uint64"])
+def test_a_search_refines_the_scale_of_weights_as_the_eager_call_does(monkeypatch, dtype):
+    """The first and the last weight balance, so the light ones decide."""
+    monkeypatch.setattr(cost, "schedule", lambda *_: Schedule(3, 64))
+    weights = np.random.default_rng(3).integers(1, 300, 5000).astype(dtype)
+    weights[[0, -1]] = 2**63
+    q = [0.5 + steps * 2.0**-47 for steps in range(-2, 3)]
+    options = {"weights": weights, "method": "inverted_cdf", "lazy_beside": False}
+    assert "third-pass" in compare(sel.quantile, np.arange(5000), 1000, q, **options)
+    with pytest.raises(ValueError, match="median: weights must be finite .* has -1$"):
+        sel.median(da.arange(4, chunks=2), weights=[1, 1, -1, 1]).compute()
+
+
+@pytest.mark.parametrize("axis", [1, (1, 0)])
+@pytest.mark.parametrize("chunks", [20, 25])
+def test_groups_that_follow_each_other_read_only_their_own_blocks(axis, chunks):
+    x, read = patterns.make("some_nan", (3, 100)), []
+    labels = np.repeat([0, 1, 2, 4, 5, 6, -1, 7, 8, 9], 10)
+    labels = labels if axis == 1 else np.broadcast_to(labels[:, None], (100, 3))
+    options = {"axis": axis, "where": x > -1, "lazy_beside": False}
+    compare(sel.group_quantile, x, (2, chunks), labels, [0.2, 0.5], **options)
+
+    def noted(block, block_id=None):
+        read.append(block_id[1])
+        return block
+
+    lazy = da.from_array(x, (3, chunks)).map_blocks(noted, meta=x)
+    sel.group_median(lazy, labels, axis)[..., -1].compute(scheduler="sync")
+    assert read == [100 // chunks - 1]
 
 
 def test_errors_are_those_of_the_eager_call():

@@ -74,6 +74,16 @@ def test_which_labels_count():
     assert sel.group_median(np.float32(3), np.int8(1)).tolist()[1] == 3
 
 
+def test_sparse_labels_are_refused_at_once(library):
+    x, dates = library.put(np.ones(1000, np.float32)), np.arange(1000) % 28 + 20240101
+    with pytest.raises(ValueError, match="labels has 20240128.*unique_inverse"):
+        sel.group_median(x, library.put(dates))
+    # A small result, and few groups, are made however empty they are.
+    assert sel.group_median(x, library.put(dates % 10**6)).shape == (240129,)
+    stack = library.put(np.ones((2, 20_000), np.float32))
+    assert sel.group_median(stack, library.put(np.array([1, 365])), 0).shape == (366, 20_000)
+
+
 @needs_host
 def test_only_an_unknown_number_of_groups_waits():
     x, labels = np.zeros(9), np.arange(9)

@@ -16,7 +16,7 @@ PYTHON_LAYERS = [
     {"_check", "_labelled"},
     {"_api", "lowlevel"},
     {"_dask", "_torch"},
-    {"_masked"},
+    {"_masked", "_wrapped"},
     {"_ops"},
     {"_engine"},
     {"_libraries"},

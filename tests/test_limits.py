@@ -73,6 +73,32 @@ def test_an_impossible_allocation_is_a_prompt_error(library):
     assert library.get(sel.median(one)) == 1
 
 
+@needs_host
+def test_a_result_whose_size_passes_int64():
+    x = np.broadcast_to(np.float32(1), (2**59, 2))
+    for call in (
+        lambda: sel.quantile(x, np.linspace(0, 1, 64), axis=1),
+        lambda: sel.group_median(x, [0, 1], axis=1, groups=2**30),
+        lambda: sel.take_along_axis(x, np.zeros((1, 64), int)),
+    ):
+        with pytest.raises(MemoryError, match=r"cannot allocate \d+ bytes"):
+            call()
+
+
+@needs_host
+@pytest.mark.parametrize("rows", [1, 3])
+def test_many_quantiles_take_memory_for_each_slice_and_not_for_each_thread(rows):
+    x, q = np.empty((rows, 2**24), np.float32), np.linspace(0, 1, 9)
+    for share, function, args, options in (
+        (6, sel.quantile, (q,), {"weights": x, "method": "inverted_cdf"}),
+        (1, sel.nanquantile, (q,), {"where": np.empty(x.shape, bool)}),
+        (2, sel.group_quantile, (np.empty(2**24, np.int32), q), {"groups": 100}),
+    ):
+        with override(device=DeviceFacts(True, 64)):
+            plan = sel.explain(function, x, *args, axis=1, **options)
+        assert plan.workspace_bytes <= share * x.nbytes + FIXED + 64 * 2**19, function.__name__
+
+
 @pytest.mark.parametrize("length", [7, 300, 9000, 70_000])
 def test_small_devices_without_float64(usm, length):
     with override(device=DeviceFacts(False, 2, 32768, 256, has_float64=False)):

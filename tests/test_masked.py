@@ -61,11 +61,66 @@ def test_quantiles_nodata_and_out():
     assert sel.median(np.ma.zeros((2, 0), np.uint8), 1, method="lower").tolist() == [None, None]
 
 
-def test_the_other_functions_refuse():
-    x = np.ma.MaskedArray([1, 9, 3], [0, 0, 1])
-    for call in (sel.sort, sel.argsort, lambda a: sel.top_k(a, 1), lambda a: sel.isin(a.data, a)):
-        with pytest.raises(TypeError, match=r"masked array.*filled"):
-            call(x)
+def stable_order(row, descending=False):
+    """Masked entries tie with NaNs, after all numbers."""
+    last = row.mask | (row.data != row.data)
+    valid = np.flatnonzero(~last).tolist()
+    return (
+        sorted(valid, key=row.data.__getitem__, reverse=descending) + np.flatnonzero(last).tolist()
+    )
+
+
+def assert_entries(got, expected):
+    assert got.dtype == expected.dtype.newbyteorder("=")
+    np.testing.assert_array_equal(np.ma.getmaskarray(got), np.ma.getmaskarray(expected))
+    np.testing.assert_array_equal(got.compressed(), expected.compressed())
+
+
+@pytest.mark.parametrize("dtype", [*REALS, "datetime64[s]"])
+def test_a_masked_entry_is_ordered_as_nan_is_and_stays_masked(dtype):
+    x = masked_rows(dtype)
+    for descending in (False, True):
+        order = np.array([stable_order(row, descending) for row in x])
+        expected = np.take_along_axis(x, order, 1)
+        assert sel.argsort(x, descending=descending).tolist() == order.tolist()
+        assert_entries(sel.sort(x.T, 0, descending=descending), expected.T)
+        values, indices = sel.top_k(x, 5, mode="largest" if descending else "smallest")
+        assert indices.tolist() == order[:, :5].tolist()
+        assert_entries(values, expected[:, :5])
+        assert sel.lexsort([x], descending=descending).tolist() == order.tolist()
+    assert_entries(sel.kthvalue(x, 7).values, sel.sort(x)[:, 6])
+    assert_entries(sel.partition(x, 6)[:, 6], sel.sort(x)[:, 6])
+
+
+def test_the_options_of_an_ordering():
+    x = np.ma.MaskedArray([[5, 1, 3]], [[0, 1, 0]])
+    assert sel.sort(x, None, nan_position="first").tolist() == [None, 3, 5]
+    assert sel.kthvalue(x, 3, None).values is np.ma.masked
+    assert sel.top_k(x, 3, lengths=[2]).values.tolist() == [[5, None, 0]]
+    assert sel.top_k(x, 0).values.shape == (1, 0) and sel.sort(x[0, 1:2].reshape(())).mask
+    out = np.ma.zeros((1, 3), int)
+    assert sel.sort(x, out=out) is out and out.tolist() == [[3, 5, None]]
+    logits = x / 2
+    assert sel.keep_top(logits, k=1, fill=0, out=logits).tolist() == [[2.5, None, 0]]
+    for run in (lambda f, *args, **kwargs: f(*args, **kwargs), sel.explain):
+        with pytest.raises(TypeError, match="out must hold a masked array"):
+            run(sel.sort, x, out=np.zeros((1, 3), int))
+        with pytest.raises(TypeError, match="x must hold floats"):
+            run(sel.keep_top, x, k=1)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_search_among_masked_integers_is_exact(side):
+    table = np.ma.MaskedArray([2**60, 2**60 + 1, 2**63 - 1, 0], [0, 0, 0, 1])
+    places = sel.searchsorted(table, [2**60 + 1, 2**63 - 1], side)
+    assert places.tolist() == ([1, 2] if side == "left" else [2, 3])
+    assert sel.searchsorted(table, np.nan, side) == (3 if side == "left" else 4)
+    assert sel.isin(table, [0, 2**60], invert=True).data.tolist() == [False, True, True, True]
+
+
+def test_a_where_that_was_made_from_a_masked_x():
+    x = np.ma.MaskedArray([1, 99, 3, 5], [0, 1, 0, 0])
+    assert sel.nanmedian(x, where=x > 2) == 4
 
 
 @pytest.mark.parametrize("dtype", [*REALS, "complex64"])

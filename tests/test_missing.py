@@ -163,13 +163,6 @@ X = np.zeros((2, 3), np.float32)
             ValueError,
             "where must broadcast",
         ),
-        (
-            sel.nanmedian,
-            X,
-            {"where": np.ma.array([True] * 3, mask=[0, 1, 0])},
-            TypeError,
-            "where is or holds a masked",
-        ),
         (sel.median, X, {"dtype": "float64"}, ValueError, "keeps the dtype of x, float32"),
         (sel.median, [1, 2], {"dtype": "int32"}, ValueError, "dtype must be float32 or float64"),
         (

@@ -1,6 +1,7 @@
 """What takes a process of its own: importing, exiting, signals, forks and device errors."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -279,6 +280,84 @@ def test_multiprocessing(imports, put, method):
         print(*pool.map(sel.median, [x, -x]))
     """
     assert run(imports, code) == "500000.0 -500000.0"
+
+
+FORKED = """
+def in_child(function):
+    with warnings.catch_warnings(action="ignore"):
+        child = os.fork()
+    if child == 0:
+        print(function(), flush=True)
+        os._exit(0)
+    os.waitpid(child, 0)
+"""
+
+
+@needs_host
+@needs_cores
+def test_a_child_has_all_threads_unless_they_had_started():
+    code = """
+    def starts_threads():
+        before = len(os.listdir("/proc/self/task"))
+        assert sel.median(np.arange(10**7 + 1)) == 5 * 10**6
+        return len(os.listdir("/proc/self/task")) > before
+
+    in_child(starts_threads)
+    sel.sort([2, 1])
+    in_child(starts_threads)
+    starts_threads()
+    in_child(starts_threads)
+    """
+    assert run(FORKED, code).split() == ["True", "True", "False"]
+
+
+@needs_sycl
+def test_a_child_of_a_process_that_only_imported_dpctl_takes_usm_arrays():
+    code = "in_child(lambda: dpt.asnumpy(sel.sort(dpt.asarray([2, 1]))))"
+    assert run(USM, FORKED, code) == "[1 2]"
+
+
+@ARRAYS
+def test_a_thread_with_a_small_stack(imports, put):
+    code = f"""
+    import threading
+    host = np.random.default_rng(0).random((300, 3000))
+    x = {put}(host)
+    def calls():
+        found = sel.median(x, 1), sel.median(x, 0), sel.argsort(x, None), sel.rankdata(x[:, :50], axis=1)
+        return [float(result[(0,) * result.ndim]) for result in found]
+
+    expected = calls()
+    threading.stack_size(128 * 1024)
+    thread = threading.Thread(target=lambda: print(calls() == expected))
+    thread.start()
+    thread.join()
+    """
+    assert run(imports, code) == "True"
+
+
+OTHER_HIGHWAY = """
+extern "C" void abort();
+namespace hwy {
+long SupportedTargets() { abort(); return 0; }
+}
+"""
+
+
+@needs_host
+@pytest.mark.skipif(not shutil.which("c++"), reason="no compiler for the other library")
+def test_another_highway_does_not_take_the_place_of_ours(tmp_path):
+    """It has Highway's file name, one of its symbols, and its version of symbols."""
+    (tmp_path / "other.cpp").write_text(OTHER_HIGHWAY)
+    (tmp_path / "versions").write_text("HWY_0 { global: *; };")
+    options = "-shared -fPIC -Wl,-soname,libhwy.so.1,--version-script,versions -o other.so"
+    subprocess.run(["c++", "other.cpp", *options.split()], cwd=tmp_path, check=True)
+    code = f"""
+    import ctypes
+    ctypes.CDLL("{tmp_path}/other.so", ctypes.RTLD_GLOBAL)
+    print(sel.sort(np.arange(5000.0)[::-1])[1])
+    """
+    assert run(code) == "1.0"
 
 
 @needs_sycl

@@ -7,7 +7,18 @@ import patterns
 import pytest
 import sampling_oracle
 from sampling_oracle import check_keep_top, check_top_k
-from support import COMPLEX, FLOATS, GPU, LIBRARIES, REALS, TIMES, assert_same, held_by, needs_host
+from support import (
+    COMPLEX,
+    FLOATS,
+    GPU,
+    LIBRARIES,
+    REALS,
+    TIMES,
+    assert_same,
+    held_by,
+    is_on_host,
+    needs_host,
+)
 
 import array_select as sel
 from array_select._devices.base import DeviceFacts
@@ -24,7 +35,8 @@ def normal(*shape, dtype="float32"):
     ("row", "options", "expected"),
     [
         ([1, 3, 2, 3], {"k": 1}, [-INF, 3, -INF, -INF]),
-        ([1, 3, 2, 3], {"k": 0}, [-INF, 3, -INF, -INF]),
+        ([1, 3, 2, 3], {"k": 0}, [1, 3, 2, 3]),
+        ([1, 3, 2, 3], {"k": -1, "p": 0.5}, [-INF, 3, -INF, 3]),
         ([1, 3, 2, 3], {"k": 10**30}, [1, 3, 2, 3]),
         ([1, 3, 2, 3], {}, [1, 3, 2, 3]),
         ([1, 3, 2, 3], {"p": 0, "fill": 0}, [0, 3, 0, 0]),
@@ -120,8 +132,6 @@ def test_arrays_as_users_hold_them():
     sel.keep_top(swapped, k=k.astype(">i2"), out=swapped)
     assert_same(swapped.astype("f4"), expected)
     assert_same(sel.keep_top(np.ma.array(x), k=k.tolist()), expected)
-    with pytest.raises(TypeError, match="masked array"):
-        sel.keep_top(np.ma.masked_less(x, 0), k=1)
 
 
 @needs_host
@@ -137,7 +147,7 @@ def test_the_sign_of_a_zero_that_is_written():
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"k": -1}, ValueError, "k must not be negative, but is -1"),
+        ({"k": -2}, ValueError, "k must be positive, or 0 or -1 for no limit, but is -2"),
         ({"k": 1.5}, TypeError, "k must be an integer"),
         ({"p": 90}, ValueError, "p must be from 0 to 1, but is 90"),
         ({"p": np.nan}, ValueError, "p must be from 0 to 1, but is nan"),
@@ -155,6 +165,42 @@ def test_errors(library, options, error, message):
     options = {n: library.put(v) if isinstance(v, np.ndarray) else v for n, v in options.items()}
     with pytest.raises(error, match=message):
         sel.keep_top(library.put(np.ones((2, 3), np.float16)), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "message", "clamped"),
+    [
+        ("p", np.float32([0.5, 90]), "p must be from 0 to 1, but has 90.0", [0.5, 1]),
+        ("p", np.float16([-1, 0.5]), "p must be from 0 to 1, but has -1.0", [0, 0.5]),
+        ("p", np.float32([0.5, np.nan]), "p must be from 0 to 1, but has nan", [0.5, 1]),
+        ("k", np.int8([2, -2]), "k must be positive, or 0 or -1 for no limit, but has -2", [2, 0]),
+        ("lengths", np.int32([3, -1]), "lengths must not be negative, but has -1", [3, 0]),
+    ],
+)
+def test_the_host_refuses_a_bad_value_for_a_row_and_a_device_clamps_it(
+    library, name, values, message, clamped
+):
+    x = library.put(normal(2, 6))
+
+    def call(each):
+        options = {name: library.put(each)}
+        found = (
+            sel.top_k(x, 2, **options).indices if name == "lengths" else sel.keep_top(x, **options)
+        )
+        return library.get(found)
+
+    expected = call(np.array(clamped, values.dtype))  # so the next is a repeated call
+    if is_on_host(library):
+        with pytest.raises(ValueError, match=message):
+            call(values)
+    else:
+        assert_same(call(values), expected)
+
+
+def test_a_row_with_a_k_of_zero_or_minus_one_has_no_limit(library):
+    x, k = np.tile(np.float32([1, 4, 2, 3]), (3, 1)), np.int32([0, -1, 1])
+    got = sel.keep_top(library.put(x), k=library.put(k))
+    assert_same(library.get(got), np.float32([x[0], x[0], [-INF, 4, -INF, -INF]]))
 
 
 def test_logits_are_floats(library):
@@ -177,7 +223,8 @@ def test_keep_top_neither_sorts_nor_waits_and_takes_little_memory(facts, shape):
 def test_lengths_for_every_dtype(device, dtype):
     if not held_by(device, [dtype]):
         pytest.skip("the library lacks this dtype")
-    x, lengths = patterns.make("special", (8, 40), dtype), np.array([-2, 0, 1, 5, 6, 39, 40, 99])
+    x = patterns.make("special", (8, 40), dtype)
+    lengths = np.array([0 if is_on_host(device) else -2, 0, 1, 5, 6, 39, 40, 99])
     for mode in ("largest", "smallest"):
         for nan_position in ("first", "last"):
             check_top_k(device, x, 6, lengths, mode=mode, nan_position=nan_position)

@@ -215,7 +215,7 @@ def test_radix_sort_scans_many_chunks_with_a_whole_group(device):
 
 
 @pytest.mark.parametrize("facts", [GPU, None], ids=["gpu", "native"])
-def test_both_sides_of_every_threshold(device, facts):
+def test_both_sides_of_every_threshold_on_the_length_of_a_row(device, facts):
     limits = {
         32,
         *(v for name, v in NATIVE.tuning.items() if name.endswith("length") and v <= 2**17),
@@ -236,7 +236,7 @@ def test_both_sides_of_every_threshold(device, facts):
 def test_selection_over_a_long_row_never_sorts_it(device, facts):
     if facts is THREADS and device.is_gpu:
         pytest.skip("a plan for CPU queues")
-    x = device.put(np.zeros(1 << 20, np.float32))
+    x = device.put(np.zeros(1 << 23, np.float32))
     calls = [
         (sel.median,),
         (sel.kthvalue, 7),
@@ -245,4 +245,7 @@ def test_selection_over_a_long_row_never_sorts_it(device, facts):
     ]
     with override(device=facts):
         for function, *args in calls:
-            assert "sort" not in dict(sel.explain(function, x, *args).steps)
+            plan = sel.explain(function, x, *args)
+            assert "sort" not in dict(plan.steps)
+            # A strategy may sort inside its own step, but it would need room for the row's keys.
+            assert plan.workspace_bytes < x.nbytes / 2

@@ -184,3 +184,50 @@ def test_a_mixture_of_experts_learns_to_route(library):
         torch.nn.functional.mse_loss(mixed, answers[quadrants]).backward()
         optimiser.step()
     assert accuracy() > 0.95
+
+
+def tangent_of(function, x):
+    return torch.func.jvp(function, (x,), (x.cos(),))[1]
+
+
+def dual_tangent_of(function, x):
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        return forward_ad.unpack_dual(function(forward_ad.make_dual(x, x.cos()))).tangent
+
+
+@pytest.mark.parametrize("derive", [tangent_of, dual_tangent_of])
+def test_forward_mode_under_torch_compile(library, derive):
+    """A tangent that is lost reads as zero, so the sum also has a term that keeps its own."""
+
+    def tangents(x, side):
+        def total(a):
+            return a.sum() + sum(values_of(CALLS[name][side])(a).sum() for name in DIFFERENTIABLE)
+
+        return derive(total, x)
+
+    torch.compiler.reset()
+    x = distinct(library, 4, 6)
+    compiled = torch.compile(tangents, backend="aot_eager", fullgraph=True)
+    assert_close(compiled(x, 0), tangents(x, 1))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["sort", "top_k", "quantile", "lower median", "keep_top"])
+def test_under_torchs_dispatch_modes(library, name):
+    from torch.utils.checkpoint import checkpoint, create_selective_checkpoint_contexts
+    from torch.utils.flop_counter import FlopCounterMode
+
+    x, (ours, theirs) = distinct(library, 4, 6), map(values_of, CALLS[name])
+    assert_close(torch.func.linearize(ours, x)[1](x.cos()), tangent_of(theirs, x))
+    with FlopCounterMode(display=False):
+        counted = tangent_of(ours, x)
+    assert_close(counted, tangent_of(theirs, x))
+
+    def saving_gather():
+        return create_selective_checkpoint_contexts([torch.ops.aten.gather.default])
+
+    def checkpointed(a):
+        return checkpoint(lambda b: ours(b) ** 2, a, use_reentrant=False, context_fn=saving_gather)
+
+    assert_close(gradient(checkpointed, x), gradient(lambda a: theirs(a) ** 2, x))

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -224,3 +225,35 @@ def test_a_new_process_in_either_order_of_imports(library):
         command = [sys.executable, "-c", code, x.device.type]
         done = subprocess.run(command, input=saved.getvalue(), capture_output=True)
         assert done.stdout.strip() == expected, done.stderr.decode()
+
+
+@needs_host
+def test_the_default_device_has_no_say():
+    x, mask = torch.tensor([[4.0, 1.0, 3.0, 9.0]]), np.array([True, True, True, False])
+    with torch.device("meta"):
+        found = torch.vmap(lambda row: sel.nanmedian(row, where=mask))(x)
+    assert found.tolist() == [3]
+
+
+@needs_host
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="torch 2.13 saved the file")
+def test_a_program_that_the_first_release_exported_still_runs():
+    """array_select 0.1.0 saved `exported(everything, distinct(torch:cpu, 4, 6))` in this file."""
+    import array_select.torch  # noqa: F401
+
+    program = torch.export.load(Path(__file__).with_name("exported_by_0.1.0.pt2")).module()
+    x = torch.from_numpy(np.random.default_rng(0).permutation(35).reshape(5, 7) / 4)
+    results = program(x.requires_grad_()), everything(x, side=1)
+    assert_close(*results)
+    losses = [sum((a**2).sum() for a in own if a.requires_grad) for own in results]
+    assert_close(*(torch.autograd.grad(loss, x) for loss in losses))
+
+
+def test_the_schemas_of_the_first_release_have_only_gained_arguments_with_defaults():
+    import array_select.torch  # noqa: F401
+
+    for line in Path(__file__).with_name("schemas.txt").read_text().splitlines():
+        released = torch._C.parse_schema(line)
+        overloads = getattr(torch.ops.array_select, released.name.partition("::")[2])
+        current = getattr(overloads, released.overload_name or "default")._schema
+        assert current.is_backward_compatible_with(released), line

@@ -1,5 +1,6 @@
 """Weighted medians and quantiles, against NumPy and against exact sums."""
 
+import functools
 import itertools
 from fractions import Fraction
 
@@ -7,7 +8,7 @@ import numpy as np
 import patterns
 import pytest
 from strategy_cases import THREADS
-from support import GPU, assert_same, needs_host
+from support import GPU, assert_same, is_on_host, needs_host
 
 import array_select as sel
 from array_select._engine.overrides import override
@@ -56,6 +57,7 @@ def exact_ranks(weights, q):
         np.int64([2**59, 0, 2**59 - 1, 1]),
         np.uint64([2**58, 2**58, 2**58, 2**58]),
         np.uint64([2**62, 2**60, 2**61, 2**60]),
+        np.uint64([2**64 - 64, 2**62, 2**62, 2**62]),
         np.uint32([2**32 - 1, 2**32 - 1, 2**32 - 2, 1]),
         np.float32([1, 2**-24, 0, 1]),
         np.float64([1e-320, 3e-320, 1e-320, 1e-320]),
@@ -91,8 +93,43 @@ def test_what_is_skipped_has_no_say():
     assert sel.nanmedian(x, weights=[1, nan, 1, 3]) == 5
     assert sel.nanmedian(x, weights=[1, 1, 2, -1], where=[True, True, True, False]) == 3
     assert sel.median(x, weights=[1, 0, 1, 0]) == 2
-    for weights in ([1, 1, 1, 1], [1, 0, -1, 1], [1, 0, np.inf, 1], [0, 0, 0, 0]):
+    for weights in ([1, 1, 1, 1], [0, 0, 0, 0]):
         assert np.isnan(sel.median(x, weights=weights))
+
+
+@pytest.mark.parametrize("shape", [(3,), (70, 9), (2, 3000), (300_000,)])
+@pytest.mark.parametrize(
+    "bad", [np.float32(-3e-17), np.float32(np.nan), np.float16(np.inf), np.int8(-2)], ids=str
+)
+def test_the_host_refuses_a_bad_weight_and_a_device_empties_its_slice(library, shape, bad):
+    x, weights = patterns.make("random", shape), np.ones(shape, bad.dtype)
+    weights.flat[-1] = bad
+    out = library.put(np.full(shape[:-1], 7, np.float32))
+    call = functools.partial(sel.median, library.put(x), -1, weights=library.put(weights), out=out)
+    if is_on_host(library):
+        with pytest.raises(ValueError, match=f"median: weights must be .* but has {bad:g}$"):
+            call()
+        assert np.all(library.get(out) == 7)
+    else:
+        expected = np.array(np.median(x, -1))
+        expected.flat[-1] = np.nan
+        np.testing.assert_allclose(library.get(call()), expected, 1e-6)
+
+
+def test_tiny_weights_do_not_outvote_the_real_ones(device):
+    rows, columns = np.ogrid[:3000, :3000]
+    weights = (((rows - 1500.3) ** 2 + (columns - 1500.3) ** 2) ** -2).astype(np.float32)
+    x = device.put(np.broadcast_to(columns, weights.shape).astype(np.int16))
+    got = sel.quantile(x, [0.005, 0.5, 0.995], weights=device.put(weights), method="inverted_cdf")
+    assert device.get(got).tolist() == [1498, 1500, 1502]
+
+
+@pytest.mark.huge
+def test_one_weight_outvotes_a_hundred_million_tiny_ones(device):
+    weights = np.full(10**8, 1e-30, np.float32)
+    weights[-1] = 1
+    x = device.put(np.arange(weights.size, dtype=np.int32))
+    assert device.get(sel.median(x, weights=device.put(weights), method="lower")) == 10**8 - 1
 
 
 @needs_host

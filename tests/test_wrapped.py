@@ -1,6 +1,7 @@
-"""Masks, nulls, exact integers, units and category order are honoured, or refused."""
+"""Each library's masks, nulls, exact integers, units, labels and order of categories."""
 
 import collections
+import decimal
 
 import numpy as np
 import pytest
@@ -26,6 +27,12 @@ PINT = pint.UnitRegistry()
 
 def each(forms):
     return pytest.mark.parametrize("form", forms.values(), ids=forms)
+
+
+def listed(result):
+    """Without its unit, and with None for each masked entry."""
+    result = getattr(result, "magnitude", result)
+    return np.ma.MaskedArray(np.asarray(result), getattr(result, "mask", False)).tolist()
 
 
 # Masks
@@ -58,22 +65,22 @@ MASK = np.array([[0, 0], [0, 1], [1, 0], [0, 1]], bool)
 
 
 @each(MASKED)
-def test_every_mask_is_honoured_or_refused(form):
+def test_every_mask_is_honoured(form):
     x = form(DATA, MASK)
     for median in (sel.median, sel.nanmedian):
-        assert median(x, axis=0).tolist() == [20, 453.5]
-    assert sel.quantile(x, [0, 1]).tolist() == [7, 900]
+        assert listed(median(x, axis=0)) == [20, 453.5]
+    assert listed(sel.quantile(x, [0, 1])) == [7, 900]
     assert sel.argmax(x, axis=0).tolist() == [3, 0]
     assert sel.explain(sel.median, x).workspace_bytes >= DATA.nbytes
-    for call in (sel.sort, sel.unique, lambda a: sel.isin(DATA, a), lambda a: sel.top_k(a, 1)):
-        with pytest.raises(TypeError, match=r"masked array.*fill"):
-            call(x)
+    assert listed(sel.sort(x)) == [[10, 900], [20, None], [7, None], [60, None]]
+    assert listed(sel.unique(x)) == [7, 10, 20, 60, 900, None]
+    assert sel.isin(DATA, x).tolist() == (~MASK).tolist()
 
 
 @each(MASKED)
 def test_a_wrapped_mask_that_hides_nothing_changes_nothing(form):
     x = form(DATA, np.zeros_like(MASK))
-    assert sel.sort(x).tolist() == np.sort(DATA).tolist()
+    assert listed(sel.sort(x)) == np.sort(DATA).tolist()
     assert np.ma.isMaskedArray(sel.median(x, 0)) == np.ma.isMaskedArray(x)
 
 
@@ -130,7 +137,9 @@ def test_wide_integers_beside_nulls_are_not_rounded(form):
     x = form([BIG + 3, None, BIG + 1, BIG + 2], "int64")
     assert int(sel.nanmedian(x, method="lower")) == BIG + 2
     assert sel.nanargmin(x) == 2
-    for call in (sel.argsort, sel.argmax, sel.median, lambda a: sel.isin([BIG], a)):
+    assert sel.sort(x).tolist() == [BIG + 1, BIG + 2, BIG + 3, None]
+    assert sel.isin([BIG, BIG + 1], x).tolist() == [False, True]
+    for call in (sel.argmax, sel.median):
         with pytest.raises(TypeError, match=r"nulls.*would round; drop or fill"):
             call(x)
     assert sel.argsort(form([BIG + 3, BIG + 1, BIG + 2], "int64")).tolist() == [1, 2, 0]
@@ -215,15 +224,16 @@ UNITS = {
 @each(UNITS)
 def test_two_units_are_refused(form):
     x = form([1.0, 2.0, 3.0], "km")
-    assert_same(sel.sort(x), np.array([1.0, 2, 3]))
     for needle in (1.5, form(1.5, "km")):
         assert sel.searchsorted(x, needle) == 1
-    assert sel.nanmedian(x, nodata=form(3.0, "km")) == 1.5
+    assert listed(sel.nanmedian(x, nodata=form(3.0, "km"))) == 1.5
     for call in (
         lambda other: sel.searchsorted(x, other),
         lambda other: sel.isin([other], x),
         lambda other: sel.nanquantile(x, 0.5, nodata=other),
         lambda other: sel.sort([form(1.0, "km"), other]),
+        lambda other: sel.median_filter(x, 3, mode="constant", cval=other),
+        lambda other: sel.keep_top(x, k=1, fill=other),
     ):
         with pytest.raises(TypeError, match=r"in '(m|meter)'.*(\.to\(|convert)"):
             call(form(3.0, "m"))
@@ -232,12 +242,52 @@ def test_two_units_are_refused(form):
 def test_the_units_of_out_and_q():
     x = [3.0, 1.0] * u.km
     assert sel.sort(x, out=np.zeros(2) * u.km).value.tolist() == [1, 3]
+    assert sel.sort(x, out=np.zeros(2)).unit == u.km
     with pytest.raises(TypeError, match="out is in 'm', but x is in 'km'"):
         sel.sort(x, out=np.zeros(2) * u.m)
     for quantity in (u.Quantity, PINT.Quantity):
-        assert sel.percentile(x, quantity(50, "%")) == sel.quantile(x, quantity(0.5, "")) == 2
+        assert (
+            sel.percentile(x, quantity(50, "%")) == sel.quantile(x, quantity(0.5, "")) == 2 * u.km
+        )
         with pytest.raises(TypeError, match=r"q is in '(%|percent)'; pass bare numbers"):
             sel.quantile(x, quantity(0.5, "%"))
+
+
+def test_an_angle_stays_an_angle():
+    assert float(np.sin(sel.median([10, 30, 50] * u.deg))) == pytest.approx(0.5)
+
+
+def test_a_spread_has_the_unit_of_a_difference():
+    celsius = PINT.Quantity(np.array([10.0, 12.0, 17.0]), "degC")
+    stats = sel.sigma_clipped_stats(celsius)
+    assert stats.mean.to("K").magnitude == pytest.approx(286.15)
+    assert stats.std.to("K").magnitude == pytest.approx(np.std([10, 12, 17]))
+    assert sel.median_abs_deviation(celsius).to("K").magnitude == 2
+    magnitudes = [20.0, 21.0, 25.0] * u.ABmag
+    assert sel.median(magnitudes) == 21 * u.ABmag
+    assert sel.median_abs_deviation(magnitudes) == 1 * u.mag
+    unknown = Column([1.0, 2.0, 5.0], unit=u.Unit("furlongs", parse_strict="silent"))
+    assert sel.median_abs_deviation(unknown).unit == unknown.unit
+
+
+def test_the_unit_of_a_lazy_array():
+    da = pytest.importorskip("dask.array")
+    data = np.array([3.0, 1.0, 2.0])
+    lazy = sel.median(PINT.Quantity(da.from_array(data, 2), "km"))
+    assert isinstance(lazy.magnitude, da.Array) and lazy.compute() == 2 * PINT.km
+    for unit in (u.km, PINT.km):
+        assert sel.median(da.from_array(data * unit, 2)).compute() == 2 * unit
+
+
+def test_a_number_that_counts_has_no_unit():
+    x = [1.0, 2.0, 3.0] * u.km
+    for call in (
+        lambda: sel.sigma_clipped_stats(x, sigma=3 * u.km),
+        lambda: sel.keep_top(x, p=0.5 * u.percent),
+        lambda: sel.rolling_median(x, u.Quantity(2, "s", dtype=int)),
+    ):
+        with pytest.raises(TypeError, match="pass bare numbers"):
+            call()
 
 
 def test_a_label_is_no_unit_or_mask():
@@ -251,6 +301,74 @@ def test_time_zones_are_refused():
     for x in (zoned, pd.Series(zoned), pa.array(zoned), pl.Series(pa.array(zoned))):
         with pytest.raises(TypeError, match="x has a time zone"):
             sel.median(x)
+
+
+# Labels
+
+
+def test_arguments_are_not_paired_against_their_labels():
+    incomes, households = pd.Series([90, 20, 35]), pd.Series([10, 1, 1])
+    assert sel.median(incomes, weights=households) == 90
+    with pytest.raises(ValueError, match="x and weights have different labels.*align them"):
+        sel.median(incomes.sort_values(), weights=households)
+    with pytest.raises(ValueError, match="where and weights have different labels"):
+        sel.nanmedian(np.ones(3), where=incomes.sort_values() > 0, weights=households)
+
+    image = xr.DataArray(np.arange(4.0).reshape(2, 2), dims=["y", "x"])
+    for call in (
+        lambda: sel.nanmedian(image, where=image.y > 0),
+        lambda: sel.median(image, 0, weights=image.x + 1),
+        lambda: sel.take_along_axis(image, image.astype(int).T % 2),
+        lambda: sel.searchsorted(image, image.T),
+    ):
+        with pytest.raises(ValueError, match="have the dimensions '[xy]' and '[xy]'"):
+            call()
+    assert sel.nanmedian(image, where=image.x > 0) == 2
+
+
+def test_the_parts_of_a_list_are_not_paired_against_their_labels():
+    parts = [pd.Series([1, 5], ["a", "b"]), pd.Series([7, 3], ["b", "a"])]
+    with pytest.raises(ValueError, match="the parts of x have different labels"):
+        sel.median(parts, axis=0)
+    assert sel.median(parts) == 4 and sel.median(parts, axis=1).tolist() == [3, 5]
+
+
+@each(TABLES)
+def test_a_table_is_rolled_only_along_a_named_axis(form):
+    x = form(pa.table({"a": [1.0, 3.0], "b": [10.0, 30.0]}))
+    for call in (sel.rolling_median, lambda *args, **kw: sel.rolling_quantile(*args, q=0.5, **kw)):
+        with pytest.raises(TypeError, match="x is a table, so pass axis: 0 rolls down"):
+            call(x, 2)
+        assert call(x, 2, axis=0)[1].tolist() == [2, 20]
+        assert call(x, 2, axis=-1)[:, 1].tolist() == [5.5, 16.5]
+
+
+def test_dim_points_an_xarray_user_to_the_accessor():
+    with pytest.raises(TypeError, match="dim is for the accessor"):
+        sel.median(xr.DataArray([1, 2], dims="t"), dim="t")
+
+
+# What holds no numbers
+
+
+def test_an_error_names_what_was_passed_and_the_way_out():
+    x = np.arange(3.0)
+    for call, words in (
+        (lambda: sel.group_median(x, pd.cut(x, 2)), "Interval objects.*codes of a categorical"),
+        (lambda: sel.group_median(x, ["a", "b", "a"]), "str_? objects.*factorize"),
+        (lambda: sel.group_median(x, pd.Series(["a", None, "b"])), "str objects.*factorize"),
+        (lambda: sel.group_median(x, x), "dtype float64.*factorize"),
+        (lambda: sel.median([decimal.Decimal(1)]), r"Decimal objects.*asarray\(x, float\)"),
+        (lambda: sel.median(pa.array([None, decimal.Decimal(1)])), "Decimal objects"),
+        (lambda: sel.sort(pl.Series(["b", None])), "str_? objects"),
+    ):
+        with pytest.raises(TypeError, match=words):
+            call()
+
+
+def test_none_in_a_list_is_a_null():
+    assert sel.nanmedian([1.0, None]) == 1 and np.isnan(sel.median([1.0, None]))
+    assert sel.nanmedian([[1, pd.NA], [3, 4]], axis=0).tolist() == [2, 4]
 
 
 # Categories

@@ -94,7 +94,7 @@ DIFFERENTIABLE = [name for name in CALLS if name not in INDICES_ONLY]
 
 
 def parts(result):
-    return tuple(result) if isinstance(result, tuple | list) else (result,)
+    return tuple(result) if isinstance(result, (tuple, list)) else (result,)
 
 
 def values_of(call):

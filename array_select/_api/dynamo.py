@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from .._torch import has_operators
+
 
 def entry(
     run: Callable[[tuple[Any, ...], dict[str, Any]], Any], name: str, is_traceable: bool
@@ -24,14 +26,19 @@ def entry(
         if dynamo is None or not hasattr(dynamo, "graph_break"):  # a thread may be importing it
             return run(args, kwargs)
         torch = sys.modules["torch"]
-        if is_traceable and torch.compiler.is_dynamo_compiling():
+        is_compiling = torch.compiler.is_dynamo_compiling()
+        if is_traceable and is_compiling and has_operators(torch):
             from .._torch import compiled
 
             if compiled.takes(name, args, kwargs):
                 return compiled.call(name, args, kwargs)
         set_hook, hook = torch._C._dynamo.eval_frame.set_eval_frame, None
         try:
-            dynamo.graph_break(reason)  # in a `try`, it also makes Dynamo give up this frame
+            # In a `try`, a break also makes Dynamo give up this frame.
+            if is_compiling and has_operators(torch):
+                dynamo.graph_break(reason)
+            elif is_compiling:  # this one takes no reason, but its error quotes the line
+                dynamo.graph_break()  # array_select needs torch 2.8 or later for a full graph
             hook = set_hook(None)
             return run(args, kwargs)
         finally:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .. import _masked
-from .._libraries import kinds
+from .. import _masked, _wrapped
 from .._results import Array
 
 _MINOR = ("items", "host_items", "wait")  # strategies of the small steps around a main one
@@ -52,11 +51,12 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
     if asked is None or not hasattr(asked.func, "describe"):  # a partial of a partial is flat
         raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
     call = asked.func.describe(*asked.args, **asked.keywords)
-    if kinds.is_dask(type(call.inputs[call.lead])):
+    inputs, _, is_lazy = _wrapped.unwrap(call.operation, call.inputs, call.out, asked.keywords)
+    if is_lazy:
         raise TypeError(
             "explain: an input is a dask array, whose blocks each have a plan; pass one block"
         )
-    program, copied_bytes = _masked.plan(call.operation, call.inputs, call.out)
+    program, copied_bytes = _masked.plan(call.operation, inputs, call.out)
     steps = tuple(program.steps())
     strategies = [strategy for _, strategy in steps]
     main = [strategy for strategy in strategies if strategy not in _MINOR]

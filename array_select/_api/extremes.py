@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from .._ops.arguments import check_nodata_unit
 from .._ops.extreme import Extreme
 from .._results import Array, ValuesIndices
 from .public import Axes, Call, traceable
@@ -98,7 +97,6 @@ def nanargmax(
     >>> sel.nanargmax(np.array([[1, 9], [4, 3]]), axis=1, where=clear, default=-1)
     array([ 0, -1])
     """
-    check_nodata_unit("nanargmax", x, nodata)
     operation = Extreme.check(
         "nanargmax",
         axis,
@@ -134,7 +132,6 @@ def nanargmin(
     >>> sel.nanargmin(np.array([2.0, np.nan, 1.0]))
     np.int64(2)
     """
-    check_nodata_unit("nanargmin", x, nodata)
     operation = Extreme.check(
         "nanargmin",
         axis,

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from .._ops.arguments import check_nodata_unit
 from .._ops.groups import GroupStatistic
 from .._ops.statistic import Statistic
 from .._results import Array
@@ -52,7 +51,6 @@ def group_median(
     >>> sel.group_median(np.array([5.0, 1.0, 7.0, 2.0, 9.0]), np.array([0, 2, 0, 2, -1]))
     array([6. , nan, 1.5])
     """
-    check_nodata_unit("group_median", x, nodata)
     statistic = Statistic.check_median(
         "group_median", axis, False, method, False, skip_nans=True, nodata=nodata
     )
@@ -83,7 +81,6 @@ def group_quantile(
     array([[0., 1.],
            [4., 5.]])
     """
-    check_nodata_unit("group_quantile", x, nodata)
     statistic = Statistic.check_quantile(
         "group_quantile", q, axis, False, method, scale=1, skip_nans=True, nodata=nodata
     )

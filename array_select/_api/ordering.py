@@ -9,7 +9,7 @@ from .._ops.rank import Rank
 from .._ops.sort import Sort
 from .._ops.take import TakeAlongAxis
 from .._results import Array
-from .public import Call, first_lazy, public, traceable
+from .public import Call, public, traceable
 
 NanPosition = Literal["last", "first"]
 
@@ -186,5 +186,4 @@ def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Call[
     array([[30],
            [40]])
     """
-    operation = TakeAlongAxis.check("take_along_axis", x, axis)
-    return Call(operation, (x, indices), lead=first_lazy(x, indices) or 0)
+    return Call(TakeAlongAxis.check("take_along_axis", axis), (x, indices))

@@ -7,12 +7,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from .. import _masked, _torch
+from .. import _masked, _torch, _wrapped
 from .._devices import float_mode
 from .._engine import calls
 from .._engine.operation import Operation
 from .._libraries import is_wrapper, kinds
 from .._libraries.base import Unseen
+from .._wrapped import units
 from . import dynamo
 
 Arguments = ParamSpec("Arguments")
@@ -36,35 +37,34 @@ class Call(Generic[Returned]):
     operation: Operation
     inputs: tuple[Any, ...]
     out: Any = None
-    lead: int = 0  # the input whose kind picks the way
 
 
-def first_lazy(*arrays: Any) -> int | None:
-    """For a function that is lazy if any of these is."""
-    for number, array in enumerate(arrays):
-        kind: type = type(array)
-        if _is_lazy(kind):
-            return number
-    return None
-
-
-_is_lazy = functools.cache(kinds.is_dask)
-
-
-@functools.cache
-def _runner(kind: type) -> Callable[[Operation, tuple[Any, ...], Any], Any]:
-    if kinds.is_dask(kind):
+def _run_wrapped(call: Call[Any], keywords: dict[str, Any]) -> Any:
+    """For a call with an input that is wrapped or lazy."""
+    operation = call.operation
+    inputs, unit, is_lazy = _wrapped.unwrap(operation, call.inputs, call.out, keywords)
+    if is_lazy:
         from .. import _dask
 
-        return _dask.run
-    return _masked.run if is_wrapper(kind) else calls.run
+        return units.attached(operation, _dask.run(operation, inputs, call.out), unit)
+    return units.attached(operation, _masked.run(operation, inputs, call.out), unit)
 
 
-def _refuse_torch_keywords(describe: Callable[..., Any], given: Collection[str]) -> None:
+_is_wrapper = functools.cache(is_wrapper)
+
+
+def _refuse_foreign_keywords(
+    describe: Callable[..., Any], args: tuple[Any, ...], given: Collection[str]
+) -> None:
+    function = describe.__name__
+    if "dim" in given and args and kinds.is_xarray(type(args[0])):
+        raise TypeError(
+            f"{function}: dim is for the accessor: import array_select.xarray, and see x.order. "
+            "Here, pass axis=x.get_axis_num(dim)"
+        ) from None
     for theirs, ours, spelling in _TORCH_KEYWORDS:
         if theirs in given and ours in inspect.signature(describe).parameters:
-            message = f"{describe.__name__}: {theirs} is torch's keyword; pass {spelling}"
-            raise TypeError(message) from None
+            raise TypeError(f"{function}: {theirs} is torch's keyword; pass {spelling}") from None
 
 
 def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments, Returned]:
@@ -76,13 +76,17 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
             return float_mode.call_in_default(run, args, kwargs)
         try:
             call = describe(*args, **kwargs)
-            kind: type = type(call.inputs[call.lead])
-            return _runner(kind)(call.operation, call.inputs, call.out)
+            for value in call.inputs:
+                kind: type = type(value)
+                if _is_wrapper(kind):
+                    return _run_wrapped(call, kwargs)
+            operation, inputs = call.operation.on(call.inputs)
+            return calls.run(operation, inputs, call.out)
         except Unseen:
             if not (as_operator and kinds.is_torch(type(args[0]))):
                 raise
         except TypeError:
-            _refuse_torch_keywords(describe, kwargs)
+            _refuse_foreign_keywords(describe, args, kwargs)
             raise
         from .._torch import calls as operator_calls
 

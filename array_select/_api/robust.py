@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from .._ops.arguments import check_nodata_unit
 from .._ops.spread import Spread
 from .._results import Array, ClippedStats
 from .public import Axes, Call, public
@@ -38,7 +37,6 @@ def median_abs_deviation(
     >>> sel.median_abs_deviation(np.array([1.0, 2.0, np.nan, 4.0, 900.0]))
     np.float64(1.5)
     """
-    check_nodata_unit("median_abs_deviation", x, nodata)
     operation = Spread.check_deviation("median_abs_deviation", axis, scale, keepdims, nodata)
     return Call(operation, operation.with_arrays(x, where=where))
 
@@ -94,7 +92,6 @@ def sigma_clipped_stats(
     (np.float64(10.0), np.int64(4))
     """
     function, sigmas = "sigma_clipped_stats", (sigma, sigma_lower, sigma_upper)
-    check_nodata_unit(function, x, nodata)
     operation = Spread.check_clipping(
         function, axis, sigmas, maxiters, cenfunc, stdfunc, keepdims, nodata
     )

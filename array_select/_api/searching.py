@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from .._ops.search import IsIn, SearchSorted
+from .._ops.search import IsIn, SearchSorted, listed
 from .._results import Array
-from .public import Call, first_lazy, public
+from .public import Call, public
 
 
 @public
@@ -35,9 +35,8 @@ def searchsorted(
     >>> sel.searchsorted(np.array([2, 4, 4, 8]), np.array([4, 5]), side="right")
     array([3, 3])
     """
-    if (lead := first_lazy(x1, x2, sorter)) is not None:
-        return Call(SearchSorted.for_blocks("searchsorted", side), (x1, x2, sorter), lead=lead)
-    return Call(*SearchSorted.check("searchsorted", x1, x2, side, sorter))
+    inputs = (listed(x1), listed(x2)) if sorter is None else (listed(x1), listed(x2), sorter)
+    return Call(SearchSorted.check("searchsorted", side, sorter is not None), inputs)
 
 
 @public
@@ -71,6 +70,4 @@ def isin(
     >>> sel.isin(np.array([3, 4, 8]), np.array([7, 5, 4]))
     array([False,  True, False])
     """
-    if (lead := first_lazy(x1, x2)) is not None:
-        return Call(IsIn.for_blocks("isin", invert, kind), (x1, x2), lead=lead)
-    return Call(*IsIn.check("isin", x1, x2, invert, kind))
+    return Call(IsIn.check("isin", invert, kind), (listed(x1), listed(x2, in_order=False)))

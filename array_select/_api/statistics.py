@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from .._ops.arguments import check_nodata_unit
 from .._ops.statistic import Statistic
 from .._results import Array
 from .public import Axes, Call, traceable
@@ -112,7 +111,6 @@ def nanmedian(
     >>> sel.nanmedian(np.array([0, 0, 7, 9], np.uint16), nodata=0, method="lower")
     np.uint16(7)
     """
-    check_nodata_unit("nanmedian", x, nodata)
     operation = Statistic.check_median(
         "nanmedian",
         axis,
@@ -203,7 +201,6 @@ def nanquantile(
     >>> sel.nanquantile(np.array([1.0, np.nan, 3.0]), 0.75)
     np.float64(2.5)
     """
-    check_nodata_unit("nanquantile", x, nodata)
     operation = Statistic.check_quantile(
         "nanquantile",
         q,
@@ -277,7 +274,6 @@ def nanpercentile(
     >>> sel.nanpercentile(np.array([-9999, 10, 20]), 50, nodata=-9999)
     np.float64(15.0)
     """
-    check_nodata_unit("nanpercentile", x, nodata)
     operation = Statistic.check_quantile(
         "nanpercentile",
         q,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from .._ops.arguments import check_nodata_unit
+from .._libraries.wrappers import is_table
 from .._ops.statistic import Statistic
 from .._ops.windows import MedianFilter, Rolling
 from .._results import Array
@@ -11,12 +11,30 @@ from .public import Axes, Call, public
 from .statistics import MedianMethod
 
 
+class _Default(int):
+    """An integer that can be told from an equal one that the caller passed."""
+
+
+_LAST = _Default(-1)
+
+
+def _rolled_axis(function: str, x: Array, axis: int) -> int:
+    if axis is not _LAST:
+        return axis
+    if is_table(type(x)):
+        raise TypeError(
+            f"{function}: x is a table, so pass axis: 0 rolls down each column, as pandas does, "
+            "and 1 along each row"
+        )
+    return -1
+
+
 @public
 def rolling_median(
     x: Array,
     /,
     window: int,
-    axis: int = -1,
+    axis: int = _LAST,
     *,
     min_count: int | None = None,
     center: bool = False,
@@ -32,7 +50,7 @@ def rolling_median(
     window : int
         Its length, which may exceed that of the axis.
     axis : int
-        The axis that it moves along.
+        The axis that it moves along. A table, such as a DataFrame, has no default.
     min_count : int, optional
         A window with fewer valid elements gives NaN. By default all must be valid, so the first
         ``window - 1`` results are NaN.
@@ -54,7 +72,7 @@ def rolling_median(
     >>> sel.rolling_median(x, 3, min_count=1, center=True)
     array([ 1.5,  2. ,  4. , 27. ,  5. ,  6. ])
     """
-    check_nodata_unit("rolling_median", x, nodata)
+    axis = _rolled_axis("rolling_median", x, axis)
     statistic = Statistic.check_median(
         "rolling_median", axis, False, method, False, skip_nans=True, nodata=nodata
     )
@@ -67,7 +85,7 @@ def rolling_quantile(
     /,
     window: int,
     q: Any,
-    axis: int = -1,
+    axis: int = _LAST,
     *,
     min_count: int | None = None,
     center: bool = False,
@@ -85,7 +103,7 @@ def rolling_quantile(
     array([[nan,  0.,  0.,  0.],
            [nan,  3.,  6.,  5.]])
     """
-    check_nodata_unit("rolling_quantile", x, nodata)
+    axis = _rolled_axis("rolling_quantile", x, axis)
     statistic = Statistic.check_quantile(
         "rolling_quantile", q, axis, False, method, scale=1, skip_nans=True, nodata=nodata
     )
@@ -136,6 +154,4 @@ def median_filter(
            [5, 5, 7, 7],
            [5, 5, 7, 8]], dtype=uint8)
     """
-    check_nodata_unit("median_filter", x, nodata)
-    check_nodata_unit("median_filter", x, cval, "cval")
     return Call(MedianFilter.check("median_filter", size, mode, cval, axes, nodata), (x,))

@@ -15,6 +15,7 @@ from .._libraries import kinds, to_host
 from .._ops.extreme import Extreme
 from .._ops.groups import GroupStatistic
 from .._ops.keep_top import KeepTop
+from .._ops.kthvalue import KthValue
 from .._ops.lexsort import LexSort
 from .._ops.rank import Rank
 from .._ops.search import Comparison
@@ -26,7 +27,19 @@ from .._ops.top_k import TopK
 from .._ops.unique import Unique
 from .._ops.windows import Windowed
 from .._results import Array
-from . import cost, distinct, exchange, lookups, overlapping, passes, take, tree, unsized, whole
+from . import (
+    cohorts,
+    cost,
+    distinct,
+    exchange,
+    lookups,
+    overlapping,
+    passes,
+    take,
+    tree,
+    unsized,
+    whole,
+)
 from .graphs import check_call, shaped
 from .slices import Ordering, Reduction, Slices
 
@@ -53,6 +66,12 @@ def run(operation: Operation, inputs: tuple[Any, ...], out: Any) -> Any:
         operation = dataclasses.replace(operation, count=len(inputs))
     if isinstance(operation, GroupStatistic) and operation.groups is None:
         operation = dataclasses.replace(operation, groups=_count_groups(operation, inputs))
+    if isinstance(operation, GroupStatistic) and (parts := cohorts.split(operation, inputs)):
+        return cohorts.joined(operation, inputs[0], [_run_on_slices(*part) for part in parts])
+    return _run_on_slices(operation, inputs)
+
+
+def _run_on_slices(operation: Reduction, inputs: tuple[Any, ...]) -> Any:
     slices = Slices(operation, inputs)
     if isinstance(operation, Sort | Rank) and exchange.is_needed(slices):
         return slices.in_place(exchange.run(slices, operation))
@@ -68,7 +87,7 @@ def _count_groups(operation: GroupStatistic, inputs: tuple[Any, ...]) -> int:
     operation.check_beside([shaped(function, name, value) for name, value in named])
     if not kinds.is_dask(type(labels)):
         labels = to_host(function, "labels", labels)
-    return operation.groups_up_to(int(np.max(labels))) if labels.size else 0
+    return operation.groups_up_to(int(np.max(labels)), inputs[0].shape) if labels.size else 0
 
 
 def _reduce(slices: Slices) -> list[Array]:
@@ -76,6 +95,8 @@ def _reduce(slices: Slices) -> list[Array]:
     if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Ordering):
         return whole.reduce(slices)
     if isinstance(operation, TopK) and operation.has_lengths:
+        return whole.reduce(slices)
+    if isinstance(operation, KthValue) and slices.declares_mask:
         return whole.reduce(slices)
     if isinstance(operation, TopK | Extreme):
         return tree.reduce(slices, operation)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._libraries.contents import masks_refused, may_change, survives
+from .._libraries.contents import may_change, survives
 from .._libraries.wrappers import contents_of
 
 
@@ -64,11 +64,14 @@ def join(function: str, arrays: Sequence[NDArray[Any]], axis: int = -1) -> NDArr
     return joined
 
 
-def plain(function: str, name: str, block: Any) -> NDArray[Any]:
-    """For a function that cannot skip masked elements."""
+def unmasked(function: str, block: Any) -> NDArray[Any]:
+    """For a method that was chosen because `x` declares no mask."""
     array = read(function, block)
     if isinstance(array, np.ma.MaskedArray):
-        raise masks_refused(function, name)
+        raise TypeError(
+            f"{function}: x has a block that is a masked array, but does not declare that; pass "
+            "dask.array.ma.masked_array(x), or fill the masked entries"
+        )
     return array
 
 

@@ -18,7 +18,7 @@ from .._dtypes import numpy_dtype
 from .._ops.unique import Unique
 from .._results import Array
 from . import blocks
-from .graphs import Layer, has_unknown_sizes, plain_shaped, with_chunks_of
+from .graphs import Layer, declares_mask, has_unknown_sizes, meta_of, shaped, with_chunks_of
 from .rechunking import flattened
 
 Parts = tuple[NDArray[Any], ...]  # the values, and then any counts
@@ -29,7 +29,7 @@ def run(operation: Unique, x: Array) -> Any:
     function = operation.function
     if has_unknown_sizes(x) and all(count == 1 for count in x.numblocks[1:]):
         x = with_chunks_of(x, 1)  # its blocks are in C order, and no task asks for their sizes
-    results = operation.infer([plain_shaped(function, "x", x)], has_float64=True)
+    results = operation.infer([shaped(function, "x", x)], has_float64=True)
     if any(count > 1 for count in x.numblocks[1:]):
         x = flattened(function, x)  # the first of two zeros is kept
 
@@ -47,7 +47,8 @@ def run(operation: Unique, x: Array) -> Any:
         own, last = f"{function}-{result.name}-{token}", Layer()
         last.add((own, 0), operator.getitem, root, part)
         whole = HighLevelGraph({**graph.layers, own: last}, {**graph.dependencies, own: {name}})
-        arrays.append(da.Array(whole, own, ((math.nan,),), numpy_dtype(result.dtype)))
+        meta = meta_of(1, numpy_dtype(result.dtype), part == 0 and declares_mask(function, x))
+        arrays.append(da.Array(whole, own, ((math.nan,),), meta=meta))
     return operation.pack(arrays)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .. import _masked
 from .._dtypes import INT64
 from .._engine import calls
 from .._ops.search import SearchSorted
@@ -20,8 +21,9 @@ def order_of(values: NDArray[Any]) -> Any:
 
 
 def search(ordered: NDArray[Any], needles: NDArray[Any], side: str) -> Any:
-    return calls.run(*SearchSorted.check("searchsorted", ordered, needles, side, None))
+    return calls.run(*SearchSorted.check("searchsorted", side).on((ordered, needles)))
 
 
 def taken(values: NDArray[Any], indices: NDArray[Any]) -> Any:
-    return calls.run(TakeAlongAxis("take_along_axis", None, checks_range=False), (values, indices))
+    take = TakeAlongAxis("take_along_axis", None, checks_range=False)
+    return _masked.run(take, (values, indices))

@@ -31,7 +31,9 @@ from .splitters import Brackets, Counts, Splitters
 
 
 def is_needed(slices: Slices) -> bool:
-    return slices.are_split and slices.length * slices.x.dtype.itemsize > block_bytes()
+    """Runs and parcels carry no mask, so a masked slice is joined, however long it is."""
+    is_long = slices.length * slices.x.dtype.itemsize > block_bytes()
+    return slices.are_split and is_long and not slices.declares_mask
 
 
 def run(slices: Slices, operation: Sort | Rank) -> Array:
@@ -104,7 +106,7 @@ class _Graph:
 
 
 def _sorted_block(sort: Sort, block: Any, start: int) -> _Run:
-    values = blocks.plain(sort.function, "x", block).reshape(-1)
+    values = blocks.unmasked(sort.function, block).reshape(-1)
     found = calls.run(sort, (values,))
     return (
         _Run(found, None) if sort.index_dtype is None else _Run(taken(values, found), found + start)

@@ -8,10 +8,11 @@ from typing import Any
 import dask.array as da
 import numpy as np
 from dask._task_spec import Task, TaskRef
+from numpy.typing import NDArray
 
 from .._engine import calls
 from .._libraries import kinds, to_host
-from .._libraries.contents import masks_refused
+from .._libraries.contents import is_masked_data
 from .._results import Array
 from .._shapes import Shape, Shaped
 from . import blocks
@@ -100,7 +101,9 @@ def with_chunks_of(x: Array, size: int) -> Array:
 def shaped(function: str, name: str, array: Array) -> Shaped:
     """The shape and the dtype that an input declares. It need not be lazy."""
     if not kinds.is_dask(type(array)):
-        return calls.shaped(function, name, array)
+        return calls.shaped(
+            function, name, np.asarray(array) if is_masked_data(name, array) else array
+        )
     if has_unknown_sizes(array):
         raise ValueError(
             f"{function}: {name} has unknown chunk sizes, shape {array.shape}; "
@@ -117,21 +120,24 @@ def shaped(function: str, name: str, array: Array) -> Shaped:
 
 
 def declares_mask(function: str, x: Array) -> bool:
-    meta = x._meta
-    return isinstance(meta, np.ndarray) and isinstance(
-        blocks.read(function, meta), np.ma.MaskedArray
-    )
+    """It need not be lazy."""
+    meta = x._meta if kinds.is_dask(type(x)) else x
+    return isinstance(meta, np.ndarray) and kinds.is_masked(type(blocks.read(function, meta)))
 
 
-def plain_shaped(function: str, name: str, array: Array) -> Shaped:
-    """As `shaped`, for a function that cannot skip masked elements."""
-    if kinds.is_dask(type(array)) and declares_mask(function, array):
-        raise masks_refused(function, name)
-    return shaped(function, name, array)
+def meta_of(ndim: int, dtype: np.dtype[Any], is_masked: bool) -> NDArray[Any]:
+    """What a result declares of its blocks."""
+    meta = np.empty((0,) * ndim, dtype)
+    return np.ma.array(meta) if is_masked else meta
+
+
+def in_memory(function: str, name: str, array: Array) -> Any:
+    """An input that is not lazy, as a plain or a masked NumPy array."""
+    return array if is_masked_data(name, array) else to_host(function, name, array)
 
 
 def as_lazy(function: str, name: str, array: Array) -> Array:
     """An input in memory becomes one block."""
     if kinds.is_dask(type(array)):
         return array
-    return da.from_array(to_host(function, name, array), -1)
+    return da.from_array(in_memory(function, name, array), -1)

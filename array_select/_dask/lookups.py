@@ -2,6 +2,7 @@
 answers are combined in a tree: places add up, and a needle is a member if any block has it.
 """
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -12,36 +13,40 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
+from .. import _masked, _wrapped
 from .._dtypes import numpy_dtype
 from .._engine import calls
-from .._libraries import kinds
-from .._ops.search import Comparison, IsIn, SearchSorted, ascending
+from .._libraries import kinds, to_host
+from .._libraries.contents import is_masked_data
+from .._ops.search import Comparison, IsIn, SearchSorted
 from .._ops.take import TakeAlongAxis
 from .._results import Array
 from .._shapes import Shape, Shaped
 from . import take
-from .graphs import Layer, as_lazy, plain_shaped
+from .graphs import Layer, as_lazy, declares_mask, meta_of, shaped
 from .rechunking import flattened, rechunked
 
 
 def run(operation: Comparison, inputs: tuple[Any, ...]) -> Array:
     function, (x1, x2) = operation.function, inputs[:2]
-    sorter = inputs[2] if isinstance(operation, SearchSorted) else None
+    sorter = inputs[2] if len(inputs) > 2 else None
     # The errors of the eager call. Its checks see one element of each lazy array.
-    given = dict(zip(("x1", "x2", "sorter"), inputs, strict=False))
-    lazy = {n: plain_shaped(function, n, a) for n, a in given.items() if kinds.is_dask(type(a))}
-    stand_ins = {name: np.zeros(1, numpy_dtype(own.dtype)) for name, own in lazy.items()}
-    checked, arrays = _checked(operation, **given | stand_ins)
+    given = dict(zip(operation.input_names, inputs, strict=True))
+    lazy = {n: shaped(function, n, a) for n, a in given.items() if kinds.is_dask(type(a))}
+    given |= {n: np.asarray(a) for n, a in given.items() if is_masked_data(n, a)}
+    given |= {name: np.zeros(1, numpy_dtype(own.dtype)) for name, own in lazy.items()}
+    checked, arrays = operation.on(tuple(given.values()))
     described = {}
     for name, array in zip(checked.input_names, arrays, strict=True):
         shape, dtype = calls.shaped(function, name, array)
         described[name] = Shaped(lazy[name].shape if name in lazy else shape, dtype)
     (result,) = checked.infer(list(described.values()), has_float64=True)
 
-    if sorter is not None:
+    if isinstance(operation, SearchSorted) and sorter is not None:
         order = as_lazy(function, "sorter", sorter)
         order = order.map_blocks(_in_range, function, order.shape[-1], meta=order._meta)
-        x1 = take.run(TakeAlongAxis(function, -1, checks_range=False), ascending(x1), order)
+        x1 = take.run(TakeAlongAxis(function, -1, checks_range=False), x1, order)
+        operation = dataclasses.replace(operation, has_sorter=False)
     needles, table = (x1, x2) if isinstance(operation, IsIn) else (x2, x1)
     has_rows = isinstance(operation, SearchSorted) and len(described["x1"].shape) > 1
     if has_rows:
@@ -54,16 +59,8 @@ def run(operation: Comparison, inputs: tuple[Any, ...]) -> Array:
     return _looked_up(operation, needles, table, has_rows, result.shape, numpy_dtype(result.dtype))
 
 
-def _checked(
-    operation: Comparison, x1: Any, x2: Any, sorter: Any = None
-) -> tuple[Comparison, tuple[Any, ...]]:
-    if isinstance(operation, SearchSorted):
-        return SearchSorted.check(operation.function, x1, x2, operation.side, sorter)
-    assert isinstance(operation, IsIn)
-    return IsIn.check(operation.function, x1, x2, operation.invert, None)
-
-
-def _in_range(sorter: NDArray[Any], function: str, length: int) -> NDArray[Any]:
+def _in_range(block: Any, function: str, length: int) -> NDArray[Any]:
+    sorter = to_host(function, "sorter", block)
     SearchSorted.check_sorter(function, sorter[(sorter < 0) | (sorter >= length)][:1], length)
     return sorter
 
@@ -76,7 +73,7 @@ def _looked_up(
     shape: Shape,
     dtype: np.dtype[Any],
 ) -> Array:
-    """One of `needles` and `table` may be in memory. That goes to the tasks as the user gave it."""
+    """One of `needles` and `table` may be in memory. That goes to the tasks whole."""
     function, token, layer = operation.function, tokenize(operation, needles, table), Layer()
     name = f"{function}-{token}"
     lazy = [array for array in (needles, table) if kinds.is_dask(type(array))]
@@ -107,12 +104,13 @@ def _looked_up(
             combine,
             layer.add_tree(f"{function}-merge-{token}", index, answers, combine),
         )
-    return da.Array(HighLevelGraph.from_collections(name, layer, lazy), name, chunks, dtype)
+    meta = meta_of(len(chunks), dtype, declares_mask(function, needles))
+    return da.Array(HighLevelGraph.from_collections(name, layer, lazy), name, chunks, meta=meta)
 
 
 def _answer(operation: Comparison, needles: Any, table: Any) -> Any:
     pair = (needles, table) if isinstance(operation, IsIn) else (table, needles)
-    return calls.run(*_checked(operation, *pair))
+    return _masked.run(operation, _wrapped.unwrap(operation, pair, None, {}).inputs)
 
 
 def _combined(operation: Comparison, *answers: Any) -> Any:

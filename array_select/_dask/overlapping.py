@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from .. import _masked
 from .._dtypes import numpy_dtype
 from .._engine.requests import ONE_ELEMENT, Window
+from .._masked.skipping import as_for
 from .._ops.windows import Windowed
 from .._results import Array
 from .._shapes import Shape
 from . import blocks
-from .graphs import Layer, declares_mask, shaped
+from .graphs import Layer, declares_mask, meta_of, shaped
 
 
 class _Stretch(NamedTuple):
@@ -70,10 +71,9 @@ def run(operation: Windowed, x: Array) -> Array:
     function = operation.function
     is_masked = declares_mask(function, x)
     described = [shaped(function, "x", x)]
-    (result,) = _masked.as_for(operation, is_masked).infer(described, has_float64=True)
+    (result,) = as_for(operation, is_masked).infer(described, has_float64=True)
     assert result.shape is not None
     dtype, q_shape = numpy_dtype(result.dtype), result.shape[: len(result.shape) - x.ndim]
-    meta = np.empty((0,) * len(result.shape), dtype)
     if 0 in result.shape:
         empty = np.empty(result.shape, dtype)
         return da.from_array(np.ma.array(empty) if is_masked else empty)
@@ -100,7 +100,7 @@ def run(operation: Windowed, x: Array) -> Array:
         HighLevelGraph.from_collections(name, layer, [x]),
         name,
         (*((size,) for size in q_shape), *chunks),
-        meta=np.ma.array(meta) if is_masked else meta,
+        meta=meta_of(len(result.shape), dtype, is_masked),
     )
 
 

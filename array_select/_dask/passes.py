@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._dtypes import numpy_dtype
-from .._engine import calls
 from .._ops.kthvalue import KthValue
 from .._ops.statistic import Statistic
 from .._results import Array
@@ -37,11 +36,15 @@ ORDINALS = (
     "eighth",
     "ninth",
     "tenth",
+    "eleventh",
+    "twelfth",
+    "thirteenth",
+    "fourteenth",
 )
 
 
 def reduce(slices: Slices, operation: Statistic | KthValue, schedule: Schedule) -> list[Array]:
-    question = Question(operation, schedule)
+    question = Question(operation, schedule, slices.length)
     # A result's empty block has no slice to take a dtype from.
     slices.x = slices.x.rechunk(
         {a: tuple(filter(None, slices.x.chunks[a])) for a in range(slices.batch)}
@@ -95,9 +98,8 @@ def _read(
     if not _any_unanswered(stages):  # there may be no block
         return [(stage, None) for stage in stages]
     block, beside = blocks.Bundle.of(block)
-    block = blocks.read(question.function, block)
-    if isinstance(question.operation, KthValue):
-        calls.shaped(question.function, "x", block)  # refuses a mask
+    read = blocks.unmasked if isinstance(question.operation, KthValue) else blocks.read
+    block = read(question.function, block)
     pieces = Piece.all_of(question.operation, blocks.Bundle(block, beside), offsets, shape)
     return [
         (stage, None if isinstance(stage, Answer) else stage.read(stage.question.weighed(piece)))

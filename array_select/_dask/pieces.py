@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +17,7 @@ from .._ops.kthvalue import KthValue
 from .._ops.statistic import Statistic
 from .._shapes import Shape
 from .blocks import Bundle
-from .masses import Scale
+from .masses import Heaviest, Scale
 from .slices import flat_indices
 
 
@@ -62,14 +61,14 @@ class Piece:
         skipped = self.missing(statistic) & statistic.skip_nans
         return np.asarray(~skipped if self.mask is None else ~(skipped | self.mask))
 
-    def scale(self, statistic: Statistic) -> Scale:
+    def heaviest(self, statistic: Statistic) -> Heaviest:
         assert self.weights is not None
-        return Scale.of(self.weights[self._counted(statistic)])
+        return Heaviest.of(statistic.function, self.weights[self._counted(statistic)])
 
     def weighed(self, statistic: Statistic, scale: Scale) -> "Piece":
         assert self.weights is not None
         weights = np.where(self._counted(statistic), self.weights, np.zeros((), self.weights.dtype))
-        masses = scale.masses(weights, math.prod(self.whole))
+        masses = scale.masses(weights)
         return dataclasses.replace(self, mask=masses == 0, weights=masses)
 
     def missing(self, operation: Statistic | KthValue) -> Flags:

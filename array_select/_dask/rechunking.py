@@ -3,7 +3,7 @@
 import ctypes
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dask
@@ -28,11 +28,19 @@ def block_bytes() -> int:
 
 
 def rechunked(function: str, x: Array, chunks: Any) -> Array:
-    parts = x.map_blocks(_Part.of, function, meta=x._meta, token=f"{function}-rechunk")
+    parts = _mapped(function, x, _Part.of, function)
     moved = parts.rechunk(chunks)
     if moved.chunks == x.chunks:
         return x
-    return moved.map_blocks(_array_of, meta=x._meta, token=f"{function}-rechunk")
+    return _mapped(function, moved, _array_of)
+
+
+def _mapped(function: str, x: Array, step: Callable[..., Any], *arguments: Any) -> Array:
+    """As `x.map_blocks`, whose own way to name the tasks differs between releases of dask."""
+    axes = tuple(range(x.ndim))
+    constants = [item for argument in arguments for item in (argument, None)]
+    options = {"meta": x._meta, "token": f"{function}-rechunk", "align_arrays": False}
+    return da.blockwise(step, axes, x, axes, *constants, **options)
 
 
 def flattened(function: str, x: Array, kept: int = 0) -> Array:

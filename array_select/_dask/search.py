@@ -25,7 +25,7 @@ from .._ops.extreme import Extreme
 from .._ops.kthvalue import KthValue
 from .._ops.statistic import Statistic
 from . import blocks, pieces
-from .masses import Scale
+from .masses import Heaviest, Scale, most_refinements
 from .narrowing import Counts, Found, Narrowing, Schedule, Tally
 from .pieces import Piece
 
@@ -38,6 +38,7 @@ INDEX_PARTS, INDEX_PART_LENGTH = 16, 1 << 16
 class Question:
     operation: Statistic | KthValue
     schedule: Schedule
+    length: int  # of the slice
     is_masked: bool = False  # the census finds that out
     scale: Scale | None = None  # of the weights, once they are known
 
@@ -57,7 +58,7 @@ class Question:
     def most_passes(self) -> int:
         """The census is the first of the schedule's passes for the values."""
         passes = 2 * self.schedule.passes + 1 if self.picks else self.schedule.passes
-        return passes + self._has_weights
+        return passes + (1 + most_refinements(self.length) if self._has_weights else 0)
 
     @property
     def _has_weights(self) -> bool:
@@ -86,14 +87,15 @@ class Weighing:
 
     question: Question
 
-    def read(self, piece: Piece) -> Scale:
+    def read(self, piece: Piece) -> Heaviest:
         assert isinstance(self.question.operation, Statistic)
-        return piece.scale(self.question.operation)
+        return piece.heaviest(self.question.operation)
 
-    def merge(self, parts: Sequence[Scale]) -> Scale:
-        return Scale.merged(parts)
+    def merge(self, parts: Sequence[Heaviest]) -> Heaviest:
+        return Heaviest.merged(parts)
 
-    def after(self, scale: Scale) -> "Stage":
+    def after(self, heaviest: Heaviest) -> "Stage":
+        scale = heaviest.scale(self.question.length)
         return Census(dataclasses.replace(self.question, scale=scale))
 
 
@@ -106,7 +108,10 @@ class Counted(NamedTuple):
 
 @dataclass(frozen=True)
 class Census:
-    """The first pass, which also counts the valid elements. The wanted ranks depend on that."""
+    """The first pass, which also counts the valid elements. The wanted ranks depend on that.
+
+    With weights, it is repeated if their total calls for a finer scale.
+    """
 
     question: Question
 
@@ -149,6 +154,8 @@ class Census:
             element = np.ma.array(missing) if question.is_masked else missing
             values = _of_one(operation, element, is_dropped=not counted.first_missing)
             return Answer(values, 0 if operation.skip_nans else index)
+        elif question.scale and (finer := question.scale.refined(valid)) != question.scale:
+            return Census(dataclasses.replace(question, scale=finer))
         else:
             operation.nodata_bits(calls.shaped(question.function, "x", np.empty(0, dtype)).dtype)
             ranks, weights = _positions(operation, valid)

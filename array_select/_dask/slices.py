@@ -10,9 +10,8 @@ from dask._task_spec import TaskRef
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from .._dtypes import numpy_dtype
-from .._libraries import kinds, to_host
-from .._libraries.contents import masks_refused
+from .._dtypes import FLOAT64, numpy_dtype
+from .._libraries import kinds
 from .._ops import per_row
 from .._ops.extreme import Extreme
 from .._ops.filtered import Filtered
@@ -27,9 +26,9 @@ from .._ops.spread import Spread
 from .._ops.statistic import Statistic
 from .._ops.top_k import TopK
 from .._results import Array
-from .._shapes import Shape
+from .._shapes import Shape, Shaped
 from . import blocks
-from .graphs import Layer, declares_mask, shaped
+from .graphs import Layer, declares_mask, in_memory, meta_of, shaped
 
 Ordering = Sort | Rank | LexSort | KeepTop  # these have a result for each element
 Reduction = Statistic | KthValue | TopK | Extreme | Spread | Ordering
@@ -44,10 +43,11 @@ class Slices:
     def __init__(self, operation: Reduction, inputs: tuple[Any, ...]) -> None:
         self.operation, self.function, x = operation, operation.function, inputs[0]
         names = operation.input_names
-        self._declares_mask = declares_mask(self.function, x)
-        if self._declares_mask and not isinstance(operation, Filtered):
-            raise masks_refused(self.function, names[0])
+        self.declares_mask = declares_mask(self.function, x)
         described = [shaped(self.function, *named) for named in zip(names, inputs, strict=True)]
+        if self.declares_mask and isinstance(operation, Rank):  # a masked entry's rank is NaN
+            shape, dtype = described[0]
+            described[0] = Shaped(shape, dtype if dtype.has_nans else FLOAT64)
         self.results = operation.infer(described, has_float64=True)
 
         self._rows = rows = Axes.of(self.function, x.shape, operation.axis)
@@ -69,7 +69,7 @@ class Slices:
     def _lined_up(self, name: str, array: Array) -> Array:
         """An input beside `x`, with the same axes. Those that it lacks have length one."""
         if not kinds.is_dask(type(array)):
-            array = to_host(self.function, name, array)
+            array = in_memory(self.function, name, array)
         shape = self._rows.shape
         if 0 in shape:  # no element of it is read, and empty blocks cannot be rechunked
             array = np.zeros(
@@ -135,14 +135,11 @@ class Slices:
                 shape = tuple(sizes[i] for sizes, i in zip(chunks, index, strict=True))
                 results = TaskRef((name, *batch))
                 layer.add((own, *index), _result_block, results, part, shape, dtype)
-            is_masked = self._declares_mask and result.name == "values"
-            meta = np.empty((0,) * len(chunks), dtype)
+            is_masked = self.declares_mask and result.name in ("values", "ranks")
             whole = HighLevelGraph(
                 {**graph.layers, own: layer}, {**graph.dependencies, own: {name}}
             )
-            arrays.append(
-                da.Array(whole, own, chunks, meta=np.ma.array(meta) if is_masked else meta)
-            )
+            arrays.append(da.Array(whole, own, chunks, meta=meta_of(len(chunks), dtype, is_masked)))
         return arrays
 
     @property

@@ -17,18 +17,19 @@ from numpy.typing import NDArray
 
 from .. import _masked
 from .._dtypes import numpy_dtype
+from .._libraries import to_host
 from .._ops.take import TakeAlongAxis
 from .._results import Array
 from .._shapes import Shape
 from . import blocks
 from .eager import order_of, search, taken
-from .graphs import Layer, as_lazy, plain_shaped, with_step
+from .graphs import Layer, as_lazy, declares_mask, meta_of, shaped, with_step
 from .rechunking import block_bytes, flattened, rechunked
 
 
 def run(operation: TakeAlongAxis, x: Array, indices: Array) -> Array:
     function = operation.function
-    described = [plain_shaped(function, "x", x), plain_shaped(function, "indices", indices)]
+    described = [shaped(function, "x", x), shaped(function, "indices", indices)]
     (result,) = operation.infer(described, has_float64=True)
     shape, dtype = result.shape or (), numpy_dtype(result.dtype)
     if 0 in shape:
@@ -83,7 +84,8 @@ def _along_last(function: str, x: Array, indices: Array, dtype: np.dtype[Any]) -
         for number, pair in enumerate(zip(wanted, answers, strict=True)):
             layer.add((name, *index, number), route.collect, *pair)
     graph = HighLevelGraph.from_collections(name, layer, [x, indices])
-    return da.Array(graph, name, (*chunks, indices.chunks[-1]), dtype)
+    meta = meta_of(indices.ndim, dtype, declares_mask(function, x))
+    return da.Array(graph, name, (*chunks, indices.chunks[-1]), meta=meta)
 
 
 def _blocks_along(array: Array, index: Shape) -> list[TaskRef]:
@@ -92,8 +94,8 @@ def _blocks_along(array: Array, index: Shape) -> list[TaskRef]:
 
 
 def _take(function: str, dtype: np.dtype[Any], x: Any, indices: Any) -> NDArray[Any]:
-    operation = TakeAlongAxis(function, -1, checks_range=True)
-    return blocks.widened(_masked.run(operation, (x, indices)), dtype)
+    inputs = blocks.read(function, x), indices
+    return blocks.widened(_masked.run(TakeAlongAxis(function, -1), inputs), dtype)
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class _Route:
         return blocks.parcels(taken(flat, order_of(owners)), ends)
 
     def read(self, block: Any, questions: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        x = blocks.plain(self.function, "x", block).reshape(-1)
+        x = blocks.read(self.function, block).reshape(-1)
         return [taken(x, flat) for flat in questions]
 
     def collect(self, indices: Any, answers: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -123,7 +125,7 @@ class _Route:
 
     def _located(self, block: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         """For each result: the block of `x` that has its element, and the flat index there."""
-        indices, edges = blocks.plain(self.function, "indices", block), self.edges
+        indices, edges = to_host(self.function, "indices", block), self.edges
         length = int(edges[-1])
         strays = indices[(indices < -length) | (indices >= length)]
         TakeAlongAxis.check_indices(self.function, strays[:1], length)

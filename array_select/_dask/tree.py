@@ -81,7 +81,7 @@ def _choose(best: Best, rows: NDArray[Any]) -> Any:
     """The places of the best in each row, which may have fewer than k, or be all NaN."""
     if isinstance(best, TopK):
         top = dataclasses.replace(best, k=min(best.k, rows.shape[-1]), axis=-1, index_dtype=INT64)
-        return calls.run(top, (rows,)).indices
+        return _masked.run(top, (rows,)).indices
     if best.skip_nans and isinstance(rows, np.ma.MaskedArray):
         with np.errstate(invalid="ignore"):
             rows = np.ma.masked_where(rows.data != rows.data, rows)

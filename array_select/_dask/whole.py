@@ -8,6 +8,7 @@ from dask._task_spec import TaskRef
 from dask.highlevelgraph import HighLevelGraph
 
 from .. import _masked
+from .._ops.lexsort import LexSort
 from .._ops.top_k import TopK
 from .._results import Array
 from .._shapes import Shape
@@ -41,5 +42,7 @@ def _reduce_block(operation: Reduction, shape: Shape, block: Any) -> tuple[Any, 
     # A scalar would lose its mask, or else its dtype.
     if not isinstance(operation, TopK | Ordering):
         operation = dataclasses.replace(operation, keepdims=True)
+    if isinstance(operation, LexSort):
+        beside = tuple([blocks.read(operation.function, key) for key in beside])
     result = _masked.run(operation, (block, *beside))
     return result if isinstance(result, tuple) else (result,)

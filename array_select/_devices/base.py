@@ -25,6 +25,7 @@ class DeviceFacts(NamedTuple):
 class Device(ABC):
     planner: ModuleType  # the native module whose plans this device takes
     facts: DeviceFacts
+    is_synchronous = False  # whether `submit` returns only when the launches are done
 
     @abstractmethod
     def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:

@@ -24,5 +24,18 @@ class CudaDevice(Device):
         self.stream = stream
 
     def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
-        # The library's allocator is ordered with its stream, so nothing needs keeping alive.
+        # The library's allocator is ordered with this stream, so memory that is freed now is not
+        # used again before these launches end.
         self.planner.submit(launches, addresses, self.ordinal, self.stream())
+
+
+class PoolSharingDevice(CudaDevice):
+    """For a library whose pool goes on handing out the memory that a captured graph uses.
+
+    CuPy's does, while torch gives each graph a pool of its own.
+    """
+
+    def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
+        stream = self.stream()
+        self.planner.lend_to_graph(owners, self.ordinal, stream)
+        self.planner.submit(launches, addresses, self.ordinal, stream)

@@ -16,7 +16,7 @@ def _cpu_queue() -> Any:
 
 
 def _has_cpu_queue() -> bool:
-    if runtime.forked_with_dpctl() or not runtime.is_built("sycl"):
+    if runtime.has_lost_sycl() or not runtime.is_built("sycl"):
         return False
     try:
         import dpctl
@@ -26,7 +26,7 @@ def _has_cpu_queue() -> bool:
 
 
 class HostDevice(Device):
-    """`submit` returns when the results are ready."""
+    is_synchronous = True
 
     def __init__(self) -> None:
         self.planner = runtime.host()

@@ -15,8 +15,9 @@ CPU_VARIABLE = "ARRAY_SELECT_CPU"
 _PACKAGE = __name__.partition(".")[0]
 
 _cores_at_import = len(os.sched_getaffinity(os.getpid()))
-_forked = False
-_forked_with_dpctl = False
+# Whether oneTBB's threads, and the SYCL runtime, had started before a fork. Neither survives one.
+_lost_threads = False
+_lost_sycl = False
 
 
 def is_built(backend: str) -> bool:
@@ -100,7 +101,7 @@ def _thread_limit() -> int:
 
 def host_threads() -> int:
     """The threads that one call may use on the CPU."""
-    if _forked:  # oneTBB's threads did not survive
+    if _lost_threads:
         return 1
     # oneTBB's threads get the main thread's cores, whoever calls. That may be pinned for a while.
     cores = max(_cores_at_import, len(os.sched_getaffinity(os.getpid())))
@@ -116,12 +117,12 @@ def cpu_runs_kernels() -> bool:
     return choice == "kernels"
 
 
-def forked_with_dpctl() -> bool:
-    return _forked_with_dpctl
+def has_lost_sycl() -> bool:
+    return _lost_sycl
 
 
 def check_sycl_usable(function: str = _PACKAGE) -> None:
-    if _forked_with_dpctl:
+    if _lost_sycl:
         raise RuntimeError(
             f"{function}: SYCL queues do not survive a fork. Pass NumPy arrays, or start workers "
             "with multiprocessing.get_context('spawn')."
@@ -129,9 +130,11 @@ def check_sycl_usable(function: str = _PACKAGE) -> None:
 
 
 def _after_fork() -> None:
-    global _forked, _forked_with_dpctl
-    _forked = True
-    _forked_with_dpctl = "dpctl" in sys.modules
+    global _lost_threads, _lost_sycl
+    # The SYCL runtime loads its adapters at the first device query. Its CPU device uses oneTBB.
+    _lost_sycl = "dpctl" in sys.modules and b"libur_adapter" in Path("/proc/self/maps").read_bytes()
+    native = sys.modules.get(f"{_PACKAGE}._host")
+    _lost_threads = _lost_sycl or (native is not None and native.has_workers())
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -36,9 +36,16 @@ class Builder:
     def has_float64(self) -> bool:
         return self._target.facts.has_float64
 
+    @property
+    def is_synchronous(self) -> bool:
+        """If so, the call returns only when it is done, so checking values adds no wait."""
+        return self._target.is_synchronous
+
     # Memory
 
     def _add(self, buffer: Buffer) -> View:
+        if buffer.nbytes >= 2**56:  # beyond any address space; sizes in C++ would overflow
+            raise MemoryError(f"{self._function}: cannot allocate {buffer}")
         number = self._first_buffer + len(self._buffers)
         self._buffers.append(buffer)
         return View(number, buffer.shape, dense_strides(buffer.shape), buffer.dtype)
@@ -52,8 +59,13 @@ class Builder:
 
     def writing_to(self, name: str, out: View) -> View:
         """A dense view, whose values will end up in `out`."""
-        if out.is_dense():
-            return out
+        return out if out.is_dense() else self._delivered_to(name, out)
+
+    def guarding(self, name: str, result: View) -> View:
+        """For a launch of the first stage that may fail: the user's `out` then stays as it was."""
+        return self._delivered_to(name, result) if result.buffer < self._first_buffer else result
+
+    def _delivered_to(self, name: str, out: View) -> View:
         view = self.temporary(name, out.shape, out.dtype)
         self._deliveries.append((view, out))
         return view

@@ -30,8 +30,8 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
         if description.tracks_gradient and (is_source_of_values or number >= count):
             raise Unseen(
                 f"{function}: {name} requires grad or has a tangent, which the result would lose; "
-                f"pass {name}.detach(), and to keep the gradient, gather from {name} with the "
-                "indices"
+                f"pass {name}.detach(), or use a function that has gradients, such as sort, top_k "
+                "or quantile"
             )
         if not (operation.takes_strides or view.is_dense()):
             raise ValueError(

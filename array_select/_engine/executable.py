@@ -96,15 +96,17 @@ class _ReadyStage:
             arrays.append(array)
             addresses.append(self._address(array))
         if self._launches is not None:
-            device.submit(self._launches, addresses, arrays)
+            try:
+                device.submit(self._launches, addresses, arrays)
+            except ValueError as error:  # the host's code has met a bad value
+                raise ValueError(f"{self._function}: {error}") from None
         if self._blocks:
             del arrays[-self._blocks :], addresses[-self._blocks :]
 
     def _cannot_allocate(self, buffer: Buffer) -> MemoryError:
         limit = self._place.device.facts.max_allocation
         return MemoryError(
-            f"{self._function}: cannot allocate {buffer.nbytes} bytes for "
-            f"{buffer.dtype.name} of shape {buffer.shape}"
+            f"{self._function}: cannot allocate {buffer}"
             + (f"; the device allocates at most {limit} at once" if buffer.nbytes > limit else "")
         )
 
@@ -165,6 +167,8 @@ class Executable:
 
     def run(self, arrays: list[Array], outs: Sequence[Any], device: Device | None) -> Any:
         """`arrays` are the inputs and outs as adopted, and are used up. `outs` are as passed."""
+        if (count := len(self.program.inputs)) > 1 and self._device.is_synchronous:
+            self._operation.check_values(arrays[1:count])
         addresses = self.addresses(arrays)
         if outs:
             self.check_overlaps(addresses)
@@ -182,7 +186,7 @@ class Executable:
             stage.run(arrays, addresses, device)
 
         if outs:
-            for number in range(len(self.program.inputs), len(adopted)):
+            for number in range(count, len(adopted)):
                 self._arguments[number].library.written(adopted[number], arrays[number])
             return self._operation.pack(outs)
         results = []

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from .._dtypes import DType
 from .._results import Array, ValuesIndices
@@ -62,6 +62,17 @@ class Operation(ABC):
     def works_in_place(self) -> bool:
         """Whether `out` may be the first input. `lower` then gets `out` with its own strides."""
         return False
+
+    def on(self, inputs: tuple[Any, ...]) -> tuple[Self, tuple[Any, ...]]:
+        """The operation and the inputs that run. Some inputs may become part of the operation."""
+        return self, inputs
+
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
+        """For each dimension of a further input: the axis of `x` that it lies along, if any."""
+        return range(len(shape))
+
+    def check_values(self, others: Sequence[Array]) -> None:  # noqa: B027
+        """Refuse bad values in the inputs after the first. Only calls on the host ask this."""
 
     @abstractmethod
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]: ...

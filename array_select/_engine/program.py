@@ -36,6 +36,9 @@ class Buffer(NamedTuple):
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.dtype.size
 
+    def __str__(self) -> str:
+        return f"{self.nbytes} bytes for {self.dtype.name} of shape {self.shape}"
+
 
 class Launch(NamedTuple):
     request: Request

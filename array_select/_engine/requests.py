@@ -43,6 +43,7 @@ class Clipping(NamedTuple):
     rounds: int
     around_mean: bool
     by_mad: bool
+    tightens: bool  # no round's bounds are wider than the earlier ones
 
 
 class Window(NamedTuple):
@@ -129,6 +130,7 @@ class Quantiles(Select):
     group_step: int = 0
     empty: View | None = None
     empty_index: int = 0
+    refuses_bad_weights: bool = False
 
 
 @dataclass

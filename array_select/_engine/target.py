@@ -10,8 +10,13 @@ from .requests import Placement, Request
 
 class Target:
     def __init__(
-        self, planner: ModuleType, facts: DeviceFacts, steering: overrides.Overrides
+        self,
+        planner: ModuleType,
+        facts: DeviceFacts,
+        is_synchronous: bool,
+        steering: overrides.Overrides,
     ) -> None:
+        self.is_synchronous = is_synchronous
         steered = steering.device or facts
         # An override can take float64 away from a device, but cannot give it.
         self.facts = steered._replace(has_float64=steered.has_float64 and facts.has_float64)
@@ -28,4 +33,4 @@ _shared = functools.lru_cache(maxsize=32)(Target)
 
 
 def target_for(device: Device) -> Target:
-    return _shared(device.planner, device.facts, overrides.current.get())
+    return _shared(device.planner, device.facts, device.is_synchronous, overrides.current.get())

@@ -1,19 +1,67 @@
-"""The one rule for wrapped data: a conversion never changes what the data mean.
+"""All that a wrapped argument holds, and what that means for each kind of argument.
 
 `np.asarray` keeps the numbers, and drops all that qualifies them. `Contents` keeps that too. A call
-then honours it, or is refused with the way out.
+then honours it, or is refused with the way out: see `_wrapped/__init__.py`.
 """
 
-from collections.abc import Sequence
+import enum
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import kinds
+
 Flags = NDArray[np.bool_]
 # What each kind of dtype has for a missing value. Integers and bools have nothing.
 NANS = {"f": np.nan, "c": np.nan, "M": "NaT", "m": "NaT"}
+NUMBER_THE_LABELS = (
+    "pass the codes of a categorical, or number other labels with pandas.factorize or "
+    "np.unique(labels, return_inverse=True)"
+)
+_NO_UNIT = ("", "dimensionless")  # as libraries of units print it
+
+
+class Role(enum.Enum):
+    """What an argument is for."""
+
+    DATA = enum.auto()
+    FILTER = enum.auto()  # says how each element of the data counts
+    VALUE = enum.auto()  # stands for elements of the data
+    NUMBER = enum.auto()  # counts, indices, probabilities and factors
+
+
+_ROLES = {
+    **dict.fromkeys(("x", "x1", "x2", "keys"), Role.DATA),
+    **dict.fromkeys(("where", "weights", "labels"), Role.FILTER),
+    **dict.fromkeys(("nodata", "cval", "fill", "out", "out.values"), Role.VALUE),
+}
+
+
+def role_of(name: str) -> Role:
+    return _ROLES.get(name.partition("[")[0], Role.NUMBER)  # lexsort's are keys[0] and so on
+
+
+def is_masked_data(name: str, array: Any) -> bool:
+    """Whether the call has to honour a mask. `Contents.plain` deals with that of any other role."""
+    return kinds.is_masked(type(array)) and role_of(name) is Role.DATA
+
+
+class Dimension(NamedTuple):
+    """How one axis of an argument is labelled. Either part may be None."""
+
+    name: Hashable
+    labels: Any  # a pandas Index
+
+    def clash_with(self, other: "Dimension") -> str | None:
+        """Why the two cannot be paired by position, in words."""
+        if self.name is not None and other.name is not None and self.name != other.name:
+            return f"have the dimensions {self.name!r} and {other.name!r}"
+        if self.labels is None or other.labels is None or self.labels.equals(other.labels):
+            return None
+        return "have different labels, or the same in another order"
 
 
 @dataclass(slots=True)
@@ -25,15 +73,40 @@ class Contents:
     nulls: Flags | None = None  # entries that act as NaN does; None if there is none
     unit: Any = None
     has_own_order: bool = False  # its categories are ranked otherwise than their values
+    dimensions: tuple[Dimension, ...] = ()  # none, or one for each axis
+    part_clash: str | None = None  # of a list whose parts are labelled differently
 
     def refusal(self, problem: str) -> TypeError:
         return TypeError(f"{self.function}: {self.name} {problem}")
 
+    def missing(self) -> Flags | None:
+        if self.mask is None or self.nulls is None:
+            return self.nulls if self.mask is None else self.mask
+        return self.mask | self.nulls
+
     def plain(self) -> NDArray[Any]:
-        """For a function that knows no masks."""
+        """An array without a mask that means the same, in this argument's role."""
+        role = role_of(self.name)
+        if role is Role.FILTER:
+            return self._dropping_missing()
         if self.mask is not None:
             raise masks_refused(self.function, self.name)
+        if role is Role.NUMBER:
+            check_no_unit(self.function, self.name, self.unit)
+            if self.nulls is not None:
+                raise self.refusal("has nulls, which have no meaning there; drop or fill them")
         return self.values()
+
+    def _dropping_missing(self) -> NDArray[Any]:
+        """False, a weight of zero and a label of -1 each drop their element."""
+        data, missing = self.data, self.missing()
+        if missing is None or data.dtype.kind in "OSUT":
+            return data
+        if self.name != "labels" or data.dtype.kind not in "biu":
+            return np.where(missing, np.zeros((), data.dtype), data)
+        if data.dtype.kind == "u" and data.itemsize == 8:
+            data = np.minimum(data, 2**63 - 1)
+        return np.where(missing, -1, data if data.dtype.kind == "i" else data.astype(np.int64))
 
     def values(self) -> NDArray[Any]:
         """The data, with NaN for each null. Masked entries hold anything."""
@@ -42,7 +115,7 @@ class Contents:
                 "has ordered categories whose order is not that of their values; pass its codes "
                 f"for that order, or np.asarray({self.name}) for the values'"
             )
-        if self.nulls is None:
+        if self.nulls is None or self.data.dtype.kind in "OSUT":  # their dtype is refused later
             return self.data
         if not self.has_room_for_nans():
             raise self.refusal(
@@ -63,20 +136,26 @@ class Contents:
                 f"of {self.data.dtype}; give them one dtype first"
             )
 
-    def check_unit(self, other: "Contents") -> None:
-        """Beside one with a unit, bare numbers count as in that unit."""
-        if self.unit is not None and other.unit is not None and other.unit != self.unit:
-            raise other.refusal(
-                f"is in '{other.unit}', but {self.name} is in '{self.unit}', and no unit is "
-                f"converted here; pass {other.name}.to('{self.unit}')"
-            )
+
+def check_no_unit(function: str, name: str, unit: Any) -> None:
+    if unit is not None and str(unit) not in _NO_UNIT:
+        raise TypeError(f"{function}: {name} is in '{unit}'; pass bare numbers")
+
+
+def check_same_unit(function: str, first: tuple[str, Any], second: tuple[str, Any]) -> None:
+    """Each is a name and a unit. Beside one with a unit, bare numbers count as in that unit."""
+    (name, unit), (other_name, other) = first, second
+    if unit is not None and other is not None and other != unit:
+        raise TypeError(
+            f"{function}: {other_name} is in '{other}', but {name} is in '{unit}', and no unit is "
+            f"converted here; pass {other_name}.to('{unit}')"
+        )
 
 
 def masks_refused(function: str, name: str) -> TypeError:
     return TypeError(
-        f"{function}: {name} is or holds a masked array, which only statistics and the "
-        "argmax family take, as x; drop or fill the masked entries, as with compressed() or "
-        "filled(value)"
+        f"{function}: {name} is or holds a masked array, and a masked entry has no meaning there; "
+        "drop or fill those entries, as with compressed() or filled(value)"
     )
 
 
@@ -124,6 +203,9 @@ def stacked(parts: Sequence[Contents]) -> Contents:
         blank = np.zeros(data.shape[1:], bool)
         return np.stack([blank if own is None else own for own in flags])
 
+    labelled = [part.dimensions for part in parts if part.dimensions]
+    clashes = (a.clash_with(b) for own in labelled for a, b in zip(labelled[0], own, strict=True))
+    clash = next(filter(None, clashes), None)
     return Contents(
         first.function,
         first.name,
@@ -132,4 +214,6 @@ def stacked(parts: Sequence[Contents]) -> Contents:
         stack([part.nulls for part in parts]),
         first.unit,
         any(part.has_own_order for part in parts),
+        (Dimension(None, None), *labelled[0]) if labelled and not clash else (),
+        clash,
     )

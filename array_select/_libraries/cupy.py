@@ -5,7 +5,7 @@ from typing import Any
 import cupy
 from numpy.typing import NDArray
 
-from .._devices.cuda import CudaDevice
+from .._devices.cuda import PoolSharingDevice
 from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
@@ -25,7 +25,7 @@ from .base import (
 class CupyPlace(Place):
     def __init__(self, ordinal: int) -> None:
         self.library = CUPY
-        self.device = CudaDevice(ordinal, lambda: cupy.cuda.get_current_stream(ordinal).ptr)
+        self.device = PoolSharingDevice(ordinal, lambda: cupy.cuda.get_current_stream(ordinal).ptr)
         self._ordinal = ordinal
 
     @property

@@ -22,6 +22,14 @@ def holds_mask(kind: type) -> bool:
     return _derives(kind, "numpy", "ndarray") and hasattr(kind, "mask")
 
 
+def is_pint(kind: type) -> bool:
+    return _derives(kind, "pint", "Quantity")
+
+
+def is_xarray(kind: type) -> bool:
+    return any(_derives(kind, "xarray", name) for name in ("DataArray", "Dataset", "Variable"))
+
+
 def is_torch(kind: type) -> bool:
     return _derives(kind, "torch", "Tensor")
 

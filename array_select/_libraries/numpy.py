@@ -1,7 +1,9 @@
 """NumPy arrays, and whatever else `np.asarray` takes."""
 
 import functools
+import numbers
 import operator
+import reprlib
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +15,7 @@ from .._dtypes import DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
 from .base import Allocator, Description, Library, Place, Signature, checked_dtype, misplaced
+from .contents import NUMBER_THE_LABELS
 from .host import HostPlace
 from .wrappers import contents_of
 
@@ -41,6 +44,8 @@ class Numpy(Library):
         return array.shape, array.strides, array.dtype, flags.aligned, flags.writeable
 
     def describe(self, function: str, name: str, array: NDArray[Any]) -> Description:
+        if array.dtype.kind in "OSUT":
+            raise _holds_no_numbers(function, name, array)
         dtype = checked_dtype(function, name, array.dtype)
         # A complex array counts as aligned if its parts are.
         split = dtype.kind == "c" and any(stride % dtype.size for stride in array.strides)
@@ -71,6 +76,22 @@ class Numpy(Library):
     def written(self, out: NDArray[Any], target: NDArray[Any]) -> None:
         if target is not out:
             np.copyto(out, target)
+
+
+def _holds_no_numbers(function: str, name: str, array: NDArray[Any]) -> TypeError:
+    """NumPy's dtype object does not say what the user passed, so this shows an element."""
+    element = next((item for item in array.flat if item is not None), None)
+    if name == "labels":
+        way_out = NUMBER_THE_LABELS
+    elif isinstance(element, numbers.Number):
+        way_out = f"convert it, as with np.asarray({name}, float), if that keeps enough digits"
+    else:
+        way_out = "convert it to bools, numbers, datetime64 or timedelta64"
+    example = f"; it holds {type(element).__name__} objects, such as {reprlib.repr(element)}"
+    return TypeError(
+        f"{function}: {name} has dtype {array.dtype}, which is not supported"
+        f"{example if array.size else ''}; {way_out}"
+    )
 
 
 def _clean_like(array: NDArray[Any]) -> NDArray[Any]:

@@ -44,15 +44,26 @@ def check_eager(function: str, name: str) -> None:
         )
 
 
-def tracks_gradient(tensor: torch.Tensor) -> bool:
-    """In reverse or in forward mode."""
+def tracks_gradient(tensor: torch.Tensor, may_be_compiled: bool = False) -> bool:
+    """In reverse or in forward mode.
+
+    Asking a tensor for its tangent is slow, so a plain call first asks whether forward mode is on.
+    torch.compile's code turns it on without telling Python.
+    """
     if tensor.requires_grad and torch.is_grad_enabled():
         return True
-    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
+    if not (may_be_compiled or forward_ad._current_level >= 0):
+        return False
+    # Under a dispatch mode, a kernel runs with autograd switched off, and may not ask.
+    if torch._C._dispatch_tls_is_dispatch_key_excluded(torch._C.DispatchKey.ADInplaceOrView):
+        return False
+    while torch._C._functorch.is_batchedtensor(tensor):  # vmap has no rule for the question
+        tensor = torch._C._functorch.get_unwrapped(tensor)
+    return torch._unpack_dual(tensor, 0).tangent is not None
 
 
 def check_no_gradient(function: str, name: str, tensor: torch.Tensor) -> None:
-    if tracks_gradient(tensor):
+    if tracks_gradient(tensor, may_be_compiled=True):
         raise TypeError(
             f"{function}: {name} requires grad or has a tangent, which the result would lose; "
             f"pass {name}.detach()"

@@ -83,7 +83,7 @@ class Usm(Library):
     def signature(self, array: Array) -> Signature:
         # `usm_type` takes a lock of the runtime's, which a fork may have left locked for good.
         # No call is remembered with this shorter signature, so `place` refuses the array next.
-        if runtime.forked_with_dpctl():
+        if runtime.has_lost_sycl():
             return array.shape, array.strides
         return (
             array.shape, array.strides, array.sycl_queue, array.usm_type, array.dtype,

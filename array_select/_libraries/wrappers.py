@@ -3,6 +3,7 @@
 - Masks: what `np.asanyarray` returns has one (numpy.ma, astropy, netCDF4).
 - Nulls, categories and time zones: a column's methods and declared type (pandas, Arrow, Polars).
 - Units: an attribute `unit` or `units` that is no string (astropy, Pint, unyt).
+- Labels: the `axes` of pandas, and the `dims` and `indexes` of xarray.
 - Lists and tables are read part by part, since the parts may have any of those.
 """
 
@@ -16,12 +17,13 @@ from typing import Any
 import numpy as np
 
 from . import kinds
-from .contents import Contents, stacked
+from .contents import Contents, Dimension, Flags, stacked
 
 _MOST_DIMENSIONS = 64
 _EXACT_IN_FLOAT64 = np.float64(2**53)
 # The methods that mark and that drop a column's nulls, in pandas, Arrow and Polars.
 _NULL_METHODS = (("isna", "dropna"), ("is_null", "drop_null"), ("is_null", "drop_nulls"))
+_NULL_TYPES = ("NoneType", "NAType")  # of None and pandas.NA, in a list
 
 
 def contents_of(function: str, name: str, value: Any) -> Contents:
@@ -52,6 +54,10 @@ def unit_of(value: Any) -> Any:
     return None
 
 
+def is_table(kind: type) -> bool:
+    return hasattr(kind, "columns") and hasattr(kind, "__array__") and hasattr(kind, "shape")
+
+
 def _own(value: Any, name: str) -> Any:
     """An attribute or None, but not a column or coordinate of that name."""
     try:
@@ -79,7 +85,7 @@ def _reader(kind: type) -> Any:
         return functools.partial(_of_shell, "data")  # xarray
     if offers("magnitude", "units") and not issubclass(kind, np.ndarray):
         return functools.partial(_of_shell, "magnitude")  # Pint
-    if offers("__array__", "columns", "shape"):
+    if is_table(kind):
         return _of_table
     for marks, drops in _NULL_METHODS:
         if offers("__array__", marks, drops):
@@ -94,7 +100,15 @@ def _read(function: str, name: str, value: Any) -> Contents:
         value = value.compute()
     kind: type = type(value)
     reader = _reader(kind)
-    return reader(function, name, value) if reader else Contents(function, name, np.asarray(value))
+    if reader is None:
+        return Contents(function, name, np.asarray(value))
+    contents: Contents = reader(function, name, value)
+    if kinds.is_xarray(kind):
+        indexes = getattr(value, "indexes", {})  # a Variable has none
+        contents.dimensions = tuple([Dimension(dim, indexes.get(dim)) for dim in value.dims])
+    elif hasattr(kind, "axes") and hasattr(kind, "reindex"):
+        contents.dimensions = tuple([Dimension(None, labels) for labels in value.axes])
+    return contents
 
 
 def _of_array(function: str, name: str, value: Any) -> Contents:
@@ -133,11 +147,24 @@ def _of_sequence(function: str, name: str, value: Any) -> Contents:
         return stacked([_read(function, name, item) for item in value])
 
     data = np.asarray(value)
+    if null_types := {kind for kind in types if kind.__name__ in _NULL_TYPES}:
+        nulls = np.array([type(leaf) in null_types for leaf in leaves]).reshape(data.shape)
+        return _with_nulls(_of_sequence(function, name, data[~nulls].tolist()), nulls)
     if data.dtype.kind in "mM" or (types != {float} and _may_be_rounded(data)):
         for leaf in leaves:
             if type(leaf) is not float and getattr(leaf, "dtype", object) != data.dtype:
                 Contents(function, name, np.asarray(leaf)).check_fits(data.dtype)
     return Contents(function, name, data)
+
+
+def _with_nulls(valid: Contents, nulls: Flags) -> Contents:
+    """From the contents of the other entries, which lie along one axis."""
+    shape, dtype = nulls.shape + valid.data.shape[1:], valid.data.dtype
+    data = np.full(shape, None) if dtype.kind == "O" else np.zeros(shape, dtype)
+    data[~nulls] = valid.data
+    flags = np.zeros(shape, bool)
+    flags[nulls] = True
+    return dataclasses.replace(valid, data=data, nulls=flags)
 
 
 def _may_be_rounded(data: Any) -> bool:
@@ -156,7 +183,7 @@ def _of_table(function: str, name: str, value: Any) -> Contents:
         columns = [value[column] if type(column) is str else column for column in value.columns]
     rows = stacked([_read(function, name, column) for column in columns])
     nulls = None if rows.nulls is None else rows.nulls.T
-    return dataclasses.replace(rows, data=rows.data.T, nulls=nulls)
+    return dataclasses.replace(rows, data=rows.data.T, nulls=nulls, dimensions=())
 
 
 def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> Contents:
@@ -174,10 +201,7 @@ def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> 
     if valid.ndim > 1 and "Int64" in str(declared) and _may_be_rounded(valid):  # Polars can nest
         raise contents.refusal(f"has dtype {declared}, whose integers float64 may round; unnest it")
     if nulls.any():
-        contents.data = np.zeros(nulls.shape + valid.shape[1:], valid.dtype)
-        contents.data[~nulls] = valid
-        contents.nulls = np.zeros(contents.data.shape, bool)
-        contents.nulls[nulls] = True
+        contents = _with_nulls(contents, nulls)
     if getattr(declared, "ordered", False):
         is_pandas = hasattr(declared, "categories")
         ranked = np.asarray(declared.categories if is_pandas else value.unique().dictionary)

@@ -17,7 +17,12 @@ from . import times
 from .constants import Constant
 
 _PLAIN = (float, int)
-_BARE, _PERCENT = ("", "dimensionless"), ("%", "percent")  # as libraries of units print them
+_PERCENT = ("%", "percent")  # as libraries of units print it
+
+
+def is_array(value: Any) -> bool:
+    """Of any library. Arrow's have no `shape`, and USM arrays no `__array__`."""
+    return hasattr(value, "shape") or hasattr(value, "__array__")
 
 
 def integer(function: str, name: str, value: Any) -> int:
@@ -118,11 +123,10 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     if len(plain) == len(listed):
         return tuple(plain), (len(q),) if is_list else ()
     bare = q
-    if is_wrapper(type(q)):
+    if scale == 100 and is_wrapper(type(q)):
         contents = contents_of(function, "q", q)
-        unit = contents.unit
-        if unit is not None and str(unit) not in _BARE + _PERCENT * (scale == 100):
-            raise TypeError(f"{function}: q is in '{unit}'; pass bare numbers from 0 to {scale}")
+        if str(contents.unit) in _PERCENT:
+            contents.unit = None
         bare = contents.plain()
     given = to_host(function, "q", bare)
     if given.dtype.kind == "O" and all(isinstance(p, Fraction | int | float) for p in given.flat):
@@ -136,15 +140,6 @@ def probabilities(function: str, q: Any, scale: int) -> tuple[tuple[float, ...],
     if outside.any():
         raise ValueError(f"{function}: q must be from 0 to {scale}, but has {values[outside][0]}")
     return tuple(np.abs(values.ravel()).tolist()), values.shape
-
-
-def check_nodata_unit(function: str, x: Any, value: Any, name: str = "nodata") -> None:
-    if value is not None and is_wrapper(type(value)) and is_wrapper(type(x)):
-        contents = contents_of(function, name, value)
-        if contents.unit is not None:
-            contents_of(function, "x", x._meta if kinds.is_dask(type(x)) else x).check_unit(
-                contents
-            )
 
 
 def nodata(function: str, value: Any) -> float | Constant | None:

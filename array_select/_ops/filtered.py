@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from .._dtypes import DType, to_bits
 from .._engine.operation import Operation
 from .._engine.view import View
+from .._libraries.contents import NUMBER_THE_LABELS
 from .._shapes import Shape, Shaped
 from . import times
 from .constants import Constant
@@ -56,16 +57,7 @@ class Filtered(Operation):
         return list(results) if self.reports_empty else super().pack(results)
 
     def nodata_bits(self, dtype: DType) -> int | None:
-        if self.nodata is None:
-            return None
-        if isinstance(self.nodata, Constant):
-            return times.bits_in(self.function, "nodata", self.nodata.array(), dtype)
-        bits = to_bits(self.nodata, dtype)
-        if bits is None:
-            raise ValueError(
-                f"{self.function}: nodata must fit in {dtype.name}, but is {self.nodata!r}"
-            )
-        return bits if self.nodata == self.nodata else None  # NaNs are skipped anyway
+        return None if self.nodata is None else nodata_bits(self.function, self.nodata, dtype)
 
     def named(self, inputs: Sequence[Input]) -> dict[str, Input]:
         """The inputs beside `x`."""
@@ -77,11 +69,11 @@ class Filtered(Operation):
             if dtype.kind not in kinds:
                 raise TypeError(
                     f"{self.function}: {name} must hold {wanted}, but has dtype {dtype.name}"
+                    + (f"; {NUMBER_THE_LABELS}" if name == "labels" else "")
                 )
             self.axes_of(name, shape, inputs[0].shape)
 
     def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Shape:
-        """For each dimension of an array beside `x`, the axis of `x` that it lies along."""
         rank = len(x_shape)
         trailing = tuple(range(rank - len(shape), rank))
         broadcasts = len(shape) <= rank and all(
@@ -131,6 +123,16 @@ _KINDS = {
     "weights": ("biuf", "real numbers"),
     "labels": ("biu", "integers"),
 }
+
+
+def nodata_bits(function: str, nodata: float | Constant, dtype: DType) -> int | None:
+    """None for a NaN, which is skipped anyway."""
+    if isinstance(nodata, Constant):
+        return times.bits_in(function, "nodata", nodata.array(), dtype)
+    bits = to_bits(nodata, dtype)
+    if bits is None:
+        raise ValueError(f"{function}: nodata must fit in {dtype.name}, but is {nodata!r}")
+    return bits if nodata == nodata else None
 
 
 def where_of(views: dict[str, View]) -> tuple[View | None, bool]:

@@ -1,6 +1,7 @@
 """Medians and quantiles of the groups that labels make of each slice."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,9 @@ from .statistic import Statistic
 
 MOST_GROUPS = 2**31 - 1
 LONGEST_SLICE = 2**32 - 1  # src_cpp/strategies/regroup counts in 32 bits
+# Without `groups`, labels are refused if groups > max(FEW_GROUPS, SPARSE_RATIO * slice length),
+# and the result would have more than SMALL_RESULT elements.
+FEW_GROUPS, SPARSE_RATIO, SMALL_RESULT = 2**12, 16, 2**22
 
 
 @dataclass
@@ -38,13 +42,20 @@ class GroupStatistic(Statistic):
                 )
         return cls(**vars(statistic), groups=groups)
 
-    def groups_up_to(self, greatest_label: int) -> int:
-        if greatest_label >= MOST_GROUPS:
+    def groups_up_to(self, greatest_label: int, x_shape: Shape) -> int:
+        """Labels such as dates or codes would make a huge result that is nearly all empty."""
+        groups, length = (
+            max(greatest_label + 1, 0),
+            Axes.of(self.function, x_shape, self.axis).length,
+        )
+        is_sparse = groups > max(FEW_GROUPS, SPARSE_RATIO * length)
+        is_large = math.prod(self.q_shape + self._shape(x_shape, groups)) > SMALL_RESULT
+        if groups > MOST_GROUPS or (is_sparse and is_large):
             raise ValueError(
-                f"{self.function}: labels has {greatest_label}, which would make more than "
-                f"{MOST_GROUPS} groups; pass groups, or number them anew with unique_inverse"
+                f"{self.function}: labels has {greatest_label}, which would make {groups} groups "
+                f"of {length} elements; number them from 0 with unique_inverse, or pass groups"
             )
-        return max(greatest_label + 1, 0)
+        return groups
 
     def _shape(self, x_shape: Shape, groups: int) -> Shape:
         """That of one quantile's results."""
@@ -79,7 +90,7 @@ class GroupStatistic(Statistic):
             known.lower(rest, inputs, made)
 
         def count_groups(greatest: NDArray[Any]) -> int:
-            return self.groups_up_to(int(greatest[0]))
+            return self.groups_up_to(int(greatest[0]), inputs[0].shape)
 
         labels = self.named(inputs)["labels"]
         if labels.size:

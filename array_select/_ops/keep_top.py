@@ -12,7 +12,8 @@ from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
 from .._engine.view import View
-from .._shapes import Shaped
+from .._results import Array
+from .._shapes import Shape, Shaped
 from . import arguments, per_row
 from .constants import Constant
 from .rows import Axes, Rows
@@ -27,20 +28,20 @@ def _is_array(value: Any) -> bool:
         return False
     if isinstance(value, np.ndarray | np.generic):
         return value.ndim > 0
-    return hasattr(value, "shape") or isinstance(value, list | tuple)
+    return arguments.is_array(value) or isinstance(value, list | tuple)
 
 
 def _count(function: str, k: Any) -> int:
     count = arguments.count(function, "k", k)
-    if count < 0:
-        raise ValueError(f"{function}: k must not be negative, but is {count}; None keeps all")
+    per_row.check_value(function, "k", count)
     return count
 
 
 def _share(function: str, p: Any) -> float:
     share = p if type(p) in (float, Fraction) else arguments.element(function, "p", p)
-    if isinstance(share, Constant) or not 0 <= share <= 1:
+    if isinstance(share, Constant):
         raise ValueError(f"{function}: p must be from 0 to 1, but is {p!r}")
+    per_row.check_value(function, "p", share)
     return float(share)
 
 
@@ -84,6 +85,13 @@ class KeepTop(Operation):
     def works_in_place(self) -> bool:
         return True
 
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Shape:
+        return per_row.axes_of(shape, Axes.of(self.function, x_shape, self.axis))
+
+    def check_values(self, others: Sequence[Array]) -> None:
+        for name, array in zip(self.per_row, others, strict=True):
+            per_row.check_values(self.function, name, array)
+
     def _fill_bits(self, dtype: DType) -> int:
         bits = to_bits(self.fill, dtype)
         if bits is None:
@@ -99,8 +107,7 @@ class KeepTop(Operation):
         self._fill_bits(x.dtype)
         axes = Axes.of(self.function, x.shape, self.axis)
         for name, given in zip(self.per_row, inputs[1:], strict=True):
-            wanted = per_row.INTEGERS if name == "k" else per_row.NUMBERS
-            per_row.check(self.function, name, given, axes, wanted)
+            per_row.check(self.function, name, given, axes)
         return [Result("values", x.shape, x.dtype)]
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:

@@ -25,7 +25,7 @@ class Partition(Operation):
     @classmethod
     def check(cls, function: str, kth: Any, axis: Any, kind: Any, *, gives_indices: bool) -> Self:
         arguments.choice(function, "kind", kind, ("introselect",))
-        listed = to_host(function, "kth", kth).tolist() if hasattr(kth, "shape") else kth
+        listed = to_host(function, "kth", kth).tolist() if arguments.is_array(kth) else kth
         items = listed if isinstance(listed, list | tuple | range) else [listed]
         places = tuple(
             [p if type(p) is int else arguments.integer(function, "kth", p) for p in items]

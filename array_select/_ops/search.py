@@ -13,10 +13,9 @@ from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
 from .._engine.requests import ONE_ROW
 from .._engine.view import View
-from .._libraries import is_wrapper, to_host
+from .._libraries import to_host
 from .._libraries.host import is_on_device
-from .._libraries.wrappers import contents_of
-from .._shapes import Shaped
+from .._shapes import Shape, Shaped
 from . import arguments, steps, times
 from .constants import Constant, Number, is_number
 from .rows import Rows
@@ -27,27 +26,8 @@ _SETS = (set, frozenset)
 _LITERALS = (list, tuple, range, np.generic)
 
 
-def _unwrapped(function: str, x1: Any, x2: Any, needs_order: bool) -> tuple[Any, Any]:
-    """Both without their wrappers, once it is clear that they have one unit."""
-    if not (is_wrapper(type(x1)) or is_wrapper(type(x2))) or is_on_device(x1) or is_on_device(x2):
-        return x1, x2
-    operands, read = {"x1": x1, "x2": x2}, []
-    for name, value in operands.items():
-        if is_wrapper(type(value)):
-            contents = contents_of(function, name, value)
-            contents.has_own_order &= needs_order
-            operands[name] = contents.plain()
-            read.append(contents)
-    if len(read) == 2:
-        read[0].check_unit(read[1])
-    return operands["x1"], operands["x2"]
-
-
-def _split(
-    function: str, x1: Any, x2: Any, needs_order: bool
-) -> tuple[Inline, Inline, tuple[Any, ...]]:
+def _split(function: str, x1: Any, x2: Any) -> tuple[Inline, Inline, tuple[Any, ...]]:
     """What of the two goes inline, and the inputs that remain. These decide where the call runs."""
-    x1, x2 = _unwrapped(function, x1, x2, needs_order)
     if kind := times.kind_of(x1) or times.kind_of(x2):
         return None, None, times.comparable(function, x1, x2, kind)
     if (first := _inline(function, "x1", x1, beside=x2)) is not None:
@@ -70,14 +50,18 @@ def _constant(function: str, name: str, value: Any, beside: Any) -> Constant | N
     return None
 
 
-def ascending(value: Any) -> Any:
-    """A set has no order of its own."""
-    return sorted(value) if isinstance(value, _SETS) else value
+def listed(value: Any, in_order: bool = True) -> Any:
+    """A set has no order of its own, and counts as its elements in ascending order."""
+    return (sorted if in_order else list)(value) if isinstance(value, _SETS) else value
 
 
 @dataclass
 class Comparison(Operation):
-    """Of the elements of x1 with those of x2."""
+    """Of the elements of x1 with those of x2.
+
+    `check` makes one that takes both as inputs. Once they are unwrapped, or are blocks of lazy
+    arrays, `on` gives the one that runs, with numbers and small constants inline.
+    """
 
     x1: Inline
     x2: Inline
@@ -139,20 +123,19 @@ class SearchSorted(Comparison):
     sorter: Constant | None  # if it is inline
 
     @classmethod
-    def check(
-        cls, function: str, x1: Any, x2: Any, side: Any, sorter: Any
-    ) -> tuple[Self, tuple[Any, ...]]:
-        """The operation and its inputs."""
+    def check(cls, function: str, side: Any, has_sorter: bool = False) -> Self:
         side = arguments.choice(function, "side", side, ("left", "right"))
-        first, second, inputs = _split(function, ascending(x1), ascending(x2), needs_order=True)
-        listed = _constant(function, "sorter", sorter, beside=inputs[0])
-        operation = cls(function, first, second, side, sorter is not None, listed)
-        return operation, inputs if sorter is None or listed else (*inputs, sorter)
+        return cls(function, None, None, side, has_sorter, None)
 
-    @classmethod
-    def for_blocks(cls, function: str, side: Any) -> Self:
-        """The options of a lazy call, each of whose tasks checks its own arrays."""
-        return cls.check(function, 0, 0, side, None)[0]
+    def on(self, inputs: tuple[Any, ...]) -> tuple[Self, tuple[Any, ...]]:
+        function, sorter = self.function, inputs[2:]
+        first, second, inputs = _split(function, inputs[0], inputs[1])
+        inline = _constant(function, "sorter", sorter[0], beside=inputs[0]) if sorter else None
+        operation = type(self)(function, first, second, self.side, bool(sorter), inline)
+        return operation, inputs if inline else inputs + sorter
+
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
+        return range(len(x_shape) - 1)
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -244,20 +227,17 @@ class IsIn(Comparison):
     invert: bool
 
     @classmethod
-    def check(
-        cls, function: str, x1: Any, x2: Any, invert: Any, kind: Any
-    ) -> tuple[Self, tuple[Any, ...]]:
-        """The operation and its inputs."""
+    def check(cls, function: str, invert: Any, kind: Any) -> Self:
         if kind is not None:
             arguments.choice(function, "kind", kind, ("sort", "table"))
-        members = list(x2) if isinstance(x2, _SETS) else x2
-        first, second, inputs = _split(function, ascending(x1), members, needs_order=False)
-        return cls(function, first, second, arguments.flag(function, "invert", invert)), inputs
+        return cls(function, None, None, arguments.flag(function, "invert", invert))
 
-    @classmethod
-    def for_blocks(cls, function: str, invert: Any, kind: Any) -> Self:
-        """The options of a lazy call, each of whose tasks checks its own arrays."""
-        return cls.check(function, 0, 0, invert, kind)[0]
+    def on(self, inputs: tuple[Any, ...]) -> tuple[Self, tuple[Any, ...]]:
+        first, second, inputs = _split(self.function, *inputs)
+        return type(self)(self.function, first, second, self.invert), inputs
+
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
+        return ()
 
     @property
     def gives_scalars(self) -> bool:

@@ -73,6 +73,7 @@ class Spread(Filtered):
             min(rounds, MOST_ROUNDS),
             arguments.choice(function, "cenfunc", cenfunc, ("median", "mean")) == "mean",
             arguments.choice(function, "stdfunc", stdfunc, ("std", "mad_std")) == "mad_std",
+            tightens=axis is None,  # as in astropy
         )
         return cls(
             function,

@@ -192,6 +192,10 @@ class Statistic(Filtered):
             request = requests.Quantiles(
                 rows.x, *fields, *where_of(views), views.get("weights"), empty=empty
             )
+            if "weights" in views and builder.is_synchronous:
+                request.refuses_bad_weights = True
+                request.values = builder.guarding("values", values)
+                request.indices = indices and builder.guarding("indices", indices)
             self.launch(builder, request, placement)
         elif count > 1 and builder.loses_to_sort(requests.Select(rows.x, *fields), placement):
             steps.select_by_sorting(builder, rows, requests.Select(rows.x, *fields), placement)

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
 from .._engine.view import View
-from .._libraries.host import is_on_device
-from .._shapes import Shaped
+from .._shapes import Shape, Shaped
 from . import arguments, steps
 from .rows import Axes, Rows
 
@@ -18,11 +17,11 @@ from .rows import Axes, Rows
 @dataclass
 class TakeAlongAxis(Operation):
     axis: int | None
-    checks_range: bool  # it would make a device wait
+    checks_range: bool = True  # where that makes no device wait
 
     @classmethod
-    def check(cls, function: str, x: Any, axis: Any) -> Self:
-        return cls(function, arguments.axis(function, axis), not is_on_device(x))
+    def check(cls, function: str, axis: Any) -> Self:
+        return cls(function, arguments.axis(function, axis))
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -31,6 +30,10 @@ class TakeAlongAxis(Operation):
     @property
     def gives_scalars(self) -> bool:
         return False
+
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
+        taken = Axes.of(self.function, x_shape, self.axis).axes
+        return [None if axis in taken else axis for axis in range(len(shape))]
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
         (x, indices), function = inputs, self.function
@@ -77,6 +80,6 @@ class TakeAlongAxis(Operation):
         def check_ends(ends: NDArray[Any]) -> None:
             self.check_indices(self.function, ends, rows.length)
 
-        if self.checks_range:
+        if self.checks_range and builder.is_synchronous:
             ends = steps.least_and_greatest(builder, given)
             builder.wait_for(ends, check_ends, lambda rest, _: None, None)

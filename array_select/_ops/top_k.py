@@ -11,7 +11,8 @@ from .._engine.builder import Builder
 from .._engine.operation import PAIR, Operation, Result
 from .._engine.requests import Ordering
 from .._engine.view import View
-from .._shapes import Shaped
+from .._results import Array
+from .._shapes import Shape, Shaped
 from . import arguments, per_row, steps
 from .rows import Axes, Rows
 
@@ -64,11 +65,17 @@ class TopK(Operation):
     def gives_scalars(self) -> bool:
         return False
 
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Shape:
+        return per_row.axes_of(shape, Axes.of(self.function, x_shape, self.axis))
+
+    def check_values(self, others: Sequence[Array]) -> None:
+        per_row.check_values(self.function, "lengths", *others)
+
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
         x = inputs[0]
         axes = Axes.of(self.function, x.shape, self.axis)
         if self.has_lengths:
-            per_row.check(self.function, "lengths", inputs[1], axes, per_row.INTEGERS)
+            per_row.check(self.function, "lengths", inputs[1], axes)
         arguments.check_k(self.function, self.k, 0, axes.length)
         arguments.check_indexable(self.function, self.index_dtype, axes.length)
         shape = axes.ordered_shape(self.k)

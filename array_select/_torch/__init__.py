@@ -24,3 +24,8 @@ class Traceable(NamedTuple):
 
 
 TRACEABLE: dict[str, Traceable] = {}
+
+
+def has_operators(torch: Any) -> bool:
+    """Whether this is torch 2.8 or later, which has all that the operators need."""
+    return hasattr(torch.Tag, "cudagraph_unsafe")

@@ -77,7 +77,7 @@ def _as_tensor(function: str, name: str, value: Any) -> Tensor:
         TORCH.check_kind(function, name, value)
         return value
     array = to_host(function, name, value)
-    return torch.tensor(array.astype(array.dtype.newbyteorder("=")))
+    return torch.tensor(array.astype(array.dtype.newbyteorder("=")), device="cpu")
 
 
 def _check_out(function: str, name: str, out: Any, result: Tensor) -> None:

@@ -2,6 +2,8 @@
 
 It puts `_in_graph` in its graph as it is. The next stage, AOTAutograd, traces through that, and
 finds the operators.
+
+The Dynamo of torch 2.8 can trace neither a union of types nor a `zip` of unequal lengths.
 """
 
 from typing import Any
@@ -13,7 +15,7 @@ from . import TRACEABLE, calls
 
 
 def _is_plain(value: Any, may_be_tensor: bool) -> bool:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return all([_is_plain(item, False) for item in value])  # noqa: C419
     if isinstance(value, torch.Tensor):
         return may_be_tensor
@@ -25,8 +27,10 @@ def takes(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     if not (args and isinstance(args[0], torch.Tensor)):
         return False
     traceable = TRACEABLE[name]
-    for parameter, value in [*zip(traceable.positional, args, strict=False), *kwargs.items()]:
-        is_pair = parameter == "out" and isinstance(value, list | tuple)
+    count = min(len(args), len(traceable.positional))
+    positional = [(traceable.positional[i], args[i]) for i in range(count)]
+    for parameter, value in [*positional, *kwargs.items()]:
+        is_pair = parameter == "out" and isinstance(value, (list, tuple))
         for item in value if is_pair else [value]:
             if not _is_plain(item, parameter in traceable.operands):
                 return False

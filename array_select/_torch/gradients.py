@@ -28,11 +28,12 @@ def picked(x: Tensor, axes: list[int], indices: Tensor) -> Tensor:
 
 
 def with_values(exact: Tensor, differentiable: Tensor) -> Tensor:
-    """The bits of the one, and the gradient of the other, which nothing else may refer to.
+    """The bits of the one, and the gradient of the other.
 
-    torch's own arithmetic would round differently, and even its `gather` may change a NaN.
+    torch's own arithmetic would round differently, and even its `gather` may change a NaN. The
+    bits go into a copy, since selective checkpointing may have saved the other.
     """
-    result = differentiable.to(exact.dtype).contiguous()
+    result = differentiable.to(exact.dtype, memory_format=torch.contiguous_format, copy=True)
     result.detach().copy_(exact)
     return result
 

@@ -80,7 +80,7 @@ def _arg_extreme(
 
 
 def _take_along_axis(x: Tensor, axis: int, indices: Tensor) -> Described:
-    return TakeAlongAxis.check("take_along_axis", x, axis), (x, indices)
+    return TakeAlongAxis.check("take_along_axis", axis), (x, indices)
 
 
 def _keep_top(

@@ -18,9 +18,16 @@ from .._libraries import torch_guards
 from .._libraries.base import checked_dtype
 from .._libraries.torch import TORCH_DTYPES
 from .._shapes import Shaped
+from . import has_operators
 
 Tensor = Any
 Described = tuple[Operation, tuple[Tensor, ...]]  # with its inputs
+
+if not has_operators(torch):
+    raise ImportError(
+        "array_select needs torch 2.8 or later for gradients, torch.func and traces, but this is "
+        f"{torch.__version__}; upgrade it, or pass x.detach() for a plain call"
+    )
 
 LIBRARY = torch.library.Library("array_select", "DEF")
 _TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
@@ -82,7 +89,7 @@ class Operator:
         return _packed([x.new_empty(shape, dtype=dtype) for shape, dtype in self.results(x, *args)])
 
     def _autograd(self, op: Any, keys: Any, x: Tensor, *args: Any) -> Any:
-        if self.with_gradient and torch_guards.tracks_gradient(x):
+        if self.with_gradient and torch_guards.tracks_gradient(x, may_be_compiled=True):
             return self.with_gradient(op, x, *args)
         with torch._C._AutoDispatchBelowAutograd():
             return op.redispatch(keys & torch._C._after_autograd_keyset, x, *args)

@@ -118,6 +118,7 @@ inline void read(py::handle from, op::Quantiles &request) {
   request.group_step = field<i64>(from, "group_step");
   request.empty_index = field<i64>(from, "empty_index");
   request.has_groups = !starts.is_none();
+  request.refuses_bad_weights = field<bool>(from, "refuses_bad_weights");
 }
 
 inline void read(py::handle from, op::Spread &request) {
@@ -134,6 +135,7 @@ inline void read(py::handle from, op::Spread &request) {
   request.rounds = field<int>(clipping, "rounds");
   request.around_mean = field<bool>(clipping, "around_mean");
   request.by_mad = field<bool>(clipping, "by_mad");
+  request.tightens = field<bool>(clipping, "tightens");
 }
 
 inline void read(py::handle from, op::Regroup &request) {

@@ -134,6 +134,8 @@ struct Quantiles : Select, Filtered {
   i64 groups;      // 1 without `starts`
   i64 group_step;  // between the results of two groups
   i64 empty_index; // for a row with nothing valid
+  // The host's code then throws for a negative or non-finite weight. Otherwise its slice is empty.
+  bool refuses_bad_weights;
 };
 
 // How far a row's valid elements lie from their centre. With `mean`, these are the statistics after
@@ -160,6 +162,7 @@ struct Spread : Ranking, Filtered {
   int rounds;
   bool around_mean; // or else around the median
   bool by_mad;      // or else by the standard deviation
+  bool tightens;    // a round's bounds are never wider than the earlier ones
 };
 
 // Sorts one row by its labels, which are `x`. It drops the elements that `where` skips, and those

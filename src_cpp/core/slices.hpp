@@ -40,6 +40,7 @@ struct Weights {
   Rows rows;
   Type type;
   WeightCodec codec;
+  bool refuses_bad = false;
 
   SEL_FN u64 magnitude(i64 origin, i64 index) const {
     return codec.magnitude(read_bits(data, origin + rows.stride(index), type));
@@ -106,7 +107,8 @@ template <class K> Slices<K> slices_of(const Job<op::Spread> &job) {
 template <class K> Slices<K> slices_of(const Job<op::Quantiles> &job) {
   const op::Quantiles &request = job.request;
   const Weights weights{job.operands.weights, request.weights.rows, request.weights.type,
-                        WeightCodec(request.weights.type, job.rows.length)};
+                        WeightCodec(request.weights.type, job.rows.length),
+                        request.refuses_bad_weights};
   return {input_of<K>(job),    Where::of(job), weights,           job.operands.order,
           job.operands.starts, request.groups, request.group_step};
 }

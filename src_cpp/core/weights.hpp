@@ -1,10 +1,16 @@
 // Weights of any real dtype as integer masses, whose sums do not depend on their order.
 //
 // A weight's *magnitude* is an integer that orders as the weight does; that of a negative or
-// non-finite weight is greater than any other. A row's largest fixes the
-// *shift* from magnitudes to masses. Integers keep their values as long as their sum must fit in
-// 63 bits. Floats get as many bits as keep their sum below 2^53, where float64 still counts
-// exactly; but the largest gets at least 25.
+// non-finite weight is greater than any other. A *shift* is the power of two that takes magnitudes
+// to masses, which are then rounded. A slice's shift comes in two steps:
+//
+// 1. `shift_for` gives the largest weight as many bits as cannot overflow the total.
+// 2. While the total is below 2^53, `refined` raises the shift. That happens where a few weights
+//    far outweigh the rest.
+//
+// Rounding changes a mass by less than 1. So every sum of n masses is within n * 2^-53 of the total
+// from its exact value, as a sum in float64 is. Integers are never scaled up, so they stay exact
+// wherever their total allows it.
 #pragma once
 
 #include "core/interpolate.hpp"
@@ -28,8 +34,7 @@ public:
       last_good_ = sign - 1;
     }
     if (type == Type::Bool) cap_ = 1;
-    if (type == Type::UInt64) cap_ = sign - 1;
-    mass_bits_ = floating_ ? greatest(53 - length_bits, 25) : 63 - length_bits;
+    mass_bits_ = floating_ ? least(63 - length_bits, 61) : 63 - length_bits;
   }
 
   // A Word is a u64, or a u32 if the weights are no wider.
@@ -37,11 +42,20 @@ public:
     return raw == Word(negative_zero_) ? 0 : least(raw, Word(cap_));
   }
 
-  SEL_FN bool has_masses(u64 largest) const { return largest != 0 && largest <= last_good_; }
+  SEL_FN bool is_bad(u64 magnitude) const { return magnitude > last_good_; }
+  SEL_FN bool has_masses(u64 largest) const { return largest != 0 && !is_bad(largest); }
 
   SEL_FN int shift_for(u64 largest) const {
-    const int fitting = mass_bits_ - bit_length(digits(largest)) - int(exponent(largest));
-    return floating_ ? fitting : least(fitting, -1);
+    return allowed(mass_bits_ - bit_length(digits(largest)) - int(exponent(largest)));
+  }
+
+  // If not, the largest mass alone is enough, and `refined` never changes a shift.
+  SEL_FN bool may_refine() const { return mass_bits_ <= 53; }
+
+  // Given the total of the masses at `shift`. No weight is over 1.5 times its mass, so the new
+  // total is below 2^61. In a slice of up to 2^30 elements, one step is enough.
+  SEL_FN int refined(int shift, u64 total) const {
+    return total == 0 || total >> 53 != 0 ? shift : allowed(shift + 60 - bit_length(total));
   }
 
   // Rounded to nearest, but never to zero.
@@ -71,6 +85,9 @@ public:
   };
 
 private:
+  // With a shift of -1, an integer is its own mass.
+  SEL_FN int allowed(int shift) const { return floating_ ? shift : least(shift, -1); }
+
   // The weight is a constant times digits * 2^exponent. An integer reads as a subnormal does.
   template <class Word> SEL_FN Word exponent(Word magnitude) const {
     return greatest<Word>(magnitude >> least(fraction_, kBits<Word> - 1), 1);
@@ -90,20 +107,45 @@ private:
 // What WeightCodec computes in, for weights that are read as T.
 template <class T> using WeightWord = std::conditional_t<sizeof(T) == 8, u64, u32>;
 
-// A target's position among elements that are each repeated by their mass. Where float64 cannot
-// count the total, its product with q is exact.
+// The masses at which a step of the cumulative mass counts as lying just at q * total. They run
+// from `first` to `last`, and there is none if first > last.
+struct TiedMasses {
+  i64 first, last;
+
+  // For q < 1 and total >= 2^53.
+  static SEL_FN TiedMasses of(SoftDouble q, i64 total) {
+    const auto zeros = [](u64 x) { return bit_length(x & (0 - x)) - 1; };
+    if (bit_length(total) - zeros(total) <= 53) {
+      // float64 holds the total. Its product is rounded, as for the same weights in integers.
+      const SoftDouble product = q.times(total);
+      const i64 whole =
+          product.exponent > 0 ? product.mantissa << product.exponent : product.whole();
+      return {whole + (zeros(product.mantissa) + product.exponent < 0), whole};
+    }
+    const i64 whole = i64(share_of(total, q));
+    // A short fraction such as 0.75 is exact.
+    if (u32(q.mantissa) == 0)
+      return {whole + (zeros(total) + zeros(q.mantissa) + q.exponent < 0), whole};
+    // One such as 0.3 stands for all numbers that round to it. So ten weights of 0.1 have a step
+    // there.
+    const i64 slack = total >> least(1 - q.exponent, 63);
+    return {whole - slack, whole + slack + 1};
+  }
+};
+
+// A target's position among elements that are each repeated by their mass. Unlike in Query, the
+// two ranks may lie further apart than 1.
 SEL_FN Position position_in_mass(const Query &query, int target, i64 total) {
   const bool by_cdf = query.method == Method::InvertedCdf || query.method == Method::AboveCdf ||
                       query.method == Method::AveragedInvertedCdf;
   if (!by_cdf || total >> 53 == 0) return query.position(target, total, total);
   const u64 bits = query.value(target);
   if (bits == Query::kOne) return {total - 1, total - 1, 0};
-  const SoftDouble q = SoftDouble::from_double_bits(bits);
-  const auto zeros = [](u64 x) { return bit_length(x & (0 - x)) - 1; };
-  const i64 whole = i64(share_of(total, q));
-  const i64 low = whole - (whole > 0 && zeros(total) + zeros(q.mantissa) + q.exponent >= 0);
-  if (query.method == Method::AboveCdf) return {whole, whole, 0};
-  return {low, query.interpolates() ? whole : low, Query::kHalf};
+  if (bits == 0) return {0, 0, 0};
+  const TiedMasses tied = TiedMasses::of(SoftDouble::from_double_bits(bits), total);
+  const i64 high = least(tied.last, total - 1), low = clamped<i64>(tied.first - 1, 0, high);
+  if (query.method == Method::AboveCdf) return {high, high, 0};
+  return {low, query.interpolates() ? high : low, Query::kHalf};
 }
 
 } // namespace sel

@@ -3,6 +3,7 @@
 
 #include "bindings/bindings.hpp"
 #include "bindings/gil.hpp"
+#include "bindings/release.hpp"
 
 namespace sel {
 namespace {
@@ -31,6 +32,27 @@ void submit(const Launches &launches, const Addresses &addresses, int ordinal,
     dispatch(backend, launch.plan, launch.buffers(addresses));
 }
 
+// If the stream is being captured, its graph keeps `owners` alive for as long as it can be
+// launched.
+void lend_to_graph(const pybind11::iterable &owners, int ordinal, std::uintptr_t stream) {
+  if (stream <= std::uintptr_t(cudaStreamLegacy)) return; // that one cannot be captured
+  LateRelease::instance().drain();
+  const OnDevice current(ordinal);
+  cudaStreamCaptureStatus status;
+  cudaGraph_t graph;
+  check(cudaStreamGetCaptureInfo(reinterpret_cast<cudaStream_t>(stream), &status, nullptr, &graph));
+  if (status != cudaStreamCaptureStatusActive) return;
+
+  pybind11::tuple held(owners);
+  const auto release = [](void *held) {
+    LateRelease::instance().add({static_cast<PyObject *>(held)});
+  };
+  cudaUserObject_t object;
+  check(cudaUserObjectCreate(&object, held.ptr(), release, 1, cudaUserObjectNoDestructorSync));
+  held.release();
+  check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
+}
+
 // The name and the number of multiprocessors of each device; none without a driver.
 std::vector<std::pair<std::string, int>> devices() {
   std::vector<std::pair<std::string, int>> found;
@@ -50,7 +72,9 @@ std::vector<std::pair<std::string, int>> devices() {
 PYBIND11_MODULE(_cuda, m) {
   using namespace sel;
   gil::prepare_for_exit();
+  LateRelease::prepare_for_exit();
   bind_planner(m);
+  m.def("lend_to_graph", lend_to_graph);
   m.def("submit", submit, pybind11::call_guard<gil::Released>());
   m.def("devices", devices);
   m.attr("compiler") =

@@ -19,6 +19,7 @@ namespace sel {
 namespace {
 
 void run_on_host(const Plan &plan, const Buffers &buffers) {
+  if (!has_deep_stack()) return run_on_deep_stack([&] { run_on_host(plan, buffers); });
   const DefaultFloatMode mode;
   Host host;
   dispatch(host, plan, buffers);
@@ -67,6 +68,7 @@ PYBIND11_MODULE(_host, module) {
   bind_planner(module);
   module.def("submit", submit);
   module.def("prepare_workers", prepare_workers);
+  module.def("has_workers", has_workers);
   module.def("address_of", [](const py::array &array) { return std::uintptr_t(array.data()); });
   module.def("advise_huge_pages", advise_huge_pages);
   module.def("limit_instruction_set", limit_instruction_set);

@@ -11,6 +11,16 @@ namespace sel {
 // Whether oneTBB may be used yet. Throws std::system_error if its threads could not start.
 bool prepare_workers();
 
+// Whether oneTBB's threads may have started. They do not survive a fork.
+bool has_workers();
+
+// The host's strategies keep tables of up to about 300 KB on the stack. This says whether the
+// calling thread has room for them.
+bool has_deep_stack();
+
+// Calls work() on a new thread that has, and waits for it.
+void run_on_deep_stack(const std::function<void()> &work);
+
 // Calls work(worker) for each worker below `threads`, or for worker 0 alone. Each call must
 // therefore do whatever work is left.
 void run_workers(int threads, const std::function<void(int)> &work);

@@ -3,10 +3,10 @@
 #include "bindings/bindings.hpp"
 #include "bindings/errors.hpp"
 #include "bindings/gil.hpp"
+#include "bindings/release.hpp"
 #include "sycl/chain.hpp"
 #include "sycl/dpctl.hpp"
 #include "sycl/launch.hpp"
-#include "sycl/release.hpp"
 
 #include <cxxabi.h>
 #include <dlfcn.h>
@@ -146,8 +146,7 @@ private:
 PYBIND11_MODULE(_sycl, module) {
   using namespace sel;
   gil::prepare_for_exit();
-  py::module_::import("atexit").attr("register")(
-      py::cpp_function([] { LateRelease::instance().close(); }));
+  LateRelease::prepare_for_exit();
   translate_thread_errors();
   module.def("runtime_of", runtime_of);
   module.def("images", images);

@@ -63,7 +63,8 @@ template <class K> struct Cutting {
   SEL_FN Goal goal(i64 row, K top) const {
     const i64 length = input.rows.length;
     Goal goal{length, false, false, {}};
-    if (has_count) goal.count = clamped<i64>(counts.data ? counts.integer(row) : count, 1, length);
+    const i64 k = counts.data ? counts.integer(row) : count;
+    if (k > 0) goal.count = least(k, length);
     if (!has_share) return goal;
     if (!softmax.has_mass(top)) return {1, false, false, {}};
 

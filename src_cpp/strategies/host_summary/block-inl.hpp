@@ -11,10 +11,26 @@
 #include "strategies/summary/reals.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <hwy/highway.h>
+#include <stdexcept>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
+
+// Given the largest magnitude among the weights that count in a slice.
+inline void check_weights(const Weights &weights, u64 largest) {
+  if (!weights.refuses_bad || !weights.codec.is_bad(largest)) return;
+  const int bytes = size_of(weights.type), spare = 64 - 8 * bytes;
+  const double weight = !is_float(weights.type) ? double(i64(largest << spare) >> spare)
+                        : bytes == 8            ? from_bits<double>(largest)
+                        : bytes == 4 ? from_bits<float>(largest)
+                                     : widened(u16(largest), weights.type == Type::Float16);
+  char message[80];
+  std::snprintf(message, sizeof message, "weights must be finite and not negative, but has %g",
+                weight);
+  throw std::invalid_argument(message);
+}
 
 // Up to kHostBlock neighbouring elements of a slice.
 template <class K> struct SliceBlock {

@@ -168,7 +168,9 @@ private:
     bool any_reads = false;
     for (int w = 0; w < tile_.count; ++w) any_reads |= reads(w);
     i64 places[kHostLanes];
-    if (any_reads) {
+    if (any_reads && !weighs_ && !quantiles.indices && quantiles.query.count > 1) {
+      places_of_shared(places);
+    } else if (any_reads) {
       if (!weighs_) masses_.set_to_one();
       masses_.places_of(keys, ranks_, places);
     }
@@ -179,11 +181,35 @@ private:
     });
   }
 
+  // As LaneMasses::places_of, for the lanes that pick a zero or their first NaN. Those elements are
+  // listed once for all quantiles, in the room of the masses.
+  HWY_NOINLINE void places_of_shared(i64 *places) {
+    u64 *const listed = tile_.masses;
+    for (int w = 0; !has_list_ && w < tile_.count; ++w) {
+      const K shared = spoilt_[w] ? kMaxKey<K> : tile_.slices.input.codec.flip;
+      int count = 0, lesser = 0;
+      for (int i = 0; i < tile_.length; ++i) {
+        const K key = tile_.keys[i * tile_.kPitch + w];
+        listed[count * tile_.kMassPitch + w] = i;
+        count += (key == shared) & tile_.kept[i * kHostLanes + w];
+        lesser += key < shared;
+      }
+      below_shared_[w] = lesser;
+    }
+    has_list_ = true;
+    for (int w = 0; w < tile_.count; ++w) {
+      const i64 tie = clamped<i64>(ranks_[w] - below_shared_[w], 0, tile_.length - 1);
+      places[w] = i64(listed[never_gathered(tie * tile_.kMassPitch + w)]);
+    }
+  }
+
   const summary::Quantiles<K, Real> &quantiles_;
   const SliceTile<K> &tile_;
   const LaneMasses<K> masses_;
   const bool weighs_;
   bool has_odd_lanes_ = false; // that are spoilt or empty
+  bool has_list_ = false;
+  int below_shared_[kHostLanes]; // the elements before those of that list, in sorted order
   u8 spoilt_[kHostLanes];
   i64 totals_[kHostLanes], ranks_[kHostLanes];
   Blends<K, Real> blends_;

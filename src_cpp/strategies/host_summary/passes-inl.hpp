@@ -251,6 +251,12 @@ void summarise_in_passes(const Statistic<K, Real> &statistic, const summary::Que
   u64 up_to[kSelectBins];
   for (search.start(statistic, asked, pass); pass.measure != Measure::none;) {
     const Findings<Real> found = make_pass(asked.slices, asked.slice, type, pass, threads, up_to);
+    if constexpr (requires { statistic.query; }) {
+      const bool counts_missing = !statistic.query.skip_missing;
+      if (pass.weighs_all)
+        check_weights(asked.slices.weights,
+                      greatest(found.heaviest, counts_missing ? found.outside : 0));
+    }
     search.advance(statistic, asked, pass, found, [&](i64 bin) { return i64(up_to[bin]); });
   }
 }

@@ -15,14 +15,22 @@ namespace sel::host_summary {
 
 constexpr int kWideBytes = 8; // of a mass, or at most of a Real
 
-// A thread's own memory. A tile and a single slice use the same parts.
-struct Space {
+// A thread's memory for a tile.
+struct TileSpace {
   host_lanes::BlockMerge *merges;
-  void *keys;   // as they were read. For one slice with weights, its entries
-  void *sorted; // a tile's keys
-  u8 *kept;     // a tile's flags
+  void *keys;   // as they were read
+  void *sorted; // the same in order
+  u8 *kept;     // flags
   void *wide;   // masses or Reals
   void *spare;  // as much again
+  i64 bytes;
+};
+
+// The memory for sorting one slice. The tiles are done by then, so it takes the place of theirs.
+struct SliceSpace {
+  void *keys;  // with weights, entries of a key and an index
+  void *wide;  // masses or Reals
+  void *spare; // as much again
   i64 bytes;
 };
 
@@ -47,6 +55,8 @@ struct Strategy : OnHost {
           task.rows.are_columns() ? kHostLanesLength : tuning.host_lanes_index_length;
       const i64 affordable = budget / (kHostLanes * (2 * task.key_bytes() + 3 * kWideBytes));
       lanes_length = least(least(n, tuning.summary_length), least(fastest, affordable));
+      if (task.request.weights && targets_of(task) > kHostTargets)
+        lanes_length = least(lanes_length, tuning.host_weighed_lanes_length);
     }
 
     // Passes are made for each target, and each reads a strided slice as slowly as the first.
@@ -63,34 +73,51 @@ struct Strategy : OnHost {
         threads == 1 ? n : greatest(greatest(fair_share, tuning.host_split_length), sort_length);
   }
 
-  template <class R> Space space(const Task<R> &task, int worker, void *base) const {
+  template <class R> TileSpace tile_space(const Task<R> &task, int worker, void *base) const {
     const i64 lines = round_up(lanes_length, host_lanes::kBlock);
     const int key = task.key_bytes();
     const i64 key_tile = lines * lane_pitch(key) * key,
               wide_tile = lines * lane_pitch(sizeof(float)) * kWideBytes;
     const auto lay_out = [&](void *own) {
       Arena arena(own);
-      Space space;
+      TileSpace space;
       space.merges = arena.take<host_lanes::BlockMerge>(lines / host_lanes::kBlock *
                                                         host_lanes::kMergesPerBlock);
-      space.keys = arena.take(greatest(key_tile, sort_length * entry_bytes(task)));
+      space.keys = arena.take(key_tile);
       space.sorted = arena.take(key_tile);
       space.kept = arena.take<u8>(lines * kHostLanes);
-      const i64 row = computes_wide(task) ? sort_length * kWideBytes : 0;
-      space.wide = arena.take(greatest(wide_tile, row));
-      space.spare = arena.take(greatest(wide_tile, row));
+      space.wide = arena.take(wide_tile);
+      space.spare = arena.take(wide_tile);
       space.bytes = arena.bytes();
       return space;
     };
-    return lay_out(
-        reinterpret_cast<void *>(std::uintptr_t(base) + worker * lay_out(nullptr).bytes));
+    return lay_out(advanced(base, worker * lay_out(nullptr).bytes));
+  }
+
+  // For the slice that starts at element `first` of a row. Each thread has room for the longest
+  // slice, unless it takes less to give every element of every row a place of its own.
+  template <class R>
+  SliceSpace slice_space(const Task<R> &task, int worker, i64 row, i64 first, void *base) const {
+    const i64 room = round_up(sort_length, kCacheLine),
+              elements = task.rows.count * task.rows.length;
+    const i64 count = least(elements, threads * room);
+    const i64 start = count == elements ? row * task.rows.length + first : worker * room;
+    Arena arena(base);
+    const auto take = [&](int bytes) { return advanced(arena.take(count * bytes), start * bytes); };
+    const int wide = computes_wide(task) ? kWideBytes : 0;
+    return {take(entry_bytes(task)), take(wide), take(wide), arena.bytes()};
   }
 
   template <class R> i64 workspace_bytes(const Task<R> &task) const {
-    return threads * space(task, 0, nullptr).bytes;
+    return greatest(threads * tile_space(task, 0, nullptr).bytes,
+                    slice_space(task, 0, 0, 0, nullptr).bytes);
   }
 
 private:
+  static void *advanced(void *address, i64 bytes) {
+    return reinterpret_cast<void *>(std::uintptr_t(address) + bytes);
+  }
+
   template <class R> static bool computes_wide(const Task<R> &task) {
     return task.request.weights || std::same_as<R, op::Spread>;
   }

@@ -19,11 +19,11 @@ template <class K, class R, class Statistic>
 void summarise_in_lanes(const host_summary::Strategy &plan, const Job<R> &job,
                         const Slices<K> &slices, const Statistic &statistic) {
   const auto merges = list_merges(int(ceil_div(plan.lanes_length, kBlock)),
-                                  plan.space(job, 0, job.workspace).merges);
+                                  plan.tile_space(job, 0, job.workspace).merges);
   const i64 tiles = ceil_div(job.rows.count, kHostLanes);
   share(plan.threads, slices.groups * tiles, [&](int worker, i64 task) {
     if (slices.segment(task / tiles).length > plan.lanes_length) return;
-    const host_summary::Space space = plan.space(job, worker, job.workspace);
+    const host_summary::TileSpace space = plan.tile_space(job, worker, job.workspace);
     SliceTile<K> tile(slices, task / tiles, task % tiles * kHostLanes, space, merges);
     summarise_tile(statistic, tile);
   });
@@ -51,7 +51,8 @@ void summarise(const host_summary::Strategy &plan, const Job<R> &job, const Slic
     if ((has_lanes && length <= plan.lanes_length) || length > plan.alone_length) return;
     const Slice slice = slices.slice(task % rows, task / rows);
     if (length > plan.sort_length) return in_passes(slice, 1);
-    summarise_sorted(statistic, slices, slice, plan.space(job, worker, job.workspace));
+    summarise_sorted(statistic, slices, slice,
+                     plan.slice_space(job, worker, task % rows, slice.first, job.workspace));
   });
 
   for (i64 group = 0; longest > plan.alone_length && group < slices.groups; ++group) {

@@ -14,18 +14,19 @@
 
 #include <algorithm>
 #include <hwy/highway.h>
+#include <optional>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
 // A ranked slice for summary/quantiles.hpp, without weights. Unless it `sorts`, it selects each
-// rank.
+// rank. Without `wants_indices`, `locate` gives only an element's bits.
 template <class K> class RankedKeys : public SoleReader {
 public:
-  RankedKeys(const Slices<K> &slices, const Slice &slice, const host_summary::Space &space,
-             bool sorts)
+  RankedKeys(const Slices<K> &slices, const Slice &slice, const host_summary::SliceSpace &space,
+             bool sorts, bool wants_indices = false)
       : slices_(slices), slice_(slice), keys_(static_cast<K *>(space.keys)),
-        selector_(keys_, slice.length) {
+        selector_(keys_, slice.length), keeps_zeros_(sorts && !wants_indices) {
     i64 kept = slice.length;
     if (slices.where.data || slices.order) {
       kept = read_kept();
@@ -45,24 +46,59 @@ public:
   const K *keys() const { return keys_; }
   i64 total() const { return valid_; }
   bool has_missing() const { return has_missing_; }
-  K key_at(i64 rank) { return rank < valid_ ? selector_.at(rank) : kMaxKey<K>; }
+  bool may_have_negative_zero() const { return true; }
+
+  K key_at(i64 rank) {
+    if (rank >= first_zero_ && rank < end_of_zeros_) return slices_.input.codec.flip;
+    return rank < valid_ ? selector_.at(rank) : kMaxKey<K>;
+  }
 
   summary::Element<K> locate(K key, i64 rank) {
-    i64 tie = rank == summary::kFirstTie ? 0 : selector_.settle(rank, true).rank;
-    i64 index = 0;
-    SliceBlock<K> block(slices_, slice_);
-    for (i64 first = 0; first < slice_.length && tie >= 0; first += kHostBlock) {
-      block.for_each(first, least(first + kHostBlock, slice_.length), [&] {
-        for (int i = 0; i < block.count && tie >= 0; ++i) {
-          tie -= block.kept[i] & (block.keys[i] == key);
-          if (tie < 0) index = block.index(i);
-        }
-      });
+    if (rank == summary::kFirstTie) {
+      if (!first_missing_) first_missing_ = element_at(key, 0);
+      return *first_missing_;
     }
-    return {slices_.raw(slice_, index), index};
+    if (!keeps_zeros_) return element_at(key, selector_.settle(rank, true).rank);
+    if (end_of_zeros_ == 0) restore_zeros();
+    return {keys_[rank], 0};
   }
 
 private:
+  // Calls visit(index) for the kept elements with this key, in order, until it returns false.
+  template <class Visit> void for_each_with(K key, Visit visit) const {
+    SliceBlock<K> block(slices_, slice_);
+    bool goes_on = true;
+    for (i64 first = 0; first < slice_.length && goes_on; first += kHostBlock) {
+      block.for_each(first, least(first + kHostBlock, slice_.length), [&] {
+        u16 places[kHostBlock];
+        int count = 0;
+        for (int i = 0; i < block.count; ++i) {
+          places[count] = u16(i);
+          count += block.kept[i] & (block.keys[i] == key);
+        }
+        for (int i = 0; i < count && goes_on; ++i) goes_on = visit(block.index(places[i]));
+      });
+    }
+  }
+
+  summary::Element<K> element_at(K key, i64 tie) const {
+    i64 found = 0;
+    for_each_with(key, [&](i64 index) { return found = index, tie-- > 0; });
+    return {slices_.raw(slice_, found), found};
+  }
+
+  // Puts the zeros' own bits in place of their sorted keys, so one pass serves all quantiles.
+  void restore_zeros() {
+    const K zero = slices_.input.codec.flip;
+    const auto [begin, end] = std::equal_range(keys_, keys_ + valid_, zero);
+    first_zero_ = begin - keys_, end_of_zeros_ = end - keys_;
+    i64 rank = first_zero_;
+    for_each_with(zero, [&](i64 index) {
+      keys_[rank] = slices_.raw(slice_, index);
+      return ++rank < end_of_zeros_;
+    });
+  }
+
   // Returns their number. The others get kMaxKey.
   i64 read_kept() const {
     i64 kept = 0;
@@ -79,14 +115,17 @@ private:
   const Slice &slice_;
   K *keys_;
   Selector<K> selector_;
+  const bool keeps_zeros_;
   i64 valid_;
   bool has_missing_;
+  i64 first_zero_ = 0, end_of_zeros_ = 0; // the ranks that `restore_zeros` has filled
+  std::optional<summary::Element<K>> first_missing_;
 };
 
 // The same with weights. It sorts entries, so that each key can find its mass.
 template <class K> class SortedMasses : public SoleReader {
 public:
-  SortedMasses(const Slices<K> &slices, const Slice &slice, const host_summary::Space &space,
+  SortedMasses(const Slices<K> &slices, const Slice &slice, const host_summary::SliceSpace &space,
                bool skips_missing)
       : row_(slices.elements(slice)), entries_(static_cast<Entry *>(space.keys)),
         up_to_(static_cast<u64 *>(space.wide)) {
@@ -107,16 +146,24 @@ public:
       }
     });
     const WeightCodec &codec = slices.weights.codec;
+    check_weights(slices.weights, largest);
     if (!codec.has_masses(largest)) kept = valid_ = 0;
     has_missing_ = valid_ < kept;
     sort_keys(entries_, kept);
-    const int shift = codec.shift_for(largest);
-    for (i64 i = 0; i < valid_; ++i)
-      up_to_[i] = total_ += codec.mass(magnitudes[Packing<Entry>::index(entries_[i])], shift);
+    for (int shift = codec.shift_for(largest);;) {
+      u64 total = 0;
+      for (i64 i = 0; i < valid_; ++i)
+        up_to_[i] = total += codec.mass(magnitudes[Packing<Entry>::index(entries_[i])], shift);
+      total_ = i64(total);
+      const int finer = codec.refined(shift, total);
+      if (finer == shift) break;
+      shift = finer;
+    }
   }
 
   i64 total() const { return total_; }
   bool has_missing() const { return has_missing_; }
+  bool may_have_negative_zero() const { return true; }
   K key_at(i64 rank) const {
     return rank < total_ ? K(Packing<Entry>::key(entries_[place_of(rank)])) : kMaxKey<K>;
   }
@@ -142,18 +189,18 @@ private:
 
 template <class K, class Real>
 void summarise_sorted(const summary::Quantiles<K, Real> &quantiles, const Slices<K> &slices,
-                      const Slice &slice, const host_summary::Space &space) {
+                      const Slice &slice, const host_summary::SliceSpace &space) {
   if (slices.weights.data) {
     quantiles.write(SortedMasses<K>(slices, slice, space, quantiles.query.skip_missing), slice.out);
   } else {
     const bool sorts = quantiles.query.count > kHostTargets / 2 || sizeof(K) == 1;
-    quantiles.write(RankedKeys<K>(slices, slice, space, sorts), slice.out);
+    quantiles.write(RankedKeys<K>(slices, slice, space, sorts, bool(quantiles.indices)), slice.out);
   }
 }
 
 template <class K, class Real>
 void summarise_sorted(const summary::Spread<K, Real> &spread, const Slices<K> &slices,
-                      const Slice &slice, const host_summary::Space &space) {
+                      const Slice &slice, const host_summary::SliceSpace &space) {
   const RankedKeys<K> sorted(slices, slice, space, true);
   Real *values = static_cast<Real *>(space.wide);
   to_reals(spread.reals, sorted.keys(), values, sorted.total());

@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <cstring>
 #include <hwy/highway.h>
+#include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
@@ -31,7 +32,7 @@ public:
   const int count; // of rows
   const int length, padded;
   const i64 group_out; // from a row's results to the group's
-  const host_summary::Space &space;
+  const host_summary::TileSpace &space;
   const std::span<const BlockMerge> merges;
 
   K *const keys; // in their own order. Dropped elements have kMaxKey
@@ -41,7 +42,7 @@ public:
   Count valid[kHostLanes];
   Count missing[kHostLanes];
 
-  SliceTile(const Slices<K> &slices, i64 group, i64 first, const host_summary::Space &space,
+  SliceTile(const Slices<K> &slices, i64 group, i64 first, const host_summary::TileSpace &space,
             std::span<const BlockMerge> merges)
       : slices(slices), segment(slices.segment(group)), first(first),
         count(int(least<i64>(kHostLanes, slices.input.rows.count - first))),
@@ -157,11 +158,35 @@ private:
         largest[w] = greatest(largest[w], magnitude);
       }
     }
+    check_weights(slices.weights, Ends<Word>{}.with(largest, count).high);
     int shifts[kHostLanes];
     for (int w = 0; w < kHostLanes; ++w) {
       shifts[w] = codec.shift_for(largest[w]);
       largest[w] = codec.has_masses(largest[w]) ? largest[w] : 0;
     }
+    set_masses(raws, largest, shifts, next);
+    if (codec.may_refine() && refine(shifts)) set_masses(raws, largest, shifts, {});
+  }
+
+  // Says whether any lane's shift has changed.
+  HWY_NOINLINE bool refine(int *shifts) const {
+    u64 totals[kHostLanes] = {};
+    for (int i = 0; i < length; ++i) {
+      for (int w = 0; w < kHostLanes; ++w) totals[w] += masses[i * kMassPitch + w];
+    }
+    bool any_changed = false;
+    for (int w = 0; w < count; ++w) {
+      const int finer = slices.weights.codec.refined(shifts[w], totals[w]);
+      any_changed |= std::exchange(shifts[w], finer) != finer;
+    }
+    return any_changed;
+  }
+
+  // `raws` hold magnitudes. A lane whose `largest` is 0 gets no mass.
+  template <class T, class Word>
+  HWY_NOINLINE void set_masses(const T *raws, const Word *largest, const int *shifts,
+                               const NextLines &next) const {
+    const WeightCodec codec = slices.weights.codec;
     for (int i = 0; i < length; ++i) {
       fetch(next, i);
       const T *line = raws + i * lane_pitch(sizeof(T));

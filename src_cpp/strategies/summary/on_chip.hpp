@@ -125,7 +125,16 @@ public:
   SEL_DEVICE i64 total() const { return this->count_; }
   SEL_DEVICE K key_at(i64 rank) const { return this->key(u32(rank)); }
 
-  // This reads the slice again, to spare all other calls the registers.
+  // This and the next read the slice again, to spare all other calls the registers.
+  SEL_DEVICE bool may_have_negative_zero() {
+    const Slice slice = this->own_.get(0);
+    bool has_one = false;
+#pragma unroll 1
+    for (int i = this->team_.member; i < int(slice.length); i += this->team_.size)
+      has_one |= this->slices_.raw(slice, this->slices_.index(slice, i)) == kSignBit<K>;
+    return this->team_.max(u32(has_one));
+  }
+
   SEL_DEVICE Element<K> locate(K key, i64 rank) {
     const int place = greatest(int(rank), 0);
     const int tie = place - partition_point(place, [&](int i) { return key_at(i) < key; });
@@ -160,13 +169,20 @@ public:
     largest = this->team_.max(largest);
 
     const WeightCodec &codec = this->slices_.weights.codec;
-    const int shift = codec.shift_for(largest);
+    int shift = codec.shift_for(largest);
+    if (codec.may_refine()) {
+      u64 total = 0;
+#pragma unroll
+      for (const u64 magnitude : masses_) total += codec.mass(magnitude, shift);
+      shift = codec.refined(shift, this->team_.wide_sum(total));
+    }
 #pragma unroll
     for (u64 &mass : masses_) mass = codec.has_masses(largest) ? codec.mass(mass, shift) : 0;
     this->sort(share_, mask_of(masses_, [](u64 mass) { return mass != 0; }));
   }
 
   SEL_DEVICE i64 total() { return mass_up_to(this->slices_.last_valid_key()); }
+  SEL_DEVICE bool may_have_negative_zero() const { return true; } // `locate` reads nothing again
 
   // A search of the sorted keys, whose steps are as many for every team.
   SEL_DEVICE K key_at(i64 rank) {

@@ -27,6 +27,7 @@ template <class K, class Real> struct Pass {
   u64 least_from, greatest_up_to;
   int weight_shift;
   bool weighs_all; // also the elements that are out of range
+  bool is_detour;  // a later pass will look beyond this range
   Centre<Real> centre;
   Frame<Real> frame;
 

@@ -169,7 +169,7 @@ private:
       // The first pass may be repeated, or lead to a NaN, which lies outside its range.
       const Pass<K, Real> &pass = local.state.pass;
       const bool lists = listed > space.capacity && space.capacity != 0 && !this->is_first &&
-                         !pass.weighs_all && pass.measure == Measure::key;
+                         !pass.weighs_all && !pass.is_detour && pass.measure == Measure::key;
       if (g.id() == 0) local.listed = lists ? 0 : listed;
       auto reader = this->reader(g, local);
       if (listed <= space.capacity) return reader.read(survivors, listed);

@@ -119,12 +119,15 @@ struct Strategy {
   }
 
 private:
-  // The most that search.hpp can take.
+  // The most that search.hpp takes, but for rare ties between weights. Finish makes any others.
   static int passes_for(const Task<op::Quantiles> &task, const Tuning &) {
     const op::Quantiles &request = task.request;
     const bool locates =
         request.has_indices() || (!request.query.interpolates() && is_float(task.type));
-    return bool(request.weights) + narrowing_passes(8 * task.key_bytes()) +
+    const int keys = narrowing_passes(8 * task.key_bytes());
+    const bool has_two_sides = request.weights && size_of(request.weights.type) == 8 &&
+                               request.query.method == Method::AveragedInvertedCdf;
+    return (request.weights ? 2 : 0) + (has_two_sides ? 2 * keys : keys) +
            (locates ? !request.has_indices() + narrowing_passes(bit_length(task.rows.length)) : 0);
   }
 

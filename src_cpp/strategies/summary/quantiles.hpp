@@ -3,11 +3,12 @@
 //
 // A strategy that has sorted a slice supplies a ranked slice, which offers:
 //
-//   total()                the mass of the valid elements
-//   has_missing()          whether an element is missing, and not dropped
-//   key_at(rank)           any rank is safe to ask for
-//   locate(key, rank)      the Element at that rank. With kFirstTie, the first with that key
-//   together(), writes()   as in core/epilogue.hpp
+//   total()                    the mass of the valid elements
+//   has_missing()              whether an element is missing, and not dropped
+//   key_at(rank)               any rank is safe to ask for
+//   locate(key, rank)          the Element at that rank. With kFirstTie, the first with that key
+//   may_have_negative_zero()   if not, a zero that is picked need not be located
+//   together(), writes()       as in core/epilogue.hpp
 #pragma once
 
 #include "core/slices.hpp"
@@ -72,6 +73,9 @@ template <class K, class Real> struct Quantiles {
     const bool spoilt = is_spoilt(ranked.has_missing());
     const i64 total = ranked.total();
     const bool is_empty = total == 0 && !spoilt, writes = ranked.writes() && !is_empty;
+    const bool picks_several = query.count > 1 && !interpolates() && blender.codec.floating;
+    const bool needs_no_place =
+        picks_several && !indices && !ranked.may_have_negative_zero() && !spoilt;
     for (int target = 0; target < query.count; ++target) {
       const i64 own_out = afresh(out, target);
       const Position at = position(target, afresh(total, target));
@@ -81,7 +85,7 @@ template <class K, class Real> struct Quantiles {
         if (writes) write_between(own_out, target, low, spoilt ? low : next, at);
       } else {
         Element<K> element{blender.codec.decode(low), 0};
-        if (ranked.together(!is_empty && needs_index(low))) {
+        if (ranked.together(!is_empty && !needs_no_place && needs_index(low))) {
           const Element<K> located = ranked.locate(low, spoilt ? kFirstTie : at.low);
           element = {blender.codec.is_shared(low) ? located.bits : element.bits, located.index};
         }

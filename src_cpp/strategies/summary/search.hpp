@@ -22,7 +22,7 @@ template <class Statistic> struct Search;
 // `index` finds which of them is meant.
 //
 // Masses depend on the largest weight. The first pass guesses its scale from a few, and is repeated
-// if it finds another.
+// if it finds another. It is repeated again if the total calls for a finer scale.
 template <class K, class Real> struct Search<Quantiles<K, Real>> {
   using Statistic = Quantiles<K, Real>;
 
@@ -30,13 +30,20 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
   Position position;
   bool has_ranks, has_scale;
 
+  // For two ranks that are searched for one after the other: the range of keys that held both, the
+  // upper rank within it, and then the key of the lower.
+  enum class Side : u8 { both, lower, upper } side;
+  K shared_low, shared_high, lower_key;
+  i64 upper_rank;
+
   SEL_FN void start(const Statistic &, const Question<K> &asked, Pass<K, Real> &pass) {
     const Weights &weights = asked.slices.weights;
     pass.window = {0, asked.slices.last_valid_key()};
     pass.take(Measure::key, 0, pass.window.last);
     pass.weighs_all = weights.data != nullptr;
     pass.weight_shift = weights.data ? guessed_shift(weights, asked.slice) : 0;
-    has_ranks = has_scale = false;
+    has_ranks = has_scale = pass.is_detour = false;
+    side = Side::both;
   }
 
   template <class UpTo>
@@ -56,6 +63,11 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
       }
       const i64 total = spoilt ? 1 : up_to(pass.last_bin());
       if (total <= 0) return write_empty(statistic, asked, pass);
+      if (pass.weighs_all && !spoilt) {
+        const int coarse = pass.weight_shift;
+        pass.weight_shift = slices.weights.codec.refined(coarse, total);
+        if (pass.weight_shift != coarse) return;
+      }
       has_ranks = true;
       pass.weighs_all = false;
       position = statistic.position(target, total);
@@ -68,7 +80,7 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
     if (pass.measure == Measure::bits) {
       if (found.least < found.greatest) return look_for_index(slices, pass);
       statistic.write_pick(slice.out, target, K(found.greatest), 0);
-    } else if (!narrowing.narrow(pass, found, up_to)) {
+    } else if (!narrow(pass, found, up_to)) {
       return;
     } else if (pass.measure == Measure::key) {
       return settle(statistic, asked, pass);
@@ -80,6 +92,32 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
   }
 
 private:
+  // As Narrowing's, whose ranks must be neighbours once they lie in two bins. Ranks in mass may
+  // have light elements between them, so each then gets a search of its own.
+  template <class UpTo>
+  SEL_FN bool narrow(Pass<K, Real> &pass, const Findings<Real> &found, UpTo up_to) {
+    const i64 low_rank = narrowing.low_rank, high_rank = narrowing.high_rank;
+    const bool has_answer = narrowing.narrow(pass, found, up_to);
+    if (!has_answer && narrowing.are_parted && high_rank - low_rank > 1) {
+      shared_low = K(pass.low), shared_high = K(pass.high), upper_rank = high_rank;
+      return search_side(Side::lower, low_rank, pass);
+    }
+    if (has_answer && side == Side::lower) {
+      lower_key = K(narrowing.low);
+      return search_side(Side::upper, upper_rank, pass);
+    }
+    if (has_answer && side == Side::upper) narrowing.low = lower_key;
+    return has_answer;
+  }
+
+  SEL_FN bool search_side(Side next, i64 rank, Pass<K, Real> &pass) {
+    side = next;
+    pass.is_detour = next == Side::lower;
+    pass.take(Measure::key, shared_low, shared_high);
+    narrowing.start(rank, rank);
+    return false;
+  }
+
   static SEL_FN int guessed_shift(const Weights &weights, const Slice &slice) {
     constexpr int kSamples = 16;
     u64 largest = 1;
@@ -135,7 +173,7 @@ template <class K, class Real> struct Search<Spread<K, Real>> {
     kept = {};
     last = {nan<Real>(), nan<Real>()};
     round = 0;
-    is_final = pass.weighs_all = false;
+    is_final = pass.weighs_all = pass.is_detour = false;
     const Window<K> valid{0, asked.slices.last_valid_key()};
     look_at(statistic.clips ? statistic.reals.finite() : valid, pass);
   }
@@ -191,7 +229,7 @@ private:
   }
 
   SEL_FN void clip(const Statistic &statistic, Pass<K, Real> &pass, Real median_distance) {
-    last = statistic.bounds(kept, median_distance);
+    last = statistic.bounds(kept, median_distance, last);
     if (++round == statistic.rounds) return apply_last_bounds(statistic, pass);
     look_at(statistic.reals.within(pass.window, last.lower, last.upper), pass);
   }

@@ -58,17 +58,21 @@ template <class K, class Real> struct Spread {
   op::Spread::Operands results;
   Real factor, sigmas_below, sigmas_above;
   int rounds;
-  bool clips, around_mean, by_mad;
+  bool clips, around_mean, by_mad, tightens;
 
   // They are rounded inwards, so that a Real is within them if it is within the exact ones.
-  SEL_FN Bounds<Real> bounds(const Kept<Real> &kept, Real median_distance) const {
+  // `earlier` are those of the round before, or NaN.
+  SEL_FN Bounds<Real> bounds(const Kept<Real> &kept, Real median_distance,
+                             Bounds<Real> earlier) const {
     const Centre<Real> centre = around_mean ? kept.mean() : kept.median();
     const Real sigma = by_mad ? median_distance * kNormalFactor : kept.standard_deviation();
     const auto reach = [&](Real sigmas) {
       return sigmas == infinity<Real>() ? sigmas : sigmas * sigma;
     };
-    return {sum_rounded_up(centre.origin, centre.offset - reach(sigmas_below)),
-            0 - sum_rounded_up(-centre.origin, -centre.offset - reach(sigmas_above))};
+    const Real lower = sum_rounded_up(centre.origin, centre.offset - reach(sigmas_below));
+    const Real upper = 0 - sum_rounded_up(-centre.origin, -centre.offset - reach(sigmas_above));
+    return {tightens && earlier.lower > lower ? earlier.lower : lower,
+            tightens && earlier.upper < upper ? earlier.upper : upper};
   }
 
   SEL_FN void write_deviation(i64 out, Real median_distance) const {
@@ -124,12 +128,12 @@ private:
       is_done = is_final || kept.count == 0;
       if (is_done) continue;
 
-      last = bounds(kept, by_mad ? left.median_distance(kept.median()) : 0);
+      last = bounds(kept, by_mad ? left.median_distance(kept.median()) : 0, last);
       left.keep_within(last);
       const bool has_settled = left.count() == kept.count;
       is_final = has_settled || round == rounds;
       if (!is_final) continue;
-      // The last bounds may take back what earlier ones clipped.
+      // Unless the bounds only tighten, the last may take back what earlier ones clipped.
       left.begin = finite.begin, left.end = finite.end;
       left.keep_within(last);
       is_done = has_settled && left.count() == kept.count;
@@ -149,7 +153,8 @@ template <class K, class Use> void with_statistic(const Job<op::Spread> &job, Us
                         request.rounds,
                         request.clips,
                         request.around_mean,
-                        request.by_mad});
+                        request.by_mad,
+                        request.tightens});
   };
   if (request.float64) return in(double{});
   in(float{});

@@ -1,5 +1,5 @@
-// Drops Python references for a runtime's own thread, which must never wait for the GIL: the GIL's
-// holder may be in a call of dpctl's that waits for that thread.
+// Drops Python references for a thread of the SYCL or CUDA runtime, which must never wait for the
+// GIL: the GIL's holder may be in a call that waits for that thread.
 #pragma once
 
 #include <mutex>
@@ -37,10 +37,12 @@ public:
     for (const pybind11::handle object : objects) object.dec_ref();
   }
 
-  // Before the interpreter shuts down.
-  void close() {
-    const std::lock_guard lock(mutex_);
-    closed_ = true;
+  // Each module calls this once. Nothing is released after the interpreter starts to shut down.
+  static void prepare_for_exit() {
+    pybind11::module_::import("atexit").attr("register")(pybind11::cpp_function([] {
+      const std::lock_guard lock(instance().mutex_);
+      instance().closed_ = true;
+    }));
   }
 
 private:

@@ -1,28 +1,26 @@
-"""Calls on a wrapped `x`. An operation that can skip elements gets its mask as one more input.
+"""Statistics and extremes, which skip masked entries. They get the mask as one more input.
 
 Moving windows read no mask, so they get a copy in which the masked elements are missing.
 """
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._dtypes import INT64, numpy_dtype
-from ._engine import calls
-from ._engine.operation import Operation
-from ._engine.program import Program
-from ._libraries import is_wrapper, kinds, to_host
-from ._libraries.contents import Flags
-from ._libraries.wrappers import contents_of
-from ._ops.deliver import Deliver
-from ._ops.extreme import Extreme
-from ._ops.filtered import Filtered
-from ._ops.spread import Spread
-from ._ops.statistic import Statistic
-from ._ops.windows import Windowed
+from .._dtypes import INT64
+from .._engine import calls
+from .._engine.operation import Operation, Result
+from .._engine.program import Program
+from .._libraries import to_host
+from .._libraries.contents import Flags
+from .._ops.extreme import Extreme
+from .._ops.filtered import Filtered
+from .._ops.spread import Spread
+from .._ops.statistic import Statistic
+from .._ops.windows import Windowed
+from . import delivery
 
 Inputs = tuple[Any, ...]
 
@@ -31,29 +29,9 @@ class _Masked(NamedTuple):
     data: NDArray[Any]  # a view of the user's
     mask: Flags  # it broadcasts to the data
 
-
-def _unwrapped(operation: Operation, x: Any, out: Any) -> Any:
-    """A `_Masked`, or else an array for `calls.run`."""
-    if not is_wrapper(type(x)):
-        return x
-    function = operation.function
-    contents = contents_of(function, operation.input_names[0], x)
-    if contents.unit is not None and out is not None and operation.returns_values:
-        target = calls.split_out(operation, out)[0]
-        if isinstance(target, np.ndarray):
-            contents.check_unit(contents_of(function, operation.out_names[0], target))
-    if not isinstance(operation, Filtered):
-        return contents.plain()
-
-    # Nulls that cannot become NaN can still be skipped.
-    skips_nans = not isinstance(operation, Statistic | Extreme) or operation.skip_nans
-    if skips_nans and contents.nulls is not None and not contents.has_room_for_nans():
-        mask = contents.nulls if contents.mask is None else contents.nulls | contents.mask
-        contents = dataclasses.replace(contents, mask=mask, nulls=None)
-    data = contents.values()
-    if contents.mask is None and not kinds.is_masked(type(x)):
-        return data
-    return _Masked(data, np.zeros((), bool) if contents.mask is None else contents.mask)
+    @classmethod
+    def of(cls, x: Any) -> "_Masked":
+        return cls(np.asarray(x), np.asarray(np.ma.getmask(x)))
 
 
 def _with_mask(operation: Filtered, x: _Masked, inputs: Inputs) -> tuple[Filtered, Inputs]:
@@ -71,12 +49,8 @@ def _with_mask(operation: Filtered, x: _Masked, inputs: Inputs) -> tuple[Filtere
     return bare, (x.data, *beside.values(), np.asarray(mask))
 
 
-def run(operation: Operation, inputs: Inputs, out: Any = None) -> Any:
-    """As `calls.run`, which refuses a mask, for an `x` that may have one."""
-    x = _unwrapped(operation, inputs[0], out)
-    if not isinstance(x, _Masked):
-        return calls.run(operation, (x, *inputs[1:]), out)
-    assert isinstance(operation, Filtered)
+def run(operation: Filtered, inputs: Inputs, out: Any) -> Any:
+    x = _Masked.of(inputs[0])
     if isinstance(operation, Windowed):
         return _windows(operation, x)
     if isinstance(operation, Spread):
@@ -85,26 +59,13 @@ def run(operation: Operation, inputs: Inputs, out: Any = None) -> Any:
         *results, empty = _complex_extreme(operation, x)
     else:
         *results, empty = calls.run(*_with_mask(operation, x, inputs))
-    empty = np.broadcast_to(empty, results[0].shape)
-
-    if out is None:
-        if operation.returns_values:
-            results[0] = np.ma.MaskedArray(results[0], empty.copy())
-        return operation.pack([result[()] for result in results])
-    calls.run(*_delivery(operation, x, results, out))
-    outs = calls.split_out(operation, out)
-    for number, target in enumerate(outs):
-        if kinds.holds_mask(type(target)):
-            target.mask = empty.copy() if number == 0 and operation.returns_values else False
-    return operation.pack(outs)
+    if operation.returns_values:
+        results[0] = np.ma.MaskedArray(results[0], np.broadcast_to(empty, results[0].shape).copy())
+    return delivery.deliver(operation, x.data, results, out)
 
 
-def plan(operation: Operation, inputs: Inputs, out: Any) -> tuple[Program, int]:
-    """The Program of `run`'s main step, and the bytes that are copied for it."""
-    x = _unwrapped(operation, inputs[0], out)
-    if not isinstance(x, _Masked):
-        return calls.program_of(operation, (x, *inputs[1:]), out), 0
-    assert isinstance(operation, Filtered)
+def plan(operation: Filtered, inputs: Inputs, out: Any) -> tuple[Program, int]:
+    x = _Masked.of(inputs[0])
     if isinstance(operation, Windowed):
         operation, filled = _filled(operation, x)
         program, copied = calls.program_of(operation, (filled,)), filled.nbytes
@@ -115,25 +76,10 @@ def plan(operation: Operation, inputs: Inputs, out: Any) -> tuple[Program, int]:
         program = calls.program_of(bare, given)
         copied = given[-1].nbytes if "where" in operation.beside else 0
     if out is not None:
-        views = [program.first.results[name] for name in program.result_names if name != "empty"]
-        results = [np.empty(view.shape, numpy_dtype(view.dtype)) for view in views]
-        calls.program_of(*_delivery(operation, x, results, out))
+        views = {name: program.first.results[name] for name in program.result_names}
+        results = [Result(n, view.shape, view.dtype) for n, view in views.items() if n != "empty"]
+        delivery.check(operation, x.data, results, out)
     return program, copied
-
-
-def _delivery(
-    operation: Operation, x: _Masked, results: Sequence[NDArray[Any]], out: Any
-) -> tuple[Operation, tuple[Any, ...], Any]:
-    """The call that checks `out`, and copies the results into its data."""
-    outs = calls.split_out(operation, out)
-    if operation.returns_values and not kinds.holds_mask(type(outs[0])):
-        raise TypeError(
-            f"{operation.function}: out must hold a masked array, since x is one, "
-            f"but is a {type(outs[0]).__name__}"
-        )
-    data = [np.asarray(a) if kinds.holds_mask(type(a)) else a for a in outs]
-    is_pair = len(outs) == 2
-    return Deliver(operation.function, is_pair), (x.data, *results), data if is_pair else data[0]
 
 
 def as_for(operation: Windowed, is_masked: bool) -> Windowed:

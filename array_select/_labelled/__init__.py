@@ -1,0 +1,1 @@
+"""What the xarray accessor needs: from names to axes, and from results back to labelled ones."""

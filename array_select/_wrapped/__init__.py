@@ -1,0 +1,102 @@
+"""The one rule for wrapped data: no conversion changes what the data mean.
+
+A *wrapper* adds a mask, nulls, a unit or labels to an array. `unwrap` takes every wrapper off a
+call's arguments, by what each argument is for, and `units.attached` puts the unit on the results.
+
+    argument                   a masked or null entry    a unit
+    x, x1, x2, keys            is missing                goes to the results; x1's must be x2's
+    where, weights, labels     drops its element         is ignored
+    nodata, cval, fill, out    is refused                must be that of x
+    any other                  is refused                is refused
+
+Labels are never used to reorder an argument, so they must agree with those of the others.
+
+`_libraries/wrappers.py` reads each library's wrappers, and `_libraries/contents.py` has the table
+above as code. What remains is a plain array, or a NumPy masked array for `_masked`.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._engine import calls
+from .._engine.operation import Operation
+from .._libraries import is_wrapper, kinds
+from .._libraries.contents import Contents, Role, check_no_unit, check_same_unit, role_of
+from .._libraries.host import is_on_device
+from .._libraries.wrappers import contents_of
+from .._ops.extreme import Extreme
+from .._ops.search import Comparison, IsIn
+from .._ops.statistic import Statistic
+from .._ops.take import TakeAlongAxis
+from . import labels, units
+
+Inputs = tuple[Any, ...]
+
+
+class Unwrapped(NamedTuple):
+    inputs: Inputs
+    unit: Any  # that of the first input, or None
+    is_lazy: bool
+
+
+def unwrap(
+    operation: Operation, inputs: Inputs, out: Any, keywords: Mapping[str, Any]
+) -> Unwrapped:
+    """`keywords` are the caller's own, where a value such as `nodata` still has its unit."""
+    function, names = operation.function, operation.input_names
+    arrays, unit_of, read = [], {}, {}
+    for name, value in zip(names, inputs, strict=True):
+        array, unit_of[name] = _around_another_library(function, name, value)
+        arrays.append(array)
+    # Beside a device's array, a list is a constant or an error, and `calls.run` sees to that.
+    if not any(map(is_on_device, arrays)):
+        for number, (name, array) in enumerate(zip(names, arrays, strict=True)):
+            if is_wrapper(type(array)) and not kinds.is_dask(type(array)):
+                read[name] = contents = contents_of(function, name, array)
+                arrays[number], unit_of[name] = _bare(operation, contents, array), contents.unit
+    labels.check(operation, arrays[0], read)
+
+    unit = unit_of[names[0]]
+    if unit is not None:
+        alike = {name: value for name, value in keywords.items() if role_of(name) is Role.VALUE}
+        if out is not None and operation.returns_values:
+            alike["out"] = calls.split_out(operation, out)[0]
+        for name, value in alike.items():
+            if is_wrapper(type(value)) and (name != "out" or isinstance(value, np.ndarray)):
+                other = contents_of(function, name, value).unit
+                check_same_unit(function, (names[0], unit), (name, other))
+        if isinstance(operation, Comparison):
+            check_same_unit(function, ("x1", unit), ("x2", unit_of["x2"]))
+
+    deciding = arrays if isinstance(operation, Comparison | TakeAlongAxis) else arrays[:1]
+    return Unwrapped(tuple(arrays), unit, any(kinds.is_dask(type(a)) for a in deciding))
+
+
+def _around_another_library(function: str, name: str, value: Any) -> tuple[Any, Any]:
+    """A lazy array or a device's, and its unit. Any other value is returned as it is."""
+    inner = value.magnitude if kinds.is_pint(type(value)) else value
+    is_elsewhere = kinds.is_dask(type(inner)) or (inner is not value and is_on_device(inner))
+    if not is_elsewhere:
+        return value, None
+    bare, unit = units.split(value)
+    if role_of(name) is Role.NUMBER:
+        check_no_unit(function, name, unit)
+    return bare, unit
+
+
+def _bare(operation: Operation, contents: Contents, given: Any) -> Any:
+    if role_of(contents.name) is not Role.DATA:
+        return contents.plain()
+    if isinstance(operation, IsIn):
+        contents.has_own_order = False
+    # Only these tell a NaN from a masked entry. To the rest, nulls that cannot be NaN are masked.
+    spreads_nans = isinstance(operation, Statistic | Extreme) and not operation.skip_nans
+    if contents.nulls is not None and not spreads_nans and not contents.has_room_for_nans():
+        contents.mask, contents.nulls = contents.missing(), None
+    if contents.mask is None and not kinds.is_masked(type(given)):
+        return contents.values()
+    return np.ma.MaskedArray(
+        contents.values(), np.ma.nomask if contents.mask is None else contents.mask
+    )
