@@ -55,7 +55,8 @@ def test_every_kind_of_launch_has_a_trial(device, cases, facts):
                 steps = sel.explain(trial.function, *trial.arguments, **trial.options).steps
                 planned |= {operation for operation, _ in steps}
     kinds = [kind for kind in vars(requests).values() if hasattr(kind, "operation")]
-    assert {kind.operation for kind in kinds} - planned == set()
+    only_for_kernels = {"order_top"} if facts.is_cpu else set()
+    assert {kind.operation for kind in kinds} - planned == only_for_kernels
 
 
 def test_every_device_passes_with_optimised_kernels(tmp_path):

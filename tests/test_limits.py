@@ -46,11 +46,15 @@ def test_memory_bounds(facts, length, axis):
 @needs_host
 @pytest.mark.parametrize("facts", [H100, CPU], ids=["gpu", "cpu"])
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "float32", "int64"])
-def test_memory_of_partition_and_unique(facts, dtype):
+def test_memory_of_partitions_distinct_values_and_ranks(facts, dtype):
     x = np.empty(2**28, dtype)
     sorts_in_two_buffers = not facts.is_cpu and dtype not in ("uint8", "int16")
     for share, function, *args in (
         (2.1 if sorts_in_two_buffers else 1.1, sel.unique_values, x),
+        (3.1 + 13 / x.itemsize, sel.rankdata, x),
+        (3.1 + 17 / x.itemsize, sel.unique_all, x),
+        (2 * 2 + 33 / x.itemsize, sel.lexsort, (x, x)),
+        (2 * 5 + 33 / x.itemsize, sel.lexsort, (x,) * 5),
         (1.1, sel.partition, x, 2**27),
         (1.1, sel.partition, x, [5, 2**20, 2**27, -1]),
         (1.1, sel.partition, x.reshape(8192, -1), 100, 0),

@@ -39,6 +39,7 @@ def group_median(
         each pixel. Labels outside ``range(groups)`` are skipped.
     groups : int, optional
         Their number. By default it is the greatest label plus one, and the call waits for that.
+        Labels that would leave a large result nearly empty, such as dates, are then a ValueError.
 
     Returns
     -------

@@ -60,7 +60,8 @@ def sigma_clipped_stats(
     """Return the mean, median and standard deviation of each slice without its outliers.
 
     Each round finds the centre and the spread of what is left, and drops what lies too far from
-    that centre. As in astropy, the last round's bounds are then applied to the whole slice.
+    that centre. As in astropy, the last round's bounds are then applied to the whole slice, which
+    may take an element back; but with ``axis=None``, what a round has dropped stays out.
 
     Parameters
     ----------

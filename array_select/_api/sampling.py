@@ -29,10 +29,11 @@ def keep_top(
     x : array
         Floats. NaNs come last, and neither they nor -inf have any probability.
     k : int or array, optional
-        An array has an integer for each row, on the device of `x`. Each is clamped to the range
-        from 1 to the length of a row.
+        0 and -1 mean no limit, as in samplers. An array has an integer for each row, on the device
+        of `x`.
     p : float or array, optional
-        From 0 to 1. An array is clamped to that range, and a NaN in it counts as 1.
+        From 0 to 1. A device is not waited for, so there an array is clamped to that range, and a
+        NaN in it counts as 1.
     axis : int or None
         None takes all of `x` as one row, in C order.
     fill : float

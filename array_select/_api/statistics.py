@@ -42,7 +42,8 @@ def median(
     weights : array, optional
         How much each element counts. It has the shape of the reduced axes, or else the rank of `x`,
         and broadcasts. Integers act as if each element were repeated, and zero drops an element. A
-        slice with a negative or non-finite weight, or with none positive, counts as empty.
+        negative or non-finite weight is a ValueError on the host. A device is not waited for, so
+        there its slice counts as empty, as one with no positive weight does.
     dtype : {float32, float64}, optional
         That of the midpoint of integers.
     out : array or (array, array), optional

@@ -167,8 +167,8 @@ class Executable:
 
     def run(self, arrays: list[Array], outs: Sequence[Any], device: Device | None) -> Any:
         """`arrays` are the inputs and outs as adopted, and are used up. `outs` are as passed."""
-        if (count := len(self.program.inputs)) > 1 and self._device.is_synchronous:
-            self._operation.check_values(arrays[1:count])
+        if len(arrays) - len(outs) > 1 and self._device.is_synchronous:
+            self._operation.check_values(arrays[1 : len(self.program.inputs)])
         addresses = self.addresses(arrays)
         if outs:
             self.check_overlaps(addresses)
@@ -186,7 +186,7 @@ class Executable:
             stage.run(arrays, addresses, device)
 
         if outs:
-            for number in range(count, len(adopted)):
+            for number in range(len(self.program.inputs), len(adopted)):
                 self._arguments[number].library.written(adopted[number], arrays[number])
             return self._operation.pack(outs)
         results = []

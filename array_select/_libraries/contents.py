@@ -5,6 +5,7 @@ then honours it, or is refused with the way out: see `_wrapped/__init__.py`.
 """
 
 import enum
+import functools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -40,6 +41,7 @@ _ROLES = {
 }
 
 
+@functools.cache
 def role_of(name: str) -> Role:
     return _ROLES.get(name.partition("[")[0], Role.NUMBER)  # lexsort's are keys[0] and so on
 

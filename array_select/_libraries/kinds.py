@@ -1,8 +1,10 @@
 """Tells the libraries' types apart, without importing any: who has the array has done that."""
 
+import functools
 import sys
 
 
+@functools.cache
 def _derives(kind: type, module: str, name: str) -> bool:
     base = getattr(sys.modules.get(module), name, None)
     return base is not None and issubclass(kind, base)
@@ -26,6 +28,7 @@ def is_pint(kind: type) -> bool:
     return _derives(kind, "pint", "Quantity")
 
 
+@functools.cache
 def is_xarray(kind: type) -> bool:
     return any(_derives(kind, "xarray", name) for name in ("DataArray", "Dataset", "Variable"))
 

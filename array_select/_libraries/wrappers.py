@@ -117,7 +117,10 @@ def _of_array(function: str, name: str, value: Any) -> Contents:
     contents = Contents(function, name, np.asarray(converted), unit=unit_of(holder))
     has_mask = kinds.holds_mask(type(converted)) and not converted.dtype.names
     if has_mask and np.any(converted.mask):
-        contents.mask = np.broadcast_to(np.asarray(converted.mask), converted.shape)
+        mask = np.asarray(converted.mask)
+        contents.mask = (
+            mask if mask.shape == converted.shape else np.broadcast_to(mask, converted.shape)
+        )
     return contents
 
 

@@ -89,12 +89,15 @@ def _around_another_library(function: str, name: str, value: Any) -> tuple[Any, 
 def _bare(operation: Operation, contents: Contents, given: Any) -> Any:
     if role_of(contents.name) is not Role.DATA:
         return contents.plain()
-    if isinstance(operation, IsIn):
+    if type(given) is np.ma.MaskedArray and contents.unit is None:
+        return given
+    if contents.has_own_order and isinstance(operation, IsIn):
         contents.has_own_order = False
-    # Only these tell a NaN from a masked entry. To the rest, nulls that cannot be NaN are masked.
-    spreads_nans = isinstance(operation, Statistic | Extreme) and not operation.skip_nans
-    if contents.nulls is not None and not spreads_nans and not contents.has_room_for_nans():
-        contents.mask, contents.nulls = contents.missing(), None
+    if contents.nulls is not None and not contents.has_room_for_nans():
+        # A mask stands in for them, unless a NaN would spread to the result.
+        spreads_nans = isinstance(operation, Statistic | Extreme) and not operation.skip_nans
+        if not spreads_nans:
+            contents.mask, contents.nulls = contents.missing(), None
     if contents.mask is None and not kinds.is_masked(type(given)):
         return contents.values()
     return np.ma.MaskedArray(

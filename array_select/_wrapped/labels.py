@@ -12,6 +12,8 @@ _WAY_OUT = "align them first, or pass plain arrays to pair their elements by pos
 
 def check(operation: Operation, x: Any, read: Mapping[str, Contents]) -> None:
     """`x` is the first input, and `read` has the contents of all inputs that were wrapped."""
+    if len(read) < 2 and not any(contents.part_clash for contents in read.values()):
+        return
     function, first = operation.function, operation.input_names[0]
     shape = tuple(getattr(x, "shape", ()))
     if first in read and read[first].part_clash and hasattr(operation, "axis"):

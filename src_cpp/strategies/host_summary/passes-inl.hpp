@@ -180,6 +180,7 @@ private:
     found.heaviest = greatest<u64>(found.heaviest, Ends<Word>{}.with(magnitudes, count).high);
     const WeightCodec codec = weights_.codec;
     const int shift = pass_.weight_shift;
+    if (pass_.is_guess && count > 0 && codec.shift_for(found.heaviest) < shift) return;
     u64 masses[kHostBlock];
     if (weights_.type == Type::Float32) {
       const WeightCodec::Float32Masses mass_of(shift);
@@ -187,6 +188,7 @@ private:
     } else {
       for (int i = 0; i < count; ++i) masses[i] = codec.mass(magnitudes[i], shift);
     }
+    if (pass_.only_totals) return void(bins[0] += std::reduce(masses, masses + count));
     count_all(measures, count, [&](int i) { return masses[i]; });
   }
 
@@ -253,7 +255,7 @@ void summarise_in_passes(const Statistic<K, Real> &statistic, const summary::Que
     const Findings<Real> found = make_pass(asked.slices, asked.slice, type, pass, threads, up_to);
     if constexpr (requires { statistic.query; }) {
       const bool counts_missing = !statistic.query.skip_missing;
-      if (pass.weighs_all)
+      if (pass.is_guess)
         check_weights(asked.slices.weights,
                       greatest(found.heaviest, counts_missing ? found.outside : 0));
     }

@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <hwy/highway.h>
 #include <optional>
+#include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
@@ -122,6 +123,18 @@ private:
   std::optional<summary::Element<K>> first_missing_;
 };
 
+// Turns the magnitudes of a whole slice into its masses.
+HWY_NOINLINE inline void to_masses(const WeightCodec codec, u64 largest, u64 *values, i64 count) {
+  int shift = codec.shift_for(largest);
+  for (bool may_change = codec.may_refine() && codec.has_masses(largest); may_change;) {
+    u64 total = 0;
+    for (i64 i = 0; i < count; ++i) total += codec.mass(values[i], shift);
+    const int finer = codec.refined(shift, total);
+    may_change = std::exchange(shift, finer) != finer;
+  }
+  for (i64 i = 0; i < count; ++i) values[i] = codec.mass(values[i], shift);
+}
+
 // The same with weights. It sorts entries, so that each key can find its mass.
 template <class K> class SortedMasses : public SoleReader {
 public:
@@ -139,6 +152,7 @@ public:
         const bool is_valid = block.keys[i] <= last_valid;
         const bool counts = block.kept[i] && (is_valid || !skips_missing);
         const u64 magnitude = counts ? magnitudes[block.first + i] : 0;
+        magnitudes[block.first + i] = magnitude;
         entries_[kept] = Packing<Entry>::pack(block.keys[i], block.first + i);
         kept += magnitude != 0;
         valid_ += magnitude != 0 && is_valid;
@@ -150,15 +164,9 @@ public:
     if (!codec.has_masses(largest)) kept = valid_ = 0;
     has_missing_ = valid_ < kept;
     sort_keys(entries_, kept);
-    for (int shift = codec.shift_for(largest);;) {
-      u64 total = 0;
-      for (i64 i = 0; i < valid_; ++i)
-        up_to_[i] = total += codec.mass(magnitudes[Packing<Entry>::index(entries_[i])], shift);
-      total_ = i64(total);
-      const int finer = codec.refined(shift, total);
-      if (finer == shift) break;
-      shift = finer;
-    }
+    to_masses(codec, largest, magnitudes, slice.length);
+    for (i64 i = 0; i < valid_; ++i)
+      up_to_[i] = total_ += magnitudes[Packing<Entry>::index(entries_[i])];
   }
 
   i64 total() const { return total_; }

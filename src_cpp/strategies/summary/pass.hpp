@@ -26,8 +26,10 @@ template <class K, class Real> struct Pass {
   // Findings::least is of the measures from the first on, and `greatest` of those up to the second.
   u64 least_from, greatest_up_to;
   int weight_shift;
-  bool weighs_all; // also the elements that are out of range
-  bool is_detour;  // a later pass will look beyond this range
+  bool weighs_all;  // also the elements that are out of range
+  bool is_guess;    // `weight_shift` comes from a sample. If it is wrong, the histogram is not used
+  bool only_totals; // it matters only what all bins add up to
+  bool is_detour;   // a later pass will look beyond this range
   Centre<Real> centre;
   Frame<Real> frame;
 

@@ -28,7 +28,7 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
 
   Narrowing narrowing;
   Position position;
-  bool has_ranks, has_scale;
+  bool has_ranks;
 
   // For two ranks that are searched for one after the other: the range of keys that held both, the
   // upper rank within it, and then the key of the lower.
@@ -40,9 +40,9 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
     const Weights &weights = asked.slices.weights;
     pass.window = {0, asked.slices.last_valid_key()};
     pass.take(Measure::key, 0, pass.window.last);
-    pass.weighs_all = weights.data != nullptr;
+    pass.weighs_all = pass.is_guess = weights.data != nullptr;
     pass.weight_shift = weights.data ? guessed_shift(weights, asked.slice) : 0;
-    has_ranks = has_scale = pass.is_detour = false;
+    has_ranks = pass.only_totals = pass.is_detour = false;
     side = Side::both;
   }
 
@@ -52,13 +52,15 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
     const auto &[slices, slice, target] = asked;
     if (!has_ranks) {
       const bool spoilt = statistic.is_spoilt(found.outside != 0);
-      if (pass.weighs_all && !has_scale) {
+      if (pass.is_guess) {
         const WeightCodec &codec = slices.weights.codec;
         const u64 largest = spoilt ? greatest(found.heaviest, found.outside) : found.heaviest;
         if (!codec.has_masses(largest)) return write_empty(statistic, asked, pass);
         const int guess = pass.weight_shift;
         pass.weight_shift = codec.shift_for(largest);
-        has_scale = true;
+        pass.is_guess = false;
+        // If the largest is over 2^8 times those of the sample, the next total is likely too small.
+        pass.only_totals = !spoilt && codec.may_refine() && guess - pass.weight_shift > 8;
         if (pass.weight_shift != guess && !spoilt) return;
       }
       const i64 total = spoilt ? 1 : up_to(pass.last_bin());
@@ -66,7 +68,9 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
       if (pass.weighs_all && !spoilt) {
         const int coarse = pass.weight_shift;
         pass.weight_shift = slices.weights.codec.refined(coarse, total);
-        if (pass.weight_shift != coarse) return;
+        const bool lacks_histogram = pass.only_totals;
+        pass.only_totals = false;
+        if (pass.weight_shift != coarse || lacks_histogram) return;
       }
       has_ranks = true;
       pass.weighs_all = false;
@@ -173,7 +177,7 @@ template <class K, class Real> struct Search<Spread<K, Real>> {
     kept = {};
     last = {nan<Real>(), nan<Real>()};
     round = 0;
-    is_final = pass.weighs_all = pass.is_detour = false;
+    is_final = pass.weighs_all = pass.is_guess = pass.only_totals = pass.is_detour = false;
     const Window<K> valid{0, asked.slices.last_valid_key()};
     look_at(statistic.clips ? statistic.reals.finite() : valid, pass);
   }
