@@ -73,9 +73,8 @@ template <class K, class Real> struct Quantiles {
     const bool spoilt = is_spoilt(ranked.has_missing());
     const i64 total = ranked.total();
     const bool is_empty = total == 0 && !spoilt, writes = ranked.writes() && !is_empty;
-    const bool picks_several = query.count > 1 && !interpolates() && blender.codec.floating;
-    const bool needs_no_place =
-        picks_several && !indices && !ranked.may_have_negative_zero() && !spoilt;
+    // The first of several picks that has to be located asks whether the others need to be.
+    bool may_ask = query.count > 1 && !indices, has_plain_zeros = false;
     for (int target = 0; target < query.count; ++target) {
       const i64 own_out = afresh(out, target);
       const Position at = position(target, afresh(total, target));
@@ -85,7 +84,12 @@ template <class K, class Real> struct Quantiles {
         if (writes) write_between(own_out, target, low, spoilt ? low : next, at);
       } else {
         Element<K> element{blender.codec.decode(low), 0};
-        if (ranked.together(!is_empty && !needs_no_place && needs_index(low))) {
+        const bool needs_place = !is_empty && needs_index(low);
+        if (may_ask && ranked.together(needs_place)) {
+          has_plain_zeros = !ranked.may_have_negative_zero() && !spoilt;
+          may_ask = false;
+        }
+        if (ranked.together(needs_place && !has_plain_zeros)) {
           const Element<K> located = ranked.locate(low, spoilt ? kFirstTie : at.low);
           element = {blender.codec.is_shared(low) ? located.bits : element.bits, located.index};
         }

@@ -188,6 +188,14 @@ private:
     for (int from = 0; from < N; from += kWeighed) {
       Word magnitudes[kWeighed];
       share.weigh(wanted, from, magnitudes);
+      if (pass_.only_totals) {
+        u64 total = 0;
+#pragma unroll
+        for (int j = 0; j < kWeighed; ++j)
+          total += hits >> (from + j) & 1 && magnitudes[j] != 0 ? mass_of(magnitudes[j]) : 0;
+        histogram_.add_high(g_, g_.lane(), histogram_.add_low(g_, g_.lane(), total));
+        continue;
+      }
       // No branch and no wait lies between the additions. An element that does not count adds zero.
       int bins[kWeighed];
       u32 carries[kWeighed];
