@@ -30,7 +30,7 @@ set_target_properties(_host PROPERTIES INSTALL_RPATH "$ORIGIN/_libs;$ORIGIN/../.
 install(TARGETS _host DESTINATION array_select)
 
 # Highway is bundled, under names of our own.
-find_program(PATCHELF patchelf REQUIRED)
+find_program(PATCHELF patchelf REQUIRED NO_CACHE) # pip gives each build a new one
 add_custom_command(TARGET _host POST_BUILD VERBATIM
   COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/bundle.py" "${PATCHELF}"
           $<TARGET_FILE:_host> "${CMAKE_BINARY_DIR}/bundled" ${highway})

@@ -221,6 +221,10 @@ def test_a_nullable_variable_stays_in_a_dataset():
     assert data.order.median(weights=counts).rain == 0.5
     np.testing.assert_array_equal(data.order.median(by=[0, 1, 0]).rain, [2.5, np.nan])
     np.testing.assert_array_equal(data.order.rank("t").rain, [1, np.nan, 2])
+    data["serial"] = "t", pd.array([2**60 + 1, None, 2**60 + 3], "Int64")
+    data["zoned"] = "t", pd.date_range("2020", periods=3, tz="UTC")
+    least = data.order.quantile(0, method="lower")
+    assert (least.serial.item(), list(least)) == (2**60 + 1, ["rain", "serial"])
 
 
 def test_what_stands_beside_the_data_is_aligned():
@@ -230,7 +234,7 @@ def test_what_stands_beside_the_data_is_aligned():
     assert x.order.median(weights=weights[:2]) == 2.5
     assert x.order.sigma_clipped_stats(where=weights > 1).mean == 1
     assert x.order.median(by=weights).values.tolist() == [2.5, 1]
-    with pytest.raises(ValueError, match="weights does not line up .* no label along 'lat'"):
+    with pytest.raises(ValueError, match=r"weights does not line up .* no label along 'lat'"):
         x.order.median(weights=weights[3:])
 
 

@@ -122,7 +122,7 @@ def test_a_sort_goes_by_its_real_blocks():
 def test_a_long_slice_must_declare_its_mask():
     x = da.arange(90, chunks=30).map_blocks(np.ma.masked_less, 5, meta=np.empty(0, int))
     with dask.config.set({"array.chunk-size": 300}):
-        with pytest.raises(TypeError, match="does not declare that; pass dask.array.ma"):
+        with pytest.raises(TypeError, match=r"does not declare that; pass dask.array.ma"):
             sel.sort(x).compute()
         assert sel.sort(da.ma.masked_array(x)).compute().tolist() == [*range(5, 90), *[None] * 5]
 

@@ -151,7 +151,7 @@ def test_a_search_refines_the_scale_of_weights_as_the_eager_call_does(monkeypatc
     q = [0.5 + steps * 2.0**-47 for steps in range(-2, 3)]
     options = {"weights": weights, "method": "inverted_cdf", "lazy_beside": False}
     assert "third-pass" in compare(sel.quantile, np.arange(5000), 1000, q, **options)
-    with pytest.raises(ValueError, match="median: weights must be finite .* has -1$"):
+    with pytest.raises(ValueError, match=r"median: weights must be finite .* has -1$"):
         sel.median(da.arange(4, chunks=2), weights=[1, 1, -1, 1]).compute()
 
 

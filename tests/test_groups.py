@@ -76,7 +76,7 @@ def test_which_labels_count():
 
 def test_sparse_labels_are_refused_at_once(library):
     x, dates = library.put(np.ones(1000, np.float32)), np.arange(1000) % 28 + 20240101
-    with pytest.raises(ValueError, match="labels has 20240128.*unique_inverse"):
+    with pytest.raises(ValueError, match=r"labels has 20240128.*unique_inverse"):
         sel.group_median(x, library.put(dates))
     # A small result, and few groups, are made however empty they are.
     assert sel.group_median(x, library.put(dates % 10**6)).shape == (240129,)

@@ -20,7 +20,7 @@ folder, options = sys.argv[1], ast.literal_eval(sys.argv[2])
 pathlib.Path(folder, "needs").write_text(" ".join(backend.get_requires_for_build_wheel(options)))
 backend.prepare_metadata_for_build_wheel(folder, options)
 """
-FETCHING = {"py-rattler", "platformdirs"}
+FOR_HIGHWAY = {"py-rattler", "platformdirs", "patchelf"}
 INTEL = {"numpy", "dpctl", "intel-opencl-rt", "intel-sycl-rt", "tbb"}
 
 
@@ -48,10 +48,10 @@ def by_name(lines):
 @pytest.mark.parametrize(
     ("settings", "to_build", "to_run", "dpctl"),
     [
-        ({}, FETCHING | {"intel-sycl-rt"}, INTEL, "0.21.1"),
-        ({"DPCTL": "0.22"}, FETCHING | {"intel-sycl-rt"}, INTEL, "0.22.1"),
-        ({"BACKENDS": "sycl,cuda"}, FETCHING | {"intel-sycl-rt"}, INTEL, "0.21.1"),
-        ({"BACKENDS": "host"}, FETCHING, {"numpy", "tbb"}, None),
+        ({}, FOR_HIGHWAY | {"intel-sycl-rt"}, INTEL, "0.21.1"),
+        ({"DPCTL": "0.22"}, FOR_HIGHWAY | {"intel-sycl-rt"}, INTEL, "0.22.1"),
+        ({"BACKENDS": "sycl,cuda"}, FOR_HIGHWAY | {"intel-sycl-rt"}, INTEL, "0.21.1"),
+        ({"BACKENDS": "host"}, FOR_HIGHWAY, {"numpy", "tbb"}, None),
         ({"BACKENDS": "cuda"}, set(), {"numpy"}, None),
     ],
     ids=["plain", "0.22", "sycl,cuda", "host", "cuda"],

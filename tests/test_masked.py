@@ -93,7 +93,9 @@ def test_a_masked_entry_is_ordered_as_nan_is_and_stays_masked(dtype):
 
 
 def test_the_options_of_an_ordering():
-    x = np.ma.MaskedArray([[5, 1, 3]], [[0, 1, 0]])
+    x = np.ma.MaskedArray([[5, 1, 3]], [[0, 1, 0]], fill_value=-9)
+    assert sel.sort(x).filled().tolist() == [[3, 5, -9]]
+    assert sel.isin(x, [1, 3]).filled().tolist() == [[False, False, True]]
     assert sel.sort(x, None, nan_position="first").tolist() == [None, 3, 5]
     assert sel.kthvalue(x, 3, None).values is np.ma.masked
     assert sel.top_k(x, 3, lengths=[2]).values.tolist() == [[5, None, 0]]

@@ -324,7 +324,8 @@ def test_a_thread_with_a_small_stack(imports, put):
     host = np.random.default_rng(0).random((300, 3000))
     x = {put}(host)
     def calls():
-        found = sel.median(x, 1), sel.median(x, 0), sel.argsort(x, None), sel.rankdata(x[:, :50], axis=1)
+        found = [sel.median(x, 1), sel.median(x, 0), sel.argsort(x, None)]
+        found.append(sel.rankdata(x[:, :50], axis=1))
         return [float(result[(0,) * result.ndim]) for result in found]
 
     expected = calls()

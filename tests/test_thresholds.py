@@ -1,4 +1,4 @@
-"""The tuning table decides only how long a call takes, so any values in it give the same answers."""
+"""The tuning table decides only how long a call takes, so its values never change an answer."""
 
 import numpy as np
 import patterns

@@ -309,7 +309,7 @@ def test_time_zones_are_refused():
 def test_arguments_are_not_paired_against_their_labels():
     incomes, households = pd.Series([90, 20, 35]), pd.Series([10, 1, 1])
     assert sel.median(incomes, weights=households) == 90
-    with pytest.raises(ValueError, match="x and weights have different labels.*align them"):
+    with pytest.raises(ValueError, match=r"x and weights have different labels.*align them"):
         sel.median(incomes.sort_values(), weights=households)
     with pytest.raises(ValueError, match="where and weights have different labels"):
         sel.nanmedian(np.ones(3), where=incomes.sort_values() > 0, weights=households)
@@ -321,7 +321,7 @@ def test_arguments_are_not_paired_against_their_labels():
         lambda: sel.take_along_axis(image, image.astype(int).T % 2),
         lambda: sel.searchsorted(image, image.T),
     ):
-        with pytest.raises(ValueError, match="have the dimensions '[xy]' and '[xy]'"):
+        with pytest.raises(ValueError, match=r"have the dimensions '[xy]' and '[xy]'"):
             call()
     assert sel.nanmedian(image, where=image.x > 0) == 2
 
@@ -368,6 +368,7 @@ def test_an_error_names_what_was_passed_and_the_way_out():
 
 def test_none_in_a_list_is_a_null():
     assert sel.nanmedian([1.0, None]) == 1 and np.isnan(sel.median([1.0, None]))
+    assert sel.nanmedian([1 * u.km, None, 2 * u.km]) == 1.5 * u.km
     assert sel.nanmedian([[1, pd.NA], [3, 4]], axis=0).tolist() == [2, 4]
 
 

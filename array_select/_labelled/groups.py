@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ def keys_of(function: str, labelled: Any, by: Any, dims: Names | None) -> list[K
         pairs = list(by.items())
     elif isinstance(by, Grouper):
         pairs = [(_only_dimension(function, labelled, dims, isinstance(by, TimeResampler)), by)]
-    elif isinstance(by, list | tuple) and by and all(_is_name(labelled, key) for key in by):
+    elif isinstance(by, list | tuple) and _are_names(labelled, by):
         pairs = [(key, UniqueGrouper()) for key in by]
     elif isinstance(by, np.ndarray | list):
         labels = xr.DataArray(by, dims=_only_dimension(function, labelled, dims, False))
@@ -33,10 +33,11 @@ def keys_of(function: str, labelled: Any, by: Any, dims: Names | None) -> list[K
     return [(key if isinstance(key, xr.DataArray) else labelled[key], own) for key, own in pairs]
 
 
-def _is_name(labelled: Any, key: Any) -> bool:
-    """Of a variable or a dimension, or of a part of a time, such as "time.month"."""
+def _are_names(labelled: Any, keys: Sequence[Any]) -> bool:
+    """Whether they name distinct variables, dimensions or parts of a time, and are not labels."""
     known = {*labelled.dims, *getattr(labelled, "variables", labelled.coords)}
-    return isinstance(key, str) and (key in known or key.partition(".")[0] in known)
+    named = {k for k in keys if isinstance(k, str) and known & {k, k.partition(".")[0]}}
+    return 0 < len(named) == len(keys)
 
 
 def _only_dimension(function: str, labelled: Any, dims: Names | None, of_times: bool) -> Hashable:

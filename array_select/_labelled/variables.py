@@ -56,15 +56,20 @@ def aligned(function: str, labelled: Any, beside: dict[str, Any]) -> tuple[Any, 
 
 
 def is_ordered(array: Any) -> bool:
-    """Whether it holds real numbers or times. pandas' nullable dtypes have a `kind` too."""
+    """Whether it holds real numbers, or times without a zone. Nullable dtypes count."""
+    if getattr(array.dtype, "tz", None):
+        return False
     return array.dtype.kind in "biufmM" or _dtypes.lookup(array.dtype) is _dtypes.BFLOAT16
 
 
 def plain(function: str, name: str, variable: Any) -> Any:
-    """A Variable whose data xarray can broadcast, which those of pandas' dtypes are not."""
+    """The Variable with a NumPy dtype in place of one of pandas', which xarray cannot broadcast."""
     if isinstance(variable.dtype, np.dtype):
         return variable
-    return xr.Variable(variable.dims, contents_of(function, name, variable.data).plain())
+    contents = contents_of(function, name, variable.data)
+    if name == "x" and contents.nulls is not None and not contents.has_room_for_nans():
+        return variable  # the function masks the nulls, and so keeps every digit
+    return xr.Variable(variable.dims, contents.plain())
 
 
 def with_nodata(function: str, array: Any, given: Any, is_one_of_many: bool) -> tuple[Any, Any]:

@@ -28,9 +28,8 @@ def is_pint(kind: type) -> bool:
     return _derives(kind, "pint", "Quantity")
 
 
-@functools.cache
 def is_xarray(kind: type) -> bool:
-    return any(_derives(kind, "xarray", name) for name in ("DataArray", "Dataset", "Variable"))
+    return _derives(kind, "xarray", "DataArray") or _derives(kind, "xarray", "Variable")
 
 
 def is_torch(kind: type) -> bool:

@@ -95,11 +95,13 @@ def _reader(kind: type) -> Any:
     return _of_sequence if issubclass(kind, Sequence) else None
 
 
-def _read(function: str, name: str, value: Any) -> Contents:
+def _read(function: str, name: str, value: Any, is_part: bool = False) -> Contents:
     if _is_lazy(value):  # in a list, where `np.asarray` would compute it too, but drop its mask
         value = value.compute()
     kind: type = type(value)
     reader = _reader(kind)
+    if kind.__name__ in _NULL_TYPES and is_part:
+        return Contents(function, name, np.zeros((), bool), nulls=np.ones((), bool))
     if reader is None:
         return Contents(function, name, np.asarray(value))
     contents: Contents = reader(function, name, value)
@@ -147,7 +149,7 @@ def _of_sequence(function: str, name: str, value: Any) -> Contents:
         leaves = list(itertools.chain.from_iterable(leaves))
         types = set(map(type, leaves))
     if any(map(_reader, types)):
-        return stacked([_read(function, name, item) for item in value])
+        return stacked([_read(function, name, item, is_part=True) for item in value])
 
     data = np.asarray(value)
     if null_types := {kind for kind in types if kind.__name__ in _NULL_TYPES}:

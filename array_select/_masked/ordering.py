@@ -38,7 +38,8 @@ def run(operation: Operation, inputs: Inputs, out: Any) -> Any:
         return _compare(operation, inputs)
     x = inputs[0]
     if _masks_nothing(inputs):
-        return _as_masked(operation, calls.run(operation, _bare(operation, inputs), out), out)
+        result = calls.run(operation, _bare(operation, inputs), out)
+        return _as_masked(operation, x, result) if out is None else result
     _inferred(operation, inputs)  # the errors for the data's own dtypes
     if isinstance(operation, TakeAlongAxis):
         return _taken(operation, x, inputs[1])
@@ -70,12 +71,14 @@ def _inferred(operation: Operation, inputs: Inputs) -> list[Result]:
     return operation.infer(described, has_float64=True)
 
 
-def _as_masked(operation: Operation, result: Any, out: Any) -> Any:
+def _as_masked(operation: Operation, x: Any, result: Any) -> Any:
     """For data in which nothing is masked: the kind of result does not depend on that."""
-    if out is not None or not (operation.returns_values or isinstance(operation, Rank)):
-        return result
+    if isinstance(operation, Rank):
+        return np.ma.MaskedArray(result)
     first, *rest = result if isinstance(result, tuple) else (result,)
-    return operation.pack([first if np.isscalar(first) else np.ma.MaskedArray(first), *rest])
+    if not operation.returns_values or np.isscalar(first) or not kinds.is_masked(type(x)):
+        return result
+    return operation.pack([_like(x, first), *rest])
 
 
 def _with_nans(function: str, x: MaskedArray) -> NDArray[Any]:
@@ -115,7 +118,8 @@ def _results(operation: Operation, x: MaskedArray, found: Any) -> list[Any]:
         return _taken(TakeAlongAxis(function, axis, checks_range=False), x, indices)
 
     if isinstance(operation, Rank | KeepTop):
-        return [np.ma.MaskedArray(found, np.ma.getmaskarray(x).reshape(found.shape).copy())]
+        mask = np.ma.getmaskarray(x).reshape(found.shape).copy()
+        return [_like(x if operation.returns_values else None, found, mask)]
     if isinstance(operation, Sort | Partition) and operation.returns_values:
         return [at(operation.axis, found)]
     if isinstance(operation, KthValue):
@@ -136,7 +140,13 @@ def _results(operation: Operation, x: MaskedArray, found: Any) -> list[Any]:
 
 def _taken(take: TakeAlongAxis, x: Any, indices: Any) -> MaskedArray:
     parts = np.asarray(x), np.ma.getmaskarray(x)
-    return np.ma.MaskedArray(*(calls.run(take, (part, indices)) for part in parts))
+    data, mask = (calls.run(take, (part, indices)) for part in parts)
+    return _like(x, data, mask)
+
+
+def _like(x: Any, data: NDArray[Any], mask: Any = np.ma.nomask) -> MaskedArray:
+    """Values of `x`, with the `fill_value` that it was given. NumPy's default may not fit."""
+    return np.ma.MaskedArray(data, mask, fill_value=getattr(x, "_fill_value", None))
 
 
 def _compare(operation: Comparison, inputs: Inputs) -> Any:
@@ -155,7 +165,7 @@ def _compare(operation: Comparison, inputs: Inputs) -> Any:
     mask = np.ma.getmaskarray(elements)
     if isinstance(operation, IsIn):
         answers[mask] = operation.invert  # a masked array of bools indexes by its data alone
-    masked = np.ma.MaskedArray(answers, mask.copy())
+    masked = np.ma.MaskedArray(answers, mask.copy(), fill_value=getattr(operation, "invert", None))
     return masked[()] if operation.gives_scalars else masked
 
 
