@@ -47,7 +47,6 @@ public:
   const K *keys() const { return keys_; }
   i64 total() const { return valid_; }
   bool has_missing() const { return has_missing_; }
-  bool may_have_negative_zero() const { return true; }
 
   K key_at(i64 rank) {
     if (rank >= first_zero_ && rank < end_of_zeros_) return slices_.input.codec.flip;
@@ -171,7 +170,6 @@ public:
 
   i64 total() const { return total_; }
   bool has_missing() const { return has_missing_; }
-  bool may_have_negative_zero() const { return true; }
   K key_at(i64 rank) const {
     return rank < total_ ? K(Packing<Entry>::key(entries_[place_of(rank)])) : kMaxKey<K>;
   }

@@ -122,38 +122,33 @@ public:
     this->sort(share, share.kept);
   }
 
-  SEL_DEVICE i64 total() const { return this->count_; }
+  SEL_DEVICE int total() const { return this->count_; }
   SEL_DEVICE K key_at(i64 rank) const { return this->key(u32(rank)); }
 
-  // This and the next read the slice again, to spare all other calls the registers.
-  SEL_DEVICE bool may_have_negative_zero() {
-    const Slice slice = this->own_.get(0);
-    bool has_one = false;
-#pragma unroll 1
-    for (int i = this->team_.member; i < int(slice.length); i += this->team_.size)
-      has_one |= this->slices_.raw(slice, this->slices_.index(slice, i)) == kSignBit<K>;
-    return this->team_.max(u32(has_one));
-  }
-
+  // This reads the slice again, to spare all other calls the registers.
   SEL_DEVICE Element<K> locate(K key, i64 rank) {
     const int place = greatest(int(rank), 0);
     const int tie = place - partition_point(place, [&](int i) { return key_at(i) < key; });
     const Slices<K> &slices = this->slices_;
     const Slice slice = this->own_.get(tie);
     const int member = this->team_.member, size = this->team_.size;
-    u32 equal = 0;
+    u32 equal = 0, has_negative_zero = 0;
 #pragma unroll 1
     for (int j = 0; j * size + member < int(slice.length); ++j) {
       const i64 index = slices.index(slice, j * size + member);
-      const bool has_key = slices.input.codec.encode(slices.raw(slice, index)) == key;
+      const K bits = slices.raw(slice, index);
+      const bool has_key = slices.input.codec.encode(bits) == key;
+      has_negative_zero |= bits == kSignBit<K>;
       equal |= u32(has_key && slices.where.keeps(slice.where, index)) << j;
     }
-    return this->element_with(tie, [&](u32 index) SEL_INLINED {
+    const bool has_plain_zeros = sizeof(K) > 1 && this->team_.max(has_negative_zero) == 0;
+    const Element<K> found = this->element_with(tie, [&](u32 index) SEL_INLINED {
       u32 count = 0;
       for (u32 rest = equal; rest != 0; rest &= rest - 1)
         count += slices.index(slice, lowest_bit(rest) * size + member) < index;
       return count;
     });
+    return {found.bits, found.index, has_plain_zeros};
   }
 };
 
@@ -182,7 +177,6 @@ public:
   }
 
   SEL_DEVICE i64 total() { return mass_up_to(this->slices_.last_valid_key()); }
-  SEL_DEVICE bool may_have_negative_zero() const { return true; } // `locate` reads nothing again
 
   // A search of the sorted keys, whose steps are as many for every team.
   SEL_DEVICE K key_at(i64 rank) {

@@ -3,12 +3,11 @@
 //
 // A strategy that has sorted a slice supplies a ranked slice, which offers:
 //
-//   total()                    the mass of the valid elements
-//   has_missing()              whether an element is missing, and not dropped
-//   key_at(rank)               any rank is safe to ask for
-//   locate(key, rank)          the Element at that rank. With kFirstTie, the first with that key
-//   may_have_negative_zero()   if not, a zero that is picked need not be located
-//   together(), writes()       as in core/epilogue.hpp
+//   total()                the mass of the valid elements
+//   has_missing()          whether an element is missing, and not dropped
+//   key_at(rank)           any rank is safe to ask for
+//   locate(key, rank)      the Element at that rank. With kFirstTie, the first with that key
+//   together(), writes()   as in core/epilogue.hpp
 #pragma once
 
 #include "core/slices.hpp"
@@ -19,7 +18,8 @@ constexpr i64 kFirstTie = -1;
 
 template <class K> struct Element {
   K bits;
-  i64 index; // in its row
+  i64 index;                    // in its row
+  bool has_plain_zeros = false; // whether the slice is known to have no negative zero
 };
 
 template <class K, class Real> struct Quantiles {
@@ -38,9 +38,11 @@ template <class K, class Real> struct Quantiles {
   // Whether a pick depends on where its element is.
   SEL_FN bool needs_index(K key) const { return indices || blender.codec.is_shared(key); }
 
-  SEL_FN Position position(int target, i64 total) const {
+  // A Total of 32 bits is a plain count, whose kernel then needs no code for large masses.
+  template <class Total> SEL_FN Position position(int target, Total total) const {
     Query own = query; // or else a compiler chooses between the addresses of `first` and the table
     own.first = {afresh(query.first.value, target), afresh(query.first.shift, target)};
+    if constexpr (sizeof(Total) == 4) return own.position(target, total, total);
     return position_in_mass(own, target, total);
   }
 
@@ -71,10 +73,9 @@ template <class K, class Real> struct Quantiles {
 
   template <class Ranked> SEL_DEVICE void write(Ranked &&ranked, i64 out) const {
     const bool spoilt = is_spoilt(ranked.has_missing());
-    const i64 total = ranked.total();
+    const auto total = ranked.total();
     const bool is_empty = total == 0 && !spoilt, writes = ranked.writes() && !is_empty;
-    // The first of several picks that has to be located asks whether the others need to be.
-    bool may_ask = query.count > 1 && !indices, has_plain_zeros = false;
+    bool has_plain_zeros = false; // once that is known, a zero's bits need no search
     for (int target = 0; target < query.count; ++target) {
       const i64 own_out = afresh(out, target);
       const Position at = position(target, afresh(total, target));
@@ -83,17 +84,15 @@ template <class K, class Real> struct Quantiles {
         const K next = ranked.key_at(at.high);
         if (writes) write_between(own_out, target, low, spoilt ? low : next, at);
       } else {
-        Element<K> element{blender.codec.decode(low), 0};
-        const bool needs_place = !is_empty && needs_index(low);
-        if (may_ask && ranked.together(needs_place)) {
-          has_plain_zeros = !ranked.may_have_negative_zero() && !spoilt;
-          may_ask = false;
+        Element<K> element{0, 0};
+        const bool is_located = ranked.together(!is_empty && !has_plain_zeros && needs_index(low));
+        if (is_located) {
+          element = ranked.locate(low, spoilt ? kFirstTie : at.low);
+          has_plain_zeros = element.has_plain_zeros && !indices && !spoilt;
         }
-        if (ranked.together(needs_place && !has_plain_zeros)) {
-          const Element<K> located = ranked.locate(low, spoilt ? kFirstTie : at.low);
-          element = {blender.codec.is_shared(low) ? located.bits : element.bits, located.index};
-        }
-        if (writes) write_pick(own_out, target, element.bits, element.index);
+        const K bits =
+            is_located && blender.codec.is_shared(low) ? element.bits : blender.codec.decode(low);
+        if (writes) write_pick(own_out, target, bits, element.index);
       }
       if (ranked.writes() && is_empty) write_empty(own_out, target);
     }
