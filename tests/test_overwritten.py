@@ -194,13 +194,16 @@ def test_masks_weights_and_labels(library, facts, rows):
     shape = (rows, 2**16 // rows)
     in_range = functools.partial(assert_in_range, library, length=shape[1])
     labelings = [np.arange(shape[1]) % 5, np.zeros(shape[1], int), np.full(shape[1], -1)]
+    weighings = fillings(shape, "float32")
+    if not library.is_gpu:  # the host refuses bad weights
+        weighings = [np.nan_to_num(np.abs(weights)) for weights in weighings]
     tuning = {**GIANTS, **SHARED, "host_summary_sort_length": 1000, "host_open_groups": 0}
     tuning["seated_groups"] = 0
     for dtype in dtypes_for(library, facts)[:4]:
         with (
             override(device=facts, **tuning),
             being_overwritten(library, shape, dtype) as x,
-            being_overwritten(library, shape, "float32") as weights,
+            being_overwritten(library, shape, "float32", weighings) as weights,
             being_overwritten(library, shape[1:], "int64", labelings) as labels,
         ):
             for _ in range(3):

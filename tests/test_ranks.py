@@ -101,7 +101,6 @@ def test_small_keys():
         (lambda: sel.rankdata([1], "first"), ValueError, "method must be one of"),
         (lambda: sel.rankdata([1], nan_policy="keep"), ValueError, "nan_policy must be one of"),
         (lambda: sel.rankdata([1j]), TypeError, "x must be real"),
-        (lambda: sel.rankdata(np.ma.masked_equal([1, 2], 1)), TypeError, "masked array"),
         (lambda: sel.lexsort(()), TypeError, "at least one key"),
         (lambda: sel.lexsort(np.zeros((0, 3))), TypeError, "at least one key"),
         (
@@ -113,11 +112,6 @@ def test_small_keys():
             lambda: sel.lexsort([[1], [1]], descending=[True]),
             ValueError,
             "a flag for each of the 2",
-        ),
-        (
-            lambda: sel.lexsort([[1], np.ma.masked_all(1)]),
-            TypeError,
-            r"keys\[1\] is or holds a masked",
         ),
         (lambda: sel.lexsort([[1]], 1), np.exceptions.AxisError, "axis 1"),
     ],

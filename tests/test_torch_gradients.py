@@ -231,3 +231,8 @@ def test_under_torchs_dispatch_modes(library, name):
         return checkpoint(lambda b: ours(b) ** 2, a, use_reentrant=False, context_fn=saving_gather)
 
     assert_close(gradient(checkpointed, x), gradient(lambda a: theirs(a) ** 2, x))
+
+
+def test_a_function_without_a_gradient_names_some_that_have_one(library):
+    with pytest.raises(TypeError, match=r"x\.detach\(\), or use .* sort, top_k or quantile"):
+        sel.rolling_median(distinct(library, 6).requires_grad_(), 2)

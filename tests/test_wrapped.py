@@ -344,8 +344,9 @@ def test_a_table_is_rolled_only_along_a_named_axis(form):
 
 
 def test_dim_points_an_xarray_user_to_the_accessor():
-    with pytest.raises(TypeError, match="dim is for the accessor"):
-        sel.median(xr.DataArray([1, 2], dims="t"), dim="t")
+    for x in (xr.DataArray([1, 2], dims="t"), xr.Dataset({"a": ("t", [1, 2])})):
+        with pytest.raises(TypeError, match="dim is for the accessor"):
+            sel.median(x, dim="t")
 
 
 # What holds no numbers

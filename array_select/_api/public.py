@@ -57,7 +57,7 @@ def _refuse_foreign_keywords(
     describe: Callable[..., Any], args: tuple[Any, ...], given: Collection[str]
 ) -> None:
     function = describe.__name__
-    if "dim" in given and args and kinds.is_xarray(type(args[0])):
+    if "dim" in given and args and hasattr(type(args[0]), "dims"):
         raise TypeError(
             f"{function}: dim is for the accessor: import array_select.xarray, and see x.order. "
             "Here, pass axis=x.get_axis_num(dim)"

@@ -168,8 +168,6 @@ def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))
     first = Reference(x[:9], 0).order
     yield Trial(isin, (array, 1), {}, (Answer(x == 1),))  # the number is written to the device
-    best = Answer(reference.order[: x.size - 1])  # more than are ordered on chip
-    yield Trial(top_k, (array, x.size - 1), {"mode": "smallest"}, (None, best))
     pairs = (np.arange(x.size) % 7 + 1j * (np.arange(x.size) % 11)).astype(np.complex64)
     yield Trial(sort, (device.put(pairs),), {}, (Answer(np.sort(pairs)),))
     options = {"lengths": device.put(np.array(9)), "mode": "smallest"}

@@ -22,11 +22,8 @@ class Reduction:
         self._dims, self._groups = variables.dimensions(function, labelled, dim), None
         self._flattens = by is None and (dim is None or dim is ...)
         given = {name: array for name, array in beside.items() if array is not None}
-        keys = (
-            []
-            if by is None
-            else keys_of(function, labelled, by, None if dim is None else self._dims)
-        )
+        named_dims = None if dim is None else self._dims
+        keys = [] if by is None else keys_of(function, labelled, by, named_dims)
         named = {"by" if len(keys) == 1 else f"by[{i}]": key for i, key in enumerate(keys)}
         labels = {name: own for name, (own, _) in named.items()}
         self._labelled, arrays = variables.aligned(function, labelled, given | labels)

@@ -30,7 +30,7 @@ from .._results import UniqueAllResult
 from . import delivery
 
 Inputs = tuple[Any, ...]
-MaskedArray = np.ma.MaskedArray[Any, Any]
+MaskedArray = Any  # naming the class would import numpy.ma, which NumPy puts off
 
 
 def run(operation: Operation, inputs: Inputs, out: Any) -> Any:

@@ -53,7 +53,7 @@ def unwrap(
     # Beside a device's array, a list is a constant or an error, and `calls.run` sees to that.
     if not any(map(is_on_device, arrays)):
         for number, (name, array) in enumerate(zip(names, arrays, strict=True)):
-            if is_wrapper(type(array)) and not kinds.is_dask(type(array)):
+            if _is_in_memory_wrapper(array):
                 read[name] = contents = contents_of(function, name, array)
                 arrays[number], unit_of[name] = _bare(operation, contents, array), contents.unit
     labels.check(operation, arrays[0], read)
@@ -61,17 +61,22 @@ def unwrap(
     unit = unit_of[names[0]]
     if unit is not None:
         alike = {name: value for name, value in keywords.items() if role_of(name) is Role.VALUE}
-        if out is not None and operation.returns_values:
-            alike["out"] = calls.split_out(operation, out)[0]
-        for name, value in alike.items():
-            if is_wrapper(type(value)) and (name != "out" or isinstance(value, np.ndarray)):
-                other = contents_of(function, name, value).unit
-                check_same_unit(function, (names[0], unit), (name, other))
+        if out is not None:
+            alike["out"] = calls.split_out(operation, out)[0] if operation.returns_values else None
         if isinstance(operation, Comparison):
             check_same_unit(function, ("x1", unit), ("x2", unit_of["x2"]))
+            alike["x2"] = arrays[1]  # beside a device's array, it is still wrapped
+        for name, value in alike.items():
+            if _is_in_memory_wrapper(value):
+                other = contents_of(function, name, value).unit
+                check_same_unit(function, (names[0], unit), (name, other))
 
     deciding = arrays if isinstance(operation, Comparison | TakeAlongAxis) else arrays[:1]
     return Unwrapped(tuple(arrays), unit, any(kinds.is_dask(type(a)) for a in deciding))
+
+
+def _is_in_memory_wrapper(value: Any) -> bool:
+    return is_wrapper(type(value)) and not kinds.is_dask(type(value))
 
 
 def _around_another_library(function: str, name: str, value: Any) -> tuple[Any, Any]:

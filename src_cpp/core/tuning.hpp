@@ -266,8 +266,7 @@ constexpr int lane_pitch(int element_bytes) {
   X(survivors_percent, 8)                                                                          \
   /* host_summary. Beyond this length, passes beat a sort for one weighted quantile. */            \
   X(host_summary_length, 4096)                                                                     \
-  /* Lanes search their masses anew for each quantile. For many, longer slices are sorted alone.   \
-   */                                                                                              \
+  /* With weights and more than kHostTargets quantiles, lanes take slices up to this length. */    \
   X(host_weighed_lanes_length, 32)                                                                 \
   /* No longer slice is sorted, however many its targets. */                                       \
   X(host_summary_sort_length, 1 << 30)                                                             \

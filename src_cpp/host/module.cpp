@@ -19,10 +19,13 @@ namespace sel {
 namespace {
 
 void run_on_host(const Plan &plan, const Buffers &buffers) {
-  if (!has_deep_stack()) return run_on_deep_stack([&] { run_on_host(plan, buffers); });
-  const DefaultFloatMode mode;
-  Host host;
-  dispatch(host, plan, buffers);
+  const auto run = [&] {
+    const DefaultFloatMode mode;
+    Host host;
+    dispatch(host, plan, buffers);
+  };
+  if (has_deep_stack()) return run();
+  run_on_deep_stack(run);
 }
 
 // Runs all of the launches; or none, and returns false, if one of them is of kernels.

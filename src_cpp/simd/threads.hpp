@@ -18,7 +18,7 @@ bool has_workers();
 // calling thread has room for them.
 bool has_deep_stack();
 
-// Calls work() on a new thread that has, and waits for it.
+// Calls work() on a new thread with a large stack, and waits for it.
 void run_on_deep_stack(const std::function<void()> &work);
 
 // Calls work(worker) for each worker below `threads`, or for worker 0 alone. Each call must

@@ -10,7 +10,7 @@ import stack_oracle
 from sampling_oracle import check_keep_top, check_top_k
 from stack_support import StackCheck
 from strategy_cases import longest
-from support import GPU, LIBRARIES, Check, assert_same, groups_may_wait
+from support import GPU, LIBRARIES, Check, assert_same, groups_may_wait, is_on_host
 from window_oracle import WindowCheck, fits
 
 import array_select as sel
@@ -102,7 +102,7 @@ def exercise_items(library, dtype):
     check = Check(library, patterns.make("some_nan", (3, 700), dtype))
     wanted = {"return_index": True, "return_inverse": True, "return_counts": True}
     check.compare(sel.unique, (), wanted, np.unique(check.x, **wanted))
-    check_top_k(library, check.x, 9, np.array([-1, 5, 900]))
+    check_top_k(library, check.x, 9, np.array([0 if is_on_host(library) else -1, 5, 900]))
     exercise_indices(check)
 
 
