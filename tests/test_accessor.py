@@ -109,6 +109,8 @@ GROUPINGS = {
 
 @pytest.mark.parametrize("grouping", GROUPINGS)
 def test_groups(compare, grouping):
+    if grouping == "months" and xr.__version__.startswith("2025.1."):
+        pytest.skip("this xarray's own result lacks some coordinates")
     by, grouped = GROUPINGS[grouping]
     compare(lambda o: o.order.median(by=by(o)), lambda o: grouped(o).median())
     compare(

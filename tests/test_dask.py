@@ -162,6 +162,7 @@ def test_inputs_of_one_name_and_annotated_inputs():
     assert results == (np.median(2 * x[1:]),) * 3
 
 
+@pytest.mark.skipif(dask.__version__.startswith("2025.1."), reason="it cannot be turned on")
 def test_query_planning_is_named():
     code = """if True:
         import dask, numpy, pytest, array_select as sel

@@ -142,7 +142,8 @@ def test_the_argmax_family(plain, pair, skipping, reference, dtype):
         assert values.mask[number] == (places.size == 0)
         assert indices[number] == (places[reference(row.data[places])] if places.size else 0)
         if places.size:
-            np.testing.assert_array_equal(values[number], row.data[indices[number]])
+            with np.errstate(invalid="ignore"):  # a signalling NaN
+                np.testing.assert_array_equal(values[number], row.data[indices[number]])
 
         places = valid_places(row, True)
         if places.size:

@@ -83,6 +83,8 @@ def _reader(kind: type) -> Any:
         return _of_tensor
     if offers("dims", "data", "attrs"):
         return functools.partial(_of_shell, "data")  # xarray
+    if kind.__name__ == "PandasExtensionArray":
+        return functools.partial(_of_shell, "array")  # the `data` of some releases of xarray
     if offers("magnitude", "units") and not issubclass(kind, np.ndarray):
         return functools.partial(_of_shell, "magnitude")  # Pint
     if is_table(kind):
