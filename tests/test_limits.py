@@ -82,8 +82,8 @@ def test_a_result_whose_size_passes_int64():
     x = np.broadcast_to(np.float32(1), (2**59, 2))
     for call in (
         lambda: sel.quantile(x, np.linspace(0, 1, 64), axis=1),
-        lambda: sel.group_median(x, [0, 1], axis=1, groups=2**30),
-        lambda: sel.take_along_axis(x, np.zeros((1, 64), int)),
+        lambda: sel.group_median(x.T, [0, 1], axis=0, groups=2**30),
+        lambda: sel.rolling_quantile(x, 2, np.linspace(0, 1, 64)),
     ):
         with pytest.raises(MemoryError, match=r"cannot allocate \d+ bytes"):
             call()
