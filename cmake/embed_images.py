@@ -1,6 +1,6 @@
 """Write a C++ source that holds the SPIR-V images in some folders, with their kernels' names.
 
-It defines `all_images` of src_cpp/sycl/chain.hpp. cmake/sycl.cmake runs this.
+It defines `all_images` of src_cpp/backends/sycl/chain.hpp. cmake/sycl.cmake runs this.
 """
 
 import argparse
@@ -18,7 +18,7 @@ LINKAGE_ATTRIBUTES, IMPORT = 41, 1
 PROVIDED = ("__spirv_BuiltIn", "llvm.", "__devicelib_exit")
 
 SOURCE = """\
-#include "sycl/chain.hpp"
+#include "backends/sycl/chain.hpp"
 
 {data}
 

@@ -13,8 +13,8 @@ target_compile_options(host_settings INTERFACE -fno-strict-aliasing $<$<CXX_COMP
 # slower than the plain loops.
 target_compile_options(host_settings INTERFACE "$<$<CXX_COMPILER_ID:IntelLLVM>:-mno-gather;-mno-scatter>")
 
-Python_add_library(_host MODULE WITH_SOABI src_cpp/host/module.cpp src_cpp/simd/threads.cpp)
-add_instances(_host host src_cpp/host/instances.cpp host_settings)
+Python_add_library(_host MODULE WITH_SOABI src_cpp/backends/host/module.cpp src_cpp/primitives/cpu/threads.cpp)
+add_instances(_host host src_cpp/backends/host/instances.cpp host_settings)
 target_compile_definitions(_host PRIVATE
   SEL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 

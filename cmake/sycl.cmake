@@ -1,4 +1,4 @@
-# array_select._sycl and its launchers. src_cpp/sycl/launch.hpp says how they fit together.
+# array_select._sycl and its launchers. src_cpp/backends/sycl/launch.hpp says how they fit together.
 
 # An image for each kernel: a call compiles only what it launches, and only the kernels that
 # interpolate in float64 need that aspect. The launcher passes its argument whether used or not.
@@ -29,10 +29,10 @@ function(embed_images target)
   target_sources(${target} PRIVATE "${CMAKE_BINARY_DIR}/images/${target}.cpp")
 endfunction()
 
-Python_add_library(_sycl MODULE WITH_SOABI src_cpp/sycl/module.cpp)
-add_instances(_sycl sycl src_cpp/sycl/instances.cpp host_policy)
+Python_add_library(_sycl MODULE WITH_SOABI src_cpp/backends/sycl/module.cpp)
+add_instances(_sycl sycl src_cpp/backends/sycl/instances.cpp host_policy)
 foreach(key ${keys})
-  add_library(kernels_${key} OBJECT src_cpp/sycl/images.cpp)
+  add_library(kernels_${key} OBJECT src_cpp/backends/sycl/images.cpp)
   target_compile_definitions(kernels_${key} PRIVATE SEL_KEY=${key})
   list(APPEND kernels kernels_${key})
 endforeach()
@@ -44,7 +44,7 @@ install(TARGETS _sycl DESTINATION array_select)
 # A launcher for libsycl.so.`version` in `prefix`. It has no run path, since it is loaded only
 # after dpctl has loaded that library.
 function(add_launcher version prefix)
-  add_library(launcher${version} MODULE src_cpp/sycl/launcher.cpp)
+  add_library(launcher${version} MODULE src_cpp/backends/sycl/launcher.cpp)
   # Not as system headers: the compiler's own would then come first.
   target_compile_options(launcher${version} PRIVATE "-I${prefix}/include" --system-header-prefix=sycl/)
   target_compile_definitions(launcher${version} PRIVATE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING)
@@ -67,7 +67,7 @@ endif()
 
 if(ARRAY_SELECT_SANITIZER)
   add_library(planted_kernel OBJECT tests/sanitizers/planted_image.cpp)
-  add_executable(planted tests/sanitizers/planted.cpp src_cpp/sycl/launcher.cpp)
+  add_executable(planted tests/sanitizers/planted.cpp src_cpp/backends/sycl/launcher.cpp)
   embed_images(planted planted_kernel)
   target_compile_options(planted PRIVATE "-I${compiler_prefix}/include" --system-header-prefix=sycl/)
   target_compile_definitions(planted PRIVATE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING)

@@ -1,4 +1,4 @@
-"""Weights as integer masses, exactly as src_cpp/core/weights.hpp makes them of a whole slice."""
+"""Weights as integer masses, exactly as src_cpp/algorithms/statistics/weights.hpp makes them of a whole slice."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-// A 64-bit count that 32-bit atomics can add to: see `add` in kernels/group.hpp.
+// A 64-bit count that 32-bit atomics can add to: see `add` in primitives/gpu/group.hpp.
 #pragma once
 
 #include "core/common.hpp"

@@ -5,10 +5,10 @@
 // scratch.
 #pragma once
 
+#include "algorithms/windows/window_axis.hpp"
 #include "core/codec.hpp"
 #include "core/layout.hpp"
 #include "core/query.hpp"
-#include "core/window_axis.hpp"
 
 #include <array>
 #include <memory>

@@ -24,13 +24,14 @@ constexpr int kFilterSlots = 3072;       // candidates that a group stages in lo
 constexpr int kFilterTargets = 16;       // that share its pass
 constexpr int kLeastHeat = 16; // a tournament's workspace is at most a fifteenth of the input
 constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
-constexpr int kWalkStep = 128;               // a chunk of kernels/walk.hpp is a multiple of this
+constexpr int kWalkStep = 128; // a chunk of primitives/gpu/walk.hpp is a multiple of this
 
 // An item searches for so many needles in step: in rows, or within so many buckets of a guide.
 constexpr int kCloseNeedles = 4;
 constexpr u32 kCloseBuckets = 1024;
 
-// In kernels/brief.hpp, an item does the work of up to so many, as long as so many items remain.
+// In primitives/item_loop.hpp, an item does the work of up to so many, as long as so many items
+// remain.
 constexpr i64 kBriefRepeats = 8, kBriefItems = 1 << 20;
 
 // What an item and a group load at once when they stream over a row.

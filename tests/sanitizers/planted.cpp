@@ -1,6 +1,6 @@
 // Runs the planted kernel as the library runs its own: from SPIR-V, through the launcher.
-#include "sycl/chain.hpp"
-#include "sycl/launch.hpp"
+#include "backends/sycl/chain.hpp"
+#include "backends/sycl/launch.hpp"
 
 #include "planted.hpp"
 

@@ -1,4 +1,4 @@
-#include "cuda/launch.cuh"
+#include "backends/cuda/launch.cuh"
 
 #include "planted.hpp"
 

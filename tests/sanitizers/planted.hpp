@@ -1,7 +1,7 @@
 // A kernel with one fault for each check, to show that the check can fail.
 #pragma once
 
-#include "kernels/group.hpp"
+#include "primitives/gpu/group.hpp"
 
 #include <string_view>
 

@@ -1,5 +1,5 @@
 // The planted kernel, for DPC++ to compile as it does the real ones.
-#include "sycl/entry_points.hpp"
+#include "backends/sycl/entry_points.hpp"
 
 #include "planted.hpp"
 

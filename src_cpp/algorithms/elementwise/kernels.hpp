@@ -1,0 +1,157 @@
+// The kernels that need no workspace. core/requests.hpp says what each computes.
+#pragma once
+
+#include "core/epilogue.hpp"
+#include "core/per_row.hpp"
+#include "core/slot.hpp"
+
+namespace sel::items {
+
+// T is as wide as the element. Without an input it writes `constant`.
+template <class T, int N> struct Copy {
+  const T *input;
+  T *output;
+  T constant;
+  Lattice<N> lattice;
+
+  SEL_FN void operator()(i64 item) const {
+    const Origin at = lattice.origin(item);
+    T value = constant;
+    if (input) value = input[at.in];
+    output[at.out] = value;
+  }
+};
+
+// For one item.
+struct Write {
+  static constexpr int kWords = 64;
+
+  u64 words[kWords];
+  int count;
+  u64 *output;
+
+  SEL_FN void operator()(i64) const {
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      if (i < count) output[i] = words[i];
+    }
+  }
+};
+
+// The element that an index takes from a row of this length.
+SEL_FN i64 taken(i64 index, i64 length) {
+  return clamped<i64>(index < 0 ? index + length : index, 0, length - 1);
+}
+
+template <class T> struct Take {
+  const T *input;
+  Rows rows;
+  GivenIndices indices;
+  T *output;
+  Slots slots;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Origin at = rows.origin(slot.row);
+    const i64 out = at.out + slot.index * rows.out_step;
+    output[out] = input[at.in + rows.stride(taken(indices[out], rows.length))];
+  }
+};
+
+template <class T> struct Truncate {
+  const T *input;
+  Rows rows;
+  PerRow lengths;
+  Indices indices;
+  T *output;
+  T fill;
+  Slots slots;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Origin at = rows.origin(slot.row);
+    const i64 out = at.out + slot.index * rows.out_step;
+    const bool stays = (indices ? indices.get(out) : slot.index) < lengths.integer(slot.row);
+    T value = fill;
+    if (stays) value = input[at.in + rows.stride(slot.index)];
+    output[out] = value;
+  }
+};
+
+// A row that is sorted already, as a ranked row for the epilogue.
+template <class K> struct SortedRow : SoleReader {
+  const Row<K> &row;
+
+  SEL_FN i64 count_valid() const {
+    return partition_point(row.length, [&](i64 i) { return row.key(i) != kMaxKey<K>; });
+  }
+  SEL_FN KeyAtRank<K> find(int, i64 rank) const { return {row.key(rank), rank}; }
+  SEL_FN K high_key(KeyAtRank<K>, const Position &position) const { return row.key(position.high); }
+  SEL_FN i64 index_of(KeyAtRank<K> found) const { return found.rank; }
+};
+
+// An item takes a few targets of one row.
+template <class K, class Real> struct SelectSorted {
+  static constexpr int kTargets = 8;
+
+  Input<K> input;
+  Epilogue<K, Real> epilogue;
+  Divisor rows; // their number
+
+  SEL_DEVICE void operator()(i64 item) const {
+    const auto [batch, index] = rows.divide(item);
+    const Origin at = input.rows.origin(index);
+    const Row<K> row = input.row(at);
+    const int first = int(batch) * kTargets;
+    epilogue.write(SortedRow<K>{{}, row}, row, at.out, input.rows.out_step, first,
+                   least(first + kTargets, epilogue.query.count));
+  }
+};
+
+template <class K> struct PackKeys {
+  Input<K> input, next;
+  Indices packed;
+  int shift;
+  Slots slots;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Origin at = input.rows.origin(slot.row);
+    const i64 out = at.out + slot.index * input.rows.out_step;
+    const u64 lower = shift ? u64(packed.get(out)) : 0;
+    const K own = input.row(at).raw(slot.index);
+    const u64 upper = next.data ? next.row(slot.row).key(slot.index) : 0;
+    packed.set(out, i64((upper << kBits<K> | input.codec.encode(own)) << shift | lower));
+  }
+};
+
+// Two unsigned keys, major and minor, that put complex numbers in NumPy's order: those without a
+// NaN, then those with a NaN in the imaginary part, the real part, and both. The NaN classes take
+// keys that no float has. complex64's pair fits in one 64-bit key.
+template <class K> struct ComplexKeys {
+  const K *parts;
+  Stride stride;
+  Codec<K> codec;
+  u64 *major;
+  u64 *minor;
+  bool lumps_nans;
+
+  SEL_FN void operator()(i64 item) const {
+    const K real = codec.encode(parts[2 * stride(item)]),
+            imaginary = codec.encode(parts[2 * stride(item) + 1]);
+    const bool real_nan = real == codec.nan_key, imaginary_nan = imaginary == codec.nan_key;
+    K first = real, second = imaginary;
+    if (real_nan || imaginary_nan) {
+      first = codec.nan_key ^ K(lumps_nans ? 0 : !real_nan ? 2 : !imaginary_nan ? 1 : 0);
+      second = lumps_nans ? K(0) : real_nan ? imaginary : real;
+    }
+    if constexpr (sizeof(K) == 4) {
+      major[item] = u64(first) << 32 | second;
+    } else {
+      major[item] = first;
+      minor[item] = second;
+    }
+  }
+};
+
+} // namespace sel::items

@@ -1,0 +1,147 @@
+// The host's code. The strategy is described in plan.hpp.
+#if defined(SEL_REGROUP_RUN_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_REGROUP_RUN_INL
+#undef SEL_REGROUP_RUN_INL
+#else
+#define SEL_REGROUP_RUN_INL
+#endif
+
+#include "algorithms/groups/gpu/group_by_label/plan.hpp"
+#include "primitives/cpu/blocks-inl.hpp"
+#include "primitives/cpu/threads.hpp"
+
+#include <algorithm>
+#include <hwy/highway.h>
+#include <utility>
+
+HWY_BEFORE_NAMESPACE();
+namespace sel::HWY_NAMESPACE {
+
+// Calls visit(groups, first, count) for each block of [begin, end), with each element's group.
+template <class K, class Visit>
+HWY_INLINE void for_each_label_block(const regroup::Labels<K> &labels, u32 dropped, i64 begin,
+                                     i64 end, Visit visit) {
+  const u64 limit = labels.limit;
+  u32 groups[kHostBlock];
+  for_each_block(labels.row, begin, end, [&](const K *raws, i64 first, int count) HWY_ATTR {
+    for (int i = 0; i < count; ++i) groups[i] = raws[i] < limit ? u32(raws[i]) : dropped;
+    for (int i = 0; labels.where.data && i < count; ++i)
+      groups[i] = labels.where.keeps(0, first + i) ? groups[i] : dropped;
+    visit(groups, first, count);
+    return true;
+  });
+}
+
+// Moves one thread's elements to their places.
+template <class T> class Dealer {
+public:
+  // `elements` may be null, for their indices.
+  Dealer(const T *elements, const Job<op::Regroup> &job, u32 *cursors, char *queues,
+         i64 queue_bytes)
+      : elements_(elements), stride_(job.request.elements.rows.stride),
+        moved_(static_cast<T *>(job.operands.moved)), last_(u32(job.rows.length - 1)),
+        cursors_(cursors), queues_(reinterpret_cast<Move *>(queues)),
+        capacity_(queue_bytes / i64(sizeof(Move))),
+        shift_(greatest(bit_length(last_) - bit_length(regroup::kQueues - 1), 0)) {}
+
+  HWY_NOINLINE void deal(const u32 *groups, i64 first, int count) {
+    T values[kHostBlock];
+    if (elements_ && stride_.is_unit()) {
+      std::copy_n(elements_ + first, count, values);
+    } else {
+      for (int i = 0; i < count; ++i)
+        values[i] = elements_ ? elements_[never_gathered(stride_(first + i))] : T(first + i);
+    }
+    u32 places[kHostBlock], *const cursors = cursors_;
+    const u32 last = last_;
+#pragma clang loop vectorize(disable) unroll_count(4)
+    for (int i = 0; i < count; ++i) places[i] = least(cursors[groups[i]]++, last);
+
+    constexpr int kRun = 4; // where runs of a label are longer, its moves share cache lines anyway
+    int runs = 1;
+    for (int i = 1; i < count; ++i) runs += groups[i] != groups[i - 1];
+    if (capacity_ > 0 && runs * kRun > count) return enqueue(places, values, count);
+    T *const moved = moved_;
+#pragma clang loop vectorize(disable) unroll_count(4)
+    for (int i = 0; i < count; ++i) {
+      __builtin_prefetch(moved + places[i] + kCacheLine / sizeof(T), 1);
+      moved[places[i]] = values[i];
+    }
+  }
+
+  void finish() {
+    for (int queue = 0; queue < regroup::kQueues; ++queue) flush(queue);
+  }
+
+private:
+  using Move = regroup::Move<T>;
+
+  HWY_INLINE void enqueue(const u32 *places, const T *values, int count) {
+    Move *const queues = queues_;
+    const i64 capacity = capacity_;
+    for (int i = 0, shift = shift_; i < count; ++i) {
+      const u32 queue = places[i] >> shift;
+      Move *end = queues + queue * capacity + lengths_[queue];
+      __builtin_prefetch(end + kCacheLine / sizeof(Move), 1);
+      *end = {places[i], values[i]};
+      if (++lengths_[queue] == capacity) flush(queue);
+    }
+  }
+
+  HWY_NOINLINE void flush(int queue) {
+    const Move *moves = queues_ + queue * capacity_;
+    T *const moved = moved_;
+#pragma clang loop vectorize(disable) unroll_count(4)
+    for (i64 i = 0, length = std::exchange(lengths_[queue], 0); i < length; ++i)
+      moved[moves[i].place] = moves[i].value;
+  }
+
+  const T *elements_;
+  Stride stride_;
+  T *moved_;
+  u32 last_;
+  u32 *cursors_;
+  Move *queues_;
+  i64 capacity_;
+  int shift_;
+  i64 lengths_[regroup::kQueues] = {};
+};
+
+template <class K>
+void run_strategy(const regroup::HostStrategy &plan, const Job<op::Regroup> &job) {
+  const regroup::Labels<K> labels(job);
+  const i64 length = job.rows.length, groups = job.request.groups;
+  u32 *const tables = static_cast<u32 *>(job.workspace);
+  std::fill_n(tables, plan.threads * plan.pitch, 0);
+  share_row(plan.threads, plan.threads, length, [&](i64 piece, i64 begin, i64 end) {
+    u32 *counts = tables + piece * plan.pitch;
+    for_each_label_block(labels, u32(groups), begin, end, [&](const u32 *own, i64, int count) {
+#pragma clang loop vectorize(disable) unroll_count(4)
+      for (int i = 0; i < count; ++i) ++counts[own[i]];
+    });
+  });
+
+  u32 next = 0;
+  for (i64 group = 0; group <= groups; ++group) {
+    job.operands.starts[group] = next;
+    for (int piece = 0; piece < plan.threads; ++piece)
+      next += std::exchange(tables[piece * plan.pitch + group], next);
+  }
+
+  char *const queues = static_cast<char *>(job.workspace) + plan.count_bytes();
+  share_row(plan.threads, plan.threads, length, [&](i64 piece, i64 begin, i64 end) {
+    with_width(job.operands.elements, regroup::moved_bytes(job), [&]<class T>(const T *elements) {
+      Dealer<T> dealer(elements, job, tables + piece * plan.pitch,
+                       queues + piece * regroup::kQueues * plan.queue_bytes, plan.queue_bytes);
+      for_each_label_block(
+          labels, u32(groups), begin, end,
+          [&](const u32 *own, i64 first, int count) { dealer.deal(own, first, count); });
+      dealer.finish();
+    });
+  });
+}
+
+} // namespace sel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "algorithms/ranks/kernels.hpp"
+#include "primitives/gpu/walk.hpp"
+
+namespace sel::ranks {
+
+template <class K, class B>
+void launch(B &backend, const Strategy &plan, const Job<op::Rank> &job) {
+  const i64 rows = job.rows.count, length = job.rows.length;
+  if (!job.operands.order)
+    return backend.items(ComparePairs<K>{Ranking<K>(job), Slots(job.rows, length)}, rows * length);
+  Walk<K> walk(plan, job);
+  if (walk.counts_only) {
+    backend.items(walk, rows * plan.chunks);
+    backend.groups(SumCounts{walk.lists, plan.chunks, nullptr}, rows, kGroup);
+    walk.counts_only = false;
+  }
+  backend.items(walk, rows * plan.chunks);
+}
+
+} // namespace sel::ranks

@@ -1,0 +1,52 @@
+// ranks: rankdata. In a short row, each element counts those that come before it. A longer one has
+// been sorted and argsorted, and is walked in chunks: each run of equal elements gets its ranks
+// from where it starts and ends. Dense ranks need the number of runs before a chunk, so a first
+// walk counts them.
+#pragma once
+
+#include "primitives/cpu/schedule.hpp"
+
+namespace sel::ranks {
+
+constexpr i64 kLongestPairs = 64; // the longest row that may come without its order
+
+struct Strategy {
+  static constexpr auto kName = "items";
+
+  i64 chunk;
+  i64 chunks; // to a row
+
+  static Fit fit(const Task<op::Rank> &task, const Machine &) {
+    return {task.request.order_type != IndexType::none || task.rows.length <= kLongestPairs};
+  }
+
+  // One group sums a row's counts, so they must not be too many.
+  Strategy(const Task<op::Rank> &task, const Machine &machine)
+      : Strategy(task, is_dense(task)
+                           ? greatest(8 * machine.tuning.rank_chunk, task.rows.length >> 16)
+                           : machine.tuning.rank_chunk) {}
+
+  static bool is_dense(const Task<op::Rank> &task) {
+    return task.request.ties == op::Rank::Ties::dense;
+  }
+  bool counts_runs(const Task<op::Rank> &task) const { return is_dense(task) && chunks > 1; }
+
+  // A list for SumCounts, for each row.
+  i64 workspace_bytes(const Task<op::Rank> &task) const {
+    return counts_runs(task) ? task.rows.count * (chunks + 1) * i64(sizeof(i64)) : 0;
+  }
+
+protected:
+  Strategy(const Task<op::Rank> &task, i64 chunk)
+      : chunk(chunk), chunks(ceil_div(task.rows.length, chunk)) {}
+};
+
+struct HostStrategy : OnHost, Strategy {
+  static constexpr auto kName = "host_items";
+
+  HostStrategy(const Task<op::Rank> &task, const Machine &machine)
+      : OnHost(task.rows.count * task.rows.length, machine),
+        Strategy(task, least<i64>(machine.tuning.host_rank_chunk, kHostBlock)) {}
+};
+
+} // namespace sel::ranks

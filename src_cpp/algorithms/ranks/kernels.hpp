@@ -1,0 +1,155 @@
+// Item kernels. The host shares their parts, and counts runs with Walk.
+#pragma once
+
+#include "algorithms/ranks/gpu/plan.hpp"
+#include "core/slot.hpp"
+
+namespace sel::ranks {
+
+using Ties = op::Rank::Ties;
+
+// Ranks travel doubled, so that an average is an integer. Zero stands for NaN.
+struct Ranks {
+  void *data;
+  Type type;
+
+  SEL_FN void set(i64 at, i64 doubled) const {
+    if (type == Type::Float32) {
+      static_cast<u32 *>(data)[at] =
+          doubled ? std::bit_cast<u32>(float(doubled) * 0.5f) : u32(quiet_nan_bits(Type::Float32));
+    } else {
+      const u64 real = RankDouble::from_double_bits(Query::kHalf).times(doubled).double_bits();
+      static_cast<u64 *>(data)[at] = type == Type::Int64 ? u64(doubled >> 1)
+                                     : doubled           ? real
+                                                         : quiet_nan_bits(Type::Float64);
+    }
+  }
+};
+
+// What an equal element adds to a doubled rank, if it lies before or after. A lesser one adds 2.
+struct TieShares {
+  int before, after;
+
+  static TieShares of(Ties ties) {
+    return ties == Ties::average ? TieShares{1, 1}
+           : ties == Ties::max   ? TieShares{2, 2}
+           : ties == Ties::min   ? TieShares{0, 0}
+                                 : TieShares{2, 0};
+  }
+};
+
+template <class K> struct Ranking {
+  Input<K> input;
+  Ranks ranks;
+  TieShares shares;
+  bool spreads_nan;
+
+  explicit Ranking(const Job<op::Rank> &job)
+      : input(input_of<K>(job)), ranks{job.operands.ranks, job.request.rank_type},
+        shares(TieShares::of(job.request.ties)), spreads_nan(job.request.spreads_nan) {}
+
+  SEL_FN bool is_nan(K key) const { return input.codec.has_nans && key == kMaxKey<K>; }
+};
+
+// An item for each element.
+template <class K> struct ComparePairs : Ranking<K> {
+  Slots slots;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Origin at = this->input.rows.origin(slot.row);
+    const Row<K> row = this->input.row(at);
+    const K own = row.key(slot.index);
+    K last = own;
+    int doubled = 2;
+    for (int i = 0; i < int(row.length); ++i) {
+      const K key = row.key(i);
+      const int tie = i < slot.index   ? this->shares.before
+                      : i > slot.index ? this->shares.after
+                                       : 0;
+      doubled += key < own ? 2 : key == own ? tie : 0;
+      last = greatest(last, key);
+    }
+    const bool has_none = this->is_nan(this->spreads_nan ? last : own);
+    this->ranks.set(at.out + slot.index * this->input.rows.out_step, has_none ? 0 : doubled);
+  }
+};
+
+// A sorted row, and where its elements came from.
+template <class K> struct Ordered {
+  Row<K> row;
+  Indices order;
+  i64 out, out_step;
+
+  // Clamped, since a row that changed while it was sorted may have got any order.
+  SEL_FN i64 index(i64 place) const {
+    return clamped<i64>(order.get(out + place * out_step), 0, row.length - 1);
+  }
+  SEL_FN K key(i64 place) const { return row.key(place); }
+
+  // How many of the `room` places next to `place`, in a direction, have its key. Most runs are
+  // short, so it looks nearby first.
+  SEL_FN i64 equal_beside(K own, i64 place, int direction, i64 room) const {
+    const auto is_equal = [&](i64 distance) { return key(place + direction * distance) == own; };
+    i64 known = 0, reach = 1;
+    for (; reach <= room && is_equal(reach); reach *= 16) known = reach;
+    return known + partition_point(least(reach - 1, room) - known,
+                                   [&](i64 i) { return is_equal(known + 1 + i); });
+  }
+};
+
+// An item for each chunk. With `counts_only`, it leaves the runs that start there in its list.
+template <class K> struct Walk : Ranking<K> {
+  Indices order;
+  i64 chunk, chunks;
+  Slots slots;
+  bool is_dense;
+  i64 *lists; // null, unless runs are counted
+  bool counts_only;
+
+  Walk(const Strategy &plan, const Job<op::Rank> &job)
+      : Ranking<K>(job),
+        order{const_cast<void *>(job.operands.order), job.request.order_type == IndexType::int64},
+        chunk(plan.chunk), chunks(plan.chunks), slots(job.rows, plan.chunks),
+        is_dense(plan.is_dense(job)),
+        lists(plan.counts_runs(job) ? static_cast<i64 *>(job.workspace) : nullptr),
+        counts_only(lists) {}
+
+  SEL_FN Ordered<K> ordered(i64 row) const {
+    const Origin at = this->input.rows.origin(row);
+    return {this->input.row(at), order, at.out, this->input.rows.out_step};
+  }
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Ordered<K> sorted = ordered(slot.row);
+    const i64 length = sorted.row.length, listed = slot.row * (chunks + 1) + slot.index;
+    const i64 first = slot.index * chunk, end = least(first + chunk, length);
+    const bool is_spoilt = this->spreads_nan && this->is_nan(sorted.key(length - 1));
+
+    i64 runs = lists && !counts_only ? lists[listed] : 0;
+    K next = sorted.key(first);
+    for (i64 place = first; place < end;) {
+      // The run is [start, stop), of which [place, here) lies in this chunk.
+      const K key = next;
+      i64 here = place + 1;
+      while (here < end && (next = sorted.key(here)) == key) ++here;
+      const i64 start = place > first ? place : place - sorted.equal_beside(key, place, -1, place);
+      const i64 stop = here < end || is_dense
+                           ? here
+                           : here + sorted.equal_beside(key, here - 1, 1, length - here);
+      runs += start == place;
+      for (; !counts_only && place < here; ++place) {
+        const i64 doubled = is_dense ? 2 * runs
+                                     : 2 * (start + 1) + this->shares.before * (place - start) +
+                                           this->shares.after * (stop - 1 - place);
+        this->ranks.set(sorted.out + sorted.index(place) * sorted.out_step,
+                        is_spoilt || this->is_nan(key) ? 0 : doubled);
+      }
+      place = here;
+    }
+    if (counts_only) lists[listed] = runs;
+  }
+};
+
+} // namespace sel::ranks

@@ -1,0 +1,62 @@
+// The strategy is described in plan.hpp.
+#if defined(SEL_HOST_SELECT_RUN_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_HOST_SELECT_RUN_INL
+#undef SEL_HOST_SELECT_RUN_INL
+#else
+#define SEL_HOST_SELECT_RUN_INL
+#endif
+
+#include "algorithms/select/cpu/quickselect/plan.hpp"
+#include "algorithms/select/cpu/read_sorted/reader-inl.hpp"
+#include "algorithms/select/cpu/shortcuts-inl.hpp"
+#include "algorithms/sort/cpu/adaptive_sort/run-inl.hpp"
+#include "primitives/cpu/selector-inl.hpp"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sel::HWY_NAMESPACE {
+
+template <class K, class Real>
+void select_by_sorting(const host_select::Strategy &plan, const RowTask<K> &task,
+                       const Epilogue<K, Real> &epilogue, i64 out_step) {
+  K *values = static_cast<K *>(task.scratch);
+  void *scratch = static_cast<char *>(task.scratch) + plan.row_bytes;
+  sorting::sort_row(plan.sorter, RowTask<K>{task.row, {values, {}}, 0, scratch, 1});
+  const Row<K> sorted{values, task.row.length, {}, task.row.codec};
+  SortedReader(epilogue, out_step).write(sorted, task.out);
+}
+
+template <class K, class Real>
+void select_row(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 out_step) {
+  const Row<K> &row = task.row;
+  K *keys = static_cast<K *>(task.scratch);
+  for (i64 first = 0; first < row.length; first += kHostBlock) {
+    const int count = int(least<i64>(kHostBlock, row.length - first));
+    if (row.stride.is_unit()) prefetch(row.data + first + kHostBlock, count);
+    read_keys(row, first, count, keys + first);
+  }
+  const bool counts = counts_valid(epilogue.query, row.codec);
+  const i64 valid = counts ? count_valid(keys, row.length) : row.length;
+  Selector<K> selector(keys, row.length);
+  const auto settle = [&](int, i64 rank, bool with_tie) { return selector.settle(rank, with_tie); };
+  epilogue.write(SettledRow(task, valid, settle), row, task.out, out_step);
+}
+
+template <class K>
+void run_strategy(const host_select::Strategy &plan, const Job<op::Select> &job) {
+  with_epilogue<K>(job, [&](const auto &epilogue) {
+    for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
+      if (plan.sorts) {
+        select_by_sorting(plan, task, epilogue, job.rows.out_step);
+      } else if (!select_by_shortcut(task, epilogue, job.rows.out_step, sizeof(K) == 1 ? 1 : 2)) {
+        select_row(task, epilogue, job.rows.out_step);
+      }
+    });
+  });
+}
+
+} // namespace sel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,201 @@
+// The steps are described in plan.hpp.
+#pragma once
+
+#include "algorithms/select/gpu/multi_select/plan.hpp"
+#include "primitives/gpu/portion.hpp"
+#include "primitives/sampling.hpp"
+
+namespace sel::sieve {
+
+constexpr int kMissing = kBins - 1; // the bin of kMaxKey, and so of padding
+
+// What all the kernels know of one row.
+template <class K> struct Sieve {
+  Row<K> row;
+  Space space;
+
+  SEL_FN Scale<K> scale() const {
+    const Scale<K> *own = static_cast<const Scale<K> *>(space.scale);
+    return {own->low, own->high, own->gap_low, own->gap_high, own->shift, row.codec.flip};
+  }
+  static SEL_FN u32 bin(const Scale<K> &scale, K key) {
+    const u32 own = scale.bin(key);
+    return key == kMaxKey<K> ? kMissing : own;
+  }
+  SEL_FN K first_key(u32 bin) const { return scale().first_key(bin, 0, kMaxKey<K>); }
+};
+
+// The bin of a rank, from the running sums of the counts.
+SEL_FN u32 bin_of(const u32 *sums, i64 rank) {
+  return u32(partition_point(kMissing, [&](i64 bin) { return sums[bin] <= rank; }));
+}
+
+// For one group.
+template <class K> struct FindScale {
+  static constexpr int kSamples = 4 * kGroup;
+
+  Sieve<K> sieve;
+  Sampling sampling;
+
+  using Local = TeamLocal;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    K lowest = kMaxKey<K>, beyond = 0;
+#pragma unroll
+    for (int first = 0; first < kSamples; first += kGroup) {
+      const K key = sieve.row.key(sampling.index(least<i64>(first + g.id(), sampling.size - 1)));
+      lowest = least(lowest, key);
+      beyond = greatest(beyond, K(key + 1)); // kMaxKey wraps round, and drops out
+    }
+    Team<G> team(g, local, kGroup);
+    lowest = team.min(lowest), beyond = team.max(beyond);
+    if (g.id() != 0) return;
+    *static_cast<Scale<K> *>(sieve.space.scale) =
+        Scale<K>::of(beyond == 0 ? K(0) : lowest, K(beyond - 1), kBinBits, sieve.row.codec, true);
+  }
+};
+
+template <class K> struct CountBins {
+  Sieve<K> sieve;
+  i64 groups;
+
+  static constexpr int kResident = 4;
+
+  struct Local {
+    u32 counts[kBins];
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const Scale<K> scale = sieve.scale();
+    for (int bin = g.id(); bin < kBins; bin += kGroup) local.counts[bin] = 0;
+    g.barrier();
+    for (i64 tile = g.index(); tile * kScanTile<K> < sieve.row.length; tile += groups) {
+      const Portion<K> own(sieve.row, tile * kScanTile<K>, g.id());
+#pragma unroll
+      for (const K key : own.keys) g.local_add(&local.counts[sieve.bin(scale, key)], 1);
+    }
+    g.barrier();
+    for (int bin = g.id(); bin < kMissing; bin += kGroup) {
+      if (local.counts[bin] != 0) g.global_add(&sieve.space.counts[bin], local.counts[bin]);
+    }
+  }
+};
+
+// For one group, whose items take a stretch of the bins each.
+template <class K> struct ClaimBins {
+  Sieve<K> sieve;
+  Query query;
+
+  struct Local {
+    u32 sums[kBins];
+    u32 claims[kBins / 2]; // 16 bits for each
+    u32 partial[kSubGroups];
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const Space &space = sieve.space;
+    const int first = g.id() * kShare, end = first + kShare;
+    u32 sum = 0;
+    for (int bin = first; bin < end; ++bin) sum += space.counts[bin], local.claims[bin / 2] = 0;
+    sum = group_scan(g, sum, local.partial);
+    for (int bin = first; bin < end; ++bin) local.sums[bin] = sum += space.counts[bin];
+    g.barrier();
+
+    const i64 length = sieve.row.length;
+    const i64 valid = sieve.row.codec.can_be_missing() ? local.sums[kMissing] : length;
+    for (int target = g.id(); target < query.count; target += kGroup) {
+      const Position position = query.position(target, valid, length);
+      claim(g, local, bin_of(local.sums, position.low));
+      claim(g, local, bin_of(local.sums, position.high));
+    }
+    g.barrier();
+
+    u32 dropped = 0;
+    for (int bin = first; bin < end; ++bin) {
+      space.is_claimed[bin] = u16(local.claims[bin / 2] >> bin % 2 * 16) != 0;
+      dropped += space.is_claimed[bin] ? 0 : space.counts[bin];
+    }
+    dropped = group_scan(g, dropped, local.partial);
+    for (int bin = first; bin < end; ++bin) {
+      space.dropped[bin] = dropped;
+      dropped += space.is_claimed[bin] ? 0 : space.counts[bin];
+      space.counts[bin] = local.sums[bin];
+    }
+  }
+
+private:
+  static constexpr int kShare = kBins / kGroup;
+
+  // A bin of one key needs no sifting.
+  template <class G> SEL_DEVICE void claim(G &g, Local &local, u32 bin) const {
+    if (sieve.bin(sieve.scale(), K(sieve.first_key(bin) + 1)) != bin || bin == kMissing) return;
+    g.local_add(&local.claims[bin / 2], 1u << bin % 2 * 16);
+  }
+};
+
+// It writes the keys in no particular order. There is room for the whole row.
+template <class K> struct Sift {
+  Sieve<K> sieve;
+  i64 groups;
+
+  static constexpr int kResident = 4;
+
+  struct Local {
+    u8 is_claimed[kBins];
+    u32 partial[kSubGroups];
+    u32 first_slot;
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const Scale<K> scale = sieve.scale();
+    for (int bin = g.id(); bin < kBins; bin += kGroup)
+      local.is_claimed[bin] = sieve.space.is_claimed[bin];
+    g.barrier();
+    for (i64 tile = g.index(); tile * kScanTile<K> < sieve.row.length; tile += groups) {
+      const Portion<K> own(sieve.row, tile * kScanTile<K>, g.id());
+      const u32 hits =
+          mask_of(own.keys, [&](K key) { return local.is_claimed[sieve.bin(scale, key)]; });
+      const u32 before = group_scan(g, u32(count_bits(hits)), local.partial);
+      if (g.id() == kGroup - 1)
+        local.first_slot = g.global_add(sieve.space.sifted, before + count_bits(hits));
+      g.barrier();
+      K *to = static_cast<K *>(sieve.space.keys) + (local.first_slot + before);
+#pragma unroll
+      for (int j = 0; j < kScanItems<K>; ++j) {
+        if (hits >> j & 1) *to++ = own.keys[j];
+      }
+    }
+  }
+};
+
+// The sorted keys of the claimed bins, as a ranked row for the epilogue.
+template <class K> struct SiftedRow : SoleReader {
+  const Sieve<K> &sieve;
+
+  SEL_FN i64 count_valid() const { return sieve.space.counts[kMissing]; }
+  SEL_FN KeyAtRank<K> find(int, i64 rank) const { return {key_at(rank), rank}; }
+  SEL_FN K high_key(KeyAtRank<K>, const Position &position) const { return key_at(position.high); }
+  SEL_FN i64 index_of(KeyAtRank<K>) const { return 0; } // never asked for
+
+  SEL_FN K key_at(i64 rank) const {
+    const u32 bin = bin_of(sieve.space.counts, rank);
+    const i64 slot = rank - sieve.space.dropped[bin];
+    // If the row has changed, it may have had fewer keys to sift.
+    if (!sieve.space.is_claimed[bin] || slot >= *sieve.space.sifted) return sieve.first_key(bin);
+    return static_cast<const K *>(sieve.space.keys)[slot];
+  }
+};
+
+// An item for each target.
+template <class K, class Real> struct ReadOff {
+  Sieve<K> sieve;
+  Epilogue<K, Real> epilogue;
+  i64 out;
+  i64 out_step;
+
+  SEL_DEVICE void operator()(i64 target) const {
+    epilogue.write(SiftedRow<K>{{}, sieve}, sieve.row, out, out_step, int(target), int(target) + 1);
+  }
+};
+
+} // namespace sel::sieve

@@ -1,0 +1,269 @@
+// The passes of summary/search.hpp, over a slice of any length.
+#if defined(SEL_HOST_SUMMARY_PASSES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_HOST_SUMMARY_PASSES_INL
+#undef SEL_HOST_SUMMARY_PASSES_INL
+#else
+#define SEL_HOST_SUMMARY_PASSES_INL
+#endif
+
+#include "algorithms/statistics/cpu/block-inl.hpp"
+#include "algorithms/statistics/search.hpp"
+#include "primitives/cpu/threads.hpp"
+
+#include <atomic>
+#include <bit>
+#include <hwy/highway.h>
+#include <numeric>
+
+HWY_BEFORE_NAMESPACE();
+namespace sel::HWY_NAMESPACE {
+
+using summary::Findings;
+using summary::Measure;
+using summary::Pass;
+
+// A bit for each element of a block. The arrays that it is given have room for a whole block.
+class Marks {
+public:
+  explicit Marks(int count) : words_(int(ceil_div(count, 64))) {
+    std::fill_n(bits_, words_, ~u64(0));
+    bits_[words_ - 1] >>= words_ * 64 - count;
+  }
+
+  // Unmarks those whose values are not in [low, high].
+  template <class T> HWY_INLINE void keep_within(const T *values, T low, T high) {
+    const Tag<T> d;
+    const auto from = hn::Set(d, low), span = hn::Set(d, T(high - low));
+    for (int word = 0; word < words_; ++word) {
+      u64 outside = 0;
+#pragma unroll
+      for (int i = 0; i < 64; i += hn::MaxLanes(d)) {
+        const auto offsets = hn::Sub(hn::LoadU(d, values + 64 * word + i), from);
+        outside |= hn::BitsFromMask(d, hn::Gt(offsets, span)) << i;
+      }
+      bits_[word] &= ~outside;
+    }
+  }
+
+  HWY_INLINE Marks without(const Marks &other) const {
+    Marks rest = *this;
+    for (int word = 0; word < words_; ++word) rest.bits_[word] &= ~other.bits_[word];
+    return rest;
+  }
+
+  HWY_INLINE int count() const {
+    int count = 0;
+    for (int word = 0; word < words_; ++word) count += std::popcount(bits_[word]);
+    return count;
+  }
+
+  template <class Visit> HWY_INLINE void for_each(Visit visit) const {
+    for (int word = 0; word < words_; ++word) {
+      for (u64 rest = bits_[word]; rest; rest &= rest - 1)
+        visit(64 * word + std::countr_zero(rest));
+    }
+  }
+
+  // Puts the marked values together. `to` has room for a vector more, and may be `values`.
+  template <class T> HWY_INLINE void compress(const T *values, T *to) const {
+    const Tag<T> d;
+    for (int i = 0; i < 64 * words_; i += hn::Lanes(d)) {
+      const u64 bits = bits_[i / 64] >> i % 64;
+      const auto marked = hn::LoadMaskBits(d, reinterpret_cast<const u8 *>(&bits));
+      to += hn::CompressStore(hn::LoadU(d, values + i), marked, d, to);
+    }
+  }
+
+private:
+  u64 bits_[kHostBlock / 64];
+  int words_;
+};
+
+// One thread's pass over a stretch of a slice.
+template <class K, class Real> class PassReader {
+public:
+  Findings<Real> found = Findings<Real>::none();
+  u64 bins[kSelectBins] = {};
+
+  PassReader(const Slices<K> &slices, const Slice &slice, Type type, const Pass<K, Real> &pass)
+      : block_(slices, slice), weights_(slices.weights), reals_{type, slices.input.codec},
+        pass_(pass) {}
+
+  void read(i64 begin, i64 end) {
+    RunningMoments moments;
+    block_.for_each(begin, end, [&]() HWY_ATTR {
+      Marks marks(block_.count);
+      if (block_.slices.where.data) marks.keep_within<u8>(block_.kept, 1, 1);
+      if (pass_.measure == Measure::key) return tally(block_.keys, marks);
+      marks.keep_within(block_.keys, pass_.window.first, pass_.window.last);
+      if (pass_.measure == Measure::moments) return moments.add(sum(marks));
+      if (pass_.measure == Measure::distance) return tally_distances(marks);
+      tally_places(marks);
+    });
+    found.moments = moments.template as<Real>();
+  }
+
+private:
+  static constexpr int kRoom = kHostBlock + 64;
+
+  HWY_NOINLINE summary::Moments<Real> sum(const Marks &marks) const {
+    Real values[kRoom];
+    to_reals(reals_, block_.keys, values, block_.count);
+    marks.compress(values, values);
+    return block_moments(values, marks.count(), pass_.frame);
+  }
+
+  HWY_NOINLINE void tally_distances(const Marks &marks) {
+    Real values[kHostBlock];
+    BitsOf<Real> distances[kHostBlock];
+    to_reals(reals_, block_.keys, values, block_.count);
+    const summary::Centre<Real> centre = pass_.centre;
+    for (int i = 0, n = block_.count; i < n; ++i)
+      distances[i] = std::bit_cast<BitsOf<Real>>(summary::absolute(centre.deviation(values[i])));
+    tally(distances, marks);
+  }
+
+  // Indices, or the bits that lie there.
+  HWY_NOINLINE void tally_places(const Marks &marks) {
+    u64 measures[kHostBlock];
+    marks.for_each([&](int i) {
+      const i64 index = block_.index(i);
+      measures[i] = pass_.measure == Measure::bits ? block_.slices.raw(block_.slice, index) : index;
+    });
+    tally(measures, marks);
+  }
+
+  template <class M> HWY_NOINLINE void tally(const M *measures, const Marks &marks) {
+    Marks hits = marks;
+    hits.keep_within(measures, M(pass_.low), M(pass_.high));
+    const int count = hits.count();
+    constexpr int kSparse = 16; // elements to a hit. After the first pass there are often more
+    if (!weights_.data) found.outside |= count < marks.count();
+    if (count * kSparse < block_.count && !pass_.weighs_all) {
+      hits.for_each([&](int i) { count_one(measures[i], block_.first + i); });
+    } else if (!weights_.data) {
+      M together[kRoom];
+      if (count < block_.count) hits.compress(measures, together), measures = together;
+      count_all(measures, count, [](int) { return 1; });
+    } else if (size_of(weights_.type) == 8) {
+      count_weighed<u64>(measures, marks, hits);
+    } else {
+      count_weighed<u32>(measures, marks, hits);
+    }
+  }
+
+  HWY_INLINE void count_one(u64 measure, i64 index) {
+    const u64 mass = weights_.data
+                         ? weights_.codec.mass(weights_.magnitude(block_.slice.weights, index),
+                                               pass_.weight_shift)
+                         : 1;
+    if (mass == 0) return;
+    bins[(measure - pass_.low) >> pass_.shift] += mass;
+    if (measure >= pass_.least_from) found.least = least(found.least, measure);
+    if (measure <= pass_.greatest_up_to) found.greatest = greatest(found.greatest, measure);
+  }
+
+  template <class Word, class M>
+  HWY_INLINE void count_weighed(const M *measures, const Marks &marks, Marks hits) {
+    Word magnitudes[kRoom];
+    block_.weigh(magnitudes);
+    if (pass_.weighs_all)
+      marks.without(hits).for_each(
+          [&](int i) { found.outside = greatest<u64>(found.outside, magnitudes[i]); });
+    hits.keep_within<Word>(magnitudes, 1, kMaxKey<Word>);
+    const int count = hits.count();
+    M together[kRoom];
+    if (count < block_.count) {
+      hits.compress(magnitudes, magnitudes);
+      hits.compress(measures, together), measures = together;
+    }
+    found.heaviest = greatest<u64>(found.heaviest, Ends<Word>{}.with(magnitudes, count).high);
+    const WeightCodec codec = weights_.codec;
+    const int shift = pass_.weight_shift;
+    if (pass_.is_guess && count > 0 && codec.shift_for(found.heaviest) < shift) return;
+    u64 masses[kHostBlock];
+    if (weights_.type == Type::Float32) {
+      const WeightCodec::Float32Masses mass_of(shift);
+      for (int i = 0; i < count; ++i) masses[i] = mass_of(u32(magnitudes[i]));
+    } else {
+      for (int i = 0; i < count; ++i) masses[i] = codec.mass(magnitudes[i], shift);
+    }
+    if (pass_.only_totals) return void(bins[0] += std::reduce(masses, masses + count));
+    count_all(measures, count, [&](int i) { return masses[i]; });
+  }
+
+  // All are in range, and have mass.
+  template <class M, class MassOf>
+  HWY_INLINE void count_all(const M *measures, int count, MassOf mass_of) {
+    const M low = M(pass_.low), from = M(pass_.least_from), up_to = M(pass_.greatest_up_to);
+    const int shift = pass_.shift;
+    M lowest = kMaxKey<M>, highest = 0;
+    u32 places[kHostBlock];
+    for (int i = 0; i < count; ++i) {
+      const M measure = measures[i];
+      places[i] = u32(M(measure - low) >> shift);
+      lowest = least(lowest, M(measure | (M(measure >= from) - 1)));
+      highest = greatest(highest, M(measure & (0 - M(measure <= up_to))));
+    }
+    found.merge({lowest, highest, 0, 0, {0, 0}});
+    constexpr int kLine = kCacheLine / sizeof(u32);
+    int done = 0;
+    for (; done + kLine <= count; done += kLine) {
+      block_.fetch_ahead(done);
+      repeat(Unrolled<kLine>{}, [&](int i) { bins[places[done + i]] += mass_of(done + i); });
+    }
+#pragma clang loop vectorize(disable)
+    for (; done < count; ++done) bins[places[done]] += mass_of(done);
+  }
+
+  SliceBlock<K> block_;
+  const Weights &weights_;
+  const summary::Reals<K, Real> reals_;
+  const Pass<K, Real> pass_;
+};
+
+// Leaves in `up_to` the mass up to each bin.
+template <class K, class Real>
+Findings<Real> make_pass(const Slices<K> &slices, const Slice &slice, Type type,
+                         const Pass<K, Real> &pass, int threads, u64 *up_to) {
+  constexpr int kMostPieces = 256;
+  const int pieces = least(pieces_for(threads), kMostPieces), bins = pass.last_bin() + 1;
+  Findings<Real> of_piece[kMostPieces];
+  std::fill_n(of_piece, pieces, Findings<Real>::none());
+  std::fill_n(up_to, bins, 0);
+  share_row(threads, pieces, slice.length, [&](i64 piece, i64 begin, i64 end) {
+    PassReader<K, Real> reader(slices, slice, type, pass);
+    reader.read(begin, end);
+    of_piece[piece] = reader.found;
+    if (pieces == 1) return void(std::copy_n(reader.bins, bins, up_to));
+    for (int bin = 0; bin < bins; ++bin)
+      std::atomic_ref(up_to[bin]).fetch_add(reader.bins[bin], std::memory_order_relaxed);
+  });
+  std::partial_sum(up_to, up_to + bins, up_to);
+  // In a fixed order, so that every run gets the same sums.
+  for (int piece = 1; piece < pieces; ++piece) of_piece[0].merge(of_piece[piece]);
+  return of_piece[0];
+}
+
+template <class K, class Real, template <class, class> class Statistic>
+void summarise_in_passes(const Statistic<K, Real> &statistic, const summary::Question<K> &asked,
+                         Type type, int threads) {
+  summary::Search<Statistic<K, Real>> search{};
+  Pass<K, Real> pass{};
+  u64 up_to[kSelectBins];
+  for (search.start(statistic, asked, pass); pass.measure != Measure::none;) {
+    const Findings<Real> found = make_pass(asked.slices, asked.slice, type, pass, threads, up_to);
+    if constexpr (requires { statistic.query; }) {
+      const bool counts_missing = !statistic.query.skip_missing;
+      if (pass.is_guess)
+        check_weights(asked.slices.weights,
+                      greatest(found.heaviest, counts_missing ? found.outside : 0));
+    }
+    search.advance(statistic, asked, pass, found, [&](i64 bin) { return i64(up_to[bin]); });
+  }
+}
+
+} // namespace sel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "algorithms/statistics/gpu/long_slices.hpp"
+#include "algorithms/statistics/gpu/on_chip.hpp"
+
+namespace sel::summary {
+
+template <class K, class B, class Statistic>
+void launch_short(B &backend, const Strategy &plan, const Slices<K> &slices,
+                  const Statistic &statistic) {
+  const i64 rows = slices.input.rows.count;
+  const int size = plan.team > kSubGroup ? plan.team : kChipGroup, batch = size / plan.team;
+  const auto launch_as = [&]<class Kernel>(std::type_identity<Kernel>) {
+    backend.groups(Kernel{slices, statistic, Divisor(rows), plan.short_length, batch},
+                   ceil_div(rows * slices.groups, batch), size);
+  };
+  if constexpr (requires { statistic.query; }) {
+    if (slices.weights.data)
+      return launch_as(
+          std::type_identity<OnChip<K, kPolicy.weighed_items(sizeof(K)), Statistic, true>>{});
+  }
+  constexpr int kItems = kPolicy.summary_items(sizeof(K));
+  if (plan.items < kItems)
+    return launch_as(std::type_identity<OnChip<K, least(kFewItems, kItems), Statistic>>{});
+  launch_as(std::type_identity<OnChip<K, kItems, Statistic>>{});
+}
+
+template <class K, class Real, template <class, class> class Statistic, class B, class R>
+void launch_long(B &backend, const Strategy &plan, const Job<R> &job, const Slices<K> &slices,
+                 const Statistic<K, Real> &statistic) {
+  const i64 n = job.rows.length;
+  const Divisor targets(targets_of(job)), rows(job.rows.count);
+  if (n > plan.short_length && (has_groups(job) || plan.giants == 0)) {
+    // Without groups, the only multiple is 0.
+    const i64 multiples = has_groups(job) ? ceil_div(n, plan.short_length) : 1;
+    const LongSlices<K> slots{slices, plan.short_length, plan.long_length, targets, rows};
+    backend.groups(Finish<K, Real, Statistic>{{slots, statistic, job.type, {}, 1, true}},
+                   multiples * rows.value() * targets.value(), kGroup);
+  }
+  if (plan.giants == 0) return;
+
+  const i64 count = plan.giant_slots(job);
+  const LongSlices<K> slots{slices, plan.long_length, n, targets, rows};
+  const Space space = plan.space(job, job.workspace);
+  backend.zero(space.bins, count * kSelectBins * sizeof(Counter));
+  Passing<K, Real, Statistic> common{slots, statistic, job.type, space, plan.parts, true};
+  for (int pass = 0; pass < plan.shared_passes; ++pass) {
+    backend.groups(ReadPart<K, Real, Statistic>{common}, count * plan.parts, kGroup);
+    backend.groups(Advance<K, Real, Statistic>{common}, count, kGroup);
+    common.is_first = false;
+  }
+  backend.groups(Finish<K, Real, Statistic>{common}, count, kGroup);
+}
+
+template <class K, class B, Operation R>
+void launch(B &backend, const Strategy &plan, const Job<R> &job) {
+  const Slices<K> slices = slices_of<K>(job);
+  with_statistic<K>(job, [&](const auto &statistic) {
+    if (has_groups(job) || job.rows.length <= plan.short_length)
+      launch_short(backend, plan, slices, statistic);
+    launch_long(backend, plan, job, slices, statistic);
+  });
+}
+
+} // namespace sel::summary

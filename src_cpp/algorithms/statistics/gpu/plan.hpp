@@ -1,0 +1,144 @@
+// summary: statistics of slices with a mask, weights or groups, and the robust ones.
+// algorithms/statistics/slices.hpp says what a slice is. Each takes one of three ways, by its
+// length. With groups only the device knows the lengths, so all three are launched, and each leaves
+// the others' slices alone.
+//
+//   short   a team reads it once, and sorts it on chip                          on_chip.hpp
+//   long    a group makes passes over it, for one target                        passing.hpp
+//   giant   many groups share each pass, and a second launch advances the search
+//
+// share.hpp loads the elements for both, reader.hpp makes a pass, and survivors.hpp shortens the
+// later ones.
+//
+// The host shares what does not depend on who reads the elements:
+//
+//   quantiles.hpp, spread.hpp   from a sorted slice to its results
+//   pass.hpp, search.hpp        from passes to the same results
+//   reals.hpp                   the arithmetic of both
+#pragma once
+
+#include "algorithms/statistics/pass.hpp"
+#include "algorithms/statistics/slices.hpp"
+#include "core/counter.hpp"
+
+namespace sel::summary {
+
+template <class R>
+concept Operation = OneOf<R, op::Quantiles, op::Spread>;
+
+// The items that sort on chip together. Their keys take at most half of the local memory.
+constexpr int kChipGroup = least(kGroup, kLocalBytes / 2 / (4 * kPolicy.summary_items(4)));
+constexpr int kFewItems = 8; // keys to an item, in the kernels for the shortest rows
+
+constexpr int kResidentParts = 3; // groups on a compute unit, while they make a pass
+
+// What the groups that share a giant slice leave each other.
+constexpr i64 kProgressBytes = 384, kFindingsBytes = sizeof(Findings<double>);
+struct Space {
+  Counter *bins;  // [slot][bin], zero between passes
+  void *progress; // [slot]
+  void *findings; // [slot][part]
+  u32 *listed;    // [slot][part], how many survivors there are
+  void *keys;     // [slot][part][capacity], theirs
+  u32 *indices;   // the same
+  u32 capacity;
+  i64 bytes;
+};
+
+// A team is part of a sub-group, or else a whole group. Where the lengths `vary`, every group has
+// kChipGroup items.
+SEL_FN int chip_team_for(i64 length, int items, bool vary) {
+  const int size = 1 << bit_length(u64(greatest<i64>(length - 1, 0)) / u32(items));
+  return size > kSubGroup && vary ? kChipGroup : size;
+}
+
+struct Strategy {
+  static constexpr auto kName = "summary";
+
+  int items;        // keys to an item, on chip
+  int team;         // items to a slice of the mean length
+  i64 short_length; // the longest that is sorted
+  i64 long_length;  // the longest that one group takes alone
+  i64 giants = 0;   // that a row can have
+  int parts = 1;    // groups to a giant
+  int shared_passes;
+  u32 survivors = 0; // that each of those groups has room for
+
+  template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
+
+  template <class R> Strategy(const Task<R> &task, const Machine &machine) {
+    const Tuning &tuning = machine.tuning;
+    const i64 n = task.rows.length;
+    const int key = task.key_bytes();
+    items = task.request.weights ? kPolicy.weighed_items(key)
+            : n <= 2 * kFewItems ? least(kFewItems, kPolicy.summary_items(key))
+                                 : kPolicy.summary_items(key);
+    short_length = least<i64>(tuning.summary_length, items * kChipGroup);
+    team =
+        chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items, has_groups(task));
+
+    long_length = greatest(short_length, 2 * tuning.summary_part - 1);
+    if (has_groups(task)) long_length = greatest(long_length, n / tuning.summary_giants);
+    if (n > long_length) giants = has_groups(task) ? ceil_div(n, long_length) : 1;
+    // The parts of all rows run at once, so that none waits for a second turn.
+    const i64 resident =
+        machine.device.compute_units * kResidentParts / (task.rows.count * targets_of(task));
+    const i64 wanted = has_groups(task) ? least(resident, tuning.summary_group_parts) : resident;
+    if (giants > 0) parts = int(least(wanted, n / tuning.summary_part));
+    if (parts < 2 || space(task, nullptr).bytes > workspace_budget(task, tuning))
+      giants = 0, long_length = greatest(n, short_length);
+    shared_passes = passes_for(task, tuning);
+    if (std::same_as<R, op::Quantiles> && giants > 0 && key > 1 && n >> 32 == 0) {
+      const i64 room = workspace_budget(task, tuning) - space(task, nullptr).bytes;
+      const i64 fitting = room / giant_slots(task) / (key + i64(sizeof(u32)));
+      survivors = u32(least(fitting, n / 100 * tuning.survivors_percent) / parts);
+    }
+  }
+
+  template <class R> i64 giant_slots(const Task<R> &task) const {
+    return task.rows.count * targets_of(task) * giants;
+  }
+
+  template <class R> Space space(const Task<R> &task, void *base) const {
+    const i64 slots = giant_slots(task);
+    Arena arena(base);
+    Space space;
+    space.bins = arena.take<Counter>(slots * kSelectBins);
+    space.progress = arena.take(slots * kProgressBytes);
+    space.findings = arena.take(slots * parts * kFindingsBytes);
+    space.listed = arena.take<u32>(slots * parts);
+    space.keys = arena.take(slots * parts * survivors * task.key_bytes());
+    space.indices = arena.take<u32>(slots * parts * survivors);
+    space.capacity = survivors;
+    space.bytes = arena.bytes();
+    return space;
+  }
+
+  template <class R> i64 workspace_bytes(const Task<R> &task) const {
+    return space(task, nullptr).bytes;
+  }
+
+private:
+  // The most that search.hpp takes, but for rare ties between weights. Finish makes any others.
+  static int passes_for(const Task<op::Quantiles> &task, const Tuning &) {
+    const op::Quantiles &request = task.request;
+    const bool locates =
+        request.has_indices() || (!request.query.interpolates() && is_float(task.type));
+    const int keys = narrowing_passes(8 * task.key_bytes());
+    const bool has_two_sides = request.weights && size_of(request.weights.type) == 8 &&
+                               request.query.method == Method::AveragedInvertedCdf;
+    return (request.weights ? 2 : 0) + (has_two_sides ? 2 * keys : keys) +
+           (locates ? !request.has_indices() + narrowing_passes(bit_length(task.rows.length)) : 0);
+  }
+
+  static int passes_for(const Task<op::Spread> &task, const Tuning &tuning) {
+    const op::Spread &request = task.request;
+    const int keys = narrowing_passes(8 * task.key_bytes());
+    const int distances = narrowing_passes(request.float64 ? 63 : 31);
+    if (!request.clips) return keys + distances;
+    const int rounds = int(least<i64>(request.rounds, tuning.summary_rounds));
+    return rounds * (keys + 1 + (request.by_mad ? distances : 0)) + keys + 1;
+  }
+};
+
+} // namespace sel::summary

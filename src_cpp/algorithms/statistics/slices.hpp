@@ -1,0 +1,124 @@
+// A row source for operations that see only some of a row's elements. A *slice* is a row, or one
+// of its groups. Each element of a slice is one of:
+//
+//   dropped   `where` skips it, or its weight is zero
+//   missing   it is NaN or nodata, so its key is kMaxKey
+//   valid     anything else. Without nodata, an integer's key may be kMaxKey too
+#pragma once
+
+#include "algorithms/statistics/weights.hpp"
+#include "core/task.hpp"
+
+namespace sel {
+
+// Calls `use` with an array of any real type, as unsigned integers of its width.
+template <class Use> SEL_FN void with_width(const void *data, int bytes, Use use) {
+  if (bytes == 4) return use(static_cast<const u32 *>(data));
+  if (bytes == 8) return use(static_cast<const u64 *>(data));
+  if (bytes == 2) return use(static_cast<const u16 *>(data));
+  use(static_cast<const u8 *>(data));
+}
+
+// The bools of `where`. Null data keep every element.
+struct Where {
+  const u8 *data;
+  Rows rows;
+  bool is_mask;
+
+  template <class R> static Where of(const Job<R> &job) {
+    return {job.operands.where, job.request.where.rows, job.request.where_is_mask};
+  }
+
+  SEL_FN bool keeps(u8 flag) const { return (flag != 0) != is_mask; }
+  SEL_FN bool keeps(i64 origin, i64 index) const {
+    return !data || keeps(data[origin + rows.stride(index)]);
+  }
+};
+
+struct Weights {
+  const void *data = nullptr;
+  Rows rows;
+  Type type;
+  WeightCodec codec;
+  bool refuses_bad = false;
+
+  SEL_FN u64 magnitude(i64 origin, i64 index) const {
+    return codec.magnitude(read_bits(data, origin + rows.stride(index), type));
+  }
+};
+
+// Part of each row, in the order of its groups.
+struct Segment {
+  i64 first;
+  i64 length;
+};
+
+struct Slice : Segment {
+  i64 in, where, weights; // where its row starts in each
+  i64 out;
+};
+
+template <class K> struct Slices {
+  Input<K> input;
+  Where where;
+  Weights weights;
+  const u32 *order = nullptr;
+  const i64 *starts = nullptr;
+  i64 groups = 1;
+  i64 group_step = 0;
+
+  // Both are clamped, since the labels may have changed while Regroup read them.
+  SEL_FN Segment segment(i64 group) const {
+    if (!starts) return {0, input.rows.length};
+    const i64 first = starts[group], end = least(starts[group + 1], input.rows.length);
+    return first < end ? Segment{first, end - first} : Segment{0, 0};
+  }
+  SEL_FN i64 index(const Segment &segment, i64 i) const { // in the row
+    return order ? least<i64>(order[segment.first + i], input.rows.length - 1) : segment.first + i;
+  }
+
+  SEL_FN Slice slice(i64 row, i64 group) const {
+    const Origin at = input.rows.origin(row);
+    return {segment(group), at.in, where.data ? where.rows.origin(row).in : 0,
+            weights.data ? weights.rows.origin(row).in : 0, at.out + group * group_step};
+  }
+
+  SEL_FN K raw(const Slice &slice, i64 index) const {
+    return input.data[slice.in + input.rows.stride(index)];
+  }
+
+  SEL_FN K last_valid_key() const { return K(kMaxKey<K> - input.codec.can_be_missing()); }
+
+  // For a slice without `order`. Then only whole rows can have strides that wrap.
+  SEL_FN Row<K> elements(const Slice &slice) const {
+    const Stride &stride = input.rows.stride;
+    return {input.data + slice.in + slice.first * stride.step, slice.length, stride, input.codec};
+  }
+  SEL_FN Row<u8> flags(const Slice &slice) const {
+    const Stride &stride = where.rows.stride;
+    return {where.data + slice.where + slice.first * stride.step, slice.length, stride, {}};
+  }
+};
+
+template <class K> Slices<K> slices_of(const Job<op::Spread> &job) {
+  return {input_of<K>(job), Where::of(job), {}};
+}
+
+template <class K> Slices<K> slices_of(const Job<op::Quantiles> &job) {
+  const op::Quantiles &request = job.request;
+  const Weights weights{job.operands.weights, request.weights.rows, request.weights.type,
+                        WeightCodec(request.weights.type, job.rows.length),
+                        request.refuses_bad_weights};
+  return {input_of<K>(job),    Where::of(job), weights,           job.operands.order,
+          job.operands.starts, request.groups, request.group_step};
+}
+
+// What both operations' plans ask.
+inline i64 groups_of(const Task<op::Quantiles> &task) { return task.request.groups; }
+inline i64 groups_of(const Task<op::Spread> &) { return 1; }
+inline bool has_groups(const Task<op::Quantiles> &task) { return task.request.has_groups; }
+inline bool has_groups(const Task<op::Spread> &) { return false; }
+inline int targets_of(const Task<op::Quantiles> &task) { return task.request.query.count; }
+inline int targets_of(const Task<op::Spread> &) { return 1; }
+
+} // namespace sel

@@ -1,0 +1,63 @@
+// The kernel of the strategy `cut`: which passes each launch makes.
+//
+// A group that has a row to itself makes them all in one launch. Groups that share a row make one
+// pass in each launch. After the survey each of them starts the search for itself, and from then on
+// the last of them to finish a pass advances it.
+#pragma once
+
+#include "algorithms/top_p/gpu/top_p_histogram/passes.hpp"
+
+namespace sel::cut {
+
+template <class K, class Real> struct CutInPasses {
+  static constexpr int kResident = 4;
+
+  using Local = PassesLocal<K>;
+
+  Cutting<K> cutting;
+  Sizes sizes;
+  Space space;
+  Divisor per_row; // groups
+  int parts;
+  int launch;      // its number
+  bool catches_up; // it is the last before the sift, so one group makes any passes that remain
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const auto [row, part] = per_row.divide(g.index());
+    Search<K> *searches = static_cast<Search<K> *>(space.searches);
+    RowPasses<K, G> passes(g, local, cutting, sizes, space, row);
+    passes.take_part(int(part), parts);
+    if (launch <= 1) {
+      const Ends<K> ends =
+          passes.of_group(launch == 0 ? passes.survey() : passes.surveys_of_parts());
+      if (launch == 0 && parts > 1) return passes.leave_survey(ends);
+      if (g.id() == 0) local.search.after_survey(cutting, sizes, row, ends.top, ends.bottom);
+    } else {
+      copy(g, searches[row], local.search);
+    }
+    g.barrier();
+
+    Pass pass = local.search.pass;
+    for (; pass < Pass::sift; passes.take_part(0, 1)) {
+      if (!passes.histogram(pass)) return;
+      g.barrier();
+      pass = local.search.pass;
+      if (parts > 1 && (!catches_up || pass == Pass::sift))
+        return copy(g, local.search, searches[row]);
+    }
+    if (pass == Pass::none || !passes.sift() || parts == 1) return;
+    if (g.id() == 0) local.search.pass = Pass::none; // for the launches that are left
+    g.barrier();
+    copy(g, local.search, searches[row]);
+  }
+
+private:
+  // Each item takes a byte. radix_select/narrow.hpp says why this is no block copy.
+  template <class G> static SEL_DEVICE void copy(G &g, const Search<K> &from, Search<K> &to) {
+    static_assert(sizeof from <= kGroup);
+    if (g.id() < int(sizeof from))
+      reinterpret_cast<char *>(&to)[g.id()] = reinterpret_cast<const char *>(&from)[g.id()];
+  }
+};
+
+} // namespace sel::cut

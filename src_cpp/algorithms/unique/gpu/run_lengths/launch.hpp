@@ -1,0 +1,103 @@
+// The kernels, with a walker for each chunk, and their launches.
+#pragma once
+
+#include "algorithms/unique/gpu/run_lengths/plan.hpp"
+#include "algorithms/unique/runs.hpp"
+#include "primitives/gpu/walk.hpp"
+
+namespace sel::runs {
+
+// Calls visit(i, starts) for each stretch of one element to a lane. This lane has element i, which
+// may be past the row's end, and `starts` has a bit for each lane whose element starts a run.
+template <class G, class Visit>
+SEL_DEVICE void walk(G &g, const SortedRow<items::NumberReader> &row, i64 first, Visit visit) {
+  const i64 end = least(first + row.chunk, row.length);
+  for (i64 at = first; at < end; at += kSubGroup) {
+    const i64 i = at + g.lane();
+    visit(i, g.ballot(row.starts_run(least(i, end - 1)) & (i < end)));
+  }
+}
+
+// Keys are read once, and passed on to the next lane.
+template <class G, class K, class Visit>
+SEL_DEVICE void walk(G &g, const SortedRow<items::KeyReader<K>> &row, i64 first, Visit visit) {
+  constexpr int kLoads = kScanItems<u64> / 2; // in flight at once
+  const Row<K> chunk{row.sorted.data, least(first + row.chunk, row.length), {}, row.sorted.codec};
+  K carried = row.sorted[clamped<i64>(first - 1, 0, row.length - 1)]; // for the first lane
+  for (i64 at = first; at < chunk.length; at += kLoads * kSubGroup) {
+    K keys[kLoads];
+    const u32 real = low_bits(chunk.load(keys, at, g.lane(), kSubGroup));
+    u32 own = at + g.lane() == 0;
+#pragma unroll
+    for (int j = 0; j < kLoads; ++j) {
+      const K passed = K(g.shuffle(Shuffled<K>(keys[j]), (g.lane() - 1) & (kSubGroup - 1)));
+      own |= u32(row.are_apart(g.lane() == 0 ? carried : passed, keys[j])) << j;
+      carried = passed;
+    }
+    own &= real;
+#pragma unroll
+    for (int j = 0; j < kLoads; ++j) visit(at + j * kSubGroup + g.lane(), g.ballot(own >> j & 1));
+  }
+}
+
+template <class Reader> struct CountRuns : Walker {
+  SortedRow<Reader> row;
+  i64 chunks;
+  i64 *counts;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
+    const i64 chunk = number(g);
+    i64 count = 0;
+    walk(g, row, chunk * row.chunk, [&](i64, u32 starts) { count += count_bits(starts); });
+    if (g.lane() == 0 && chunk < chunks) counts[chunk] = count;
+  }
+};
+
+template <class Reader, class T> struct WriteRuns : Walker {
+  SortedRow<Reader> row;
+  const i64 *offsets;
+  Results<T> results;
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
+    const i64 chunk = number(g), first = chunk * row.chunk;
+    if (first >= row.length) return;
+    const bool is_last = first + row.chunk >= row.length;
+    i64 runs = offsets[chunk];
+    if (runs == offsets[chunk + 1] && !is_last && !results.inverse) return;
+
+    i64 last_start = results.counts && first > 0 ? row.start_of(first - 1) : 0;
+    walk(g, row, first, [&](i64 i, u32 starts) {
+      const auto latest = [&](u32 among) {
+        return among ? i - g.lane() + bit_length(among) - 1 : last_start;
+      };
+      const bool starts_run = starts >> g.lane() & 1;
+      const i64 before = runs + count_bits(earlier(g, starts));
+      if (starts_run) results.start_run(before, i, latest(earlier(g, starts)));
+      if (results.inverse && i < least(first + row.chunk, row.length))
+        results.inverse[results.order[i]] = before + starts_run - 1;
+      runs += count_bits(starts);
+      last_start = latest(starts);
+    });
+    if (is_last && results.counts && g.lane() == 0)
+      results.counts[runs - 1] = row.length - last_start;
+  }
+};
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::CountRuns> &job) {
+  const i64 chunks = job.request.chunks;
+  with_row<K>(job, [&]<class Reader>(const SortedRow<Reader> &row, auto) {
+    launch_walkers(backend, CountRuns<Reader>{{}, row, chunks, job.operands.offsets}, chunks);
+  });
+  backend.groups(SumCounts{job.operands.offsets, chunks, job.operands.total}, 1, kGroup);
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::WriteRuns> &job) {
+  with_row<K>(job, [&]<class Reader, class T>(const SortedRow<Reader> &row, T) {
+    const WriteRuns<Reader, T> kernel{{}, row, job.operands.offsets, results_of<T>(job)};
+    launch_walkers(backend, kernel, job.request.chunks);
+  });
+}
+
+} // namespace sel::runs

@@ -1,0 +1,83 @@
+// A tile's stable order, and a step on sets of its ranks.
+#if defined(SEL_HOST_RANKED_TILE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_HOST_RANKED_TILE_INL
+#undef SEL_HOST_RANKED_TILE_INL
+#else
+#define SEL_HOST_RANKED_TILE_INL
+#endif
+
+#include "algorithms/windows/cpu/ranked/plan.hpp"
+#include "algorithms/windows/cpu/windows-inl.hpp"
+#include "primitives/cpu/keys.hpp"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sel::HWY_NAMESPACE {
+
+template <class K> struct SortedTile {
+  K *raw;
+  K *keys;
+  u64 *order;
+  u64 position_mask = 0;
+  i64 valid = 0; // the ranks from this one on are missing
+
+  explicit SortedTile(const host_ranked::Space &space)
+      : raw(static_cast<K *>(space.raw)), keys(static_cast<K *>(space.keys)), order(space.order) {}
+
+  i64 position(i64 rank) const { return i64(order[rank] & position_mask); }
+
+  // Of the first `count` elements of `raw`.
+  HWY_NOINLINE void sort(const Codec<K> &codec, i64 count) {
+    for (i64 first = 0; first < count; first += kHostBlock)
+      codec.encode(raw + first, keys + first, int(least<i64>(kHostBlock, count - first)));
+    valid = codec.can_be_missing() ? count_valid(keys, count) : count;
+    position_mask = std::bit_ceil(u64(count)) - 1;
+    if constexpr (sizeof(K) == 1) return sort_by_counting(count);
+
+    const u64 mask = position_mask;
+    const K *own = keys;
+    u64 *entries = order;
+    for (i64 i = 0; i < count; ++i) entries[i] = (u64(own[i]) << (64 - kBits<K>)&~mask) | i;
+    sort_keys(entries, count);
+    if constexpr (sizeof(K) == 8) sort_by_last_bits(count);
+  }
+
+private:
+  void sort_by_counting(i64 count) const {
+    const K *own = keys;
+    u64 *entries = order;
+    u32 next[257] = {};
+#pragma clang loop vectorize(disable)
+    for (i64 i = 0; i < count; ++i) ++next[own[i] + 1];
+    for (int key = 0; key < 256; ++key) next[key + 1] += next[key];
+#pragma clang loop vectorize(disable)
+    for (i64 i = 0; i < count; ++i) entries[next[own[i]]++] = i;
+  }
+
+  // The position took their place, so keys that differ only there are not in order yet.
+  void sort_by_last_bits(i64 count) const {
+    for (i64 first = 0, end; first < count; first = end) {
+      for (end = first + 1; end < count && (order[end] ^ order[first]) <= position_mask;) ++end;
+      if (end == first + 1) continue;
+      for (i64 rank = first; rank < end; ++rank)
+        order[rank] = u64(keys[never_gathered(position(rank))]) << 32 | position(rank);
+      if (!std::is_sorted(order + first, order + end)) sort_keys(order + first, end - first);
+    }
+  }
+};
+
+// The place of the set bit that has `skipped` others below it.
+HWY_INLINE int nth_bit(u64 bits, i64 skipped) {
+#if HWY_TARGET <= HWY_AVX2
+  return __builtin_ctzll(_pdep_u64(u64(1) << skipped, bits));
+#else
+  for (; skipped > 0; --skipped) bits &= bits - 1;
+  return __builtin_ctzll(bits);
+#endif
+}
+
+} // namespace sel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

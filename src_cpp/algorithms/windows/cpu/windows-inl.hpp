@@ -1,0 +1,94 @@
+// What the host's strategies for moving windows share.
+#if defined(SEL_SIMD_WINDOWS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_SIMD_WINDOWS_INL
+#undef SEL_SIMD_WINDOWS_INL
+#else
+#define SEL_SIMD_WINDOWS_INL
+#endif
+
+#include "algorithms/windows/rolling.hpp"
+#include "primitives/cpu/blend-inl.hpp"
+#include "primitives/cpu/codec-inl.hpp"
+
+#include <algorithm>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sel::HWY_NAMESPACE {
+
+// The bits of the elements at `count` places of a line.
+template <class K>
+HWY_NOINLINE void read_places(const Lines<K> &lines, const K *line, i64 first, i64 count, K *to) {
+  const WindowAxis &axis = lines.axis;
+  const i64 begin = line ? clamped<i64>(axis.before - first, 0, count) : count;
+  const i64 end = clamped(axis.before + axis.length - first, begin, count);
+  for (i64 i = 0; i < begin; ++i) to[i] = lines.raw(line, first + i);
+  for (i64 i = end; i < count; ++i) to[i] = lines.raw(line, first + i);
+  if (begin == end) return;
+  const i64 step = axis.step;
+  const K *from = line + (first + begin - axis.before) * step;
+  if (step == 1) return void(std::copy(from, from + (end - begin), to + begin));
+  for (i64 i = 0; i < end - begin; ++i) to[begin + i] = from[never_gathered(i * step)];
+}
+
+template <class K> HWY_INLINE bool contains(const K *values, i64 count, K wanted) {
+  K found = 0;
+  for (i64 i = 0; i < count; ++i) found |= K(values[i] == wanted);
+  return found != 0;
+}
+
+// The ranks that a rolling quantile wants, by the count of valid elements. Working them out takes
+// longer than the rest of a result, and the count changes slowly, so the latest are kept.
+template <class K, class Real> class WantedRanks {
+public:
+  struct Ranks {
+    i64 valid = -1;
+    i64 low, high;
+    Real weight; // kNothing if the count is too small for a result
+  };
+  static constexpr Real kNothing = -1;
+
+  explicit WantedRanks(const Rolling<K, Real> &rolling) : rolling_(rolling) {}
+
+  HWY_INLINE const Ranks &operator[](i64 valid) {
+    Ranks &ranks = kept_[valid % kKept];
+    if (HWY_UNLIKELY(ranks.valid != valid)) ranks = worked_out(valid);
+    return ranks;
+  }
+
+private:
+  static constexpr u64 kKept = 128;
+
+  HWY_NOINLINE Ranks worked_out(i64 valid) const {
+    if (valid < rolling_.min_count) return {valid, 0, 0, kNothing};
+    const Position position = rolling_.position(valid);
+    return {valid, position.low, position.high, weight_from_bits<Real>(position.weight)};
+  }
+
+  const Rolling<K, Real> &rolling_;
+  Ranks kept_[kKept];
+};
+
+// Interpolates `count` results, to `out`, `out + step`, ... of the job's values.
+template <class K, class Real>
+HWY_INLINE void write_blends(const Rolling<K, Real> &rolling, Blends<K, Real> &blends, int count,
+                             i64 out, i64 step) {
+  constexpr Real kNothing = WantedRanks<K, Real>::kNothing;
+  using Bits = BitsOf<Real>;
+  if (!contains(reinterpret_cast<Bits *>(blends.weights), count, std::bit_cast<Bits>(kNothing)))
+    return blends.write(rolling.blender, count, out, step);
+  bool is_nothing[Blends<K, Real>::kSize];
+  for (int i = 0; i < count; ++i) {
+    is_nothing[i] = blends.weights[i] == kNothing;
+    blends.weights[i] = greatest<Real>(blends.weights[i], 0);
+  }
+  blends.write(rolling.blender, count, out, step);
+  for (int i = 0; i < count; ++i) {
+    if (is_nothing[i]) rolling.write_nothing(never_gathered(out + i * step));
+  }
+}
+
+} // namespace sel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

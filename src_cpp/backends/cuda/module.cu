@@ -1,0 +1,82 @@
+// array_select._cuda: runs plans on CUDA streams.
+#include "backends/cuda/launch.cuh"
+
+#include "bindings/bindings.hpp"
+#include "bindings/gil.hpp"
+#include "bindings/release.hpp"
+
+namespace sel {
+namespace {
+
+// Makes a device current, and gives the caller's back afterwards.
+class OnDevice {
+public:
+  explicit OnDevice(int ordinal) : ordinal_(ordinal) {
+    check(cudaGetDevice(&previous_));
+    if (previous_ != ordinal_) check(cudaSetDevice(ordinal_));
+  }
+  ~OnDevice() {
+    if (previous_ != ordinal_) cudaSetDevice(previous_);
+  }
+
+private:
+  int ordinal_;
+  int previous_;
+};
+
+void submit(const Launches &launches, const Addresses &addresses, int ordinal,
+            std::uintptr_t stream) {
+  const OnDevice current(ordinal);
+  Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
+  for (const Launch &launch : launches.all)
+    dispatch(backend, launch.plan, launch.buffers(addresses));
+}
+
+// If the stream is being captured, its graph keeps `owners` alive for as long as it can be
+// launched.
+void lend_to_graph(const pybind11::iterable &owners, int ordinal, std::uintptr_t stream) {
+  if (stream <= std::uintptr_t(cudaStreamLegacy)) return; // that one cannot be captured
+  LateRelease::instance().drain();
+  const OnDevice current(ordinal);
+  cudaStreamCaptureStatus status;
+  cudaGraph_t graph;
+  check(cudaStreamGetCaptureInfo(reinterpret_cast<cudaStream_t>(stream), &status, nullptr, &graph));
+  if (status != cudaStreamCaptureStatusActive) return;
+
+  pybind11::tuple held(owners);
+  const auto release = [](void *held) {
+    LateRelease::instance().add({static_cast<PyObject *>(held)});
+  };
+  cudaUserObject_t object;
+  check(cudaUserObjectCreate(&object, held.ptr(), release, 1, cudaUserObjectNoDestructorSync));
+  held.release();
+  check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
+}
+
+// The name and the number of multiprocessors of each device; none without a driver.
+std::vector<std::pair<std::string, int>> devices() {
+  std::vector<std::pair<std::string, int>> found;
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) return found;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    cudaDeviceProp properties;
+    check(cudaGetDeviceProperties(&properties, ordinal));
+    found.emplace_back(properties.name, properties.multiProcessorCount);
+  }
+  return found;
+}
+
+} // namespace
+} // namespace sel
+
+PYBIND11_MODULE(_cuda, m) {
+  using namespace sel;
+  gil::prepare_for_exit();
+  LateRelease::prepare_for_exit();
+  bind_planner(m);
+  m.def("lend_to_graph", lend_to_graph);
+  m.def("submit", submit, pybind11::call_guard<gil::Released>());
+  m.def("devices", devices);
+  m.attr("compiler") =
+      "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);
+}

@@ -1,0 +1,82 @@
+// array_select._host: the planner, and the strategies for CPUs. It links no SYCL library.
+#include "backends/host/host.hpp"
+#include "backends/host/targets.hpp"
+#include "bindings/bindings.hpp"
+#include "bindings/errors.hpp"
+#include "bindings/gil.hpp"
+#include "core/float_mode.hpp"
+#include "primitives/cpu/threads.hpp"
+
+#include <optional>
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+#include <string>
+#include <sys/mman.h>
+
+namespace py = pybind11;
+
+namespace sel {
+namespace {
+
+void run_on_host(const Plan &plan, const Buffers &buffers) {
+  const auto run = [&] {
+    const DefaultFloatMode mode;
+    Host host;
+    dispatch(host, plan, buffers);
+  };
+  if (has_deep_stack()) return run();
+  run_on_deep_stack(run);
+}
+
+// Runs all of the launches; or none, and returns false, if one of them is of kernels.
+bool submit(const Launches &launches, const Addresses &addresses) {
+  if (!launches.on_host()) return false;
+  const gil::Released released;
+  for (const Launch &launch : launches.all) run_on_host(launch.plan, launch.buffers(addresses));
+  return true;
+}
+
+// A fresh allocation is otherwise faulted in 4 KB at a time, which can cost more than the work.
+void advise_huge_pages(std::uintptr_t address, i64 bytes) {
+  if (bytes < kHugePageBytes) return;
+  const std::uintptr_t first = round_up(i64(address), 4096);
+  madvise(reinterpret_cast<void *>(first), address + bytes - first, MADV_HUGEPAGE);
+}
+
+// The names of those that this CPU has, the best first.
+py::list instruction_sets() {
+  py::list names;
+  for (const InstructionSet &set : kInstructionSets) {
+    if (hwy::SupportedTargets() & set.target) names.append(set.name);
+  }
+  return names;
+}
+
+// For tests and timings: keeps our code and Highway's sort from any better set. None lifts that.
+void limit_instruction_set(const std::optional<std::string> &name) {
+  if (!name) return hwy::DisableTargets(0);
+  for (const InstructionSet &set : kInstructionSets) {
+    if (set.name == *name) return hwy::DisableTargets(set.target - 1);
+  }
+  throw py::value_error("no such instruction set: " + *name);
+}
+
+} // namespace
+} // namespace sel
+
+PYBIND11_MODULE(_host, module) {
+  using namespace sel;
+  gil::prepare_for_exit();
+  translate_thread_errors();
+  bind_planner(module);
+  module.def("submit", submit);
+  module.def("prepare_workers", prepare_workers);
+  module.def("has_workers", has_workers);
+  module.def("address_of", [](const py::array &array) { return std::uintptr_t(array.data()); });
+  module.def("advise_huge_pages", advise_huge_pages);
+  module.def("limit_instruction_set", limit_instruction_set);
+  module.attr("instruction_sets") = instruction_sets();
+  RunOnHost *const runner = run_on_host;
+  module.attr("runner") = py::capsule(reinterpret_cast<void *>(runner));
+  module.attr("compiler") = SEL_COMPILER;
+}
