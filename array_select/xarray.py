@@ -20,8 +20,8 @@ from ._api.ordering import rankdata
 from ._api.robust import sigma_clipped_stats
 from ._api.statistics import nanmedian, nanquantile
 from ._api.windows import rolling_median
-from ._labelled import variables
-from ._labelled.reduction import Reduction
+from ._integrations.xarray import variables
+from ._integrations.xarray.reduction import Reduction
 from ._ops import arguments
 from ._results import ClippedStats
 from ._wrapped import units

@@ -205,7 +205,7 @@ def check_extremes(rng):
 
 @pytest.mark.parametrize("check", [check_quantiles, check_ranks, check_extremes])
 def test_against_numpy(check, monkeypatch):
-    from array_select._dask import cost, narrowing
+    from array_select._integrations.dask import cost, narrowing
 
     for seed in range(SEEDS):
         # Arrays this small would always be rechunked. Tiny samples make a search take every pass.

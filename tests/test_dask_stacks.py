@@ -13,8 +13,8 @@ pytestmark = [needs_host, pytest.mark.unguarded]
 
 from test_dask import UNEVEN, never, parts  # noqa: E402
 
-from array_select._dask import cost  # noqa: E402
-from array_select._dask.narrowing import Schedule  # noqa: E402
+from array_select._integrations.dask import cost  # noqa: E402
+from array_select._integrations.dask.narrowing import Schedule  # noqa: E402
 
 
 def compare(function, x, chunks, *args, lazy_beside=True, **options):

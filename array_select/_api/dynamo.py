@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .._torch import has_operators
+from .._integrations.torch import has_operators
 
 
 def entry(
@@ -28,7 +28,7 @@ def entry(
         torch = sys.modules["torch"]
         is_compiling = torch.compiler.is_dynamo_compiling()
         if is_traceable and is_compiling and has_operators(torch):
-            from .._torch import compiled
+            from .._integrations.torch import compiled
 
             if compiled.takes(name, args, kwargs):
                 return compiled.call(name, args, kwargs)

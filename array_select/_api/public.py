@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from .. import _masked, _torch, _wrapped
+from .. import _masked, _wrapped
+from .._integrations.torch import TRACEABLE, Traceable
 from .._devices import float_mode
 from .._engine import calls
 from .._engine.operation import Operation
@@ -44,9 +45,9 @@ def _run_wrapped(call: Call[Any], keywords: dict[str, Any]) -> Any:
     operation = call.operation
     inputs, unit, is_lazy = _wrapped.unwrap(operation, call.inputs, call.out, keywords)
     if is_lazy:
-        from .. import _dask
+        from .._integrations import dask
 
-        return units.attached(operation, _dask.run(operation, inputs, call.out), unit)
+        return units.attached(operation, dask.run(operation, inputs, call.out), unit)
     return units.attached(operation, _masked.run(operation, inputs, call.out), unit)
 
 
@@ -69,7 +70,7 @@ def _refuse_foreign_keywords(
 
 def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments, Returned]:
     """A function that runs the call which `describe` returns. `explain` stops at that call."""
-    as_operator = _torch.TRACEABLE.get(describe.__name__)
+    as_operator = TRACEABLE.get(describe.__name__)
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if not float_mode.is_default():
@@ -88,7 +89,7 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
         except TypeError:
             _refuse_foreign_keywords(describe, args, kwargs)
             raise
-        from .._torch import calls as operator_calls
+        from .._integrations.torch import calls as operator_calls
 
         return operator_calls.run(as_operator, args, kwargs)
 
@@ -113,8 +114,8 @@ def traceable(
     def make(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments, Returned]:
         parameters = inspect.signature(describe).parameters.values()
         positional = tuple([p.name for p in parameters if p.kind is not p.KEYWORD_ONLY])
-        found = _torch.Traceable(describe, positional, ("x", "out", *operands))
-        _torch.TRACEABLE[describe.__name__] = found
+        found = Traceable(describe, positional, ("x", "out", *operands))
+        TRACEABLE[describe.__name__] = found
         return public(describe)
 
     return make

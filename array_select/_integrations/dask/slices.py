@@ -10,23 +10,23 @@ from dask._task_spec import TaskRef
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from .._dtypes import FLOAT64, numpy_dtype
-from .._libraries import kinds
-from .._ops import per_row
-from .._ops.extreme import Extreme
-from .._ops.filtered import Filtered
-from .._ops.groups import GroupStatistic
-from .._ops.keep_top import KeepTop
-from .._ops.kthvalue import KthValue
-from .._ops.lexsort import LexSort
-from .._ops.rank import Rank
-from .._ops.rows import Axes
-from .._ops.sort import Sort
-from .._ops.spread import Spread
-from .._ops.statistic import Statistic
-from .._ops.top_k import TopK
-from .._results import Array
-from .._shapes import Shape, Shaped
+from ..._dtypes import FLOAT64, numpy_dtype
+from ..._libraries import kinds
+from ..._ops import per_row
+from ..._ops.extreme import Extreme
+from ..._ops.filtered import Filtered
+from ..._ops.groups import GroupStatistic
+from ..._ops.keep_top import KeepTop
+from ..._ops.kthvalue import KthValue
+from ..._ops.lexsort import LexSort
+from ..._ops.rank import Rank
+from ..._ops.rows import Axes
+from ..._ops.sort import Sort
+from ..._ops.spread import Spread
+from ..._ops.statistic import Statistic
+from ..._ops.top_k import TopK
+from ..._results import Array
+from ..._shapes import Shape, Shaped
 from . import blocks
 from .graphs import Layer, declares_mask, in_memory, meta_of, shaped
 

@@ -13,10 +13,10 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .. import _masked
-from .._dtypes import numpy_dtype
-from .._ops.unique import Unique
-from .._results import Array
+from ... import _masked
+from ..._dtypes import numpy_dtype
+from ..._ops.unique import Unique
+from ..._results import Array
 from . import blocks
 from .graphs import Layer, declares_mask, has_unknown_sizes, meta_of, shaped, with_chunks_of
 from .rechunking import flattened

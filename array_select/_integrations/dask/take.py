@@ -15,12 +15,12 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .. import _masked
-from .._dtypes import numpy_dtype
-from .._libraries import to_host
-from .._ops.take import TakeAlongAxis
-from .._results import Array
-from .._shapes import Shape
+from ... import _masked
+from ..._dtypes import numpy_dtype
+from ..._libraries import to_host
+from ..._ops.take import TakeAlongAxis
+from ..._results import Array
+from ..._shapes import Shape
 from . import blocks
 from .eager import order_of, search, taken
 from .graphs import Layer, as_lazy, declares_mask, meta_of, shaped, with_step

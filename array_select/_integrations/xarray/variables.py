@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .. import _dtypes
-from .._libraries.wrappers import contents_of
-from .._ops import arguments
-from .._ops.filtered import nodata_bits
-from .._wrapped import units
+from ... import _dtypes
+from ..._libraries.wrappers import contents_of
+from ..._ops import arguments
+from ..._ops.filtered import nodata_bits
+from ..._wrapped import units
 
 NODATA_ATTRIBUTES = ("nodata", "_FillValue", "missing_value")
 Names = tuple[Hashable, ...]

@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .. import _masked
-from .._dtypes import INT64
-from .._engine import calls
-from .._ops.search import SearchSorted
-from .._ops.sort import Sort
-from .._ops.take import TakeAlongAxis
+from ... import _masked
+from ..._dtypes import INT64
+from ..._engine import calls
+from ..._ops.search import SearchSorted
+from ..._ops.sort import Sort
+from ..._ops.take import TakeAlongAxis
 
 
 def sort(values: NDArray[Any]) -> Any:

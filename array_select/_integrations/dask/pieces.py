@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import DType, numpy_dtype
-from .._engine import calls
-from .._libraries import to_host
-from .._libraries.contents import Flags
-from .._ops import arguments
-from .._ops.kthvalue import KthValue
-from .._ops.statistic import Statistic
-from .._shapes import Shape
+from ..._dtypes import DType, numpy_dtype
+from ..._engine import calls
+from ..._libraries import to_host
+from ..._libraries.contents import Flags
+from ..._ops import arguments
+from ..._ops.kthvalue import KthValue
+from ..._ops.statistic import Statistic
+from ..._shapes import Shape
 from .blocks import Bundle
 from .masses import Heaviest, Scale
 from .slices import flat_indices

@@ -16,14 +16,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _masked
-from .._devices import runtime
-from .._dtypes import INT64
-from .._engine import calls
-from .._libraries.contents import Flags
-from .._ops.extreme import Extreme
-from .._ops.kthvalue import KthValue
-from .._ops.statistic import Statistic
+from ... import _masked
+from ..._devices import runtime
+from ..._dtypes import INT64
+from ..._engine import calls
+from ..._libraries.contents import Flags
+from ..._ops.extreme import Extreme
+from ..._ops.kthvalue import KthValue
+from ..._ops.statistic import Statistic
 from . import blocks, pieces
 from .masses import Heaviest, Scale, most_refinements
 from .narrowing import Counts, Found, Narrowing, Schedule, Tally

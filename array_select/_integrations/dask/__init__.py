@@ -9,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import calls
-from .._engine.operation import Operation
-from .._libraries import kinds, to_host
-from .._ops.extreme import Extreme
-from .._ops.groups import GroupStatistic
-from .._ops.keep_top import KeepTop
-from .._ops.kthvalue import KthValue
-from .._ops.lexsort import LexSort
-from .._ops.rank import Rank
-from .._ops.search import Comparison
-from .._ops.sort import Sort
-from .._ops.spread import Spread
-from .._ops.statistic import Statistic
-from .._ops.take import TakeAlongAxis
-from .._ops.top_k import TopK
-from .._ops.unique import Unique
-from .._ops.windows import Windowed
-from .._results import Array
+from ..._engine import calls
+from ..._engine.operation import Operation
+from ..._libraries import kinds, to_host
+from ..._ops.extreme import Extreme
+from ..._ops.groups import GroupStatistic
+from ..._ops.keep_top import KeepTop
+from ..._ops.kthvalue import KthValue
+from ..._ops.lexsort import LexSort
+from ..._ops.rank import Rank
+from ..._ops.search import Comparison
+from ..._ops.sort import Sort
+from ..._ops.spread import Spread
+from ..._ops.statistic import Statistic
+from ..._ops.take import TakeAlongAxis
+from ..._ops.top_k import TopK
+from ..._ops.unique import Unique
+from ..._ops.windows import Windowed
+from ..._results import Array
 from . import (
     cohorts,
     cost,

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine import calls
-from .._ops.rank import Rank
+from ..._engine import calls
+from ..._ops.rank import Rank
 
 # How much of the ties in earlier blocks, and of those in later ones, a method counts.
 _SHARES = {"min": (1, 0), "max": (0, 1), "average": (0.5, 0.5), "dense": (0, 0), "ordinal": (0, 0)}

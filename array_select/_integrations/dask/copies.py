@@ -14,7 +14,7 @@ from dask.base import tokenize
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 
-from .._results import Array
+from ..._results import Array
 from .graphs import Key
 
 

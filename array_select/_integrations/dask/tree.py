@@ -9,14 +9,14 @@ from dask._task_spec import TaskRef
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .. import _masked
-from .._dtypes import INT64, numpy_dtype
-from .._engine import calls
-from .._ops.extreme import Extreme
-from .._ops.sort import Sort
-from .._ops.top_k import TopK
-from .._results import Array
-from .._shapes import Shape
+from ... import _masked
+from ..._dtypes import INT64, numpy_dtype
+from ..._engine import calls
+from ..._ops.extreme import Extreme
+from ..._ops.sort import Sort
+from ..._ops.top_k import TopK
+from ..._results import Array
+from ..._shapes import Shape
 from . import blocks
 from .graphs import Layer
 from .slices import Slices, flat_indices

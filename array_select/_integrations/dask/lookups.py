@@ -13,15 +13,15 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .. import _masked, _wrapped
-from .._dtypes import numpy_dtype
-from .._engine import calls
-from .._libraries import kinds, to_host
-from .._libraries.contents import is_masked_data
-from .._ops.search import Comparison, IsIn, SearchSorted
-from .._ops.take import TakeAlongAxis
-from .._results import Array
-from .._shapes import Shape, Shaped
+from ... import _masked, _wrapped
+from ..._dtypes import numpy_dtype
+from ..._engine import calls
+from ..._libraries import kinds, to_host
+from ..._libraries.contents import is_masked_data
+from ..._ops.search import Comparison, IsIn, SearchSorted
+from ..._ops.take import TakeAlongAxis
+from ..._results import Array
+from ..._shapes import Shape, Shaped
 from . import take
 from .graphs import Layer, as_lazy, declares_mask, meta_of, shaped
 from .rechunking import flattened, rechunked

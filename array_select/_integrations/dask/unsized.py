@@ -6,9 +6,9 @@ comes first, so each block may claim a range of indices that is far too long.
 
 import math
 
-from .._ops.rows import Axes
-from .._ops.statistic import Statistic
-from .._results import Array
+from ..._ops.rows import Axes
+from ..._ops.statistic import Statistic
+from ..._results import Array
 from . import cost, passes
 from .graphs import has_unknown_sizes, with_chunks_of
 from .narrowing import Schedule

@@ -11,10 +11,10 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .._libraries import kinds, to_host
-from .._ops.groups import GroupStatistic
-from .._ops.rows import Axes
-from .._results import Array
+from ..._libraries import kinds, to_host
+from ..._ops.groups import GroupStatistic
+from ..._ops.rows import Axes
+from ..._results import Array
 from .graphs import in_memory, shaped
 
 # Cohorts are used if their stretches add up to at most this many times the length of the axis.

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._libraries.contents import may_change, survives
-from .._libraries.wrappers import contents_of
+from ..._libraries.contents import may_change, survives
+from ..._libraries.wrappers import contents_of
 
 
 class Bundle(NamedTuple):

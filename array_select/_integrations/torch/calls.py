@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 import torch
 
-from .._engine.calls import split_out
-from .._engine.operation import Operation
-from .._libraries import to_host, torch_guards
-from .._libraries.base import misplaced
-from .._libraries.torch import TORCH, TORCH_DTYPES
-from .._ops import per_row
-from .._ops.extreme import Extreme
-from .._ops.filtered import Filtered
-from .._ops.keep_top import KeepTop
-from .._ops.kthvalue import KthValue
-from .._ops.rows import Axes
-from .._ops.sort import Sort
-from .._ops.statistic import Statistic
-from .._ops.take import TakeAlongAxis
-from .._ops.top_k import TopK
+from ..._engine.calls import split_out
+from ..._engine.operation import Operation
+from ..._libraries import to_host, torch_guards
+from ..._libraries.base import misplaced
+from ..._libraries.torch import TORCH, TORCH_DTYPES
+from ..._ops import per_row
+from ..._ops.extreme import Extreme
+from ..._ops.filtered import Filtered
+from ..._ops.keep_top import KeepTop
+from ..._ops.kthvalue import KthValue
+from ..._ops.rows import Axes
+from ..._ops.sort import Sort
+from ..._ops.statistic import Statistic
+from ..._ops.take import TakeAlongAxis
+from ..._ops.top_k import TopK
 from . import Traceable, operators
 from .rules import Tensor, inferred
 

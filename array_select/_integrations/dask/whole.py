@@ -7,11 +7,11 @@ import numpy as np
 from dask._task_spec import TaskRef
 from dask.highlevelgraph import HighLevelGraph
 
-from .. import _masked
-from .._ops.lexsort import LexSort
-from .._ops.top_k import TopK
-from .._results import Array
-from .._shapes import Shape
+from ... import _masked
+from ..._ops.lexsort import LexSort
+from ..._ops.top_k import TopK
+from ..._results import Array
+from ..._shapes import Shape
 from . import blocks
 from .graphs import Layer
 from .rechunking import rechunked

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import numpy_dtype
-from .._ops.kthvalue import KthValue
-from .._ops.statistic import Statistic
-from .._results import Array
-from .._shapes import Shape
+from ..._dtypes import numpy_dtype
+from ..._ops.kthvalue import KthValue
+from ..._ops.statistic import Statistic
+from ..._results import Array
+from ..._shapes import Shape
 from . import blocks
 from .copies import Copies
 from .graphs import Layer, with_step

@@ -17,7 +17,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.utils import parse_bytes
 from numpy.typing import NDArray
 
-from .._results import Array
+from ..._results import Array
 from . import blocks
 from .graphs import Layer
 

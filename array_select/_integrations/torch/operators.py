@@ -8,16 +8,16 @@ from typing import Any
 
 import torch
 
-from .._dtypes import lookup
-from .._engine import calls
-from .._ops import arguments
-from .._ops.extreme import Extreme
-from .._ops.keep_top import KeepTop
-from .._ops.kthvalue import KthValue
-from .._ops.sort import Sort
-from .._ops.statistic import PLOTTING, Statistic
-from .._ops.take import TakeAlongAxis
-from .._ops.top_k import TopK
+from ..._dtypes import lookup
+from ..._engine import calls
+from ..._ops import arguments
+from ..._ops.extreme import Extreme
+from ..._ops.keep_top import KeepTop
+from ..._ops.kthvalue import KthValue
+from ..._ops.sort import Sort
+from ..._ops.statistic import PLOTTING, Statistic
+from ..._ops.take import TakeAlongAxis
+from ..._ops.top_k import TopK
 from . import gradients
 from .rules import Described, Operator, Tensor, inferred
 

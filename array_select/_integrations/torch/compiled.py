@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from .._results import ValuesIndices
+from ..._results import ValuesIndices
 from . import TRACEABLE, calls
 
 

@@ -16,12 +16,12 @@ from dask._task_spec import TaskRef
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .._dtypes import INT64, numpy_dtype
-from .._engine import calls
-from .._ops.rank import Rank
-from .._ops.sort import Sort
-from .._results import Array
-from .._shapes import Shape
+from ..._dtypes import INT64, numpy_dtype
+from ..._engine import calls
+from ..._ops.rank import Rank
+from ..._ops.sort import Sort
+from ..._results import Array
+from ..._shapes import Shape
 from . import blocks, ties
 from .eager import taken
 from .graphs import Layer, with_step

@@ -10,11 +10,11 @@ import numpy as np
 from dask._task_spec import Task, TaskRef
 from numpy.typing import NDArray
 
-from .._engine import calls
-from .._libraries import kinds, to_host
-from .._libraries.contents import is_masked_data
-from .._results import Array
-from .._shapes import Shape, Shaped
+from ..._engine import calls
+from ..._libraries import kinds, to_host
+from ..._libraries.contents import is_masked_data
+from ..._results import Array
+from ..._shapes import Shape, Shaped
 from . import blocks
 
 Key = tuple[Any, ...] | str

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine import calls
-from .._ops.sort import Sort
+from ..._engine import calls
+from ..._ops.sort import Sort
 from . import blocks
 
 Counts = NDArray[np.int64]  # with a line for each run, and a column for each cut

@@ -12,12 +12,12 @@ from typing import Any
 
 import torch
 
-from .._engine import calls
-from .._engine.operation import Operation
-from .._libraries import torch_guards
-from .._libraries.base import checked_dtype
-from .._libraries.torch import TORCH_DTYPES
-from .._shapes import Shaped
+from ..._engine import calls
+from ..._engine.operation import Operation
+from ..._libraries import torch_guards
+from ..._libraries.base import checked_dtype
+from ..._libraries.torch import TORCH_DTYPES
+from ..._shapes import Shaped
 from . import has_operators
 
 Tensor = Any

@@ -12,13 +12,13 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .. import _masked
-from .._dtypes import numpy_dtype
-from .._engine.requests import ONE_ELEMENT, Window
-from .._masked.skipping import as_for
-from .._ops.windows import Windowed
-from .._results import Array
-from .._shapes import Shape
+from ... import _masked
+from ..._dtypes import numpy_dtype
+from ..._engine.requests import ONE_ELEMENT, Window
+from ..._masked.skipping import as_for
+from ..._ops.windows import Windowed
+from ..._results import Array
+from ..._shapes import Shape
 from . import blocks
 from .graphs import Layer, declares_mask, meta_of, shaped
 
