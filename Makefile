@@ -49,9 +49,9 @@ test-oldest: $(INSTALLED)
 	$(BIN)/python -m pip --python $(OLDEST) uninstall --quiet --quiet --yes array_select
 	$(BIN)/python -m pip --python $(OLDEST) install --quiet --group test-tools --group oldest $(VENV)/wheel/*.whl
 	$(OLDEST)/bin/$(PYTEST) $(wildcard tests/test_dask*.py tests/test_torch*.py tests/test_wrap*.py) \
-		tests/test_accessor.py tests/test_xarray.py tests/test_masked.py tests/test_conformance.py
+		tests/integrations/test_accessor.py tests/integrations/test_xarray.py tests/api/test_masked.py tests/api/test_conformance.py
 	$(BIN)/python -m pip --python $(OLDEST) install --quiet --group oldest-torch
-	$(OLDEST)/bin/$(PYTEST) -k "old_torch or torch:cpu" tests/test_old_torch.py tests/test_conformance.py
+	$(OLDEST)/bin/$(PYTEST) -k "old_torch or torch:cpu" tests/integrations/test_old_torch.py tests/api/test_conformance.py
 
 # On a simulated A770 and B580. It fetches Intel's newest driver, so CI leaves it out.
 test-intel: $(INSTALLED) $(VENV)/group-test $(DPNP)
@@ -60,7 +60,7 @@ test-intel: $(INSTALLED) $(VENV)/group-test $(DPNP)
 # `make test` runs seed 0.
 FUZZ_SEEDS ?= 1-20
 fuzz: $(INSTALLED) $(VENV)/group-test $(DPNP)
-	FUZZ_SEEDS=$(FUZZ_SEEDS) $(BIN)/$(PYTEST) tests/test_fuzz.py
+	FUZZ_SEEDS=$(FUZZ_SEEDS) $(BIN)/$(PYTEST) tests/robustness/test_fuzz.py
 
 lint: $(VENV)/group-lint
 	$(BIN)/ruff check .
@@ -100,20 +100,20 @@ dist: $(VENV)/group-dist
 	$(BIN)/python -m build
 
 check-dist: dist
-	PYTHON=$(PYTHON) tests/check_wheel.sh dist/*.whl
+	PYTHON=$(PYTHON) tests/packaging/check_wheel.sh dist/*.whl
 
 # The kernels' sanitizer needs the compiler's own runtime, which is that of dpctl 0.21.
 sanitize: sanitize-host
 ifdef WITH_SYCL
-	tests/sanitizers/sycl.sh $(abspath $(VENV))
+	tests/robustness/sanitizers/sycl.sh $(abspath $(VENV))
 endif
 
 sanitize-host: $(INSTALLED) $(VENV)/group-test
-	tests/sanitizers/host.sh $(abspath $(VENV))
+	tests/robustness/sanitizers/host.sh $(abspath $(VENV))
 
 # In an environment that has the CUDA back end, torch and compute-sanitizer already.
 sanitize-cuda:
-	PYTHON=$(PYTHON) tests/sanitizers/cuda.sh
+	PYTHON=$(PYTHON) tests/robustness/sanitizers/cuda.sh
 
 $(VENV)/created:
 	$(PYTHON) -m venv $(VENV)

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 mkdir -p build
-nvcc -std=c++20 --expt-relaxed-constexpr -arch=native -Isrc_cpp -DSEL_POLICY=nvidia tests/sanitizers/planted.cu -o build/planted
+nvcc -std=c++20 --expt-relaxed-constexpr -arch=native -Isrc_cpp -DSEL_POLICY=nvidia tests/robustness/sanitizers/planted.cu -o build/planted
 export PYTHONPATH=tests:benchmarks${PYTHONPATH:+:$PYTHONPATH}
 export PYTORCH_NO_CUDA_MEMORY_CACHING=1 # so that every array has bounds of its own, and starts unwritten
 
@@ -14,7 +14,7 @@ check() {
     echo "$1 missed the planted fault"
     return 1
   fi
-  "${sanitize[@]}" "${PYTHON:-python3}" tests/sanitizers/workload.py uint8 float16 float32 float64
+  "${sanitize[@]}" "${PYTHON:-python3}" tests/robustness/sanitizers/workload.py uint8 float16 float32 float64
   echo "$1: caught the planted $2, and found nothing else"
 }
 

@@ -3,8 +3,8 @@
 Each seed draws the sizes, strides, dtype, data and options anew for every such cell. Two variables
 of the environment widen the run:
 
-    FUZZ_SEEDS=1-20 pytest tests/test_fuzz.py                # one seed, or a range; 0 by default
-    FUZZ_LIBRARIES=torch:cpu,usm pytest tests/test_fuzz.py   # in place of one for each device
+    FUZZ_SEEDS=1-20 pytest tests/robustness/test_fuzz.py                # one seed, or a range; 0 by default
+    FUZZ_LIBRARIES=torch:cpu,usm pytest tests/robustness/test_fuzz.py   # in place of one for each device
 """
 
 import contextlib

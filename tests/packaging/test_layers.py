@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PACKAGE, SOURCES = ROOT / "array_select", ROOT / "src_cpp"
 
 # A part may use itself and those of later lines.

@@ -13,7 +13,7 @@ from test_process import USM, run
 
 from array_select._devices import runtime
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 HOOKS = """
 import ast, pathlib, sys, backend
 folder, options = sys.argv[1], ast.literal_eval(sys.argv[2])

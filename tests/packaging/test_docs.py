@@ -14,7 +14,7 @@ from support import needs_host, needs_sycl
 
 import array_select as sel
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 pytestmark = [needs_host, pytest.mark.unguarded]
 
 

@@ -10,7 +10,7 @@ CXX=g++ "$venv/bin/python" -m pip install --quiet --no-deps --upgrade --target "
   -C cmake.define.ARRAY_SELECT_HOST_SANITIZERS=address,undefined
 
 # Python is not instrumented, so the runtime is preloaded, with the C++ library that it intercepts.
-# Python frees little at exit; tests/test_process.py looks for leaks. A finding ends the process.
+# Python frees little at exit; tests/robustness/test_process.py looks for leaks. A finding ends the process.
 sanitized() {
   LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
     LD_LIBRARY_PATH=$venv/lib PYTHONPATH=$folder/site:tests:benchmarks PYTHONSAFEPATH=1 \
@@ -18,17 +18,17 @@ sanitized() {
 }
 
 catches() {
-  if ! { sanitized tests/sanitizers/planted.py "$1" 2>&1 || true; } | grep "$2"; then
+  if ! { sanitized tests/robustness/sanitizers/planted.py "$1" 2>&1 || true; } | grep "$2"; then
     echo "The sanitizers missed the planted $1."
     exit 1
   fi
 }
 
-sanitized tests/sanitizers/planted.py none
+sanitized tests/robustness/sanitizers/planted.py none
 catches overrun "ERROR: AddressSanitizer: heap-buffer-overflow"
 catches misalignment "runtime error: .* misaligned address"
 
-sanitized tests/sanitizers/workload.py uint8 float16 float32 float64
-sanitized -m pytest --quiet --capture=sys -m "not sycl" tests/test_overwritten.py \
-  tests/test_host_shortcuts.py tests/test_host_sort.py
+sanitized tests/robustness/sanitizers/workload.py uint8 float16 float32 float64
+sanitized -m pytest --quiet --capture=sys -m "not sycl" tests/robustness/test_overwritten.py \
+  tests/algorithms/select/test_host_shortcuts.py tests/algorithms/sort/test_host_sort.py
 echo "The sanitizers caught the planted overrun and misalignment, and found nothing else."

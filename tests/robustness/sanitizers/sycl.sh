@@ -20,8 +20,8 @@ if ! { "$folder/build/planted" overrun 2>&1 || true; } | grep "ERROR: DeviceSani
   exit 1
 fi
 
-# dpctl's header keeps one byte for each module until exit. tests/test_process.py looks for leaks.
+# dpctl's header keeps one byte for each module until exit. tests/robustness/test_process.py looks for leaks.
 export UR_LAYER_ASAN_OPTIONS=detect_leaks:0
 echo "${@:-uint8 float16 float32 float64}" |
-  xargs -n 1 -P "$(nproc)" "$venv/bin/python" tests/sanitizers/workload.py
+  xargs -n 1 -P "$(nproc)" "$venv/bin/python" tests/robustness/sanitizers/workload.py
 echo "The sanitizer caught the planted overrun, and found nothing else."
