@@ -66,16 +66,21 @@ function(add_planner name policy)
   target_link_libraries(${name}_planner PUBLIC ${name}_policy PRIVATE pybind11::module)
 endfunction()
 
-set(keys u64 u32 u16 u8)
-
-# Compiles `source` into `module` once for each key width, with the settings of `settings`.
-function(add_instances module name source settings)
-  foreach(key ${keys})
-    add_library(${name}_${key} OBJECT ${source})
-    target_compile_definitions(${name}_${key} PRIVATE SEL_KEY=${key})
-    target_link_libraries(${name}_${key} PRIVATE ${settings})
-    target_link_libraries(${module} PRIVATE ${name}_${key})
+# A strategy is a folder of src_cpp/algorithms with a `file`, and its plan.hpp opens its namespace.
+# This compiles `source` once for each, so that an edit to a strategy rebuilds only that one. It sets
+# `name`_strategies to the object libraries, which get the settings of `settings`.
+function(add_strategies name source file settings)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src_cpp" src_cpp/algorithms/${file})
+  foreach(path ${found})
+    cmake_path(REPLACE_FILENAME path plan.hpp OUTPUT_VARIABLE plan)
+    file(STRINGS src_cpp/${plan} opening REGEX "^namespace sel::")
+    string(REGEX REPLACE "^namespace sel::([a-z_]+) {$" "\\1" strategy "${opening}")
+    add_library(${name}_${strategy} OBJECT ${source})
+    target_compile_definitions(${name}_${strategy} PRIVATE SEL_SOURCE="${path}" SEL_STRATEGY=sel::${strategy}::Strategy)
+    target_link_libraries(${name}_${strategy} PRIVATE ${settings})
+    list(APPEND libraries ${name}_${strategy})
   endforeach()
+  set(${name}_strategies ${libraries} PARENT_SCOPE)
 endfunction()
 
 if(with_host)

@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("source", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
     arguments = parser.parse_args()
-    # A kernel that does not depend on the key's width turns up in every folder.
+    # A kernel that several strategies launch turns up in the folder of each.
     images = {kernel_of(image): image for f in arguments.folders for image in f.glob("*.spv")}
     data, table = [], []
     for n, (kernel, image) in enumerate(sorted(images.items())):

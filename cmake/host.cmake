@@ -14,13 +14,13 @@ target_compile_options(host_settings INTERFACE -fno-strict-aliasing $<$<CXX_COMP
 target_compile_options(host_settings INTERFACE "$<$<CXX_COMPILER_ID:IntelLLVM>:-mno-gather;-mno-scatter>")
 
 Python_add_library(_host MODULE WITH_SOABI src_cpp/backends/host/module.cpp src_cpp/primitives/cpu/threads.cpp)
-add_instances(_host host src_cpp/backends/host/instances.cpp host_settings)
+add_strategies(simd src_cpp/backends/host/strategy.cpp run-inl.hpp host_settings)
 target_compile_definitions(_host PRIVATE
   SEL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
 set(highway "${LIBRARY_PREFIX}/lib/libhwy.so.1" "${LIBRARY_PREFIX}/lib/libhwy_contrib.so.1")
 target_link_libraries(_host PRIVATE
-  host_planner pybind11::module host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
+  ${simd_strategies} host_planner pybind11::module host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
 if(NOT ARRAY_SELECT_HOST_SANITIZERS)
   target_link_options(_host PRIVATE -s)
 endif()

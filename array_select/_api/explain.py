@@ -8,7 +8,7 @@ from typing import Any
 from .. import _masked, _wrapped
 from .._results import Array
 
-_MINOR = ("items", "host_items", "wait")  # strategies of the small steps around a main one
+_MINOR = ("elementwise", "host_elementwise", "wait")  # the small steps around a main one
 
 
 @dataclass(frozen=True)

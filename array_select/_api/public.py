@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from .. import _masked, _wrapped
-from .._integrations.torch import TRACEABLE, Traceable
 from .._devices import float_mode
 from .._engine import calls
 from .._engine.operation import Operation
+from .._integrations.torch import TRACEABLE, Traceable
 from .._libraries import is_wrapper, kinds
 from .._libraries.base import Unseen
 from .._wrapped import units
@@ -45,9 +45,9 @@ def _run_wrapped(call: Call[Any], keywords: dict[str, Any]) -> Any:
     operation = call.operation
     inputs, unit, is_lazy = _wrapped.unwrap(operation, call.inputs, call.out, keywords)
     if is_lazy:
-        from .._integrations import dask
+        from .._integrations.dask import run as run_lazily
 
-        return units.attached(operation, dask.run(operation, inputs, call.out), unit)
+        return units.attached(operation, run_lazily(operation, inputs, call.out), unit)
     return units.attached(operation, _masked.run(operation, inputs, call.out), unit)
 
 
@@ -107,7 +107,7 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
 def traceable(
     *operands: str,
 ) -> Callable[[Callable[Arguments, Call[Returned]]], Callable[Arguments, Returned]]:
-    """`public`, for a function that has a torch operator. Beside `x` and `out`, it takes these
+    """`public`, for a function that has a torch operator. CoOperand `x` and `out`, it takes these
     parameters as tensors.
     """
 

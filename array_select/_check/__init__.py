@@ -51,7 +51,7 @@ def check_device(device: Device, dtypes: Sequence[str], is_timed: bool) -> int:
     strategies = list(dict.fromkeys(case.strategy for case in cases))
     count = 0
     for number, strategy in enumerate(strategies, 1):
-        say(f"  [{number:2}/{len(strategies)}] {strategy + ':':14}", end="")
+        say(f"  [{number:2}/{len(strategies)}] {strategy + ':':22}", end="")
         its_cases = [case for case in cases if case.strategy == strategy]
         faults = check_strategy(device, its_cases, dtypes)
         say(f"  FAILED {len(faults)} calls" if faults else "  ok")

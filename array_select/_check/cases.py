@@ -2,31 +2,47 @@
 
 from typing import NamedTuple
 
-SORTS = ("copy", "network", "merge", "radix_sort", "host_lanes", "host_sort")
+SORTS = ("network", "merge", "radix_sort", "host_lanes", "host_adaptive_sort")
 TOP_KS = (
-    *("copy", "network", "short_list", "merge", "team", "tournament", "radix_select", "bracket"),
+    *("network", "short_list", "merge", "team", "tournament", "radix_select", "bracket"),
     *("host_lanes", "host_top_k"),
 )
 SELECTS = (
-    *("copy", "network", "bitonic", "team", "buckets", "radix_select", "bracket"),
-    *("host_lanes", "host_buckets", "host_select", "host_bracket"),
+    *("network", "bitonic", "team", "buckets", "radix_select", "bracket"),
+    *("host_lanes", "host_buckets", "host_quickselect", "host_bracket"),
 )
-QUANTILES = ("sieve",)  # which finds no index
+QUANTILES = ("multi_select",)  # which finds no index
 EXTREMES = ("reduce", "host_reduce")
-SUMMARIES = ("summary", "host_summary")
+STATISTICS = ("statistics", "host_statistics")
 ROLLS = ("slide", "ranked", "wavelet", "host_slide", "host_ranked")
 FILTERS = ("square", "ranked", "bisect", "host_square", "host_ranked")
-CUTS = ("cut_team", "cut", "host_cut")  # of floats alone
-ITEMS = ("items", "host_items")
+TOP_PS = ("top_p_bisect", "top_p_histogram", "host_top_p_histogram")  # of floats alone
+# These serve a step of functions that take several launches. Each has a twin for the host.
+STEPS = (
+    "read_sorted",
+    "binary_search",
+    "count_values",
+    "run_lengths",
+    "partition",
+    "group_by_label",
+    "ranks",
+    "elementwise",
+)
+HOST_STEPS = tuple(f"host_{step}" for step in STEPS)
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
 CHOSEN_DIGITS = {"chosen_digits_length": 0}  # of 64-bit keys, in a row of any length
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
-DEALT = {"host_deal_length": 0}  # host_sort deals a row of any length
-GIANTS = {"summary_length": 64, "summary_part": 256, "summary_giants": 4}  # groups share a slice
-SHARED_CUT = {"cut_part": 500, "cut_groups_per_unit": 2}  # groups share a row
+DEALT = {"host_deal_length": 0}  # host_adaptive_sort deals a row of any length
+SHARED_SLICES = {
+    "on_chip_slice_length": 64,
+    "shared_slice_part": 256,
+    "shared_slice_ratio": 4,
+}  # work-groups share a slice
+SHARED_TOP_P = {"top_p_part": 500, "top_p_groups_per_unit": 2}  # groups share a row
 DIGESTS = {"cached_buckets": 0}  # isin makes them, however few its members
-FEW_BINS = {"cut_bins": 8, "cut_list": 4}  # so a cut takes many passes
+COUNTED = {"count_values_length": 0}  # unique looks at the range of any integers
+FEW_BINS = {"top_p_bins": 8, "top_p_list": 4}  # so a cut takes many passes
 SMALL_TILES = {  # of the host's moving windows
     "host_slide_run": 16,
     "host_slide_ratio": 1,
@@ -44,8 +60,7 @@ class Case(NamedTuple):
 
 
 KERNEL_CASES = [
-    Case("copy", 1, {}),
-    *(Case("network", length, {}) for length in (7, 14, 31)),
+    *(Case("network", length, {}) for length in (1, 7, 14, 31)),
     Case("short_list", 70, {}),
     *(Case("bitonic", length, {}) for length in (37, 1000)),
     *(Case("team", length, {}) for length in (100, 3000)),
@@ -59,45 +74,47 @@ KERNEL_CASES = [
     Case("bracket", 9000, MANY_GROUPS),
     Case("bracket", 9000, {"bracket_decisigmas": 0}),
     Case("bracket", 9000, {"capacity_percent": 5}),
-    Case("sieve", 16_000, {"sieve_part": 4096}),
+    Case("multi_select", 16_000, {"multi_select_part": 4096}),
     Case("radix_sort", 2000, {}),
     Case("radix_sort", 16_000, {}),
     Case("radix_sort", 16_000, {"look_back_tiles": 1}),  # only where groups may wait
     Case("radix_sort", 16_000, CHOSEN_DIGITS),
     Case("reduce", 9000, {"extreme_chunk": 512}),
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
-    *(Case("summary", length, {}) for length in (13, 100, 500)),
-    Case("summary", 3000, {**GIANTS, "seated_groups": 0}),
+    *(Case("statistics", length, {}) for length in (13, 100, 500)),
+    Case("statistics", 3000, {**SHARED_SLICES, "seated_groups": 0}),
     *(Case("slide", side, {}) for side in (5, 12, 20, 32)),
     *(Case("square", side, {}) for side in (3, 5, 7)),
     Case("ranked", 10, {}),
     Case("wavelet", 10, {}),
     Case("bisect", 2, {}),
-    *(Case("cut_team", length, {}) for length in (37, 500)),
-    Case("cut", 5000, {"cut_part": 10**9}),
-    Case("cut", 9000, {**SHARED_CUT, "cut_bins": 64}),
-    Case("items", 5000, DIGESTS),
+    *(Case("top_p_bisect", length, {}) for length in (37, 500)),
+    Case("top_p_histogram", 5000, {"top_p_part": 10**9}),
+    Case("top_p_histogram", 9000, {**SHARED_TOP_P, "top_p_bins": 64}),
+    *(Case(step, 5000, {**DIGESTS, **COUNTED}) for step in STEPS),
+    Case("group_by_label", 5000, {"seated_groups": 0}),
 ]
 HOST_CASES = [
     *(Case("host_lanes", length, SHARED) for length in (1, 7, 33, 64)),
     *(Case("host_buckets", length, SHARED) for length in (100, 3000)),
-    Case("host_select", 3000, {}),
+    Case("host_quickselect", 3000, {}),
     Case("host_bracket", 9000, {}),
     Case("host_bracket", 9001, SHARED),
     Case("host_bracket", 9000, {**SHARED, "bracket_decisigmas": 0}),
     Case("host_bracket", 9000, {"capacity_percent": 5}),
     *(Case("host_top_k", length, {}) for length in (100, 9001)),
     Case("host_top_k", 40_001, SHARED),
-    Case("host_sort", 3001, {}),
-    Case("host_sort", 16_001, SHARED),
-    Case("host_sort", 16_001, {**SHARED, **DEALT}),
+    Case("host_adaptive_sort", 3001, {}),
+    Case("host_adaptive_sort", 16_001, SHARED),
+    Case("host_adaptive_sort", 16_001, {**SHARED, **DEALT}),
     *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
-    *(Case("host_summary", length, SHARED) for length in (33, 500)),
-    Case("host_summary", 3000, {**SHARED, "host_summary_sort_length": 64, "host_open_groups": 0}),
+    *(Case("host_statistics", length, SHARED) for length in (33, 500)),
+    Case("host_statistics", 3000, {**SHARED, "host_slice_sort_length": 64, "host_open_groups": 0}),
     Case("host_slide", 12, {**SHARED, **SMALL_TILES}),
     *(Case("host_square", side, {**SHARED, **SMALL_TILES}) for side in (3, 5, 7)),
     Case("host_ranked", 10, {**SHARED, **SMALL_TILES}),
-    Case("host_cut", 700, FEW_BINS),
-    Case("host_cut", 40_001, SHARED),
-    Case("host_items", 5000, SHARED),
+    Case("host_top_p_histogram", 700, FEW_BINS),
+    Case("host_top_p_histogram", 40_001, SHARED),
+    *(Case(step, 5000, {**SHARED, **COUNTED}) for step in HOST_STEPS),
+    Case("host_group_by_label", 5000, {**SHARED, "host_open_groups": 0}),
 ]

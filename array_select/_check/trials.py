@@ -100,7 +100,7 @@ def ranking_trials(
         yield Trial(nanargmin, (array,), along, reference.at(0)[1:])
 
 
-def summary_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+def statistics_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
     rng, array = np.random.default_rng(x.shape), device.put(x)
     where, weights = rng.random(x.shape) < 0.7, rng.integers(0, 4, x.shape, np.uint8)
     options = {"axis": axis, "where": device.put(where)}
@@ -112,6 +112,11 @@ def summary_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial
     clipped = answer(partial(stack_reference.mean_clipped_once, 1.3)), *[None] * 5
     yield Trial(sigma_clipped_stats, (array,), {**options, "sigma": 1.3, "maxiters": 1}, clipped)
 
+    yield from group_trials(device, x, axis)
+
+
+def group_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+    rng = np.random.default_rng(x.shape)
     labels = rng.choice(np.array([-1, 0, 2, 3], np.int32), x.shape[axis], p=[0.04, 0.8, 0.15, 0.01])
     for rows in (x, x.take([0], 1 - axis)):  # the elements of a single slice are moved
         medians = stack_reference.group_medians(rows, np.expand_dims(labels, 1 - axis), 4, axis)
@@ -119,7 +124,7 @@ def summary_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial
         yield Trial(group_median, arguments, {"axis": axis, "groups": 4}, (medians,))
 
 
-def cut_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+def top_p_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
     length, rows = x.shape[axis], x.shape[1 - axis]
     counts = np.resize(np.array([length, 20, length // 2], np.int32), rows)
     shares, answer = sampling_reference.clear_cut(x, counts, axis)
@@ -146,12 +151,9 @@ def window_trials(device: Device, strategy: str, side: int, dtype: str) -> Itera
             yield Trial(rolling_median, (array, side, axis), {"min_count": 1}, (answer,))
 
 
-def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
-    """The functions that are made of small steps, on one row."""
-    array, reference = device.put(x), Reference(x, 0)
-    haystack, order = device.put(reference.sorted), device.put(reference.order)
-    places, q = Answer(np.searchsorted(reference.sorted, x)), np.linspace(0, 1, 33).tolist()
-    yield Trial(take_along_axis, (array, order), {}, (Answer(reference.sorted),))
+def search_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+    array, ordered = device.put(x), Reference(x, 0).sorted
+    haystack, places = device.put(ordered), Answer(np.searchsorted(ordered, x))
     yield Trial(searchsorted, (haystack, array), {}, (places,))
     many = device.put(np.resize(x, 2**20))  # enough for a guide
     yield Trial(searchsorted, (haystack, many), {}, (Answer(np.resize(places.values, 2**20)),))
@@ -159,35 +161,81 @@ def item_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     yield Trial(searchsorted, rows, {}, (Answer(places.values[None]),))
     yield Trial(isin, (array, array[::3]), {}, (Answer(np.isin(x, x[::3])),))
     yield Trial(isin, (many, array[::3]), {}, (Answer(np.resize(np.isin(x, x[::3]), 2**20)),))
+
+
+def elementwise_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+    array, reference = device.put(x), Reference(x, 0)
+    yield Trial(
+        take_along_axis, (array, device.put(reference.order)), {}, (Answer(reference.sorted),)
+    )
     members = np.array([-3, 1, 300], np.int16)  # which are converted
     yield Trial(isin, (array, device.put(members)), {}, (Answer(np.isin(x, members)),))
-    starts = np.append(True, reference.sorted[1:] != reference.sorted[:-1])
-    yield Trial(unique_values, (array,), {}, (Answer(reference.sorted[starts]),))
-    yield Trial(unique_counts, (array,), {}, (None, Answer(np.unique_counts(x).counts)))
-    yield Trial(unique_all, (array,), {}, (None, None, None, Answer(np.unique_counts(x).counts)))
-    yield Trial(nanquantile, (array, q), {}, (reference.nanquantile(q),))
-    first = Reference(x[:9], 0).order
     yield Trial(isin, (array, 1), {}, (Answer(x == 1),))  # the number is written to the device
     pairs = (np.arange(x.size) % 7 + 1j * (np.arange(x.size) % 11)).astype(np.complex64)
     yield Trial(sort, (device.put(pairs),), {}, (Answer(np.sort(pairs)),))
+    first = Reference(x[:9], 0).order
     options = {"lengths": device.put(np.array(9)), "mode": "smallest"}
     yield Trial(top_k, (array, 11), options, (None, Answer(np.append(first, [-1, -1]))))
-    yield Trial(lexsort, ((array, array[:]),), {}, (Answer(reference.order),))
+    if x.itemsize < 8:  # so both keys are packed into one
+        yield Trial(lexsort, ((array, array[:]),), {}, (Answer(reference.order),))
+
+
+def run_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+    array, ordered = device.put(x), Reference(x, 0).sorted
+    counts = Answer(np.unique_counts(x).counts)
+    yield Trial(unique_all, (array,), {}, (None, None, None, counts))
+    if x.itemsize > 1:  # bytes are counted instead
+        starts = np.append(True, ordered[1:] != ordered[:-1])
+        yield Trial(unique_values, (array,), {}, (Answer(ordered[starts]),))
+        yield Trial(unique_counts, (array,), {}, (None, counts))
+
+
+def counting_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+    if x.dtype.kind != "f":
+        few = x % 200
+        yield Trial(
+            unique_counts, (device.put(few),), {}, tuple(map(Answer, np.unique_counts(few)))
+        )
+
+
+def rank_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+    array = device.put(x)
     for length in (50, x.size):  # pairs are compared, or the sorted row is walked
         lesser = np.searchsorted(np.sort(x[:length]), x[:length])
         ranks = Answer(np.where(np.isnan(x[:length]), np.nan, lesser + 1), np.zeros(length))
         yield Trial(rankdata, (array[:length], "min"), {"nan_policy": "omit"}, (ranks,))
+
+
+def partition_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     if x.itemsize > 1:  # bytes are sorted instead
         # A partition keeps the input's order on either side of its pivot's value.
-        pivot = reference.sorted[x.size // 2]
+        pivot = Reference(x, 0).sorted[x.size // 2]
         parted = x[np.argsort(np.where(x < pivot, 0, np.where(x == pivot, 1, 2)), kind="stable")]
-        yield Trial(partition, (array, x.size // 2), {}, (Answer(parted),))
+        yield Trial(partition, (device.put(x), x.size // 2), {}, (Answer(parted),))
+
+
+def sorted_row_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+    q = np.linspace(0, 1, 33).tolist()
+    yield Trial(nanquantile, (device.put(x), q), {}, (Reference(x, 0).nanquantile(q),))
+
+
+# For each of cases.STEPS, its trials on one row.
+STEP_TRIALS: dict[str, Callable[[Device, NDArray[Any]], Iterator[Trial]]] = {
+    "read_sorted": sorted_row_trials,
+    "binary_search": search_trials,
+    "count_values": counting_trials,
+    "run_lengths": run_trials,
+    "partition": partition_trials,
+    "group_by_label": lambda device, x: group_trials(device, np.stack([x, x[::-1]]), 1),
+    "ranks": rank_trials,
+    "elementwise": elementwise_trials,
+}
 
 
 def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Trial]:
     """On rows, on columns, and on a cropped image, which is one row of two strides."""
-    if strategy in cases.ITEMS:
-        return list(item_trials(device, awkward((length,), dtype)))
+    if step_trials := STEP_TRIALS.get(strategy.removeprefix("host_")):
+        return list(step_trials(device, awkward((length,), dtype)))
     if strategy in cases.ROLLS + cases.FILTERS:
         return list(window_trials(device, strategy, length, dtype))
     count = 70 if length <= 100 else 3  # more than a sub-group's, or a tile of the host's lanes
@@ -195,10 +243,10 @@ def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Tr
     for shape, axis in (((count, length), 1), ((length, count), 0)):
         x = awkward(shape, dtype)
         trials += ranking_trials(strategy, device.put(x), x, axis)
-        if strategy in cases.SUMMARIES:
-            trials += summary_trials(device, x, axis)
-        if strategy in cases.CUTS and x.dtype.kind == "f":
-            trials += cut_trials(device, x, axis)
+        if strategy in cases.STATISTICS:
+            trials += statistics_trials(device, x, axis)
+        if strategy in cases.TOP_PS and x.dtype.kind == "f":
+            trials += top_p_trials(device, x, axis)
     if length > 1 and strategy != "tournament":  # which gives way there
         x = awkward((2, length // 2 + 1), dtype)
         trials += ranking_trials(strategy, device.put(x)[:, 1:], x[:, 1:], None)

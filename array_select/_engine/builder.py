@@ -1,6 +1,5 @@
 """Collects one stage of a Program, as an operation lowers itself."""
 
-import dataclasses
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 from .._devices.base import Plan
 from .._dtypes import DType
 from .._shapes import Shape, dense_strides
-from . import requests
 from .program import Buffer, Launch, Stage, Wait
 from .requests import Placement, Request
 from .target import Target
@@ -78,13 +76,13 @@ class Builder:
         except ValueError as error:
             raise ValueError(f"{self._function}: {error}") from None
         if plan is None:  # x has too many strides to be read in place
-            views = {name: getattr(request, name) for name in ("x", *request.beside)}
-            copies: dict[str, Any] = {
+            read_together = ("x", *self._target.co_operands[request.operation])
+            copies = {
                 name: self._with_dense_rows(view, placement.axes)
-                for name, view in views.items()
-                if view is not None
+                for name, view in vars(request).items()
+                if name in read_together and view is not None
             }
-            return self.launch(dataclasses.replace(request, **copies), placement)
+            return self.launch(request.replaced(**copies), placement)
         self._launches.append(Launch(request, plan))
         return plan
 
@@ -95,12 +93,12 @@ class Builder:
 
     def copy(self, source: View, target: View) -> None:
         if target.size:
-            self.launch(requests.Copy(source, target), Placement((), target.strides))
+            self.launch(Request("copy", source, values=target), Placement((), target.strides))
 
     def fill(self, target: View, bits: int) -> None:
         """For a real dtype."""
         if target.size:
-            self.launch(requests.Fill(target, bits), Placement((), target.strides))
+            self.launch(Request("fill", target, bits=bits), Placement((), target.strides))
 
     def dense(self, x: View) -> View:
         """`x`, or a C-contiguous copy of it."""

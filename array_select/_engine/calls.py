@@ -18,7 +18,6 @@ from .compiler import compile_program
 from .executable import Executable
 from .operation import Operation
 from .program import Program
-from .requests import Write
 
 CAPACITY = 2048  # launches that are remembered
 NUMBERS_PER_LAUNCH = 8  # so many numbers in a key count as one of them
@@ -109,7 +108,7 @@ def _size_of(operation: Operation, program: Program) -> int:
     """A long `q`, `kth` or constant takes room in the key, even if it comes to few launches."""
     listed = sum(len(field) for field in vars(operation).values() if isinstance(field, tuple))
     requests = [launch.request for launch in program.first.launches]
-    listed += sum(request.x.size for request in requests if isinstance(request, Write))
+    listed += sum(request.x.size for request in requests if request.operation == "write")
     return max(1, len(requests), listed // NUMBERS_PER_LAUNCH)
 
 

@@ -21,6 +21,7 @@ class Target:
         # An override can take float64 away from a device, but cannot give it.
         self.facts = steered._replace(has_float64=steered.has_float64 and facts.has_float64)
         self.tuning: dict[str, int] = planner.tuning | dict(steering.tuning)
+        self.co_operands: dict[str, list[str]] = planner.co_operands
         self.read = planner.read
         self.plan_rows = planner.Planner(self.facts, steering.strategy, dict(steering.tuning)).plan
 

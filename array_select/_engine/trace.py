@@ -15,6 +15,7 @@ The source holds only such names, operators and integers. Any other value is pas
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 
@@ -69,7 +70,7 @@ class Trace:
         return self.call(function, argument)
 
     def source(self, value: Any) -> str:
-        """An expression for a value, in which tuples and dataclasses may hold traced numbers."""
+        """An expression for a value, in which tuples and records may hold traced numbers."""
         if isinstance(value, Traced):
             return value.name
         if type(value) is int:
@@ -78,6 +79,9 @@ class Trace:
             name = f"c{len(self._values)}"
             self._values[name] = value
             return name
+        if isinstance(value, SimpleNamespace):
+            fields = ", ".join(f"{name}={self.source(part)}" for name, part in vars(value).items())
+            return f"{self.source(type(value))}({fields})"
         kind, parts = type(value), self._listed(_parts(value))
         if kind is tuple:
             return f"({parts})"
@@ -101,6 +105,8 @@ class Trace:
 def _parts(value: Any) -> Sequence[Any]:
     if dataclasses.is_dataclass(type(value)):
         return [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if isinstance(value, SimpleNamespace):
+        return list(vars(value).values())
     return value if isinstance(value, tuple) else ()
 
 

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._dtypes import COMPLEX128, FLOAT64, INT64, UINT64, DType, numpy_dtype, to_bits
-from .._engine import requests
 from .._engine.builder import Builder
-from .._engine.requests import ONE_ROW
+from .._engine.requests import ONE_ROW, Request
 from .._engine.view import View
 from .._libraries.base import checked_dtype
 from .._shapes import Shape, dense_strides
@@ -34,7 +33,7 @@ class Constant(NamedTuple):
 
     @classmethod
     def of_number(cls, function: str, name: str, number: Number, beside: DType) -> "Constant":
-        """Beside floats, the standard gives a number their dtype."""
+        """CoOperand floats, the standard gives a number their dtype."""
         wider = (INT64, UINT64) if isinstance(number, int) else ()
         for dtype in (beside, *wider, FLOAT64, COMPLEX128):
             bits = to_bits(number, dtype)
@@ -49,5 +48,5 @@ class Constant(NamedTuple):
     def written(self, builder: Builder) -> View:
         words = builder.temporary("constant", (-(-len(self.data) // 8),), UINT64)
         if self.data:
-            builder.launch(requests.Write(words, self.data), ONE_ROW)
+            builder.launch(Request("write", words, words=self.data), ONE_ROW)
         return View(words.buffer, self.shape, dense_strides(self.shape), self.dtype)

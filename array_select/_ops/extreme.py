@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._dtypes import BOOL, DType, to_bits
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Result
-from .._engine.requests import Ordering, Query
+from .._engine.requests import Ordering, Query, Request
 from .._engine.view import View
 from .._shapes import Shaped
 from . import arguments, steps
@@ -118,13 +117,14 @@ class Extreme(Filtered):
         empty: View | None,
     ) -> None:
         """As the selection of the first rank."""
-        request = requests.Quantiles(
+        request = Request(
+            "quantiles",
             rows.x,
-            values or builder.temporary("extremes", indices.shape, rows.x.dtype),
-            indices,
-            Query(ranks=(0,), skip_missing=self.skip_nans),
-            Ordering(self.largest, nodata=self.nodata_bits(rows.x.dtype)),
-            *where_of(self.aligned(inputs, rows.x.shape)),
+            values=values or builder.temporary("extremes", indices.shape, rows.x.dtype),
+            indices=indices,
+            query=Query(ranks=(0,), skip_missing=self.skip_nans),
+            ordering=Ordering(self.largest, nodata=self.nodata_bits(rows.x.dtype)),
+            **where_of(self.aligned(inputs, rows.x.shape)),
             empty=empty,
             empty_index=self.default or 0,
         )

@@ -135,6 +135,6 @@ def nodata_bits(function: str, nodata: float | Constant, dtype: DType) -> int | 
     return bits if nodata == nodata else None
 
 
-def where_of(views: dict[str, View]) -> tuple[View | None, bool]:
-    """A request's `where` and `where_is_mask`."""
-    return views.get("where", views.get("mask")), "mask" in views
+def where_of(views: dict[str, View]) -> dict[str, Any]:
+    """The fields of a request that say which elements it skips."""
+    return {"where": views.get("where", views.get("mask")), "where_is_mask": "mask" in views}

@@ -9,10 +9,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .._dtypes import BOOL, INT64, UINT32
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Result
-from .._engine.requests import Ordering, Placement
+from .._engine.requests import Ordering, Placement, Request
 from .._engine.view import View
 from .._shapes import Shape, Shaped, dense_strides
 from . import arguments, steps
@@ -21,7 +20,7 @@ from .rows import Axes, Rows
 from .statistic import Statistic
 
 MOST_GROUPS = 2**31 - 1
-LONGEST_SLICE = 2**32 - 1  # src_cpp/strategies/regroup counts in 32 bits
+LONGEST_SLICE = 2**32 - 1  # group_by_label counts in 32 bits
 # Without `groups`, labels are refused if groups > max(FEW_GROUPS, SPARSE_RATIO * slice length),
 # and the result would have more than SMALL_RESULT elements.
 FEW_GROUPS, SPARSE_RATIO, SMALL_RESULT = 2**12, 16, 2**22
@@ -111,24 +110,31 @@ class GroupStatistic(Statistic):
             return
 
         views = self.aligned(inputs, rows.x.shape)
-        where, is_mask = where_of(views)
-        ordering = Ordering(nodata=self.nodata_bits(rows.x.dtype))
-        request = requests.Quantiles(rows.x, values, None, self.query(0, len(self.q)), ordering)
-        request.empty = empty
-        request.starts = starts = builder.temporary("starts of the groups", (groups + 2,), INT64)
-        one_row = Placement(rows.axes, (0,) * len(rows.x.shape))
-        labels = views["labels"]
+        where, labels = where_of(views), views["labels"]
+        starts = builder.temporary("starts of the groups", (groups + 2,), INT64)
+        request = Request(
+            "quantiles",
+            rows.x,
+            values=values,
+            indices=None,
+            empty=empty,
+            starts=starts,
+            groups=groups,
+            query=self.query(0, len(self.q)),
+            ordering=Ordering(nodata=self.nodata_bits(rows.x.dtype)),
+        )
+        grouping = Request("group_by_label", labels, starts=starts, groups=groups)
         # The elements of a single slice are moved, since a gather would miss the cache each time.
         # But that loses their order, which decides the sign of a zero that is picked.
         if rows.x.size == rows.length and not (self.picks and rows.x.dtype.kind == "f"):
             request.x = builder.temporary("grouped", rows.shape(rows.length), rows.x.dtype)
-            regroup = requests.Regroup(labels, request.x, starts, rows.x, where, is_mask)
+            grouping = grouping.replaced(elements=rows.x, moved=request.x, **where)
         else:
-            request.order = builder.temporary("order of the groups", (rows.length,), UINT32)
-            request.where, request.where_is_mask = where, is_mask
+            order = builder.temporary("order of the groups", (rows.length,), UINT32)
+            request = request.replaced(order=order, **where)
             sizes = [size if a in rows.axes else 1 for a, size in enumerate(labels.shape)]
-            regroup = requests.Regroup(labels._replace(shape=tuple(sizes)), request.order, starts)
-        builder.launch(regroup, one_row)
+            grouping = grouping.replaced(x=labels._replace(shape=tuple(sizes)), moved=order)
+        builder.launch(grouping, Placement(rows.axes, (0,) * len(rows.x.shape)))
 
         sizes = list(rows.shape(1))
         sizes[rows.axes[0]] = groups

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from .._dtypes import DType, to_bits
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
+from .._engine.requests import Request
 from .._engine.view import View
 from .._results import Array
 from .._shapes import Shape, Shaped
@@ -122,13 +122,14 @@ class KeepTop(Operation):
             for name, view in zip(self.per_row, inputs[1:], strict=True)
         }
         count = None if self.count is None else min(self.count, 2**62)
-        request = requests.KeepTop(
+        request = Request(
+            "keep_top",
             rows.x,
-            values,
-            arrays.get("k"),
-            arrays.get("p"),
-            count,
-            self.share,
-            self._fill_bits(values.dtype),
+            values=values,
+            counts=arrays.get("k"),
+            shares=arrays.get("p"),
+            count=count,
+            share=self.share,
+            fill=self._fill_bits(values.dtype),
         )
         builder.launch(request, rows.placing(values))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._dtypes import INT64, UINT32, UINT64
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import ASCENDING, Ordering
+from .._engine.requests import ASCENDING, Ordering, Request
 from .._engine.view import View
 from .._shapes import Shaped
 from . import arguments, steps
@@ -116,7 +115,7 @@ def _packed(builder: Builder, rows: Rows, word: Sequence[Key]) -> Key:
     shift, left = 0, list(word)
     while left:
         view, ordering = left.pop(0)
-        request = requests.PackKeys(view, packed, ordering, shift)
+        request = Request("pack_keys", view, packed=packed, ordering=ordering, shift=shift)
         shift += 8 * view.dtype.size
         if left and left[0][0].dtype.size == view.dtype.size:  # one launch takes both
             request.next, request.next_ordering = left.pop(0)

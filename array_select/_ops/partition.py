@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from .._dtypes import INT64
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import Query
+from .._engine.requests import Query, Request
 from .._engine.view import View
 from .._libraries import to_host
 from .._shapes import Shaped
@@ -68,10 +67,17 @@ class Partition(Operation):
             (steps.argsort if self.gives_indices else steps.sort)(builder, rows, result)
             return
         pivots = builder.temporary("pivots", rows.shape(len(ranks)), rows.x.dtype)
-        selection = requests.Select(rows.x, pivots, None, Query(ranks=ranks))
+        selection = Request("select", rows.x, values=pivots, query=Query(ranks=ranks))
         builder.launch(selection, rows.placing(pivots))
         values, indices = (None, result) if self.gives_indices else (result, None)
-        request = requests.Distribute(rows.x, values, indices, pivots, len(ranks))
+        request = Request(
+            "partition",
+            rows.x,
+            values=values,
+            indices=indices,
+            pivots=pivots,
+            pivot_count=len(ranks),
+        )
         builder.launch(request, rows.placing(result))
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._dtypes import FLOAT32, FLOAT64, INT64
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import Ordering
+from .._engine.requests import Ordering, Request
 from .._engine.view import View
 from .._shapes import Shaped
 from . import arguments, steps
@@ -69,7 +68,14 @@ class Rank(Operation):
             steps.argsort(builder, rows, order)
             x = builder.temporary("sorted", ranks.shape, x.dtype)  # a gather would take longer
             steps.sort(builder, rows, x)
-        request = requests.Rank(x, order, ranks, self.method, self.nan_policy == "propagate")
+        request = Request(
+            "rank",
+            x,
+            order=order,
+            ranks=ranks,
+            ties=self.method,
+            spreads_nan=self.nan_policy == "propagate",
+        )
         builder.launch(request, rows.placing(ranks))
         if self.nan_policy == "raise" and rows.x.dtype.has_nans:
             first = steps.extreme_of_all(builder, rows.x, Ordering(nan_first=True))

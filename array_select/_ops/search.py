@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._dtypes import BOOL, INT64, DType
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import ONE_ROW
+from .._engine.requests import ONE_ROW, Request
 from .._engine.view import View
 from .._libraries import to_host
 from .._libraries.host import is_on_device
@@ -110,7 +109,15 @@ def search_row(
 ) -> None:
     """In one sorted row."""
     if answers.size and haystack.size:
-        request = requests.Search(haystack, builder.dense(needles), answers, side, has_greatest)
+        request = Request(
+            "search",
+            haystack,
+            needles=builder.dense(needles),
+            answers=answers,
+            side=side,
+            has_greatest=has_greatest,
+            needle_count=needles.size,
+        )
         builder.launch(request, ONE_ROW)
     else:
         builder.fill(answers, int(side == "lacks"))
@@ -182,7 +189,16 @@ class SearchSorted(Comparison):
         needles, places = rows.shaped(builder.dense(needles), count), rows.shaped(places, count)
         if sorter is not None and len(x1.shape) > 1:
             sorter = builder.dense(sorter).reshaped(x1.shape)
-        request = requests.SearchRows(x1, needles, places, sorter, self.side)
+        request = Request(
+            "search_rows",
+            x1,
+            needles=needles,
+            places=places,
+            sorter=sorter,
+            side=self.side,
+            needle_count=count,
+            sorter_step=sorter and sorter.strides[-1],
+        )
         builder.launch(request, rows.placing(places))
 
     def _lower_through_sorter(
@@ -275,6 +291,8 @@ def _converted(builder: Builder, members: View, dtype: DType) -> tuple[View, Vie
     converted = builder.temporary("converted members", (members.size,), dtype)
     has_greatest = builder.temporary("has greatest", (1,), BOOL)
     builder.fill(has_greatest, 0)
-    request = requests.ConvertMembers(converted, builder.dense(members), has_greatest)
+    request = Request(
+        "convert_members", converted, members=builder.dense(members), has_greatest=has_greatest
+    )
     builder.launch(request, ONE_ROW)
     return converted, has_greatest

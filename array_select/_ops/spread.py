@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from .._dtypes import FLOAT32, FLOAT64, INT64, to_bits
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Result
-from .._engine.requests import Clipping, Ordering
+from .._engine.requests import Clipping, Ordering, Request
 from .._engine.view import View
 from .._results import Array, ClippedStats
 from .._shapes import Shaped
@@ -114,9 +113,11 @@ class Spread(Filtered):
             for result in results:
                 builder.fill(result, to_bits(math.nan, result.dtype) or 0)
             return
-        where, is_mask = where_of(self.aligned(inputs, rows.x.shape))
+        where = where_of(self.aligned(inputs, rows.x.shape))
         ordering = Ordering(nodata=self.nodata_bits(rows.x.dtype))
-        request = requests.Spread(rows.x, where, is_mask, ordering, results[0], self.scale)
+        request = Request(
+            "spread", rows.x, spread=results[0], ordering=ordering, scale=self.scale, **where
+        )
         if self.clipping:
             request.clipping = self.clipping
             request.mean, request.median, request.spread = results[:3]

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from .._dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType, to_bits
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Result
-from .._engine.requests import Ordering, Placement, Query
+from .._engine.requests import Ordering, Placement, Query, Request
 from .._engine.view import View
 from .._shapes import Shape, Shaped, dense_strides
 from . import arguments, steps
@@ -186,21 +185,24 @@ class Statistic(Filtered):
         count = len(self.q)
         placement = Placement(rows.axes, dense_strides(rows.shape(1)), values.size // count)
         ordering = Ordering(nodata=self.nodata_bits(rows.x.dtype))
-        fields = values, indices, self.query(0, count), ordering
+        query = self.query(0, count)
+        request = Request(
+            "select", rows.x, values=values, indices=indices, query=query, ordering=ordering
+        )
         if self.beside:
             views = self.aligned(inputs, rows.x.shape)
-            request = requests.Quantiles(
-                rows.x, *fields, *where_of(views), views.get("weights"), empty=empty
+            request = request.replaced(
+                operation="quantiles", weights=views.get("weights"), empty=empty, **where_of(views)
             )
             if "weights" in views and builder.is_synchronous:
                 request.refuses_bad_weights = True
                 request.values = builder.guarding("values", values)
                 request.indices = indices and builder.guarding("indices", indices)
             self.launch(builder, request, placement)
-        elif count > 1 and builder.loses_to_sort(requests.Select(rows.x, *fields), placement):
-            steps.select_by_sorting(builder, rows, requests.Select(rows.x, *fields), placement)
+        elif count > 1 and builder.loses_to_sort(request, placement):
+            steps.select_by_sorting(builder, rows, request, placement)
         else:
-            builder.launch(requests.Select(rows.x, *fields), placement)
+            builder.launch(request, placement)
 
     def lower_empty(
         self, builder: Builder, dtype: DType, values: View, indices: View | None, empty: View | None
@@ -213,7 +215,7 @@ class Statistic(Filtered):
         if empty is not None:
             builder.fill(empty, 1)
 
-    def launch(self, builder: Builder, request: requests.Quantiles, placement: Placement) -> None:
+    def launch(self, builder: Builder, request: Request, placement: Placement) -> None:
         """Only the data can tell whether a slice is empty. If its result could not, that waits."""
         dtype = request.values.dtype
         if self.reports_empty or self.missing_bits(request.x.dtype, dtype) is not None:

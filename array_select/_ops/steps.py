@@ -1,22 +1,22 @@
 """The lowerings that several operations share. Results have the shapes that `Rows.shape` gives."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
 from .._dtypes import BOOL, INT32, INT64, UINT64, DType
-from .._engine import requests
 from .._engine.builder import Builder
-from .._engine.requests import ASCENDING, Ordering, Placement, Query
+from .._engine.requests import ASCENDING, Ordering, Placement, Query, Request
 from .._engine.view import View
 from .rows import Rows
 
 
 def take(builder: Builder, rows: Rows, indices: View, values: View) -> None:
     length = indices.shape[rows.axes[-1]]
-    builder.launch(requests.Take(rows.x, indices, values, length), rows.placing(values))
+    builder.launch(
+        Request("take", rows.x, indices=indices, values=values, count=length), rows.placing(values)
+    )
 
 
 def sort(builder: Builder, rows: Rows, values: View, ordering: Ordering = ASCENDING) -> None:
@@ -25,12 +25,16 @@ def sort(builder: Builder, rows: Rows, values: View, ordering: Ordering = ASCEND
         argsort(builder, rows, order, ordering)
         take(builder, rows, order, values)
     else:
-        builder.launch(requests.Sort(rows.x, values, None, ordering), rows.placing(values))
+        builder.launch(
+            Request("sort", rows.x, values=values, ordering=ordering), rows.placing(values)
+        )
 
 
 def argsort(builder: Builder, rows: Rows, indices: View, ordering: Ordering = ASCENDING) -> None:
     if rows.x.dtype.kind != "c":
-        builder.launch(requests.Sort(rows.x, None, indices, ordering), rows.placing(indices))
+        builder.launch(
+            Request("sort", rows.x, indices=indices, ordering=ordering), rows.placing(indices)
+        )
     else:
         _argsort_keys(builder, rows, *_complex_keys(builder, rows.x, ordering, False), indices)
 
@@ -40,7 +44,9 @@ def _complex_keys(
 ) -> tuple[View, View | None]:
     major = builder.temporary("major keys", x.shape, UINT64)
     minor = builder.temporary("minor keys", x.shape, UINT64) if x.dtype.size == 16 else None
-    request = requests.ComplexKeys(x, major, minor, ordering, lumps_nans)
+    request = Request(
+        "complex_keys", x, major=major, minor=minor, ordering=ordering, lumps_nans=lumps_nans
+    )
     builder.launch(request, Placement(x.axes, major.strides))
     return major, minor
 
@@ -88,14 +94,16 @@ def top_k(
         _top_of_keys(builder, rows, *keys, indices, by_index)
         take(builder, rows, indices, values)
         return
-    fields = rows.x, values, indices, indices.shape[rows.axes[-1]], by_index, ordering
-    request, placement = requests.TopK(*fields), rows.placing(values)
+    k, placement = indices.shape[rows.axes[-1]], rows.placing(values)
+    request = Request(
+        "top_k", rows.x, values=values, indices=indices, k=k, by_index=by_index, ordering=ordering
+    )
     if not by_index and builder.loses_to_sort(request, placement):
         _top_by_sorting(builder, rows, values, indices, ordering)
         return
     unfinished = builder.launch(request, placement).unfinished
     if unfinished == "order_top":
-        builder.launch(requests.OrderTop(*fields), placement)
+        builder.launch(request.replaced(operation="order_top"), placement)
     elif unfinished != "nothing":
         _sort_top(builder, rows, values, indices, by_index, ordering, unfinished == "sort_by_key")
 
@@ -159,7 +167,10 @@ def extreme(
     builder: Builder, rows: Rows, values: View | None, indices: View, ordering: Ordering
 ) -> None:
     if rows.x.dtype.kind != "c":
-        builder.launch(requests.Extreme(rows.x, values, indices, ordering), rows.placing(indices))
+        builder.launch(
+            Request("extreme", rows.x, values=values, indices=indices, ordering=ordering),
+            rows.placing(indices),
+        )
         return
     keys = _complex_keys(builder, rows.x, ordering, lumps_nans=True)
     _top_of_keys(builder, rows, *keys, indices, by_index=False)
@@ -187,13 +198,11 @@ def least_and_greatest(builder: Builder, x: View) -> View:
 def select_ranks(
     builder: Builder, rows: Rows, ranks: tuple[int, ...], values: View, indices: View
 ) -> None:
-    request = requests.Select(rows.x, values, indices, Query(ranks=ranks))
+    request = Request("select", rows.x, values=values, indices=indices, query=Query(ranks=ranks))
     builder.launch(request, rows.placing(values))
 
 
-def select_by_sorting(
-    builder: Builder, rows: Rows, request: requests.Select, placement: Placement
-) -> None:
+def select_by_sorting(builder: Builder, rows: Rows, request: Request, placement: Placement) -> None:
     shape, values, indices = rows.shape(rows.length), request.values, request.indices
     ordered = builder.temporary("sorted", shape, rows.x.dtype)
     if indices is None:
@@ -204,15 +213,24 @@ def select_by_sorting(
         argsort(builder, rows, order, request.ordering)
         take(builder, rows, order, ordered)
         ranks = builder.temporary("ranks", indices.shape, indices.dtype)
-    selection = requests.SelectSorted(ordered, values, ranks, request.query, request.ordering)
+    selection = Request(
+        "select_sorted",
+        ordered,
+        values=values,
+        indices=ranks,
+        query=request.query,
+        ordering=request.ordering,
+    )
     builder.launch(selection, placement)
     if ranks is not None and indices is not None:
         count = len(request.query.quantiles)
-        builder.launch(requests.Take(order, ranks, indices, count), placement)
+        builder.launch(
+            Request("take", order, indices=ranks, values=indices, count=count), placement
+        )
 
 
 def quantiles_unless_empty(
-    builder: Builder, request: requests.Quantiles, placement: Placement, refusal: str
+    builder: Builder, request: Request, placement: Placement, refusal: str
 ) -> None:
     """Wait, and raise a ValueError if a slice has nothing valid. No result is written before."""
     results = {"values": request.values, "indices": request.indices}
@@ -223,7 +241,7 @@ def quantiles_unless_empty(
     }
     slices = request.values.size // max(len(request.query.quantiles), 1)
     empty = request.empty or builder.temporary("empty slices", (slices,), BOOL)
-    builder.launch(dataclasses.replace(request, empty=empty, **found), placement)
+    builder.launch(request.replaced(empty=empty, **found), placement)
 
     def refuse(any_empty: NDArray[Any]) -> None:
         if any_empty[0]:

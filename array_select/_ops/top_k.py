@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from .._dtypes import INT64, DType, to_bits
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import PAIR, Operation, Result
-from .._engine.requests import Ordering
+from .._engine.requests import Ordering, Request
 from .._engine.view import View
 from .._results import Array
 from .._shapes import Shape, Shaped
@@ -93,7 +92,9 @@ class TopK(Operation):
 
         def truncate(source: View, places: View | None, target: View, fill: int) -> None:
             lengths = per_row.spread(inputs[1], rows.on(source))
-            request = requests.Truncate(source, lengths, places, target, fill)
+            request = Request(
+                "truncate", source, lengths=lengths, indices=places, values=target, fill=fill
+            )
             builder.launch(request, rows.placing(target))
 
         # In a copy, the elements beyond a row's length tie for last, and lose by their indices.

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._dtypes import DType
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import Ordering, Query
+from .._engine.requests import Ordering, Query, Request
 from .._engine.view import View
 from .._shapes import Shape, Shaped
 from . import arguments, steps
@@ -89,4 +88,7 @@ class TrailingSelect(Trailing):
             query = Query("lower", quantiles=(0.5,), skip_missing=True)
         else:
             query = Query(ranks=(self.k - 1,))
-        builder.launch(requests.Select(src, values, indices, query), rows.placing(values))
+        builder.launch(
+            Request("select", src, values=values, indices=indices, query=query),
+            rows.placing(values),
+        )

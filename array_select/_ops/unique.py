@@ -7,10 +7,9 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from .._dtypes import INT64, DType
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import ONE_ROW, Placement
+from .._engine.requests import ONE_ROW, Placement, Request
 from .._engine.view import View
 from .._results import Array
 from .._shapes import Shaped
@@ -75,8 +74,8 @@ class Unique(Operation):
         if length == 0:
             self._results(builder, 0, dtype)
         elif is_countable and dtype.size <= 2 and length >= 256**dtype.size:
-            self._lower_census(builder, rows, inverse, None, 256**dtype.size)
-        elif is_countable and dtype.size > 2 and length >= builder.tuning("census_length"):
+            self._lower_counting(builder, rows, inverse, None, 256**dtype.size)
+        elif is_countable and dtype.size > 2 and length >= builder.tuning("count_values_length"):
             self._lower_by_range(builder, rows, inverse)
         else:
             self._lower_runs(builder, rows, inverse, searches=False)
@@ -97,8 +96,8 @@ class Unique(Operation):
             return (int(values[1]) - int(values[0])).bit_length()
 
         def lower_rest(rest: Builder, bits: int) -> None:
-            if 2**bits <= min(rows.length, rest.tuning("census_range")):
-                self._lower_census(rest, rows, inverse, ends.sliced(0, 0, 1), 2**bits)
+            if 2**bits <= min(rows.length, rest.tuning("count_values_range")):
+                self._lower_counting(rest, rows, inverse, ends.sliced(0, 0, 1), 2**bits)
             else:
                 # The search is quick if its guide has about a bucket for each value.
                 searches = 2**bits * rest.tuning("needles_per_bucket") <= rows.length
@@ -106,7 +105,7 @@ class Unique(Operation):
 
         builder.wait_for(ends, bits_of_span, lower_rest, assumed=64)
 
-    def _lower_census(
+    def _lower_counting(
         self, builder: Builder, rows: Rows, inverse: View | None, least: View | None, bins: int
     ) -> None:
         """Count each of so many values, from the least on."""
@@ -115,7 +114,15 @@ class Unique(Operation):
             "counts": builder.temporary("listed counts", (bins,), INT64),
         }
         total = builder.temporary("distinct values", (1,), INT64)
-        request = requests.Census(rows.x, least, listed["values"], listed["counts"], total)
+        request = Request(
+            "count_values",
+            rows.x,
+            least=least,
+            values=listed["values"],
+            counts=listed["counts"],
+            total=total,
+            bins=bins,
+        )
         builder.launch(request, Placement(rows.axes, (0,) * len(rows.x.shape)))
 
         def lower_rest(rest: Builder, count: int) -> None:
@@ -145,14 +152,33 @@ class Unique(Operation):
         chunks = min(-(-length // builder.tuning("walk_chunk")), builder.tuning("walkers"))
         offsets = builder.temporary("runs before each chunk", (chunks + 1,), INT64)
         total = builder.temporary("distinct values", (1,), INT64)
-        builder.launch(requests.CountRuns(ordered, offsets, total, self.joins_nans), ONE_ROW)
+        builder.launch(
+            Request(
+                "count_runs",
+                ordered,
+                offsets=offsets,
+                total=total,
+                joins_nans=self.joins_nans,
+                chunks=chunks,
+            ),
+            ONE_ROW,
+        )
 
         def lower_rest(rest: Builder, count: int) -> None:
             results = self._results(rest, count, ordered.dtype)
             values = results["values"]
             indices, counts = results.get("indices"), results.get("counts")
-            request = requests.WriteRuns(
-                ordered, offsets, order, values, indices, scattered, counts, self.joins_nans
+            request = Request(
+                "write_runs",
+                ordered,
+                offsets=offsets,
+                order=order,
+                values=values,
+                indices=indices,
+                inverse=scattered,
+                counts=counts,
+                joins_nans=self.joins_nans,
+                chunks=chunks,
             )
             rest.launch(request, ONE_ROW)
             if inverse is not None and searches:

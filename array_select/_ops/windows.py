@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from .._dtypes import DType, to_bits
-from .._engine import requests
 from .._engine.builder import Builder
 from .._engine.operation import Result
-from .._engine.requests import Ordering, Placement, Query, Window
+from .._engine.requests import ONE_ELEMENT, Ordering, Placement, Query, Request, Window
 from .._engine.view import View
 from .._shapes import Shape, Shaped
 from . import arguments, times
@@ -110,7 +109,15 @@ class Rolling(Windowed, Statistic):
         for number in range(len(self.q)):
             values = by_quantile.sliced(0, number, 1).reshaped(rows.x.shape)
             query = self.query(number, 1)
-            request = requests.Roll(rows.x, values, None, query, ordering, window, min_count)
+            request = Request(
+                "roll",
+                rows.x,
+                values=values,
+                query=query,
+                ordering=ordering,
+                axis=window,
+                min_count=min_count,
+            )
             builder.launch(request, rows.placing(values))
 
 
@@ -187,12 +194,28 @@ class MedianFilter(Windowed):
         ordering, constant = Ordering(nodata=self.nodata_bits(x.dtype)), self.constant_bits(x.dtype)
         windows = self.windows(x.shape)
         if len(windows) > 1:
-            request = requests.Filter(x, values, tuple(windows.values()), ordering, constant)
+            request = Request(
+                "filter",
+                x,
+                values=values,
+                window=tuple(windows.values()),
+                ordering=ordering,
+                constant=constant,
+            )
             builder.launch(request, Placement(tuple(windows), values.strides))
             return
         # Along one axis it is a rolling median, which takes the higher of two middle elements.
-        ((axis, window),) = windows.items() or [(-1, requests.ONE_ELEMENT)]
+        ((axis, window),) = windows.items() or [(-1, ONE_ELEMENT)]
         rows, query = Rows.of(self.function, x, axis), Query("higher", (), (0.5,), True)
         values = values.reshaped(rows.x.shape)
-        roll = requests.Roll(rows.x, values, None, query, ordering, window, 1, constant)
+        roll = Request(
+            "roll",
+            rows.x,
+            values=values,
+            query=query,
+            ordering=ordering,
+            axis=window,
+            min_count=1,
+            constant=constant,
+        )
         builder.launch(roll, rows.placing(values))

@@ -1,164 +1,70 @@
 #include "bindings/bindings.hpp"
 
-#include "bindings/requests.hpp"
+#include "algorithms/statistics/weights.hpp"
+#include "bindings/fields.hpp"
+#include "bindings/rows.hpp"
 #include "core/float_mode.hpp"
-
-#include <bitset>
 
 namespace sel::bindings {
 namespace {
 
-using Sizes = std::vector<i64>;
-
-// An array's dimensions, outermost first.
-struct Dimensions {
-  std::vector<Dimension> kept;
-  std::vector<Dimension> reduced;
-  i64 out_step;
-  std::bitset<128> reduces; // for each axis
-  const Sizes &out_strides;
-};
-
-// Of a view, and of the fields of a Placement in array_select/_engine/requests.py.
-Dimensions dimensions_of(const Sizes &shape, const Sizes &strides, const Sizes &axes,
-                         const Sizes &out_strides, i64 out_step) {
-  Dimensions dimensions{{}, {}, out_step, 0, out_strides};
-  for (size_t d = 0; d < shape.size(); ++d) {
-    if (std::ranges::count(axes, i64(d)) != 0) {
-      dimensions.reduced.push_back({shape[d], strides.at(d), 0});
-      dimensions.reduces.set(d);
-    } else {
-      dimensions.kept.push_back({shape[d], strides.at(d), out_strides.at(d)});
-    }
-  }
-  return dimensions;
-}
-
-// Only picks depend on the order within a row: through their index, or the sign of a zero.
-template <class R> bool takes_any_order(const Task<R> &task) {
-  if constexpr (OneOf<R, op::Select, op::Quantiles>) {
-    const R &request = task.request;
-    if constexpr (std::same_as<R, op::Quantiles>) {
-      if (request.has_groups) return false;
-    }
-    return !request.has_indices() && (request.query.interpolates() || !is_float(task.type));
-  }
-  if constexpr (std::same_as<R, op::Regroup>) return bool(task.request.elements);
-  return std::same_as<R, op::Spread>;
-}
-
-// Sets a task's rows; false if its strides do not collapse far enough.
-template <class R> bool lay_out(Task<R> &task, const Dimensions &dimensions) {
-  const auto rows =
-      make_rows(dimensions.kept, dimensions.reduced, dimensions.out_step, takes_any_order(task));
-  if (rows) task.rows = *rows;
-  return rows.has_value();
-}
-
-// The same, with the rows of up to kMaxBeside operands beside `x`.
-template <class R>
-bool lay_out_beside(Task<R> &task, const Dimensions &dimensions,
-                    const std::vector<op::Beside *> &beside) {
-  std::vector<JointDimension> kept, reduced;
-  for (size_t axis = 0; axis < dimensions.kept.size() + dimensions.reduced.size(); ++axis) {
-    const bool reduces = dimensions.reduces[axis];
-    JointDimension joint{reduces ? dimensions.reduced[reduced.size()]
-                                 : dimensions.kept[kept.size()]};
-    for (size_t b = 0; b < beside.size(); ++b)
-      joint.beside[b] = *beside[b] ? beside[b]->strides->at(axis) : 0;
-    (reduces ? reduced : kept).push_back(joint);
-  }
-  const auto rows = make_rows(kept, reduced, dimensions.out_step, takes_any_order(task));
-  if (!rows) return false;
-  task.rows = rows->front();
-  for (size_t b = 0; b < beside.size(); ++b) beside[b]->rows = (*rows)[1 + b];
-  return true;
-}
-
-template <OneOf<op::Quantiles, op::Spread> R>
-bool lay_out(Task<R> &task, const Dimensions &dimensions) {
-  return lay_out_beside(task, dimensions, {&task.request.where, &task.request.weights});
-}
-
-bool lay_out(Task<op::Regroup> &task, const Dimensions &dimensions) {
-  return lay_out_beside(task, dimensions, {&task.request.where, &task.request.elements});
-}
-
-bool lay_out(Task<op::KeepTop> &task, const Dimensions &dimensions) {
-  return lay_out_beside(task, dimensions, {&task.request.counts, &task.request.shares});
-}
-
-bool lay_out(Task<op::Truncate> &task, const Dimensions &dimensions) {
-  return lay_out_beside(task, dimensions, {&task.request.lengths});
-}
-
-bool lay_out(Task<op::PackKeys> &task, const Dimensions &dimensions) {
-  return lay_out_beside(task, dimensions, {&task.request.next});
-}
-
-bool lay_out(Task<op::Roll> &task, const Dimensions &dimensions) {
-  if (!lay_out<op::Roll>(task, dimensions)) return false;
-  const Rows &rows = task.rows;
-  task.request.axis = task.request.axis.laid_on(rows.length, rows.stride.step, rows.out_step);
-  return true;
-}
-
-// The axes of its window are never joined.
-bool lay_out(Task<op::Filter> &task, const Dimensions &dimensions) {
-  const auto images = make_rows(dimensions.kept, {}, 1, false);
-  if (!images) return false;
-  task.rows = *images;
-  const std::array own = {&task.request.z, &task.request.y, &task.request.x};
-  const size_t skipped = own.size() - dimensions.reduced.size();
-  for (size_t axis = 0, next = 0; next < dimensions.reduced.size(); ++axis) {
-    if (!dimensions.reduces[axis]) continue;
-    const Dimension along = dimensions.reduced[next];
-    WindowAxis &window = *own.at(skipped + next++);
-    window = window.laid_on(along.size, along.in, dimensions.out_strides.at(axis));
-  }
-  return true;
-}
-
-// Here each element is a row.
-template <OneOf<op::Copy, op::Fill> R> bool lay_out(Task<R> &task, const Dimensions &dimensions) {
-  const std::vector<Dimension> joined = collapse(dimensions.kept, true);
-  op::Grid &grid = task.request.grid;
-  if (joined.size() > grid.kMaxDimensions)
-    throw py::value_error("at most 32 dimensions may have strides of their own");
-  grid.count = int(joined.size());
-  std::ranges::copy(joined, grid.dimensions);
-  for (const Dimension &d : joined) task.rows.count *= d.size;
-  return true;
-}
-
 // A request, apart from the shape and strides of its `x`. Calls of many sizes can share one.
 struct Asked {
   AnyTask task; // without its rows
-  Launch::Operand operands[kMaxOperands];
+  Launch::Location operands[kMaxOperands];
 };
 
-// Tries the operations from number `Next` on, for the one with the request's name.
-template <size_t Next = 0> Asked asked_by(std::string_view name, py::handle request) {
-  if constexpr (Next == std::variant_size_v<AnyTask>) {
-    throw py::value_error("unknown operation " + std::string(name));
-  } else {
-    using T = std::variant_alternative_t<Next, AnyTask>;
-    using R = decltype(T::request);
-    if (name != R::kName) return asked_by<Next + 1>(name, request);
-    T task{type_of(request.attr("x")), {}, {}};
-    read(request, task.request);
-    Asked asked{task, {}};
-    for (size_t i = 0; i < R::kOperands.size(); ++i) {
-      const py::object view = request.attr(R::kOperands[i]);
-      if (!view.is_none())
-        asked.operands[i] = {field<i64>(view, "buffer"), field<i64>(view, "offset")};
-    }
-    return asked;
+// Calls use(task) with an empty task of each kind.
+template <class Use> void for_each_task(Use use) {
+  [&]<class... T>(std::type_identity<std::variant<T...>>) {
+    (use(T{}), ...);
+  }(std::type_identity<AnyTask>{});
+}
+
+template <class R> Asked asked_by(py::handle request, Task<R> task) {
+  const auto &names = field_names<R>();
+  for (const auto &[key, _] : field<py::dict>(request, "__dict__")) {
+    const auto name = key.cast<std::string_view>();
+    if (name != "operation" && std::ranges::count(names, name) == 0)
+      throw py::type_error(std::string(R::kName) + " has no field " + std::string(name));
   }
+  read_fields(request, task.request);
+  task.type = task.request.x.type;
+  Asked asked{task, {}};
+  Launch::Location *location = asked.operands;
+  for_each_named(task.request, [&]<class F>(const F &operand, const char *name) {
+    if constexpr (kIsOperand<F>) {
+      if (location == std::end(asked.operands)) throw std::logic_error("too many operands");
+      if (operand)
+        *location = {field<i64>(request.attr(name), "buffer"),
+                     field<i64>(request.attr(name), "offset")};
+      ++location;
+    }
+  });
+  return asked;
 }
 
 Asked read_request(py::handle request) {
-  return asked_by(field<std::string>(request, "operation"), request);
+  const auto name = field<std::string>(request, "operation");
+  std::optional<Asked> asked;
+  for_each_task([&]<class R>(const Task<R> &task) {
+    if (name == R::kName) asked = asked_by(request, task);
+  });
+  if (!asked) throw py::value_error("unknown operation " + name);
+  return *asked;
+}
+
+// For each request's name, the names of its co-operands.
+py::dict co_operands() {
+  py::dict all;
+  for_each_task([&]<class R>(Task<R> task) {
+    py::list names;
+    for_each_named(task.request, [&]<class F>(const F &, const char *name) {
+      if (kIsCoOperand<F>) names.append(name);
+    });
+    all[R::kName] = names;
+  });
+  return all;
 }
 
 Machine machine_of(py::handle facts, const py::dict &changes) {
@@ -172,14 +78,9 @@ Machine machine_of(py::handle facts, const py::dict &changes) {
                   {}};
   for (const auto &[key, changed] : changes) {
     const auto name = key.cast<std::string>();
-#define SEL_CHANGE(threshold, value)                                                               \
-  if (name == #threshold) {                                                                        \
-    machine.tuning.threshold = changed.cast<i64>();                                                \
-    continue;                                                                                      \
-  }
-    SEL_TUNING(SEL_CHANGE)
-#undef SEL_CHANGE
-    throw py::value_error("the tuning table has no " + name);
+    const auto found = std::ranges::find(Threshold::all(), name, &Threshold::name);
+    if (found == Threshold::all().end()) throw py::value_error("there is no threshold " + name);
+    machine.tuning.set(**found, changed.cast<i64>());
   }
   return machine;
 }
@@ -192,8 +93,8 @@ struct Planner {
       : machine(machine_of(facts, changes)), forced(std::move(forced)) {}
 
   // None if these strides cannot be read in place.
-  std::optional<Launch> plan(const Asked &asked, const Sizes &shape, const Sizes &strides,
-                             const Sizes &axes, const Sizes &out_strides, i64 out_step) const {
+  std::optional<Launch> plan(const Asked &asked, const Shape &shape, const Shape &strides,
+                             const Shape &axes, const Shape &out_strides, i64 out_step) const {
     const Dimensions dimensions = dimensions_of(shape, strides, axes, out_strides, out_step);
     AnyTask task = asked.task;
     if (!std::visit([&](auto &own) { return lay_out(own, dimensions); }, task)) return std::nullopt;
@@ -205,7 +106,9 @@ struct Planner {
 
 // For a selection that the caller spreads over many arrays.
 py::tuple position(py::handle query, i64 total) {
-  const Position found = position_in_mass(query_of(query, *targets_of(query)), 0, total);
+  op::OwnedQuery owned;
+  read(query, owned);
+  const Position found = position_in_mass(owned, 0, total);
   return py::make_tuple(found.low, found.high, std::bit_cast<double>(found.weight));
 }
 
@@ -227,7 +130,8 @@ const char *strategy_name(const Launch &launch) {
   return std::visit([](const auto &strategy) { return strategy.kName; }, launch.plan.strategy);
 }
 
-template <class... S> std::vector<const char *> names_of(std::type_identity<std::variant<S...>>) {
+template <class... S>
+std::vector<const char *> strategy_names(std::type_identity<std::variant<S...>>) {
   return {S::kName...};
 }
 
@@ -265,10 +169,10 @@ void sel::bind_planner(pybind11::module_ &module) {
   module.def("set_float_mode", set_float_mode);
 
   py::dict tuning;
-#define SEL_DEFAULT(name, value) tuning[#name] = value;
-  SEL_TUNING(SEL_DEFAULT)
-#undef SEL_DEFAULT
+  for (const Threshold *threshold : Threshold::all())
+    tuning[threshold->name] = threshold->default_value;
+  module.attr("co_operands") = co_operands();
   module.attr("tuning") = tuning;
-  module.attr("strategies") = names_of(std::type_identity<AnyStrategy>{});
+  module.attr("strategies") = strategy_names(std::type_identity<AnyStrategy>{});
   module.attr("policy") = kPolicy.name;
 }

@@ -13,13 +13,13 @@ namespace sel {
 using Addresses = std::vector<std::uintptr_t>;
 
 struct Launch {
-  struct Operand {
+  struct Location {
     i64 buffer = -1; // none
     i64 offset = 0;  // in bytes
   };
 
   Plan plan;
-  Operand operands[kMaxOperands];
+  Location operands[kMaxOperands];
 
   // Python allocates kWorkspaceAlignment more than a plan needs, and each block is aligned here.
   Buffers buffers(const Addresses &addresses) const {
@@ -28,6 +28,8 @@ struct Launch {
       const std::uintptr_t address = addresses.at(addresses.size() - 1 - b);
       found.workspace[b] = reinterpret_cast<void *>(aligned_for_workspace(address));
     }
+    if (found.workspace[0])
+      found.table = static_cast<char *>(found.workspace[0]) + plan.table_offset;
     for (int i = 0; i < kMaxOperands; ++i) {
       const auto [buffer, offset] = operands[i];
       if (buffer >= 0) found.operands[i] = reinterpret_cast<void *>(addresses.at(buffer) + offset);

@@ -24,6 +24,9 @@ using u64 = std::uint64_t;
 using i32 = std::int32_t;
 using i64 = std::int64_t;
 
+// Whether a back end runs its work on the host.
+template <class B> constexpr bool kIsHost = requires { B::kOnHost; };
+
 template <class K> constexpr int kBits = 8 * sizeof(K);
 template <class K> constexpr K kMaxKey = K(~K(0));
 template <class K> constexpr K kSignBit = K(K(1) << (kBits<K> - 1));

@@ -11,8 +11,8 @@ bool continues(const Dimension &inner, const Dimension &outer) {
 }
 
 bool continues(const JointDimension &inner, const JointDimension &outer) {
-  for (int b = 0; b < kMaxBeside; ++b) {
-    if (outer.beside[b] != inner.beside[b] * inner.size) return false;
+  for (int b = 0; b < kMaxCoOperands; ++b) {
+    if (outer.co_strides[b] != inner.co_strides[b] * inner.size) return false;
   }
   return continues(Dimension(inner), Dimension(outer));
 }
@@ -62,7 +62,7 @@ std::optional<Rows> rows_of(const std::vector<Dimension> &across,
 std::vector<Dimension> of_array(const std::vector<JointDimension> &joint, int array) {
   std::vector<Dimension> own;
   for (const JointDimension &d : joint)
-    own.push_back({d.size, array == 0 ? d.in : d.beside[array - 1], d.out});
+    own.push_back({d.size, array == 0 ? d.in : d.co_strides[array - 1], d.out});
   return own;
 }
 
@@ -72,20 +72,15 @@ std::vector<Dimension> collapse(std::vector<Dimension> dimensions, bool any_orde
   return collapsed(std::move(dimensions), any_order);
 }
 
-std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
-                              const std::vector<Dimension> &reduced, i64 out_step, bool any_order) {
-  return rows_of(collapse(batch, true), collapse(reduced, any_order), out_step);
-}
-
-std::optional<std::array<Rows, 1 + kMaxBeside>>
-make_rows(const std::vector<JointDimension> &batch, const std::vector<JointDimension> &reduced,
-          i64 out_step, bool any_order) {
+std::vector<Rows> make_rows(const std::vector<JointDimension> &batch,
+                            const std::vector<JointDimension> &reduced, i64 out_step,
+                            bool any_order, int arrays) {
   const auto across = collapsed(batch, true), along = collapsed(reduced, any_order);
-  std::array<Rows, 1 + kMaxBeside> all;
-  for (int array = 0; array <= kMaxBeside; ++array) {
+  std::vector<Rows> all;
+  for (int array = 0; array < arrays; ++array) {
     const auto rows = rows_of(of_array(across, array), of_array(along, array), out_step);
-    if (!rows) return std::nullopt;
-    all[array] = *rows;
+    if (!rows) return {};
+    all.push_back(*rows);
   }
   return all;
 }

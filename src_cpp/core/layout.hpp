@@ -99,21 +99,19 @@ struct Rows : Lattice<kMaxBatchDimensions> {
 // `any_order` lets it sort them by input stride beforehand.
 std::vector<Dimension> collapse(std::vector<Dimension> outermost_first, bool any_order);
 
-// Empty if the dimensions do not collapse far enough; a contiguous copy always does.
-// `any_order` says that the result does not depend on the order within a row.
-std::optional<Rows> make_rows(const std::vector<Dimension> &batch,
-                              const std::vector<Dimension> &reduced, i64 out_step, bool any_order);
-
 // A dimension of an input, and of other arrays of its shape, such as a mask and weights.
-constexpr int kMaxBeside = 2;
+constexpr int kMaxCoOperands = 2;
 struct JointDimension : Dimension {
-  i64 beside[kMaxBeside] = {};
+  i64 co_strides[kMaxCoOperands] = {};
 };
 
-// The same for all of them: the input's rows, and then theirs. A row's number, and an element's
-// index in it, mean the same place in each.
-std::optional<std::array<Rows, 1 + kMaxBeside>>
-make_rows(const std::vector<JointDimension> &batch, const std::vector<JointDimension> &reduced,
-          i64 out_step, bool any_order);
+// The rows of so many arrays: the input's, and then its co-operands'. A row's number, and an
+// element's index in it, mean the same place in each. `any_order` says that the result does not
+// depend on the order within a row.
+//
+// It is empty if the dimensions do not collapse far enough; those of a contiguous copy always do.
+std::vector<Rows> make_rows(const std::vector<JointDimension> &batch,
+                            const std::vector<JointDimension> &reduced, i64 out_step,
+                            bool any_order, int arrays = 1);
 
 } // namespace sel

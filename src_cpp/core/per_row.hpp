@@ -1,7 +1,7 @@
 // An operand that has one value for each row.
 #pragma once
 
-#include "core/requests.hpp"
+#include "core/request.hpp"
 
 namespace sel {
 
@@ -10,8 +10,8 @@ struct PerRow {
   Type type;
   Lattice<kMaxBatchDimensions> rows;
 
-  PerRow(const void *data, const op::Beside &beside)
-      : data(data), type(beside.type), rows(beside.rows) {}
+  explicit PerRow(const CoOperand<> &operand)
+      : data(operand.data), type(operand.type), rows(operand.rows) {}
 
   SEL_FN u64 bits(i64 row) const { return read_bits(data, rows.origin(row).in, type); }
   SEL_FN i64 integer(i64 row) const { return GivenIndices{data, type}[rows.origin(row).in]; }

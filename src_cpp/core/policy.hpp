@@ -27,17 +27,17 @@ struct Policy {
   ByWidth list_batch;         // the entries that `short_list` sorts at a time
   ByWidth team_items;
   ByWidth column_items; // in `bitonic`, for columns
-  ByWidth summary_items;
-  ByWidth weighed_items; // in `summary`, each with a mass
-  ByWidth passing_items; // in its passes, and in `regroup`
+  ByWidth slice_items;
+  ByWidth weighed_items; // in `statistics`, each with a mass
+  ByWidth pass_items;    // in its passes, and in `group_by_label`
   ByWidth bucket_items;
   ByWidth merge_items;
   ByWidth radix_items;
   ByWidth radix_batch;  // of those, how many it writes at a time
   ByWidth filter_items; // in the one pass of `bracket`
   ByWidth scan_items;   // wherever else it streams over a row
-  ByWidth cut_team_items;
-  ByWidth cut_items;   // in the passes of `cut`
+  ByWidth top_p_bisect_items;
+  ByWidth top_p_items; // in the passes of `top_p_histogram`
   ByWidth slide_items; // the longest window in `slide`
   ByWidth square_size; // the longest side of one in `square`
   int mend_items;      // when a sort of 64-bit keys has left out digits
@@ -59,17 +59,17 @@ constexpr Policy nvidia{
     .list_batch = {8, 8, 8, 4},
     .team_items = {32, 32, 16},
     .column_items = {64, 64, 32},
-    .summary_items = {32, 32, 16},
+    .slice_items = {32, 32, 16},
     .weighed_items = {16, 16, 8},
-    .passing_items = {16, 16, 8},
+    .pass_items = {16, 16, 8},
     .bucket_items = {16, 16, 8},
     .merge_items = {16, 16, 16, 8},
     .radix_items = {30, 30, 15}, // fills the local memory
     .radix_batch = {10, 10, 5},
     .filter_items = {32, 32, 16},
     .scan_items = {32, 16, 16},
-    .cut_team_items = {16, 16, 8},
-    .cut_items = {16, 16, 8},
+    .top_p_bisect_items = {16, 16, 8},
+    .top_p_items = {16, 16, 8},
     .slide_items = {32, 32, 32},
     .square_size = {7, 7, 7},
     .mend_items = 8,
@@ -88,17 +88,17 @@ constexpr Policy intel{
     .list_batch = {8, 8, 4, 2},
     .team_items = {16, 16, 8},
     .column_items = {16, 16, 8},
-    .summary_items = {8, 8, 4},
+    .slice_items = {8, 8, 4},
     .weighed_items = {4, 2, 2},
-    .passing_items = {4, 4, 2},
+    .pass_items = {4, 4, 2},
     .bucket_items = {4, 4, 2},
     .merge_items = {16, 16, 8, 4},
     .radix_items = {12, 12, 8},
     .radix_batch = {4, 4, 2},
     .filter_items = {16, 16, 8},
     .scan_items = {16, 16, 8},
-    .cut_team_items = {8, 4, 4},
-    .cut_items = {8, 4, 4},
+    .top_p_bisect_items = {8, 4, 4},
+    .top_p_items = {8, 4, 4},
     .slide_items = {20, 20, 12},
     .square_size = {5, 5, 3},
     .mend_items = 4,

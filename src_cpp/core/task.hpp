@@ -11,7 +11,8 @@
 
 #include "core/arena.hpp"
 #include "core/epilogue.hpp"
-#include "core/requests.hpp"
+#include "core/request.hpp"
+#include "core/sizes.hpp"
 #include "core/tuning.hpp"
 
 #include <concepts>
@@ -22,6 +23,10 @@ namespace sel {
 template <class T, class... Options>
 concept OneOf = (std::same_as<T, Options> || ...);
 
+namespace op {
+struct Select;
+}
+
 // A request, and the rows that it is about.
 template <class R> struct Task {
   Type type;
@@ -29,6 +34,10 @@ template <class R> struct Task {
   R request;
 
   int key_bytes() const { return size_of(type); }
+  bool has_several_targets() const {
+    if constexpr (std::same_as<R, op::Select>) return request.query.count > 1;
+    return false;
+  }
 };
 
 struct Device {
@@ -46,7 +55,7 @@ struct Machine {
   Tuning tuning;
 
   // The groups that keep the whole device busy.
-  i64 busy_groups() const { return device.compute_units * tuning.groups_per_unit; }
+  i64 busy_groups() const { return device.compute_units * tuning[groups_per_unit]; }
 };
 
 // A strategy `applies` if it gives the right answer, and is `good` if it should be taken.
@@ -58,60 +67,52 @@ struct Fit {
 // How a strategy leaves the results of a TopK.
 enum class TopOrder : u8 { unordered, by_index, by_key, as_asked };
 
-// A task with its memory.
+// A task with its memory: its operands have their addresses, and it has a workspace.
 template <class R> struct Job : Task<R> {
-  typename R::Operands operands;
   void *workspace; // the first of the blocks
   Blocks blocks;
 };
 
-// The leading elements of the stable order that are a row's results.
-inline i64 kept(const Task<op::Sort> &task) { return task.rows.length; }
-inline i64 kept(const Task<op::TopK> &task) { return task.request.k; }
-inline i64 kept(const Task<op::Select> &) { return 0; }
-
-// What a selection looks for. top_k looks for its last element.
-inline Query query_of(const Task<op::Select> &task) { return task.request.query; }
-inline Query query_of(const Task<op::TopK> &task) { return Query::of_rank(task.request.k - 1); }
-
-// Whether the device stays busy while each row's items write its targets one after another.
-inline bool suits_serial_targets(const Task<op::Select> &task, const Machine &machine) {
-  return task.request.query.count <= machine.tuning.serial_targets ||
-         task.rows.count >= machine.tuning.item_rows;
+// The leading elements of the stable order that are a row's results. A selection has none.
+template <class R> i64 kept(const Task<R> &task) {
+  if constexpr (requires { task.request.results(0); })
+    return task.request.results(task.rows.length);
+  return 0;
 }
 
 // The workspace that a strategy should stay within, where it has a choice.
-template <class R> i64 workspace_budget(const Task<R> &task, const Tuning &tuning) {
-  i64 percent = tuning.workspace_percent;
-  if constexpr (std::same_as<R, op::Select>) {
-    if (task.request.query.count > 1) percent = tuning.several_targets_percent;
-  }
-  if constexpr (std::same_as<R, op::Roll>) percent = tuning.window_percent;
+template <class R>
+i64 workspace_budget(const Task<R> &task, const Tuning &tuning, const Threshold &percent) {
   const i64 input = task.rows.count * task.rows.length * task.key_bytes();
-  return tuning.workspace_floor + input / 100 * percent;
+  return tuning[workspace_floor] + input / 100 * tuning[percent];
+}
+
+template <class R> i64 workspace_budget(const Task<R> &task, const Tuning &tuning) {
+  const bool several = task.has_several_targets();
+  return workspace_budget(task, tuning, several ? several_targets_percent : workspace_percent);
 }
 
 // A job as the typed arguments of kernels. K is the unsigned integer as wide as an element.
 template <class K, class R> Input<K> input_of(const Job<R> &job) {
   Ordering ordering;
   if constexpr (requires { job.request.ordering; }) ordering = job.request.ordering;
-  return {static_cast<const K *>(job.operands.x), job.rows, Codec<K>(job.type, ordering)};
+  return {static_cast<const K *>(job.request.x.data), job.rows, Codec<K>(job.type, ordering)};
 }
 
 template <class K, class R> Output<K> output_of(const Job<R> &job) {
-  return {static_cast<K *>(job.operands.values),
-          {job.operands.indices, job.request.has_wide_indices()}};
+  return {static_cast<K *>(job.request.values.data), indices_of(job.request.indices)};
 }
 
 template <class K, class Real, class R>
 Epilogue<K, Real> epilogue_of(const Job<R> &job, const Query &query) {
-  return {
-      {job.type, input_of<K>(job).codec, job.operands.values}, query, output_of<K>(job).indices};
+  return {{job.type, input_of<K>(job).codec, job.request.values.data},
+          query,
+          output_of<K>(job).indices};
 }
 
 // Calls `use` with a selection's epilogue, in the precision that it asks for.
 template <class K, class R, class Use> void with_epilogue(const Job<R> &job, Use use) {
-  if (job.request.float64) {
+  if (job.request.needs_float64()) {
     use(epilogue_of<K, double>(job, job.request.query));
   } else {
     use(epilogue_of<K, float>(job, job.request.query));

@@ -67,6 +67,14 @@ SEL_FN u64 read_bits(const void *data, i64 at, Type type) {
                       : static_cast<const u8 *>(data)[at];
 }
 
+// Calls `use` with an array of any real type, as unsigned integers of its width.
+template <class Use> SEL_FN void with_width(const void *data, int bytes, Use use) {
+  if (bytes == 4) return use(static_cast<const u32 *>(data));
+  if (bytes == 8) return use(static_cast<const u64 *>(data));
+  if (bytes == 2) return use(static_cast<const u16 *>(data));
+  use(static_cast<const u8 *>(data));
+}
+
 // Indices as users give them, of any integer type. One beyond int64 reads as the greatest int64.
 struct GivenIndices {
   const void *data;

@@ -1,21 +1,28 @@
 // A plan says how a task will run. It is a value, and a pure function of the task and the machine.
 #pragma once
 
+#include "algorithms/elementwise/cpu/plan.hpp"
+#include "algorithms/elementwise/gpu/plan.hpp"
 #include "algorithms/extremes/cpu/reduce/plan.hpp"
 #include "algorithms/extremes/gpu/reduce/plan.hpp"
+#include "algorithms/groups/cpu/group_by_label/plan.hpp"
 #include "algorithms/groups/gpu/group_by_label/plan.hpp"
+#include "algorithms/partition/cpu/plan.hpp"
 #include "algorithms/partition/gpu/plan.hpp"
+#include "algorithms/ranks/cpu/plan.hpp"
 #include "algorithms/ranks/gpu/plan.hpp"
 #include "algorithms/search/cpu/binary_search/plan.hpp"
 #include "algorithms/search/gpu/binary_search/plan.hpp"
 #include "algorithms/select/cpu/bracket/plan.hpp"
 #include "algorithms/select/cpu/buckets/plan.hpp"
 #include "algorithms/select/cpu/quickselect/plan.hpp"
+#include "algorithms/select/cpu/read_sorted/plan.hpp"
 #include "algorithms/select/gpu/bitonic/plan.hpp"
 #include "algorithms/select/gpu/bracket/plan.hpp"
 #include "algorithms/select/gpu/buckets/plan.hpp"
 #include "algorithms/select/gpu/multi_select/plan.hpp"
 #include "algorithms/select/gpu/radix_select/plan.hpp"
+#include "algorithms/select/gpu/read_sorted/plan.hpp"
 #include "algorithms/select/gpu/team/plan.hpp"
 #include "algorithms/sort/cpu/adaptive_sort/plan.hpp"
 #include "algorithms/sort/cpu/lanes/plan.hpp"
@@ -27,7 +34,11 @@
 #include "algorithms/top_k/cpu/plan.hpp"
 #include "algorithms/top_k/gpu/short_list/plan.hpp"
 #include "algorithms/top_k/gpu/tournament/plan.hpp"
+#include "algorithms/top_p/cpu/top_p_histogram/plan.hpp"
+#include "algorithms/top_p/gpu/top_p_bisect/plan.hpp"
 #include "algorithms/top_p/gpu/top_p_histogram/plan.hpp"
+#include "algorithms/unique/cpu/count_values/plan.hpp"
+#include "algorithms/unique/cpu/run_lengths/plan.hpp"
 #include "algorithms/unique/gpu/count_values/plan.hpp"
 #include "algorithms/unique/gpu/run_lengths/plan.hpp"
 #include "algorithms/windows/cpu/ranked/plan.hpp"
@@ -38,6 +49,7 @@
 #include "algorithms/windows/gpu/slide/plan.hpp"
 #include "algorithms/windows/gpu/square/plan.hpp"
 #include "algorithms/windows/gpu/wavelet/plan.hpp"
+#include "planner/run.hpp"
 
 #include <optional>
 #include <string_view>
@@ -45,33 +57,23 @@
 
 namespace sel {
 
-using AnyTask =
-    std::variant<Task<op::Sort>, Task<op::TopK>, Task<op::OrderTop>, Task<op::Select>,
-                 Task<op::SelectSorted>, Task<op::Extreme>, Task<op::Distribute>, Task<op::Search>,
-                 Task<op::ConvertMembers>, Task<op::SearchRows>, Task<op::Take>, Task<op::Copy>,
-                 Task<op::Fill>, Task<op::Write>, Task<op::ComplexKeys>, Task<op::CountRuns>,
-                 Task<op::WriteRuns>, Task<op::Census>, Task<op::Quantiles>, Task<op::Spread>,
-                 Task<op::Regroup>, Task<op::Rank>, Task<op::PackKeys>, Task<op::Roll>,
-                 Task<op::Filter>, Task<op::KeepTop>, Task<op::Truncate>>;
-
 // In order of preference: the planner takes the first that applies and is good.
 using AnyStrategy = std::variant<
-    host_buckets::Strategy, host_lanes::Strategy, host_sort::Strategy, host_top_k::Strategy,
-    host_bracket::Strategy, host_select::Strategy, host_reduce::Strategy, host_summary::Strategy,
-    host_items::Strategy, census::HostStrategy, distribute::HostStrategy, runs::HostStrategy,
-    regroup::HostStrategy, ranks::HostStrategy, host_slide::Strategy, host_square::Strategy,
-    host_ranked::Strategy, cut::HostStrategy, network::OneElement, short_list::Strategy,
-    network::Strategy, merge::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy,
-    team::Strategy, sieve::Strategy, bracket::Strategy, radix_select::Strategy,
-    radix_sort::Strategy, reduce::Strategy, summary::Strategy, items::Strategy, census::Strategy,
-    distribute::Strategy, runs::Strategy, regroup::Strategy, ranks::Strategy, slide::Strategy,
-    square::Strategy, ranked::Strategy, wavelet::Strategy, bisect::Strategy, cut::TeamStrategy,
-    cut::Strategy>;
+    host_buckets::Strategy, host_lanes::Strategy, host_adaptive_sort::Strategy,
+    host_top_k::Strategy, host_bracket::Strategy, host_quickselect::Strategy, host_reduce::Strategy,
+    host_statistics::Strategy, host_read_sorted::Strategy, host_binary_search::Strategy,
+    host_elementwise::Strategy, host_count_values::Strategy, host_partition::Strategy,
+    host_run_lengths::Strategy, host_group_by_label::Strategy, host_ranks::Strategy,
+    host_slide::Strategy, host_square::Strategy, host_ranked::Strategy,
+    host_top_p_histogram::Strategy, short_list::Strategy, network::Strategy, merge::Strategy,
+    tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
+    multi_select::Strategy, bracket::Strategy, radix_select::Strategy, radix_sort::Strategy,
+    reduce::Strategy, statistics::Strategy, read_sorted::Strategy, binary_search::Strategy,
+    elementwise::Strategy, count_values::Strategy, partition::Strategy, run_lengths::Strategy,
+    group_by_label::Strategy, ranks::Strategy, slide::Strategy, square::Strategy, ranked::Strategy,
+    wavelet::Strategy, bisect::Strategy, top_p_bisect::Strategy, top_p_histogram::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
-
-template <class S, class R>
-concept Serves = requires(const Task<R> &task, const Machine &machine) { S::fit(task, machine); };
 
 // What remains to be done before the results of a TopK are in the order that it asked for.
 enum class Unfinished : u8 { nothing, order_top, sort_by_key, sort };

@@ -19,20 +19,20 @@ template <class S> Unfinished unfinished_by(const Task<op::TopK> &task, const Ma
 bool sorts_needlessly(const Task<op::TopK> &task, Unfinished unfinished, const Tuning &tuning) {
   if (task.request.by_index || unfinished < Unfinished::sort_by_key) return false;
   const i64 n = task.rows.length;
-  return task.request.k * 100 > n * task.key_bytes() * tuning.long_top_k_percent ||
-         n * task.rows.count < tuning.long_top_k_elements;
+  return task.request.k * 100 > n * task.key_bytes() * tuning[long_top_k_percent] ||
+         n * task.rows.count < tuning[long_top_k_elements];
 }
 
 template <class R> void check_device(const Task<R> &task, const Device &device) {
   if (device.local_bytes < kLocalBytes || device.max_group < kGroup)
     throw std::invalid_argument("the device needs 32 KB of local memory and groups of 256 items");
-  if constexpr (requires { task.request.float64; }) {
-    if (task.request.float64 && !device.has_float64)
+  if constexpr (requires { task.request.needs_float64(); }) {
+    if (task.request.needs_float64() && !device.has_float64)
       throw std::invalid_argument("the device cannot interpolate in float64");
   }
 }
 
-// Kernels cannot read the host's table of targets, so planner/run.hpp writes them a copy.
+// Kernels cannot read the host's table of targets, so run_kernels.hpp writes them a copy.
 void reserve_table(Plan &plan, const Query &query) {
   if (query.count == 1) return;
   plan.table_offset = round_up(plan.workspace_bytes[0], kWorkspaceAlignment);
@@ -87,7 +87,7 @@ Plan plan_task(const Task<R> &task, const Machine &machine,
     plan->loses_to_sort = true;
     return *plan;
   }
-  if constexpr (OneOf<R, op::Sort, op::TopK, op::Distribute>) {
+  if constexpr (OneOf<R, op::Sort, op::TopK, op::Partition>) {
     throw std::invalid_argument("a GPU orders fewer than 2**32 elements of one row, but got " +
                                 std::to_string(kept(task)));
   }

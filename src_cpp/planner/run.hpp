@@ -1,53 +1,71 @@
-// From a plan to its kernels' launches. Each device's back end instantiates this for each key
-// width.
+// Where the planner meets the code that runs a strategy. The build compiles each strategy by
+// itself, through its back end's strategy.cpp, so this file must include no strategy's plan.
 #pragma once
 
-#include "algorithms/elementwise/gpu/launch.hpp"
-#include "algorithms/extremes/gpu/reduce/launch.hpp"
-#include "algorithms/groups/gpu/group_by_label/launch.hpp"
-#include "algorithms/partition/gpu/launch.hpp"
-#include "algorithms/ranks/gpu/launch.hpp"
-#include "algorithms/select/gpu/bitonic/launch.hpp"
-#include "algorithms/select/gpu/bracket/launch.hpp"
-#include "algorithms/select/gpu/buckets/launch.hpp"
-#include "algorithms/select/gpu/multi_select/launch.hpp"
-#include "algorithms/select/gpu/radix_select/launch.hpp"
-#include "algorithms/select/gpu/team/launch.hpp"
-#include "algorithms/sort/gpu/merge/launch.hpp"
-#include "algorithms/sort/gpu/network/launch.hpp"
-#include "algorithms/sort/gpu/radix_sort/launch.hpp"
-#include "algorithms/statistics/gpu/launch.hpp"
-#include "algorithms/top_k/gpu/short_list/launch.hpp"
-#include "algorithms/top_k/gpu/tournament/launch.hpp"
-#include "algorithms/top_p/gpu/top_p_histogram/launch.hpp"
-#include "algorithms/unique/gpu/count_values/launch.hpp"
-#include "algorithms/unique/gpu/run_lengths/launch.hpp"
-#include "algorithms/windows/gpu/bisect/launch.hpp"
-#include "algorithms/windows/gpu/ranked/launch.hpp"
-#include "algorithms/windows/gpu/slide/launch.hpp"
-#include "algorithms/windows/gpu/square/launch.hpp"
-#include "algorithms/windows/gpu/wavelet/launch.hpp"
-#include "planner/dispatch.hpp"
+#include "algorithms/elementwise/requests.hpp"
+#include "algorithms/extremes/requests.hpp"
+#include "algorithms/groups/requests.hpp"
+#include "algorithms/partition/requests.hpp"
+#include "algorithms/ranks/requests.hpp"
+#include "algorithms/search/requests.hpp"
+#include "algorithms/select/requests.hpp"
+#include "algorithms/sort/requests.hpp"
+#include "algorithms/statistics/requests.hpp"
+#include "algorithms/top_k/requests.hpp"
+#include "algorithms/top_p/requests.hpp"
+#include "algorithms/unique/requests.hpp"
+#include "algorithms/windows/requests.hpp"
+#include "core/task.hpp"
+
+#include <variant>
+
+// For a back end's strategy.cpp: compiles `run` for the strategy SEL_STRATEGY, at each key width.
+#define SEL_COMPILE_RUN(Backend)                                                                   \
+  template void run<u8>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);        \
+  template void run<u16>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);       \
+  template void run<u32>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);       \
+  template void run<u64>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);
 
 namespace sel {
 
-// Gives a query of several targets a table that kernels can read.
-template <class B> void upload_table(B &backend, Query &query, void *to) {
-  if (query.count == 1) return;
-  const std::span words(reinterpret_cast<const u64 *>(query.table), 2 * query.count);
-  items::launch_write(backend, words, static_cast<u64 *>(to));
-  query.table = static_cast<const Target *>(to);
+template <class... R> using TaskOf = std::variant<Task<R>...>;
+
+using AnyTask = TaskOf<op::Sort, op::TopK, op::OrderTop, op::Select, op::SelectSorted, op::Extreme,
+                       op::Quantiles, op::Spread, op::GroupByLabel, op::Roll, op::Filter,
+                       op::KeepTop, op::Search, op::SearchRows, op::CountRuns, op::WriteRuns,
+                       op::CountValues, op::Partition, op::Rank, op::Take, op::Copy, op::Fill,
+                       op::Write, op::Truncate, op::PackKeys, op::ComplexKeys, op::ConvertMembers>;
+
+template <class S, class R>
+concept Serves = requires(const Task<R> &task, const Machine &machine) { S::fit(task, machine); };
+
+constexpr int kMaxOperands = 8;
+
+// The memory of one launch.
+struct Buffers {
+  Blocks workspace;
+  void *operands[kMaxOperands]; // in the order of the request's fields
+  void *table;                  // room in the workspace for a query's table, for kernels to read
+};
+
+// K is the unsigned integer as wide as an element, B the back end, and S the strategy.
+template <class K, class B, class S>
+void run(B &backend, const S &strategy, const AnyTask &task, const Buffers &buffers);
+
+template <class R> Job<R> job_of(const Task<R> &task, const Buffers &buffers) {
+  Job<R> job{task, buffers.workspace[0], buffers.workspace};
+  for_each_field(job.request, [address = buffers.operands]<class F>(F &field) mutable {
+    if constexpr (kIsOperand<F>) field.data = static_cast<decltype(field.data)>(*address++);
+  });
+  return job;
 }
 
-template <class K, class B> void run(B &backend, const Plan &plan, const Buffers &buffers) {
-  with_job(plan, buffers, [&]<class S, class R>(const S &strategy, Job<R> job) {
-    if constexpr (!kOnHost<S>) {
-      if constexpr (std::derived_from<R, op::Select>)
-        upload_table(backend, job.request.query,
-                     static_cast<char *>(job.workspace) + plan.table_offset);
-      launch<K>(backend, strategy, job); // the one in the strategy's own namespace
-    }
-  });
+// Calls use(job) with the task as its own type. Only the requests that S serves are compiled.
+template <class S, class Use> void with_job(const AnyTask &any, const Buffers &buffers, Use use) {
+  const auto with_task = [&]<class R>(const Task<R> &task) {
+    if constexpr (Serves<S, R>) use(job_of(task, buffers));
+  };
+  std::visit(with_task, any);
 }
 
 } // namespace sel

@@ -5,7 +5,8 @@
 
 namespace sel {
 
-template <class B> constexpr bool kIsHost = requires { B::kOnHost; };
+// An item does the work of up to so many, as long as so many items remain.
+constexpr i64 kBriefRepeats = 8, kBriefItems = 1 << 20;
 
 // An item takes every `spacing`-th of the kernel's.
 template <class Kernel> struct Repeated {

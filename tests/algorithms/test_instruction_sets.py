@@ -6,11 +6,11 @@ import subprocess
 import numpy as np
 import patterns
 import pytest
-from sanitizers.workload import exercise, exercise_items
 from strategy_cases import THREADS
 from support import LIBRARIES, NATIVE, Check, needs_host
+from workload import exercise, exercise_steps
 
-from array_select._check.cases import HOST_CASES, ITEMS
+from array_select._check.cases import HOST_CASES, HOST_STEPS
 from array_select._engine.overrides import override
 
 pytestmark = needs_host
@@ -20,7 +20,7 @@ DTYPES = ["uint8", "float16", "float32", "float64"]
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_strategy(dtype, instruction_set):
     for strategy, length, tuning in HOST_CASES:
-        if strategy in ITEMS:
+        if strategy in HOST_STEPS:
             continue
         rows = 70 if strategy == "host_lanes" or length == 33 else 2  # more than a tile
         for axis, pattern in ((1, "bits"), (0, "special")):
@@ -31,7 +31,7 @@ def test_every_strategy(dtype, instruction_set):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_functions_of_several_launches(dtype, instruction_set):
-    exercise_items(LIBRARIES[0], dtype)
+    exercise_steps(LIBRARIES[0], dtype)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -41,7 +41,7 @@ def test_an_element_is_found_in_every_lane(dtype, instruction_set):
     check = Check(LIBRARIES[0], x)
     check.extremes(1)
     check.top_k(2, axis=1, mode="smallest")
-    with override("host_select"):
+    with override("host_quickselect"):
         check.kthvalue(1, axis=1)
 
 

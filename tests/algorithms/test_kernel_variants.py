@@ -16,7 +16,7 @@ from support import GPU, Check, assert_same, held_by
 from window_oracle import WindowCheck, fits
 
 import array_select as sel
-from array_select._check.cases import DIGESTS, GIANTS
+from array_select._check.cases import DIGESTS, SHARED_SLICES
 from array_select._engine.overrides import override
 
 INTEGERS = ["uint8", "int16", "int32", "int64"]
@@ -44,7 +44,7 @@ def test_summaries(gpu, facts, dtype, length):
     """Sorted on chip, and read in passes by several groups."""
     rng = np.random.default_rng(length)
     x, weights = patterns.make("random", (2, length), dtype), rng.integers(0, 4, (2, length))
-    with override(None, facts, **GIANTS):
+    with override(None, facts, **SHARED_SLICES):
         check = StackCheck(gpu, x, 1, where=rng.random(x.shape) < 0.8)
         check.quantile(None, "linear")
         check.quantile(None, "linear", weights, weights)

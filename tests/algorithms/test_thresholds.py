@@ -1,5 +1,7 @@
 """The tuning table decides only how long a call takes, so its values never change an answer."""
 
+import itertools
+
 import numpy as np
 import patterns
 import pytest
@@ -64,3 +66,21 @@ def test_every_threshold_lowered_at_once(device, facts, divisor):
             x = patterns.make("some_nan", (rows, length) if axis else (length, rows), seed=length)
             check_rows(device, x, axis, rng)
         check_whole(device, rng.integers(-300, 300, (20, 400), np.int32))
+
+
+@pytest.mark.parametrize("facts", [GPU, None], ids=["gpu", "native"])
+def test_both_sides_of_every_threshold_on_the_length_of_a_row(device, facts):
+    limits = {
+        32,
+        *(v for name, v in NATIVE.tuning.items() if name.endswith("length") and v <= 2**17),
+    }
+    with override(device=facts):
+        for limit, offset, axis in itertools.product(sorted(limits), (-1, 0, 1), (0, 1)):
+            length = limit + offset
+            shape = (5, length) if limit <= 8192 else (2, length)
+            check = Check(
+                device, patterns.make("some_nan", shape if axis else shape[::-1], seed=length)
+            )
+            check.argsort(axis=axis)
+            check.nanmedian(axis=axis)
+            check.top_k(3, axis=axis)

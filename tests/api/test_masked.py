@@ -188,7 +188,7 @@ def test_the_options_of_an_extreme():
 
 def test_explain_raises_what_the_call_would():
     x = np.ma.masked_equal([[0.0, 5, 3], [0, 0, 0]], 0)
-    assert sel.explain(sel.argmin, x, axis=1).strategy == "host_summary"
+    assert sel.explain(sel.argmin, x, axis=1).strategy == "host_statistics"
     for function, out, error, message in (
         (sel.median, np.zeros(2), TypeError, "out must hold a masked array"),
         (sel.median, np.ma.zeros(3), ValueError, "out must have shape"),

@@ -1,7 +1,6 @@
 """Memory bounds, small devices, and hostile arguments."""
 
 import contextlib
-import dataclasses
 import inspect
 import math
 
@@ -129,7 +128,7 @@ def shift_results(monkeypatch, elements):
     def shifted(builder, request, placement):
         moved = request.values.offset + elements * request.values.dtype.size
         values = request.values._replace(offset=moved)
-        return launch(builder, dataclasses.replace(request, values=values), placement)
+        return launch(builder, request.replaced(values=values), placement)
 
     monkeypatch.setattr(Builder, "launch", shifted)
 

@@ -3,7 +3,7 @@
 # with no compiler on the path and no variable set.
 set -euo pipefail
 wheel=$(realpath "$1")
-readme=$(realpath "$(dirname "$0")/../README.md")
+readme=$(realpath "$(dirname "$0")/../../README.md")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 "${PYTHON:-python3}" -m venv "$folder/venv"

@@ -17,7 +17,6 @@ from array_select._check import devices
 from array_select._check.cases import HOST_CASES, KERNEL_CASES
 from array_select._check.reference import Answer
 from array_select._check.trials import trials_of
-from array_select._engine import requests
 from array_select._engine.overrides import override
 
 pytestmark = pytest.mark.unguarded
@@ -45,7 +44,7 @@ def test_every_strategy_has_a_case():
     ("cases", "facts"), [(KERNEL_CASES, GPU), (HOST_CASES, THREADS)], ids=["kernels", "host"]
 )
 def test_every_kind_of_launch_has_a_trial(device, cases, facts):
-    """Several steps share the name of one strategy, so the names alone would not show a gap."""
+    """A strategy may serve several requests, so its name alone would not show a gap."""
     if facts.is_cpu and device.is_gpu:
         pytest.skip("strategies for CPUs")
     planned, holder = set(), types.SimpleNamespace(put=device.put)
@@ -54,9 +53,8 @@ def test_every_kind_of_launch_has_a_trial(device, cases, facts):
             for trial in trials_of(holder, case.strategy, case.length, dtype):
                 steps = sel.explain(trial.function, *trial.arguments, **trial.options).steps
                 planned |= {operation for operation, _ in steps}
-    kinds = [kind for kind in vars(requests).values() if hasattr(kind, "operation")]
     only_for_kernels = {"order_top"} if facts.is_cpu else set()
-    assert {kind.operation for kind in kinds} - planned == only_for_kernels
+    assert set(NATIVE.co_operands) - planned == only_for_kernels
 
 
 def test_every_device_passes_with_optimised_kernels(tmp_path):
@@ -65,13 +63,13 @@ def test_every_device_passes_with_optimised_kernels(tmp_path):
     assert done.stdout.endswith(f"Every answer was right on {', '.join(devices.find())}.\n")
     has_kernels = any(library.family == "usm" or library.is_gpu for library in LIBRARIES)
     for case in KERNEL_CASES if has_kernels else HOST_CASES:
-        assert f"] {case.strategy + ':':14} float32 int64  ok" in done.stdout
+        assert f"] {case.strategy + ':':22} float32 int64  ok" in done.stdout
     assert done.stdout.count("  nanmedian(float32(32, ") == len(devices.find())
 
 
 # Each device's process imports this script again, and so gets the fault too.
 FAULTY = """
-import dataclasses, os, signal
+import os, signal
 from array_select.__main__ import main
 from array_select._check import devices
 from array_select._engine.builder import Builder
@@ -95,8 +93,7 @@ if __name__ == "__main__":
     ("fault", "report"),
     [
         (
-            "request = dataclasses.replace("
-            "request, ordering=request.ordering._replace(descending=True))",
+            "request = request.replaced(ordering=request.ordering._replace(descending=True))",
             "calls\n      nanargmin(uint8(70, 13), axis=1): element ",
         ),
         ("raise RuntimeError('no compiler')", "axis=1): RuntimeError: no compiler"),
@@ -109,7 +106,7 @@ def test_a_fault_is_placed_and_fails_the_check(tmp_path, fault, report):
     done = check("faulty.py", folder=tmp_path)
     assert done.returncode == 1
     assert report in done.stdout
-    assert "host_sort:     uint8 float16 float32 int64 float64  ok" in done.stdout
+    assert "host_adaptive_sort:     uint8 float16 float32 int64 float64  ok" in done.stdout
     assert "FAILED on host." in done.stdout
 
 

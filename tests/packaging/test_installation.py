@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from processes import USM, run
 from support import needs_host, needs_sycl
-from test_process import USM, run
 
 from array_select._devices import runtime
 

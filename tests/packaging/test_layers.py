@@ -13,25 +13,18 @@ PACKAGE, SOURCES = ROOT / "array_select", ROOT / "src_cpp"
 # A part may use itself and those of later lines.
 PYTHON_LAYERS = [
     {"__init__", "__main__", "torch", "xarray"},
-    {"_check", "_labelled"},
+    {"_check", "_integrations/xarray"},
     {"_api", "lowlevel"},
-    {"_dask", "_torch"},
+    {"_integrations/dask", "_integrations/torch"},
     {"_masked", "_wrapped"},
     {"_ops"},
     {"_engine"},
     {"_libraries"},
     {"_devices"},
     {"_shapes"},
-    {"_dtypes", "_results"},
+    {"_dtypes", "_results", "_integrations/__init__"},
 ]
-CPP_LAYERS = [
-    {"host", "sycl", "cuda"},
-    {"bindings"},
-    {"planner"},
-    {"strategies"},
-    {"kernels", "simd"},
-    {"core"},
-]
+CPP_LAYERS = [{"backends"}, {"bindings"}, {"planner"}, {"algorithms"}, {"primitives"}, {"core"}]
 
 
 def module_file(path):
@@ -67,7 +60,8 @@ def test_dependencies_go_down_and_never_round(root, pattern, uses, layers):
     depths = {part: depth for depth, layer in enumerate(layers) for part in layer}
 
     def part_of(file):
-        return file.relative_to(root).parts[0].removesuffix(".py")
+        parts = file.relative_to(root).parts
+        return "/".join(parts[: 2 if parts[0] == "_integrations" else 1]).removesuffix(".py")
 
     graph = {file: set(uses(file)) for file in root.rglob(pattern)}
     assert {part_of(file) for file in graph} == set(depths)

@@ -3,8 +3,8 @@
 Each seed draws the sizes, strides, dtype, data and options anew for every such cell. Two variables
 of the environment widen the run:
 
-    FUZZ_SEEDS=1-20 pytest tests/robustness/test_fuzz.py                # one seed, or a range; 0 by default
-    FUZZ_LIBRARIES=torch:cpu,usm pytest tests/robustness/test_fuzz.py   # in place of one for each device
+    FUZZ_SEEDS=1-20                # one seed, or a range; 0 by default
+    FUZZ_LIBRARIES=torch:cpu,usm   # in place of one for each device
 """
 
 import contextlib
@@ -40,8 +40,7 @@ else:  # on CUDA, only CuPy has negative strides
 # Ranges of row lengths. The first reaches the strategy's main path, with several full tiles and a
 # partial one. Seed 0 keeps to it; the others take it for half of their trials.
 LENGTHS = {
-    "copy": [(1, 1)],
-    "network": [(17, 32), (2, 8), (9, 16)],
+    "network": [(17, 32), (1, 8), (9, 16)],
     "short_list": [(33, 100), (2, 32), (101, 300)],
     "bitonic": [(65, 100), (2, 64), (101, 1024)],
     "team": [(2049, 4096), (2, 64), (65, 600), (601, 2048)],
@@ -50,15 +49,15 @@ LENGTHS = {
     "tournament": [(12289, 16383), (2, 600), (601, 12288)],
     "radix_select": [(12289, 16383), (2, 600), (601, 12288)],
     "bracket": [(24577, 27000), (32, 600), (601, 24576)],
-    "sieve": [(12289, 16383), (2, 600), (601, 12288)],
+    "multi_select": [(12289, 16383), (2, 600), (601, 12288)],
     "radix_sort": [(23041, 26000), (2, 600), (601, 23040)],
     "reduce": [(12289, 16383), (2, 64), (65, 600), (601, 12288)],
     "host_lanes": [(33, 64), (2, 32), (65, 600), (601, 2048)],
     "host_buckets": [(65, 100), (2, 64), (101, 600), (601, 5000)],
-    "host_select": [(4097, 9000), (2, 600), (601, 4096)],
+    "host_quickselect": [(4097, 9000), (2, 600), (601, 4096)],
     "host_bracket": [(16385, 20000), (32, 600), (601, 16384)],
     "host_top_k": [(4097, 9000), (2, 600), (601, 4096)],
-    "host_sort": [(4097, 9000), (2, 600), (9001, 30000)],
+    "host_adaptive_sort": [(4097, 9000), (2, 600), (9001, 30000)],
     "host_reduce": [(4097, 9000), (2, 64), (65, 600), (601, 4096)],
 }
 # For the calls of several steps: too long to sort on chip.
@@ -267,9 +266,11 @@ def test_the_plans_that_a_library_gets_unforced(fuzz):
 # Calls of several steps. Some of these take one item for each result: the strategy `items`.
 
 
-def unique(trial, items):
-    check = trial.last_row(items)
+def unique(trial, strategy):
+    check = trial.last_row(strategy)
     check.compare(sel.unique_all, (), {}, oracle.unique_all(check.x))
+    if check.x.itemsize == 1:
+        check.strategy = strategy.replace("run_lengths", "count_values")
     values, _, _, counts = oracle.unique_all(check.x, equal_nan=True)
     check.compare(sel.unique, (), {"return_counts": True}, (values, counts))
 
@@ -279,65 +280,65 @@ def assert_step(strategy, function, *args, **options):
     assert strategy in [taken for _, taken in steps], f"{function.__name__}: {steps}"
 
 
-def compare(trial, items, expected, function, *args, **options):
+def compare(trial, strategy, expected, function, *args, **options):
     """For two arrays. Check would print the second, which can mean a download of its whole span."""
-    assert_step(items, function, *args, **options)
+    assert_step(strategy, function, *args, **options)
     assert_same(trial.library.get(function(*args, **options)), expected, function.__name__)
 
 
-def isin(trial, items):
-    row, few = trial.last_row(items), trial.some_values(8)
+def isin(trial, strategy):
+    row, few = trial.last_row(strategy), trial.some_values(8)
     others = trial.library.put(few)
-    compare(trial, items, oracle.isin(row.x, few), sel.isin, row.array, others)
-    compare(trial, items, ~oracle.isin(few, row.x), sel.isin, others, row.array, invert=True)
+    compare(trial, strategy, oracle.isin(row.x, few), sel.isin, row.array, others)
+    compare(trial, strategy, ~oracle.isin(few, row.x), sel.isin, others, row.array, invert=True)
 
 
-def searchsorted(trial, items):
+def searchsorted(trial, strategy):
     """Its data are sorted, so that a row of one axis can be searched too."""
-    row, side = trial.last_row(items), trial.pick("left", "right")
+    row, side = trial.last_row(strategy), trial.pick("left", "right")
     few = oracle.sort(trial.some_values(8))
     others, places = trial.library.put(few), oracle.searchsorted(few, row.x, side)
-    compare(trial, items, places, sel.searchsorted, others, row.array, side=side)
+    compare(trial, strategy, places, sel.searchsorted, others, row.array, side=side)
     if row.x.ndim == 1:
         places = oracle.searchsorted(row.x, few, side)
         for sorter in (None, trial.library.put(oracle.argsort(row.x))):
             options = {"side": side, "sorter": sorter}
-            compare(trial, items, places, sel.searchsorted, row.array, others, **options)
+            compare(trial, strategy, places, sel.searchsorted, row.array, others, **options)
 
 
-def search_rows(trial, items):
+def search_rows(trial, strategy):
     """Through a sorter. That takes any order, so the rows may be along the last axis."""
     x, side = trial.x, trial.pick("left", "right")
     needles = trial.rng.choice(trial.some_values(8), (*x.shape[:-1], 2))
     places = oracle.searchsorted(oracle.sort(x), needles, side)
     others, sorter = trial.library.put(needles), trial.library.put(oracle.argsort(x))
-    compare(trial, items, places, sel.searchsorted, trial.array, others, side, sorter)
+    compare(trial, strategy, places, sel.searchsorted, trial.array, others, side, sorter)
 
 
-def take_along_axis(trial, items):
-    check, axis = trial.rows(items)
+def take_along_axis(trial, strategy):
+    check, axis = trial.rows(strategy)
     x = check.x.reshape(-1) if axis is None else check.x
     shape = [trial.pick(1, 70) if a == (axis or 0) else n for a, n in enumerate(x.shape)]
     indices = trial.rng.integers(-trial.length, trial.length, shape, trial.pick("i2", "i8"))
     expected, given = np.take_along_axis(x, indices, axis), trial.library.put(indices)
-    compare(trial, items, expected, sel.take_along_axis, check.array, given, axis)
+    compare(trial, strategy, expected, sel.take_along_axis, check.array, given, axis)
 
 
-def partition(trial, items):
-    check, axis = trial.rows(items)
+def partition(trial, strategy):
+    check, axis = trial.rows(strategy)
     kth = trial.rng.integers(trial.length, size=trial.pick(1, 3)).tolist()
     if check.x.itemsize > 1:  # bytes are sorted
-        assert_step(items, sel.argpartition, check.array, kth, axis=axis)
+        assert_step(strategy, sel.argpartition, check.array, kth, axis=axis)
     check.partition(kth, axis)
 
 
-def many_quantiles(trial, items):
-    check, axes = trial.whole(items)
+def many_quantiles(trial, strategy):
+    check, axes = trial.whole(strategy)
     q = trial.rng.random(between(trial.rng, 33, 40)).tolist()
     check.nanquantile(q, axis=axes, method=trial.pick(*oracle.METHODS))
 
 
-def out(trial, items):
+def out(trial, strategy):
     """The trial's array is written, not read."""
     layout, dtype = trial.layout, trial.x.dtype
     source = patterns.make("bits", layout.shape, dtype, between(trial.rng, 0, 2**31))
@@ -348,46 +349,56 @@ def out(trial, items):
             sel.sort(array, **options)
         return
     if np.any(np.diff(offsets) != 1):
-        assert_step(items, sel.sort, array, **options)
+        assert_step(strategy, sel.sort, array, **options)
     sel.sort(array, **options)
     assert_same(trial.memory.read(layout, dtype), oracle.sort(source, layout.axes[-1]), "out")
 
 
-ITEMS = {"items": (GPU, {}), "host_items": (THREADS, SHARED)}
-# For each: its lengths and its pattern. Those that sort nothing need no long rows.
+# By what the names of their strategies start with.
+PLANS = {"": (GPU, {}), "host_": (THREADS, SHARED)}
+both_plans = pytest.mark.parametrize("prefix", PLANS, ids=["kernels", "host"])
+# For each: the strategy that it must take, its lengths and its pattern. Those that sort nothing
+# need no long rows.
 COMPOSITES = {
-    **dict.fromkeys([unique, isin, partition, many_quantiles, out], (COMPOSITE_LENGTHS, None)),
-    searchsorted: ([(600, 1200)], "sorted"),
-    search_rows: ([(100, 200)], None),
-    take_along_axis: ([(600, 1200)], None),
+    unique: ("run_lengths", COMPOSITE_LENGTHS, None),
+    isin: ("binary_search", COMPOSITE_LENGTHS, None),
+    partition: ("partition", COMPOSITE_LENGTHS, None),
+    many_quantiles: ("read_sorted", COMPOSITE_LENGTHS, None),
+    out: ("elementwise", COMPOSITE_LENGTHS, None),
+    searchsorted: ("binary_search", [(600, 1200)], "sorted"),
+    search_rows: ("binary_search", [(100, 200)], None),
+    take_along_axis: ("elementwise", [(600, 1200)], None),
 }
 
 
 @kinds
 @widths
 @pytest.mark.parametrize("operation", COMPOSITES)
-@pytest.mark.parametrize("items", ITEMS)
+@both_plans
 @fuzzed
-def test_composite(fuzz, library, items, operation, width):
-    facts, tuning = ITEMS[items]
+def test_composite(fuzz, library, prefix, operation, width):
+    facts, tuning = PLANS[prefix]
     if operation is partition:
         tuning = {**tuning, "partition_sort_length": 0, "narrow_partition_pivots": 4}
     if operation is search_rows:
         tuning = {**tuning, "sorter_ratio": 0, "sorter_length": 0}
     with planned_for(library, facts, **tuning):
-        fuzz(lambda trial: operation(trial, items), WIDTHS[width], *COMPOSITES[operation])
+        strategy, *drawn = COMPOSITES[operation]
+        fuzz(lambda trial: operation(trial, prefix + strategy), WIDTHS[width], *drawn)
 
 
 @kinds
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
-@pytest.mark.parametrize("items", ITEMS)
+@both_plans
 @fuzzed
-def test_complex(fuzz, library, items, dtype):
-    def test(trial):
-        check, axis = trial.rows(items)
-        trial.pick(check.sort, check.argsort)(axis=axis, **trial.ordering())
-        trial.pick(top_k, unique)(trial, items)
+def test_complex(fuzz, library, prefix, dtype):
+    strategy = prefix + "elementwise"
 
-    facts, tuning = ITEMS[items]
+    def test(trial):
+        check, axis = trial.rows(strategy)
+        trial.pick(check.sort, check.argsort)(axis=axis, **trial.ordering())
+        trial.pick(top_k, unique)(trial, strategy)
+
+    facts, tuning = PLANS[prefix]
     with planned_for(library, facts, **tuning):
         fuzz(test, [dtype], COMPOSITE_LENGTHS)

@@ -3,26 +3,23 @@
 Results start poisoned between guard zones, so an unwritten index or a stray write fails too.
 """
 
-import contextlib
 import functools
-import itertools
-import threading
 
 import numpy as np
-import patterns
 import pytest
 from conftest import POISON
+from overwriting import assert_in_range, being_overwritten, fillings
 from strategy_cases import CASES
 from support import GPU, LIBRARIES, needs_host
 
 import array_select as sel
 from array_select._check.cases import (
     DEALT,
-    GIANTS,
     QUANTILES,
     SELECTS,
     SHARED,
-    SHARED_CUT,
+    SHARED_SLICES,
+    SHARED_TOP_P,
     SORTS,
     TOP_KS,
 )
@@ -39,46 +36,6 @@ DTYPES = ["uint8", "float16", "float32", "float64", "datetime64[s]"]
 def library(request):
     """Kernels that are forced on NumPy's arrays run on the CPU queue."""
     return request.param
-
-
-def fillings(shape, dtype):
-    """Contents that agree in no count: of digits, ties, zeros, missing elements or small keys."""
-    dtype = np.dtype(dtype)
-    plain = "int64" if dtype.kind == "M" else dtype
-    found = [patterns.make(name, shape, plain) for name in ("random", "special", "sorted")]
-    ends = np.unique(patterns.special_values(np.dtype(plain)))[[0, -1]]
-    found += [np.full(shape, value, plain) for value in (*ends, -0.0)]
-    return [found[i].view(dtype) for i in (0, 3, 1, 4, 0, 5, 2, 4, 3)]
-
-
-@contextlib.contextmanager
-def being_overwritten(library, shape, dtype, contents=None):
-    contents = [library.put(x) for x in contents or fillings(shape, dtype)]
-    array, done = library.put(library.get(contents[0])), threading.Event()
-    library.wait()
-
-    def overwrite():
-        if library.is_gpu:
-            import torch
-
-            torch.cuda.set_stream(torch.cuda.Stream())
-        for content in itertools.takewhile(lambda _: not done.is_set(), itertools.cycle(contents)):
-            array[...] = content
-
-    writer = threading.Thread(target=overwrite)
-    writer.start()
-    try:
-        yield array
-    finally:
-        done.set()
-        writer.join()
-        library.wait()
-
-
-def assert_in_range(library, indices, length):
-    indices = library.get(indices)
-    assert indices.min() >= 0
-    assert indices.max() < length
 
 
 def use_strategy(library, strategy, x):
@@ -176,7 +133,7 @@ def test_keep_top_writes_every_result_and_nothing_else(library, facts):
     poison = np.frombuffer(bytes([POISON] * 4), np.float32)
     dtypes_for(library, facts)
     with (
-        override(device=facts, **SHARED, **SHARED_CUT),
+        override(device=facts, **SHARED, **SHARED_TOP_P),
         being_overwritten(library, (2, 20_000), "float32") as x,
     ):
         for k, p in [(None, 0.9), (9000, None), (9000, 0.5), (20, 0.5)] * 3:
@@ -197,7 +154,7 @@ def test_masks_weights_and_labels(library, facts, rows):
     weighings = fillings(shape, "float32")
     if not library.is_gpu:  # the host refuses bad weights
         weighings = [np.nan_to_num(np.abs(weights)) for weights in weighings]
-    tuning = {**GIANTS, **SHARED, "host_summary_sort_length": 1000, "host_open_groups": 0}
+    tuning = {**SHARED_SLICES, **SHARED, "host_slice_sort_length": 1000, "host_open_groups": 0}
     tuning["seated_groups"] = 0
     for dtype in dtypes_for(library, facts)[:4]:
         with (

@@ -43,7 +43,7 @@ def against_a_forbidden_page(x, side):
     ids=lambda case: f"{case.strategy}-{case.length}",
 )
 def test_an_input_between_forbidden_pages(case, dtype):
-    if case.strategy == "summary" and dtype != "float32":
+    if case.strategy == "statistics" and dtype != "float32":
         pytest.skip("a CPU compiles these kernels slowly, and they load as the others do")
     host = devices.find()["host"]()
     facts = host.facts._replace(compute_units=3) if case in HOST_CASES else GPU

@@ -3,14 +3,11 @@
 import os
 import shutil
 import subprocess
-import sys
-import textwrap
 
 import pytest
+from processes import USM, run
 from support import LIBRARIES, SYCL_MARKS, needs_host, needs_sycl
 
-PRELUDE = "import os, sys, warnings, numpy as np, array_select as sel\n"
-USM = "from array_select._devices.sycl import tensor as dpt\n"
 needs_torch = pytest.mark.skipif(
     not any(library.name == "torch:cpu" for library in LIBRARIES), reason="no torch on the host"
 )
@@ -22,20 +19,6 @@ ARRAYS = pytest.mark.parametrize(
         pytest.param(USM, "dpt.asarray", marks=SYCL_MARKS, id="usm"),
     ],
 )
-
-
-def run(*code, arguments=("-c",), **variables):
-    script = [PRELUDE + "".join(map(textwrap.dedent, code))] if code else []
-    inherited = {name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"}
-    done = subprocess.run(
-        [sys.executable, "-W", "error", *arguments, *script],
-        capture_output=True,
-        text=True,
-        timeout=120,
-        env=inherited | variables,
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout.strip()
 
 
 def test_importing_loads_no_array_library():

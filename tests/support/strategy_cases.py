@@ -21,14 +21,14 @@ CAPACITIES = {
         "bitonic": (1024, 1024, 1024, 512),
         "team": (8192, 8192, 8192, 4096),
         "merge": (4096, 4096, 4096, 4096),
-        "cut_team": (4096, 4096, 4096, 2048),
+        "top_p_bisect": (4096, 4096, 4096, 2048),
     },
     "intel": {
         "network": (32, 32, 16, 8),
         "bitonic": (256, 256, 256, 128),
         "team": (4096, 4096, 4096, 2048),
         "merge": (4096, 4096, 2048, 2048),
-        "cut_team": (2048, 2048, 1024, 1024),
+        "top_p_bisect": (2048, 2048, 1024, 1024),
     },
 }
 
@@ -40,7 +40,7 @@ def longest(strategy, width):
 
 # name: strategy, device facts, tuning, lengths
 CASES = {
-    "copy": ("copy", GPU, {}, [1] * 8),
+    "network, one element": ("network", GPU, {}, [1] * 8),
     "network": ("network", GPU, {}, list(range(2, 33))),
     "short_list": ("short_list", GPU, {}, [*SMALL, 300]),
     "bitonic": (
@@ -67,8 +67,13 @@ CASES = {
     "bracket, missed": ("bracket", GPU, {**MANY_GROUPS, "bracket_decisigmas": 0}, LONG),
     "bracket, full": ("bracket", GPU, {"capacity_percent": 5}, LONG),
     "bracket, waves": ("bracket", GPU, {"workspace_floor": 1, "merge_length": 4}, LONG[:6]),
-    "sieve": ("sieve", GPU, {"sieve_part": 4096}, [2, 33, 4097, 20011]),
-    "sieve, looking back": ("sieve", PROGRESS, {"look_back_tiles": 1}, [20011, 70001]),
+    "multi_select": ("multi_select", GPU, {"multi_select_part": 4096}, [2, 33, 4097, 20011]),
+    "multi_select, looking back": (
+        "multi_select",
+        PROGRESS,
+        {"look_back_tiles": 1},
+        [20011, 70001],
+    ),
     "radix_sort": ("radix_sort", GPU, {"groups_per_unit": 1}, [2, 3, *TILES, *LONG, 65536]),
     "radix_sort, looking back": (
         "radix_sort",
@@ -80,16 +85,16 @@ CASES = {
     "reduce, neighbours": ("reduce", GPU, {"extreme_neighbour_rows": 0}, [*SMALL[:12], 255, 300]),
     "host_lanes": ("host_lanes", THREADS, SHARED, [1, *SMALL, 63, 64, 65, 140, *TILES]),
     "host_buckets": ("host_buckets", THREADS, SHARED, [1, 2, 9, 33, 140, 255, 300, 4097, 20011]),
-    "host_select": ("host_select", THREADS, SHARED, [1, *SMALL, *LONG]),
+    "host_quickselect": ("host_quickselect", THREADS, SHARED, [1, *SMALL, *LONG]),
     "host_bracket": ("host_bracket", THREADS, {"sample_divisor": 4}, [*LONG, 70001]),
     "host_bracket, shared": ("host_bracket", THREADS, SHARED, LONG),
     "host_bracket, missed": ("host_bracket", THREADS, {**SHARED, "bracket_decisigmas": 0}, LONG),
     "host_bracket, full": ("host_bracket", THREADS, {"capacity_percent": 5}, LONG),
     "host_top_k": ("host_top_k", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
     "host_top_k, shared": ("host_top_k", THREADS, SHARED, LONG),
-    "host_sort": ("host_sort", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
-    "host_sort, shared": ("host_sort", THREADS, SHARED, [*LONG, 65536]),
-    "host_sort, dealt": ("host_sort", THREADS, {**SHARED, **DEALT}, LONG[3:]),
+    "host_adaptive_sort": ("host_adaptive_sort", THREADS, {}, [1, *SMALL, *TILES, *LONG]),
+    "host_adaptive_sort, shared": ("host_adaptive_sort", THREADS, SHARED, [*LONG, 65536]),
+    "host_adaptive_sort, dealt": ("host_adaptive_sort", THREADS, {**SHARED, **DEALT}, LONG[3:]),
     "host_reduce": ("host_reduce", THREADS, SHARED, [1, *SMALL[:20], 63, 64, 65, *TILES, *LONG]),
 }
 

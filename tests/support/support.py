@@ -203,3 +203,7 @@ class Check:
         cuts = np.stack([cuts, cuts + 1], -1).ravel()
         for ours, theirs in zip(np.split(got, cuts, -1), np.split(wanted, cuts, -1), strict=True):
             assert_same(np.sort(ours), np.sort(theirs), f"argpartition({self.x.shape}, {kth})")
+
+
+def pick(rng, *options):
+    return options[rng.integers(len(options))]

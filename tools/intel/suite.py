@@ -21,15 +21,20 @@ from simulate import environment
 LINES_SHOWN = 30  # of a step that fails
 
 TESTS = (
-    *("strategies", "stack_strategies", "window_strategies", "cut_strategies"),
-    *("chosen_digits", "many_targets", "kernel_variants", "intel_gpus", "simulator"),
+    *sorted(map(str, CHECKOUT.glob("tests/algorithms/*/test_*_strategies.py"))),
+    "tests/algorithms/elementwise",
+    "tests/algorithms/select/test_many_targets.py",
+    "tests/algorithms/sort/test_chosen_digits.py",
+    "tests/algorithms/test_kernel_variants.py",
+    "tests/algorithms/test_thresholds.py::test_both_sides_of_every_threshold_on_the_length_of_a_row",
+    "tests/engine/test_intel_gpus.py",
+    "tests/packaging/test_simulator.py",
 )
 # Without -P, Python would import the checkout's array_select, which has no compiled modules.
 STEPS = {
     "self-check": ["-P", "-m", "array_select", "--check", "--no-timing"],
     # A test's name has its array library and its device.
-    "tests": ["-P", "-m", "pytest", "-q", "-k", "usm:level_zero"]
-    + [f"tests/test_{name}.py" for name in TESTS],
+    "tests": ["-P", "-m", "pytest", "-q", "-k", "usm:level_zero", *TESTS],
     "composite": ["examples/composite.py", "--check"],
 }
 

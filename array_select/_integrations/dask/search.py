@@ -1,6 +1,6 @@
 """The search for one slice's quantiles or k-th value, as stages that each take passes.
 
-    Weighing -> Census -> Values -> Indices -> Fetch -> Answer
+    Weighing -> CountValues -> Values -> Indices -> Fetch -> Answer
 
 A stage `read`s each piece, `merge`s what it read, and says which stage comes `after` that. Only
 weights need `Weighing`, and most searches end with `Values`. `Indices` finds which of the equal
@@ -39,7 +39,7 @@ class Question:
     operation: Statistic | KthValue
     schedule: Schedule
     length: int  # of the slice
-    is_masked: bool = False  # the census finds that out
+    is_masked: bool = False  # the first pass finds that out
     scale: Scale | None = None  # of the weights, once they are known
 
     @property
@@ -56,7 +56,7 @@ class Question:
 
     @property
     def most_passes(self) -> int:
-        """The census is the first of the schedule's passes for the values."""
+        """The count of valid elements is the first of the schedule's passes for the values."""
         passes = 2 * self.schedule.passes + 1 if self.picks else self.schedule.passes
         return passes + (1 + most_refinements(self.length) if self._has_weights else 0)
 
@@ -65,7 +65,7 @@ class Question:
         return "weights" in self.operation.input_names
 
     def first_stage(self) -> "Stage":
-        return Weighing(self) if self._has_weights else Census(self)
+        return Weighing(self) if self._has_weights else CountValues(self)
 
     def weighed(self, piece: Piece) -> Piece:
         if self.scale is None or isinstance(self.operation, KthValue):
@@ -96,7 +96,7 @@ class Weighing:
 
     def after(self, heaviest: Heaviest) -> "Stage":
         scale = heaviest.scale(self.question.length)
-        return Census(dataclasses.replace(self.question, scale=scale))
+        return CountValues(dataclasses.replace(self.question, scale=scale))
 
 
 class Counted(NamedTuple):
@@ -107,7 +107,7 @@ class Counted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Census:
+class CountValues:
     """The first pass, which also counts the valid elements. The wanted ranks depend on that.
 
     With weights, it is repeated if their total calls for a finer scale.
@@ -155,7 +155,7 @@ class Census:
             values = _of_one(operation, element, is_dropped=not counted.first_missing)
             return Answer(values, 0 if operation.skip_nans else index)
         elif question.scale and (finer := question.scale.refined(valid)) != question.scale:
-            return Census(dataclasses.replace(question, scale=finer))
+            return CountValues(dataclasses.replace(question, scale=finer))
         else:
             operation.nodata_bits(calls.shaped(question.function, "x", np.empty(0, dtype)).dtype)
             ranks, weights = _positions(operation, valid)
@@ -191,7 +191,7 @@ class Values:
     has_negative_zero: bool
 
     def read(self, piece: Piece) -> Tally:
-        assert self.narrowing.edges is not None  # the census was the first pass
+        assert self.narrowing.edges is not None  # the first pass has set them
         values, masses = piece.without(piece.missing(self.question.operation))
         dtype = self.narrowing.edges.dtype
         return self.narrowing.read(blocks.promoted(self.question.function, values, dtype), masses)
@@ -287,4 +287,4 @@ class Fetch:
         return self.question.answer(values, int(self.indices[0]))
 
 
-Stage = Weighing | Census | Values | Indices | Fetch | Answer
+Stage = Weighing | CountValues | Values | Indices | Fetch | Answer

@@ -1,14 +1,14 @@
-// The kernels that need no workspace. core/requests.hpp says what each computes.
+// requests.hpp says what each kernel computes.
 #pragma once
 
-#include "core/epilogue.hpp"
 #include "core/per_row.hpp"
+#include "core/readers.hpp"
 #include "core/slot.hpp"
 
-namespace sel::items {
+namespace sel::elementwise {
 
 // T is as wide as the element. Without an input it writes `constant`.
-template <class T, int N> struct Copy {
+template <class T, int N> struct CopyKernel {
   const T *input;
   T *output;
   T constant;
@@ -22,28 +22,12 @@ template <class T, int N> struct Copy {
   }
 };
 
-// For one item.
-struct Write {
-  static constexpr int kWords = 64;
-
-  u64 words[kWords];
-  int count;
-  u64 *output;
-
-  SEL_FN void operator()(i64) const {
-#pragma unroll
-    for (int i = 0; i < kWords; ++i) {
-      if (i < count) output[i] = words[i];
-    }
-  }
-};
-
 // The element that an index takes from a row of this length.
 SEL_FN i64 taken(i64 index, i64 length) {
   return clamped<i64>(index < 0 ? index + length : index, 0, length - 1);
 }
 
-template <class T> struct Take {
+template <class T> struct TakeKernel {
   const T *input;
   Rows rows;
   GivenIndices indices;
@@ -58,7 +42,7 @@ template <class T> struct Take {
   }
 };
 
-template <class T> struct Truncate {
+template <class T> struct TruncateKernel {
   const T *input;
   Rows rows;
   PerRow lengths;
@@ -78,37 +62,7 @@ template <class T> struct Truncate {
   }
 };
 
-// A row that is sorted already, as a ranked row for the epilogue.
-template <class K> struct SortedRow : SoleReader {
-  const Row<K> &row;
-
-  SEL_FN i64 count_valid() const {
-    return partition_point(row.length, [&](i64 i) { return row.key(i) != kMaxKey<K>; });
-  }
-  SEL_FN KeyAtRank<K> find(int, i64 rank) const { return {row.key(rank), rank}; }
-  SEL_FN K high_key(KeyAtRank<K>, const Position &position) const { return row.key(position.high); }
-  SEL_FN i64 index_of(KeyAtRank<K> found) const { return found.rank; }
-};
-
-// An item takes a few targets of one row.
-template <class K, class Real> struct SelectSorted {
-  static constexpr int kTargets = 8;
-
-  Input<K> input;
-  Epilogue<K, Real> epilogue;
-  Divisor rows; // their number
-
-  SEL_DEVICE void operator()(i64 item) const {
-    const auto [batch, index] = rows.divide(item);
-    const Origin at = input.rows.origin(index);
-    const Row<K> row = input.row(at);
-    const int first = int(batch) * kTargets;
-    epilogue.write(SortedRow<K>{{}, row}, row, at.out, input.rows.out_step, first,
-                   least(first + kTargets, epilogue.query.count));
-  }
-};
-
-template <class K> struct PackKeys {
+template <class K> struct PackKeysKernel {
   Input<K> input, next;
   Indices packed;
   int shift;
@@ -128,7 +82,7 @@ template <class K> struct PackKeys {
 // Two unsigned keys, major and minor, that put complex numbers in NumPy's order: those without a
 // NaN, then those with a NaN in the imaginary part, the real part, and both. The NaN classes take
 // keys that no float has. complex64's pair fits in one 64-bit key.
-template <class K> struct ComplexKeys {
+template <class K> struct ComplexKeysKernel {
   const K *parts;
   Stride stride;
   Codec<K> codec;
@@ -154,4 +108,22 @@ template <class K> struct ComplexKeys {
   }
 };
 
-} // namespace sel::items
+template <class K> struct ConvertMembersKernel {
+  const void *members;
+  Type member_type;
+  K *values;
+  Type type;
+  K stand_in; // the bits of the greatest value, or of NaN
+  u8 *has_greatest;
+
+  SEL_FN void operator()(i64 item) const {
+    const Number member = Number::read(members, item, member_type);
+    const K bits = K(member.real.truncated(type));
+    const Number converted = Number::of_bits(bits, type);
+    const bool exact = !(member < converted) && !(converted < member);
+    values[item] = exact ? bits : stand_in;
+    if (exact && bits == stand_in) *has_greatest = 1;
+  }
+};
+
+} // namespace sel::elementwise

@@ -1,6 +1,7 @@
 // The workspace of a search for the least key in rows that are cut into chunks.
 #pragma once
 
+#include "algorithms/extremes/requests.hpp"
 #include "core/arena.hpp"
 #include "core/task.hpp"
 

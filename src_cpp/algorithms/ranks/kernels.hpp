@@ -9,7 +9,7 @@ namespace sel::ranks {
 using Ties = op::Rank::Ties;
 
 // Ranks travel doubled, so that an average is an integer. Zero stands for NaN.
-struct Ranks {
+struct RankResults {
   void *data;
   Type type;
 
@@ -38,21 +38,21 @@ struct TieShares {
   }
 };
 
-template <class K> struct Ranking {
+template <class K> struct RankedRows {
   Input<K> input;
-  Ranks ranks;
+  RankResults ranks;
   TieShares shares;
   bool spreads_nan;
 
-  explicit Ranking(const Job<op::Rank> &job)
-      : input(input_of<K>(job)), ranks{job.operands.ranks, job.request.rank_type},
+  explicit RankedRows(const Job<op::Rank> &job)
+      : input(input_of<K>(job)), ranks{job.request.ranks.data, job.request.ranks.type},
         shares(TieShares::of(job.request.ties)), spreads_nan(job.request.spreads_nan) {}
 
   SEL_FN bool is_nan(K key) const { return input.codec.has_nans && key == kMaxKey<K>; }
 };
 
 // An item for each element.
-template <class K> struct ComparePairs : Ranking<K> {
+template <class K> struct ComparePairs : RankedRows<K> {
   Slots slots;
 
   SEL_FN void operator()(i64 item) const {
@@ -76,7 +76,7 @@ template <class K> struct ComparePairs : Ranking<K> {
 };
 
 // A sorted row, and where its elements came from.
-template <class K> struct Ordered {
+template <class K> struct ArgsortedRow {
   Row<K> row;
   Indices order;
   i64 out, out_step;
@@ -99,7 +99,7 @@ template <class K> struct Ordered {
 };
 
 // An item for each chunk. With `counts_only`, it leaves the runs that start there in its list.
-template <class K> struct Walk : Ranking<K> {
+template <class K> struct Walk : RankedRows<K> {
   Indices order;
   i64 chunk, chunks;
   Slots slots;
@@ -108,21 +108,19 @@ template <class K> struct Walk : Ranking<K> {
   bool counts_only;
 
   Walk(const Strategy &plan, const Job<op::Rank> &job)
-      : Ranking<K>(job),
-        order{const_cast<void *>(job.operands.order), job.request.order_type == IndexType::int64},
-        chunk(plan.chunk), chunks(plan.chunks), slots(job.rows, plan.chunks),
-        is_dense(plan.is_dense(job)),
+      : RankedRows<K>(job), order(indices_of(job.request.order)), chunk(plan.chunk),
+        chunks(plan.chunks), slots(job.rows, plan.chunks), is_dense(plan.is_dense(job)),
         lists(plan.counts_runs(job) ? static_cast<i64 *>(job.workspace) : nullptr),
         counts_only(lists) {}
 
-  SEL_FN Ordered<K> ordered(i64 row) const {
+  SEL_FN ArgsortedRow<K> ordered(i64 row) const {
     const Origin at = this->input.rows.origin(row);
     return {this->input.row(at), order, at.out, this->input.rows.out_step};
   }
 
   SEL_FN void operator()(i64 item) const {
     const Slot slot = slots[item];
-    const Ordered<K> sorted = ordered(slot.row);
+    const ArgsortedRow<K> sorted = ordered(slot.row);
     const i64 length = sorted.row.length, listed = slot.row * (chunks + 1) + slot.index;
     const i64 first = slot.index * chunk, end = least(first + chunk, length);
     const bool is_spoilt = this->spreads_nan && this->is_nan(sorted.key(length - 1));

@@ -6,9 +6,9 @@
 #include "algorithms/search/kernels.hpp"
 #include "primitives/gpu/group.hpp"
 
-namespace sel::items {
+namespace sel::binary_search {
 
-template <class K> struct Buckets {
+template <class K> struct GuideBuckets {
   K low;
   int shift; // a bucket is 2^shift keys wide
   u32 last;  // the bucket of the row's last key
@@ -29,7 +29,7 @@ template <class K> struct Guide {
 
   SEL_FN i64 size() const { return (i64(1) << bits) + 1; }
 
-  SEL_FN Buckets<K> buckets() const {
+  SEL_FN GuideBuckets<K> buckets() const {
     const K low = haystack[0], span = K(haystack[length - 1] - low);
     const int shift = greatest(bit_length(span) - bits, 0);
     return {low, shift, u32(span >> shift)};
@@ -41,13 +41,13 @@ template <class K, int N> struct BuildGuide {
   Guide<K> guide;
 
   SEL_FN void operator()(i64 item) const {
-    const Buckets<K> buckets = guide.buckets();
+    const GuideBuckets<K> buckets = guide.buckets();
     const u32 first = u32(item * N);
     K keys[N];
     i32 places[N];
     for (int j = 0; j < N; ++j) keys[j] = buckets.first_key(first + j);
     const auto element = [&](int, i32 rank) { return guide.haystack[rank]; };
-    bisect(first > buckets.last ? 0 : guide.length, keys, Side::left, element, places);
+    bisect(first > buckets.last ? 0 : guide.length, keys, op::Side::left, element, places);
     for (int j = 0; j < N && first + j < guide.size(); ++j)
       guide.starts[first + j] = first + j > buckets.last ? guide.length : places[j];
   }
@@ -61,8 +61,8 @@ template <class K, int N> struct GuidedSearch {
   Answers answers;
 
   SEL_FN void operator()(i64 item) const {
-    const Buckets<K> buckets = guide.buckets();
-    const bool right = answers.side == Side::right;
+    const GuideBuckets<K> buckets = guide.buckets();
+    const bool right = answers.side == op::Side::right;
     K own[N];
     i32 begins[N], longest = 0;
     for (int j = 0; j < N; ++j) {
@@ -83,7 +83,7 @@ template <class K, int N> struct GuidedSearch {
     const auto element = [&](int j, i32 rank) {
       return probes[j] = guide.haystack[begins[j] + rank];
     };
-    bisect(longest, own, Side::left, element, places);
+    bisect(longest, own, op::Side::left, element, places);
 
     for (int j = 0; j < N && item * N + j < count; ++j) {
       if (answers.are_places()) {
@@ -106,7 +106,7 @@ template <class K> struct SearchCloseOrApart {
 
   SEL_FN void operator()(i64 item) const {
     const auto &[guide, needles, count, answers] = single;
-    const Buckets<K> buckets = guide.buckets();
+    const GuideBuckets<K> buckets = guide.buckets();
     const i64 first = item / kSubGroup * kNeedles, end = least(first + kNeedles, count);
     const u32 one = buckets.of(needles[first]), other = buckets.of(needles[end - 1]);
     if (greatest(one, other) - least(one, other) <= kCloseBuckets)
@@ -116,4 +116,4 @@ template <class K> struct SearchCloseOrApart {
   }
 };
 
-} // namespace sel::items
+} // namespace sel::binary_search

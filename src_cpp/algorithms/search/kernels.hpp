@@ -1,43 +1,24 @@
 // searchsorted and isin: a binary search for each needle. guide.hpp shortens it for many needles.
 #pragma once
 
-#include "core/number.hpp"
-#include "core/requests.hpp"
+#include "algorithms/search/requests.hpp"
+#include "core/readers.hpp"
 #include "core/slot.hpp"
 
-namespace sel::items {
+namespace sel::binary_search {
 
-// Elements of one real type, as keys.
-template <class K> struct KeyReader {
-  const K *data;
-  i64 step;
-  Codec<K> codec;
-
-  template <class Index> SEL_FN K operator[](Index i) const {
-    const K raw = data[i * Index(step)];
-    return codec.floating ? codec.encode_float(raw) : codec.encode_integer(raw);
-  }
-  SEL_FN bool is_nan(K key) const { return codec.has_nans && key == kMaxKey<K>; }
-  SEL_FN bool is_greatest(K key) const { return key == (codec.is_bool() ? K(1) : kMaxKey<K>); }
-};
-
-// Elements of any type, as numbers that compare exactly with those of any other.
-struct NumberReader {
-  const void *data;
-  i64 step;
-  Type type;
-
-  SEL_FN Number operator[](i64 i) const { return Number::read(data, i * step, type); }
-  SEL_FN bool is_nan(const Number &number) const { return number.nans != 0; }
-};
+// An item searches for so many needles in step: in rows, or within so many buckets of a guide.
+constexpr int kCloseNeedles = 4;
+constexpr u32 kCloseBuckets = 1024;
+constexpr int kHostNeedles = 16; // searches that a thread makes in step
 
 // The results of an op::Search.
 struct Answers {
-  Side side;
+  op::Side side;
   void *data;
   const u8 *has_greatest;
 
-  SEL_FN bool are_places() const { return side == Side::left || side == Side::right; }
+  SEL_FN bool are_places() const { return side == op::Side::left || side == op::Side::right; }
 
   // Whether a needle is found where the row has an equal element.
   template <class K> SEL_FN bool can_match(const KeyReader<K> &reader, K key) const {
@@ -50,39 +31,22 @@ struct Answers {
 
   SEL_FN void set_place(i64 needle, i64 place) const { static_cast<i64 *>(data)[needle] = place; }
   SEL_FN void set_found(i64 needle, bool found) const {
-    static_cast<u8 *>(data)[needle] = found == (side == Side::contains);
-  }
-};
-
-template <class K> struct ConvertMembers {
-  const void *members;
-  Type member_type;
-  K *values;
-  Type type;
-  K stand_in; // the bits of the greatest value, or of NaN
-  u8 *has_greatest;
-
-  SEL_FN void operator()(i64 item) const {
-    const Number member = Number::read(members, item, member_type);
-    const K bits = K(member.real.truncated(type));
-    const Number converted = Number::of_bits(bits, type);
-    const bool exact = !(member < converted) && !(converted < member);
-    values[item] = exact ? bits : stand_in;
-    if (exact && bits == stand_in) *has_greatest = 1;
+    static_cast<u8 *>(data)[needle] = found == (side == op::Side::contains);
   }
 };
 
 // Finds the places of N needles in step, so that a CPU overlaps their cache misses.
 // `element(j, rank)` reads the sorted row of needle j.
 template <class Needle, int N, class Index, class Element>
-SEL_FN void bisect(Index length, const Needle (&needles)[N], Side side, Element element,
+SEL_FN void bisect(Index length, const Needle (&needles)[N], op::Side side, Element element,
                    Index (&places)[N]) {
   for (int j = 0; j < N; ++j) places[j] = 0;
   for (Index left = length; left > 0; left = left > 1 ? left - left / 2 : 0) {
     const Index step = greatest<Index>(left / 2, 1);
     for (int j = 0; j < N; ++j) {
       const Needle probe = element(j, places[j] + step - 1);
-      places[j] += step & -Index(side == Side::right ? !(needles[j] < probe) : probe < needles[j]);
+      places[j] +=
+          step & -Index(side == op::Side::right ? !(needles[j] < probe) : probe < needles[j]);
     }
   }
 }
@@ -112,7 +76,7 @@ template <class Reader, int N, class Index> struct SearchSorted {
 };
 
 // The same for rows. `elements` has a step of one, and `rows` says where the rows lie in it.
-template <class Reader, int N> struct SearchRows {
+template <class Reader, int N> struct SearchThroughSorter {
   Reader elements;
   Rows rows;
   GivenIndices sorter;
@@ -120,7 +84,7 @@ template <class Reader, int N> struct SearchRows {
   Reader needles;
   Divisor count; // to a row
   Slots slots;
-  Side side;
+  op::Side side;
   i64 *output;
 
   SEL_FN void operator()(i64 item) const {
@@ -180,9 +144,9 @@ template <class K, int N> struct SearchKeyRows {
       return KeyReader<K>{starts[j], first_row.step, first_row.codec}[rank];
     };
     i32 places[N];
-    bisect(i32(rows.length), own, Side::left, element, places);
+    bisect(i32(rows.length), own, op::Side::left, element, places);
     for (int j = 0; j < N; ++j) output[numbers[j]] = right && own[j] == 0 ? rows.length : places[j];
   }
 };
 
-} // namespace sel::items
+} // namespace sel::binary_search

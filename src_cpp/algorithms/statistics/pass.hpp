@@ -5,9 +5,9 @@
 #pragma once
 
 #include "algorithms/statistics/reals.hpp"
-#include "core/tuning.hpp"
+#include "core/sizes.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 enum class Measure : u8 {
   none,    // the slice is done
@@ -110,4 +110,4 @@ private:
   }
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

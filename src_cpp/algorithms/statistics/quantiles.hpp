@@ -12,7 +12,7 @@
 
 #include "algorithms/statistics/slices.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 constexpr i64 kFirstTie = -1;
 
@@ -107,9 +107,9 @@ private:
 // Calls `use` with the job's statistic, in the precision that it asks for.
 template <class K, class Use> void with_statistic(const Job<op::Quantiles> &job, Use use) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    use(Quantiles<K, Real>{epilogue, epilogue.query, epilogue.indices, job.operands.empty,
+    use(Quantiles<K, Real>{epilogue, epilogue.query, epilogue.indices, job.request.empty.data,
                            job.request.empty_index, job.rows.out_step});
   });
 }
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -1,12 +1,13 @@
 // Keys as numbers, and the arithmetic of op::Spread. Real is float or double.
 #pragma once
 
+#include "algorithms/statistics/requests.hpp"
 #include "core/codec.hpp"
 #include "core/interpolate.hpp"
 
 #include <cmath>
 
-namespace sel::summary {
+namespace sel::statistics {
 
 template <class Real> SEL_FN Real infinity() {
   return from_bits<Real>(infinity_bits(kTypeOf<Real>));
@@ -144,4 +145,4 @@ private:
   SEL_FN Real scaled_offset() const { return moments.sum / Real(count); }
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -7,7 +7,7 @@
 #include "algorithms/statistics/quantiles.hpp"
 #include "algorithms/statistics/spread.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 // One result of one slice.
 template <class K> struct Question {
@@ -254,4 +254,4 @@ private:
   }
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -6,34 +6,12 @@
 //   valid     anything else. Without nodata, an integer's key may be kMaxKey too
 #pragma once
 
+#include "algorithms/statistics/requests.hpp"
 #include "algorithms/statistics/weights.hpp"
 #include "core/task.hpp"
+#include "core/where.hpp"
 
 namespace sel {
-
-// Calls `use` with an array of any real type, as unsigned integers of its width.
-template <class Use> SEL_FN void with_width(const void *data, int bytes, Use use) {
-  if (bytes == 4) return use(static_cast<const u32 *>(data));
-  if (bytes == 8) return use(static_cast<const u64 *>(data));
-  if (bytes == 2) return use(static_cast<const u16 *>(data));
-  use(static_cast<const u8 *>(data));
-}
-
-// The bools of `where`. Null data keep every element.
-struct Where {
-  const u8 *data;
-  Rows rows;
-  bool is_mask;
-
-  template <class R> static Where of(const Job<R> &job) {
-    return {job.operands.where, job.request.where.rows, job.request.where_is_mask};
-  }
-
-  SEL_FN bool keeps(u8 flag) const { return (flag != 0) != is_mask; }
-  SEL_FN bool keeps(i64 origin, i64 index) const {
-    return !data || keeps(data[origin + rows.stride(index)]);
-  }
-};
 
 struct Weights {
   const void *data = nullptr;
@@ -67,7 +45,7 @@ template <class K> struct Slices {
   i64 groups = 1;
   i64 group_step = 0;
 
-  // Both are clamped, since the labels may have changed while Regroup read them.
+  // Both are clamped, since the labels may have changed while GroupByLabel read them.
   SEL_FN Segment segment(i64 group) const {
     if (!starts) return {0, input.rows.length};
     const i64 first = starts[group], end = least(starts[group + 1], input.rows.length);
@@ -106,17 +84,17 @@ template <class K> Slices<K> slices_of(const Job<op::Spread> &job) {
 
 template <class K> Slices<K> slices_of(const Job<op::Quantiles> &job) {
   const op::Quantiles &request = job.request;
-  const Weights weights{job.operands.weights, request.weights.rows, request.weights.type,
+  const Weights weights{job.request.weights.data, request.weights.rows, request.weights.type,
                         WeightCodec(request.weights.type, job.rows.length),
                         request.refuses_bad_weights};
-  return {input_of<K>(job),    Where::of(job), weights,           job.operands.order,
-          job.operands.starts, request.groups, request.group_step};
+  return {input_of<K>(job),        Where::of(job), weights,           job.request.order.data,
+          job.request.starts.data, request.groups, request.group_step};
 }
 
 // What both operations' plans ask.
 inline i64 groups_of(const Task<op::Quantiles> &task) { return task.request.groups; }
 inline i64 groups_of(const Task<op::Spread> &) { return 1; }
-inline bool has_groups(const Task<op::Quantiles> &task) { return task.request.has_groups; }
+inline bool has_groups(const Task<op::Quantiles> &task) { return bool(task.request.starts); }
 inline bool has_groups(const Task<op::Spread> &) { return false; }
 inline int targets_of(const Task<op::Quantiles> &task) { return task.request.query.count; }
 inline int targets_of(const Task<op::Spread> &) { return 1; }

@@ -11,7 +11,7 @@
 #include "algorithms/statistics/reals.hpp"
 #include "algorithms/statistics/slices.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 template <class Real> struct Bounds {
   Real lower, upper;
@@ -50,12 +50,17 @@ template <class Real, class Sorted> struct Ranks {
   }
 };
 
+struct SpreadResults {
+  void *mean, *median, *spread, *lower, *upper;
+  i64 *count;
+};
+
 template <class K, class Real> struct Spread {
   // Makes the median absolute deviation of a normal distribution its standard deviation.
   static constexpr Real kNormalFactor = Real(1.482602218505602);
 
   Reals<K, Real> reals;
-  op::Spread::Operands results;
+  SpreadResults results;
   Real factor, sigmas_below, sigmas_above;
   int rounds;
   bool clips, around_mean, by_mad, tightens;
@@ -144,20 +149,23 @@ private:
 
 template <class K, class Use> void with_statistic(const Job<op::Spread> &job, Use use) {
   const op::Spread &request = job.request;
+  const SpreadResults results{request.mean.data,  request.median.data, request.spread.data,
+                              request.lower.data, request.upper.data,  request.count.data};
+  const op::Clipping clipping = request.clipping.value_or(op::Clipping{});
   const auto in = [&]<class Real>(Real) {
     use(Spread<K, Real>{{job.type, input_of<K>(job).codec},
-                        job.operands,
-                        Real(request.factor),
-                        Real(request.sigmas_below),
-                        Real(request.sigmas_above),
-                        request.rounds,
-                        request.clips,
-                        request.around_mean,
-                        request.by_mad,
-                        request.tightens});
+                        results,
+                        Real(1 / request.scale),
+                        Real(clipping.sigmas_below),
+                        Real(clipping.sigmas_above),
+                        clipping.rounds,
+                        bool(request.clipping),
+                        clipping.around_mean,
+                        clipping.by_mad,
+                        clipping.tightens});
   };
-  if (request.float64) return in(double{});
+  if (request.needs_float64()) return in(double{});
   in(float{});
 }
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -1,12 +1,13 @@
 // What is to stay of each row.
 #pragma once
 
+#include "algorithms/top_p/requests.hpp"
 #include "algorithms/top_p/softmax.hpp"
 #include "core/number.hpp"
 #include "core/per_row.hpp"
 #include "core/task.hpp"
 
-namespace sel::cut {
+namespace sel::top_p {
 
 // A place in a row's stable order. No element need have it.
 template <class K, class Index = i64> struct Place {
@@ -40,7 +41,7 @@ struct Goal {
 };
 
 // All that the host's code and the kernels are given.
-template <class K> struct Cutting {
+template <class K> struct TopPRows {
   Input<K> input; // its codec is the identity, since the elements that stay keep their bits
   K *values;
   K fill;
@@ -50,11 +51,11 @@ template <class K> struct Cutting {
   u64 share; // the bits of a float64
   bool has_count, has_share;
 
-  explicit Cutting(const Job<op::KeepTop> &job)
-      : input{static_cast<const K *>(job.operands.x), job.rows, {}},
-        values(static_cast<K *>(job.operands.values)), fill(K(job.request.fill)),
-        softmax(job.type, job.rows.length), counts(job.operands.counts, job.request.counts),
-        shares(job.operands.shares, job.request.shares), count(job.request.count.value_or(0)),
+  explicit TopPRows(const Job<op::KeepTop> &job)
+      : input{static_cast<const K *>(job.request.x.data), job.rows, {}},
+        values(static_cast<K *>(job.request.values.data)), fill(K(job.request.fill)),
+        softmax(job.type, job.rows.length), counts(job.request.counts), shares(job.request.shares),
+        count(job.request.count.value_or(0)),
         share(std::bit_cast<u64>(job.request.share.value_or(1))),
         has_count(job.request.count || job.request.counts),
         has_share(job.request.share || job.request.shares) {}
@@ -79,4 +80,4 @@ template <class K> struct Cutting {
   }
 };
 
-} // namespace sel::cut
+} // namespace sel::top_p

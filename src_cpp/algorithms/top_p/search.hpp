@@ -12,9 +12,9 @@
 #pragma once
 
 #include "algorithms/top_p/goal.hpp"
-#include "algorithms/top_p/gpu/top_p_histogram/plan.hpp"
+#include "algorithms/top_p/sizes.hpp"
 
-namespace sel::cut {
+namespace sel::top_p {
 
 enum class Pass : u8 { depths, keys, indices, sift, none };
 
@@ -60,12 +60,12 @@ template <class K> struct Search {
     return goal.weighs ? goal.mass_of(counted_mass) : ~u64(0);
   }
 
-  SEL_FN void after_survey(const Cutting<K> &cutting, const Sizes &sizes, i64 row, K least_key,
+  SEL_FN void after_survey(const TopPRows<K> &top_p_rows, const Sizes &sizes, i64 row, K least_key,
                            K greatest_key) {
-    const Softmax<K> &softmax = cutting.softmax;
-    const i64 length = cutting.input.rows.length;
+    const Softmax<K> &softmax = top_p_rows.softmax;
+    const i64 length = top_p_rows.input.rows.length;
     top = least_key, bottom = greatest(greatest_key, least_key);
-    goal = cutting.goal(row, top);
+    goal = top_p_rows.goal(row, top);
 
     // A cut by mass is seldom deeper, and a few far logits would crowd all others into one bin.
     constexpr float kUsualDepth = 32, kShallowest = 0x1p-100f;
@@ -91,11 +91,11 @@ template <class K> struct Search {
   }
 
   // `below` is the measure of the bins before that one, and `amount` its own.
-  SEL_FN void after_histogram(const Cutting<K> &cutting, const Sizes &sizes, u64 total, int bin,
+  SEL_FN void after_histogram(const TopPRows<K> &top_p_rows, const Sizes &sizes, u64 total, int bin,
                               u64 below, u64 amount) {
     wanted = before + wanted_of(total);
     before += below;
-    narrow(cutting, bin);
+    narrow(top_p_rows, bin);
 
     const bool has_one_key = passed.key == last.key;
     const bool is_final = weighs || !goal.weighs;
@@ -105,7 +105,7 @@ template <class K> struct Search {
       pass = Pass::sift;
     } else if (wanted >= before + amount || (has_one_key && passed.index + 1 >= last.index)) {
       settle(last);
-    } else if (is_final && amount <= room * least_measure(cutting.softmax)) {
+    } else if (is_final && amount <= room * least_measure(top_p_rows.softmax)) {
       pass = Pass::sift;
     } else {
       pass = has_one_key ? Pass::indices : Pass::keys;
@@ -144,7 +144,7 @@ private:
     return weighs && mass > 2 ? mass - (mass >> 16) - 1 : 1;
   }
 
-  SEL_FN void narrow(const Cutting<K> &cutting, int bin) {
+  SEL_FN void narrow(const TopPRows<K> &top_p_rows, int bin) {
     const u64 start = u64(bin) << shift, rest = (u64(1) << shift) - 1;
     if (pass == Pass::indices) {
       passed.index += i64(start);
@@ -154,12 +154,12 @@ private:
     K first_key = K(passed.key + start);
     K last_key = K(first_key + least<u64>(rest, K(last.key - first_key)));
     if (pass == Pass::depths && bin >= depth_bins.count - 2) {
-      const K minus_infinity = cutting.softmax.last_key_with_mass() + 1;
+      const K minus_infinity = top_p_rows.softmax.last_key_with_mass() + 1;
       first_key = last_key = bin == depth_bins.count - 2 ? minus_infinity : kMaxKey<K>;
     } else if (pass == Pass::depths) {
-      find_keys_of(cutting.softmax, bin, first_key, last_key);
+      find_keys_of(top_p_rows.softmax, bin, first_key, last_key);
     }
-    if (last_key < last.key) last = {last_key, cutting.input.rows.length - 1};
+    if (last_key < last.key) last = {last_key, top_p_rows.input.rows.length - 1};
     passed = {least(first_key, last.key), -1};
   }
 
@@ -183,4 +183,4 @@ private:
 
 static_assert(sizeof(Search<u64>) <= kSearchBytes);
 
-} // namespace sel::cut
+} // namespace sel::top_p

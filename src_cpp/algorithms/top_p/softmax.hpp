@@ -9,7 +9,7 @@
 
 #include <limits>
 
-namespace sel::cut {
+namespace sel::top_p {
 
 constexpr int kTopMassBits = 40;
 constexpr float kDeepest = 64; // well beyond the depth from which every mass is 1
@@ -77,4 +77,4 @@ private:
   K minus_infinity_; // its key
 };
 
-} // namespace sel::cut
+} // namespace sel::top_p

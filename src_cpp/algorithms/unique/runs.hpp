@@ -1,12 +1,13 @@
 // What the kernels and the host's code share: where runs start, and what is written for each.
 #pragma once
 
-#include "algorithms/elementwise/gpu/launch.hpp"
+#include "algorithms/unique/requests.hpp"
+#include "core/readers.hpp"
 
-namespace sel::runs {
+namespace sel::run_lengths {
 
-// Reader is one of items/search.hpp.
-template <class Reader> struct SortedRow {
+// Reader is one of core/readers.hpp.
+template <class Reader> struct RunsOfRow {
   Reader sorted;
   i64 length;
   i64 chunk; // elements to each. The last chunks may be short, or empty
@@ -33,7 +34,7 @@ template <class Reader> struct SortedRow {
 };
 
 // T is as wide as an element.
-template <class T> struct Results {
+template <class T> struct RunResults {
   const T *elements;
   const i64 *order;
   T *values;
@@ -54,18 +55,23 @@ template <class K, class R, class Use> void with_row(const Job<R> &job, Use use)
   const i64 length = job.rows.length;
   const i64 chunk = round_up(ceil_div(length, job.request.chunks), kWalkStep);
   const auto row_of = [&]<class Reader>(Reader sorted) {
-    return SortedRow<Reader>{sorted, length, chunk, job.request.joins_nans};
+    return RunsOfRow<Reader>{sorted, length, chunk, job.request.joins_nans};
   };
   if constexpr (sizeof(K) >= 4) {
     if (is_complex(job.type))
-      return use(row_of(items::NumberReader{job.operands.x, 1, job.type}), items::Pair<K>{});
+      return use(row_of(NumberReader{job.request.x.data, 1, job.type}), Pair<K>{});
   }
-  use(row_of(items::sorted_keys<K>(job)), K{});
+  use(row_of(sorted_keys<K>(job)), K{});
 }
 
-template <class T> Results<T> results_of(const Job<op::WriteRuns> &job) {
-  const auto &[x, offsets, order, values, indices, inverse, counts] = job.operands;
-  return {static_cast<const T *>(x), order, static_cast<T *>(values), indices, inverse, counts};
+template <class T> RunResults<T> results_of(const Job<op::WriteRuns> &job) {
+  const op::WriteRuns &request = job.request;
+  return {static_cast<const T *>(request.x.data),
+          request.order.data,
+          static_cast<T *>(request.values.data),
+          request.indices.data,
+          request.inverse.data,
+          request.counts.data};
 }
 
-} // namespace sel::runs
+} // namespace sel::run_lengths

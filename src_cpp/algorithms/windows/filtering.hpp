@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/windows/lines.hpp"
+#include "algorithms/windows/requests.hpp"
 
 namespace sel {
 
@@ -13,11 +14,12 @@ template <class T> struct Triple {
 };
 
 inline Triple<i64> window_of(const op::Filter &request) {
-  return {request.z.size, request.y.size, request.x.size};
+  return {request.window.z.size, request.window.y.size, request.window.x.size};
 }
 
 inline i64 result_count(const Task<op::Filter> &task) {
-  return task.rows.count * task.request.z.length * task.request.y.length * task.request.x.length;
+  return task.rows.count * task.request.window.z.length * task.request.window.y.length *
+         task.request.window.x.length;
 }
 
 // Each row of the job is an image, whose lines run along x.
@@ -29,8 +31,9 @@ template <class K> struct Filtering {
   Lines<K> lines;
 
   explicit Filtering(const Job<op::Filter> &job)
-      : data(static_cast<const K *>(job.operands.x)), values(static_cast<K *>(job.operands.values)),
-        images(job.rows), z(job.request.z), y(job.request.y), lines(job, job.request.x) {}
+      : data(static_cast<const K *>(job.request.x.data)),
+        values(static_cast<K *>(job.request.values.data)), images(job.rows),
+        z(job.request.window.z), y(job.request.window.y), lines(job, job.request.window.x) {}
 
   SEL_FN i64 area() const { return z.size * y.size * lines.axis.size; }
 

@@ -5,6 +5,7 @@
 // the count of valid elements follows from where the window is.
 #pragma once
 
+#include "algorithms/windows/requests.hpp"
 #include "core/task.hpp"
 
 namespace sel {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/windows/lines.hpp"
+#include "algorithms/windows/requests.hpp"
 
 namespace sel {
 
@@ -18,8 +19,8 @@ template <class K> struct Series {
   Divisor places; // of a row
 
   explicit Series(const Job<op::Roll> &job)
-      : data(static_cast<const K *>(job.operands.x)), rows(job.rows), lines(job, job.request.axis),
-        places(job.request.axis.places()) {}
+      : data(static_cast<const K *>(job.request.x.data)), rows(job.rows),
+        lines(job, job.request.axis), places(job.request.axis.places()) {}
 
   struct Spot {
     const K *line; // null beyond the last row

@@ -17,12 +17,12 @@ public:
   Triple<int> results; // of a tile. The last along an axis may have fewer
 
   Tiling(const Task<op::Filter> &task, Triple<int> results)
-      : results(results), along_y_(ceil_div(task.request.y.length, results.y)),
-        along_x_(ceil_div(task.request.x.length, results.x)) {
+      : results(results), along_y_(ceil_div(task.request.window.y.length, results.y)),
+        along_x_(ceil_div(task.request.window.x.length, results.x)) {
     const i64 per_image =
-        ceil_div(task.request.z.length, results.z) * along_y_.value() * along_x_.value();
+        ceil_div(task.request.window.z.length, results.z) * along_y_.value() * along_x_.value();
     count_ = per_image * task.rows.count;
-    interleaved_ = std::abs(task.rows.batch[0].in) < std::abs(task.request.x.step);
+    interleaved_ = std::abs(task.rows.batch[0].in) < std::abs(task.request.window.x.step);
     inner_ = Divisor(interleaved_ ? task.rows.count : per_image);
   }
 
@@ -30,12 +30,12 @@ public:
   // add up to at most `sides`.
   static Triple<int> largest(const op::Filter &request, i64 capacity, int sides) {
     Triple<int> best{1, 1, 1};
-    for (int z = 1; z <= least<i64>(request.z.length, sides); ++z) {
-      for (int y = 1; y <= least<i64>(request.y.length, sides - z); ++y) {
-        const i64 lines = (z + request.z.size - 1) * (y + request.y.size - 1);
-        const i64 x = least<i64>(capacity / lines - (request.x.size - 1), sides - z - y);
+    for (int z = 1; z <= least<i64>(request.window.z.length, sides); ++z) {
+      for (int y = 1; y <= least<i64>(request.window.y.length, sides - z); ++y) {
+        const i64 lines = (z + request.window.z.size - 1) * (y + request.window.y.size - 1);
+        const i64 x = least<i64>(capacity / lines - (request.window.x.size - 1), sides - z - y);
         if (x < 1) break;
-        const Triple<int> shape{z, y, int(least(x, request.x.length))};
+        const Triple<int> shape{z, y, int(least(x, request.window.x.length))};
         if (shape.product() > best.product()) best = shape;
       }
     }
@@ -44,8 +44,8 @@ public:
 
   // The places that a tile's windows span.
   Triple<i64> span(const op::Filter &request) const {
-    return {results.z + request.z.size - 1, results.y + request.y.size - 1,
-            results.x + request.x.size - 1};
+    return {results.z + request.window.z.size - 1, results.y + request.window.y.size - 1,
+            results.x + request.window.x.size - 1};
   }
 
   i64 count() const { return count_; }

@@ -4,6 +4,7 @@
 #include "bindings/bindings.hpp"
 #include "bindings/gil.hpp"
 #include "bindings/release.hpp"
+#include "core/float_mode.hpp"
 
 namespace sel {
 namespace {
@@ -26,6 +27,7 @@ private:
 
 void submit(const Launches &launches, const Addresses &addresses, int ordinal,
             std::uintptr_t stream) {
+  const DefaultFloatMode mode; // a launch works out some of its kernels' constants
   const OnDevice current(ordinal);
   Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
   for (const Launch &launch : launches.all)

@@ -1,10 +1,10 @@
 // The host as a back end. Its strategies run where they are called, and return when done.
 #pragma once
 
-#include "planner/dispatch.hpp"
-
 namespace sel {
 
-struct Host {};
+struct Host {
+  static constexpr bool kOnHost = true;
+};
 
 } // namespace sel

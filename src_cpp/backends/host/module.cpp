@@ -5,6 +5,7 @@
 #include "bindings/errors.hpp"
 #include "bindings/gil.hpp"
 #include "core/float_mode.hpp"
+#include "planner/dispatch.hpp"
 #include "primitives/cpu/threads.hpp"
 
 #include <optional>
@@ -38,6 +39,7 @@ bool submit(const Launches &launches, const Addresses &addresses) {
 
 // A fresh allocation is otherwise faulted in 4 KB at a time, which can cost more than the work.
 void advise_huge_pages(std::uintptr_t address, i64 bytes) {
+  constexpr i64 kHugePageBytes = 4 << 20;
   if (bytes < kHugePageBytes) return;
   const std::uintptr_t first = round_up(i64(address), 4096);
   madvise(reinterpret_cast<void *>(first), address + bytes - first, MADV_HUGEPAGE);

@@ -1,6 +1,11 @@
-// The kernels of one key width, for DPC++ to compile.
+// The kernels of one strategy, for DPC++ to compile. Its pass for the host has nothing to do.
+#ifdef __SYCL_DEVICE_ONLY__
 #include "backends/sycl/entry_points.hpp"
-#include "planner/run.hpp"
+#include "planner/run_kernels.hpp"
 
-template void sel::run<sel::SEL_KEY>(sel::Sycl<sel::Emitter> &, const sel::Plan &,
-                                     const sel::Buffers &);
+#include SEL_SOURCE
+
+namespace sel {
+SEL_COMPILE_RUN(Sycl<Emitter>)
+}
+#endif

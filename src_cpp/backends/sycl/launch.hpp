@@ -2,7 +2,7 @@
 // comes in parts, and only the launcher links a runtime:
 //
 //   images.cpp     DPC++ compiles every kernel to SPIR-V, through entry_points.hpp
-//   instances.cpp  the same algorithms as plain C++, which put launches on a Chain
+//   strategy.cpp   the same algorithms as plain C++, which put launches on a Chain
 //   launcher.cpp   the Chain, built once for each runtime
 //   module.cpp     array_select._sycl, which holds the images and loads the right launcher
 //

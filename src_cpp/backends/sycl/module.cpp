@@ -7,6 +7,7 @@
 #include "bindings/errors.hpp"
 #include "bindings/gil.hpp"
 #include "bindings/release.hpp"
+#include "core/float_mode.hpp"
 
 #include <cxxabi.h>
 #include <dlfcn.h>
@@ -100,6 +101,7 @@ private:
       const Buffers buffers = launch.buffers(addresses);
       if (!launch.plan.on_host()) {
         hand_over();
+        const DefaultFloatMode mode; // a launch works out some of its kernels' constants
         Sycl<Chain> backend{chain};
         dispatch(backend, launch.plan, buffers);
       } else if (launch.plan.brief && pending.empty() && chain.is_idle()) {

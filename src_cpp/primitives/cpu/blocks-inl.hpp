@@ -9,7 +9,7 @@
 #endif
 
 #include "core/row.hpp"
-#include "core/tuning.hpp"
+#include "core/sizes.hpp"
 
 #include <algorithm>
 #include <hwy/highway.h>

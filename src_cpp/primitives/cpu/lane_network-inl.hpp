@@ -8,7 +8,7 @@
 #define SEL_HOST_LANES_NETWORK_INL
 #endif
 
-#include "algorithms/sort/cpu/lanes/plan.hpp"
+#include "primitives/cpu/block_merge.hpp"
 #include "primitives/cpu/blocks-inl.hpp"
 #include "primitives/sorting_network.hpp"
 
@@ -19,8 +19,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-using host_lanes::BlockMerge;
-using host_lanes::kBlock;
 static_assert(kBlock == 8);
 
 // Lists the network's merges, and works back from the end to what each of their results can reach.

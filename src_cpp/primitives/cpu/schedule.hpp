@@ -13,14 +13,14 @@ struct OnHost {
 
   OnHost(i64 work, const Machine &machine)
       : threads(
-            int(clamped<i64>(work / machine.tuning.host_grain, 1, machine.device.compute_units))),
-        brief(work < machine.tuning.host_grain) {}
+            int(clamped<i64>(work / machine.tuning[host_grain], 1, machine.device.compute_units))),
+        brief(work < machine.tuning[host_grain]) {}
 
   // Whether the threads do better to share each row than to take whole ones.
   bool should_split(const Rows &rows, const Tuning &tuning) const {
     const i64 idle = round_up(rows.count, threads) - rows.count;
-    return threads > 1 && rows.length >= tuning.host_split_length &&
-           idle * tuning.host_idle_ratio > rows.count;
+    return threads > 1 && rows.length >= tuning[host_split_length] &&
+           idle * tuning[host_idle_ratio] > rows.count;
   }
 };
 
@@ -62,7 +62,7 @@ struct RowSchedule : OnHost {
 
   template <class R> RowSpace space(const Task<R> &task, void *base) const {
     const bool indices = task.request.has_indices();
-    const bool values = !indices || !std::same_as<R, op::Sort>;
+    const bool values = bool(task.request.values);
     const i64 staged = stages_results(task) ? greatest<i64>(panel, 1) * kept(task) : 0;
     Arena arena(base);
     RowSpace space;

@@ -1,12 +1,14 @@
 // Work on oneTBB's threads, which the OpenCL CPU runtime uses too. Each call returns when done.
 #pragma once
 
-#include "core/tuning.hpp"
+#include "core/sizes.hpp"
 
 #include <atomic>
 #include <functional>
 
 namespace sel {
+
+constexpr int kBatchesPerThread = 32; // work is handed out this finely, to even out the threads
 
 // Whether oneTBB may be used yet. Throws std::system_error if its threads could not start.
 bool prepare_workers();

@@ -20,7 +20,7 @@
 #pragma once
 
 #include "core/counter.hpp"
-#include "core/tuning.hpp"
+#include "core/sizes.hpp"
 
 namespace sel {
 

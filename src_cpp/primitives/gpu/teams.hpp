@@ -1,7 +1,7 @@
 // The sizes of teams, and their launch. primitives/gpu/group.hpp has what a team does.
 #pragma once
 
-#include "core/tuning.hpp"
+#include "core/sizes.hpp"
 
 namespace sel {
 

@@ -15,7 +15,7 @@ Q = [0, 0.1, 0.5, 0.97, 1]
 
 
 @pytest.fixture(
-    params=[("host_select", 1), ("host_buckets", 1), ("host_bracket", 1), ("host_bracket", 3)],
+    params=[("host_quickselect", 1), ("host_buckets", 1), ("host_bracket", 1), ("host_bracket", 3)],
     ids=str,
 )
 def strategy(request):

@@ -26,7 +26,7 @@ def forced(device, name):
 @pytest.mark.parametrize("name", cases_of(*SELECTS, *QUANTILES))
 def test_every_strategy_takes_many_targets(device, name):
     strategy = CASES[name][0]
-    length = {"copy": 1, "network": 15, "bitonic": 200}.get(strategy, 1500)
+    length = {"network, one element": 1, "network": 15, "bitonic": 200}.get(name, 1500)
     q = np.random.default_rng(0).random(12 if strategy == "bracket" else 37).tolist()
     check = Check(device, patterns.make("some_nan", (length, 3)), strategy=strategy)
     with forced(device, name):
@@ -53,11 +53,11 @@ def crowded(kind, shape, dtype):
 
 
 @pytest.mark.parametrize("kind", ["rain", "steps", "fill", "unsampled", "floor"])
-@pytest.mark.parametrize("name", cases_of("buckets", "host_buckets", "sieve"))
+@pytest.mark.parametrize("name", cases_of("buckets", "host_buckets", "multi_select"))
 def test_data_that_crowd_the_bins(device, name, kind):
     strategy = CASES[name][0]
     # More columns than a group or a tile takes, and not a whole number of them.
-    shape = (9001, 2) if strategy == "sieve" else (700, 70)
+    shape = (9001, 2) if strategy == "multi_select" else (700, 70)
     with forced(device, name):
         for dtype in held_by(device, ["int16", "int32", "float32", "float64"]):
             check = Check(device, crowded(kind, shape, dtype), strategy=strategy)
@@ -95,7 +95,7 @@ def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, 
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "int64", "m8[s]"])
 @pytest.mark.parametrize(
     ("shape", "strategy"),
-    [((300, 9), "host_items"), ((1100, 9), None), ((3000, 1), "host_select")],
+    [((300, 9), "host_read_sorted"), ((1100, 9), None), ((3000, 1), "host_quickselect")],
     ids=str,
 )
 def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape, strategy):

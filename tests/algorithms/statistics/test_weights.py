@@ -72,7 +72,7 @@ def test_weights_at_the_ends_of_their_range(device, weights, rows):
     q = [0, 0.25, 0.5, 0.7, 1]
     x = device.put(np.tile(np.arange(4, dtype=np.float32), (rows, 1)))
     expected = np.float32([[sum(exact_ranks(weights.tolist(), p)) / 2] * rows for p in q])
-    passes = {"summary_length": 1, "host_summary_sort_length": 0}
+    passes = {"on_chip_slice_length": 1, "host_slice_sort_length": 0}
     for facts, tuning in itertools.product(
         [GPU] if device.is_gpu else [GPU, THREADS], ({}, passes)
     ):

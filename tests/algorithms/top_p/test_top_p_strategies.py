@@ -10,21 +10,29 @@ from sampling_oracle import check_keep_top
 from strategy_cases import THREADS, longest
 from support import FLOATS, GPU, LIBRARIES, held_by, is_on_host
 
-from array_select._check.cases import FEW_BINS, SHARED, SHARED_CUT
+from array_select._check.cases import FEW_BINS, SHARED, SHARED_TOP_P
 from array_select._engine.overrides import override
 
 LONG = [1, 33, 700, 4097, 9000]
 # name: strategy, tuning, lengths
 CASES = {
-    "team": ("cut_team", {}, [1, 2, 9, 16, 17, 64, 129, 500, 1024]),
-    "alone": ("cut", {"cut_part": 10**9}, LONG),
-    "alone, many passes": ("cut", {"cut_part": 10**9, **FEW_BINS}, [50, 700]),
-    "shared": ("cut", SHARED_CUT, LONG),
-    "shared, then alone": ("cut", {**SHARED_CUT, **FEW_BINS, "cut_rounds": 1}, [5000]),
-    "shared to the end": ("cut", {**SHARED_CUT, "cut_bins": 64, "cut_long_length": 0}, [5000]),
-    "host": ("host_cut", {}, [2, 31, 32, 64, 65, 1023, 1024, 1025, *LONG]),
-    "host, many passes": ("host_cut", FEW_BINS, LONG),
-    "host, shared": ("host_cut", SHARED, [40_001]),
+    "team": ("top_p_bisect", {}, [1, 2, 9, 16, 17, 64, 129, 500, 1024]),
+    "alone": ("top_p_histogram", {"top_p_part": 10**9}, LONG),
+    "alone, many passes": ("top_p_histogram", {"top_p_part": 10**9, **FEW_BINS}, [50, 700]),
+    "shared": ("top_p_histogram", SHARED_TOP_P, LONG),
+    "shared, then alone": (
+        "top_p_histogram",
+        {**SHARED_TOP_P, **FEW_BINS, "top_p_rounds": 1},
+        [5000],
+    ),
+    "shared to the end": (
+        "top_p_histogram",
+        {**SHARED_TOP_P, "top_p_bins": 64, "top_p_long_length": 0},
+        [5000],
+    ),
+    "host": ("host_top_p_histogram", {}, [2, 31, 32, 64, 65, 1023, 1024, 1025, *LONG]),
+    "host, many passes": ("host_top_p_histogram", FEW_BINS, LONG),
+    "host, shared": ("host_top_p_histogram", SHARED, [40_001]),
 }
 LOGITS = {
     "usual": lambda rng, shape: 3 * rng.standard_normal(shape),
@@ -48,9 +56,9 @@ def logits(pattern, shape, dtype, rng):
 
 def forced(library, name):
     strategy, tuning, _ = CASES[name]
-    if library.is_gpu and strategy == "host_cut":
+    if library.is_gpu and strategy == "host_top_p_histogram":
         pytest.skip("a strategy for CPU queues")
-    return override(strategy, THREADS if strategy == "host_cut" else GPU, **tuning)
+    return override(strategy, THREADS if strategy == "host_top_p_histogram" else GPU, **tuning)
 
 
 def cuts(library, rng, rows, length):
@@ -69,7 +77,7 @@ def test_every_strategy(device, name, dtype):
         pytest.skip("the library lacks this dtype")
     strategy, _, lengths = CASES[name]
     rng = np.random.default_rng([len(name), len(dtype)])
-    is_slow = not device.is_gpu and strategy != "host_cut"
+    is_slow = not device.is_gpu and strategy != "host_top_p_histogram"
     with forced(device, name):
         for pattern in (*LOGITS, "special", "bits", "some_nan"):
             for length in [pick(rng, *lengths)] if is_slow else lengths:

@@ -4,8 +4,8 @@ import numpy as np
 import oracle
 import patterns
 import pytest
+from overwriting import assert_in_range, being_overwritten
 from support import GPU, Check
-from test_overwritten import assert_in_range, being_overwritten
 
 import array_select as sel
 from array_select._devices.base import DeviceFacts
@@ -21,7 +21,9 @@ PLANS = [
 def planned(request, device):
     if request.param.is_cpu and device.is_gpu:
         pytest.skip("a plan for the host")
-    with override(device=request.param, census_length=100, census_part=9000, host_grain=999):
+    with override(
+        device=request.param, count_values_length=100, count_values_part=9000, host_grain=999
+    ):
         yield device
 
 
@@ -38,7 +40,7 @@ def check_unique(library, x):
 def test_narrow_integers_are_counted(planned, dtype):
     for pattern in ("random", "special"):
         x = patterns.make(pattern, (7, 19_001), dtype)
-        assert sel.explain(sel.unique_counts, planned.put(x)).steps[0][0] == "census"
+        assert sel.explain(sel.unique_counts, planned.put(x)).steps[0][0] == "count_values"
         check_unique(planned, x)
 
 
@@ -49,7 +51,7 @@ def test_wide_integers_of_any_range(planned, dtype):
         offsets = rng.integers(0, span + 1, (3, 13_001), dtype)
         check_unique(planned, limits.max - offsets if span % 2 else limits.min + offsets)
     # Too many values to count, but few enough to search.
-    with override(device=current.get().device, census_length=100, census_range=64):
+    with override(device=current.get().device, count_values_length=100, count_values_range=64):
         check_unique(planned, rng.integers(5, 1000, (3, 13_001), dtype))
 
 

@@ -1,6 +1,5 @@
 """Has the host module itself commit a fault, by moving a launch's input. Usage: planted.py FAULT"""
 
-import dataclasses
 import sys
 
 import numpy as np
@@ -16,7 +15,7 @@ def main():
 
     def launch_moved(builder, request, placement):
         x = request.x._replace(offset=request.x.offset + moved)
-        return launch(builder, dataclasses.replace(request, x=x), placement)
+        return launch(builder, request.replaced(x=x), placement)
 
     Builder.launch = launch_moved
     # It has one element to spare, and is strided, since vector loads may be misaligned.

@@ -1,18 +1,6 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_HOST_ITEMS_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_ITEMS_RUN_INL
-#undef SEL_HOST_ITEMS_RUN_INL
-#else
-#define SEL_HOST_ITEMS_RUN_INL
-#endif
-
+#include "algorithms/elementwise/cpu/plan.hpp"
 #include "algorithms/elementwise/gpu/launch.hpp"
-#include "algorithms/partition/cpu/run-inl.hpp"
-#include "algorithms/search/cpu/binary_search/plan.hpp"
-#include "algorithms/search/cpu/binary_search/run-inl.hpp"
-#include "algorithms/select/cpu/read_sorted/reader-inl.hpp"
-#include "algorithms/unique/cpu/count_values/run-inl.hpp"
-#include "algorithms/unique/cpu/run_lengths/run-inl.hpp"
 #include "primitives/cpu/threads.hpp"
 
 #include <hwy/highway.h>
@@ -20,24 +8,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-template <class K, class R> void run_strategy(const host_items::Strategy &plan, const Job<R> &job) {
+template <class K, class R>
+void run_strategy(const host_elementwise::Strategy &plan, const Job<R> &job) {
   ItemThreads backend{plan.threads};
-  items::launch<K>(backend, plan, job);
-}
-
-template <class K>
-void run_strategy(const host_items::Strategy &plan, const Job<op::SelectSorted> &job) {
-  const Input<K> input = input_of<K>(job);
-  const i64 rows = job.rows.count, step = ceil_div(rows, pieces_for(plan.threads));
-  with_epilogue<K>(job, [&](const auto &epilogue) {
-    share(plan.threads, ceil_div(rows, step), [&](int, i64 piece) {
-      SortedReader reader(epilogue, job.rows.out_step);
-      for (i64 row = piece * step; row < least((piece + 1) * step, rows); ++row) {
-        const Origin at = job.rows.origin(row);
-        reader.write(input.row(at), at.out);
-      }
-    });
-  });
+  elementwise::launch<K>(backend, plan, job);
 }
 
 // A line is a stretch of results with even steps: along one row, or across neighbouring rows.
@@ -51,8 +25,8 @@ void take_lines(int threads, const Job<op::Take> &job, Index indices) {
   const i64 rows_per_line = along ? 1 : line.size, lines_per_row = along ? 1 : count;
   const i64 pieces = ceil_div(line.size, kPiece);
 
-  const auto take_piece = [=, x = static_cast<const T *>(job.operands.x),
-                           values = static_cast<T *>(job.operands.values)](i64 task) {
+  const auto take_piece = [=, x = static_cast<const T *>(job.request.x.data),
+                           values = static_cast<T *>(job.request.values.data)](i64 task) {
     const i64 place = task % lines_per_row, piece = task / lines_per_row;
     const Origin at = rows.origin(piece / pieces * rows_per_line);
     const i64 begin = piece % pieces * kPiece, end = least(begin + kPiece, line.size);
@@ -62,20 +36,22 @@ void take_lines(int threads, const Job<op::Take> &job, Index indices) {
     const i64 fetched = along && length * i64(sizeof(T)) > kLongRowBytes ? end - kAhead : 0;
     for (i64 i = begin; i < end; ++i) {
       if (i < fetched) {
-        const i64 later = items::taken(indices[first_out + i + kAhead], length);
+        const i64 later = elementwise::taken(indices[first_out + i + kAhead], length);
         __builtin_prefetch(x + at.in + stride(later), 0, 2);
       }
       const i64 out = first_out + i * line.out, index = indices[out];
       const bool is_plain = HWY_LIKELY(u64(index) < u64(length));
-      values[out] = x[at.in + i * line.in + stride(is_plain ? index : items::taken(index, length))];
+      values[out] =
+          x[at.in + i * line.in + stride(is_plain ? index : elementwise::taken(index, length))];
     }
   };
   ItemThreads{threads}.items(take_piece, rows.count / rows_per_line * pieces * lines_per_row);
 }
 
-template <class K> void run_strategy(const host_items::Strategy &plan, const Job<op::Take> &job) {
-  items::with_element<K>(job.type, [&]<class T>(T) {
-    const GivenIndices indices{job.operands.indices, job.request.index_type};
+template <class K>
+void run_strategy(const host_elementwise::Strategy &plan, const Job<op::Take> &job) {
+  with_element<K>(job.type, [&]<class T>(T) {
+    const GivenIndices indices{job.request.indices.data, job.request.indices.type};
     if (indices.type == Type::Int64) {
       take_lines<T>(plan.threads, job, static_cast<const i64 *>(indices.data));
     } else if (indices.type == Type::Int32) {
@@ -88,14 +64,14 @@ template <class K> void run_strategy(const host_items::Strategy &plan, const Job
 
 // Contiguous rows are copied and filled in pieces.
 template <class K>
-void run_strategy(const host_items::Strategy &plan, const Job<op::Truncate> &job) {
+void run_strategy(const host_elementwise::Strategy &plan, const Job<op::Truncate> &job) {
   constexpr i64 kPiece = 16 * kHostBlock;
   const Rows &rows = job.rows;
   ItemThreads threads{plan.threads};
-  if (job.operands.indices || !rows.stride.is_unit() || rows.out_step != 1)
-    return items::launch<K>(threads, plan, job);
-  items::with_element<K>(job.type, [&]<class T>(T) {
-    const items::Truncate<T> kernel = items::truncate_kernel<K, T>(job);
+  if (job.request.indices.data || !rows.stride.is_unit() || rows.out_step != 1)
+    return elementwise::launch<K>(threads, plan, job);
+  with_element<K>(job.type, [&]<class T>(T) {
+    const elementwise::TruncateKernel<T> kernel = elementwise::truncate_kernel<K, T>(job);
     const i64 pieces = ceil_div(rows.length, kPiece);
     share(plan.threads, rows.count * pieces, [&](int, i64 task) {
       const Origin at = rows.origin(task / pieces);
@@ -110,5 +86,3 @@ void run_strategy(const host_items::Strategy &plan, const Job<op::Truncate> &job
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

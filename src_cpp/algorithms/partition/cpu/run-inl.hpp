@@ -1,12 +1,6 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_DISTRIBUTE_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_DISTRIBUTE_RUN_INL
-#undef SEL_DISTRIBUTE_RUN_INL
-#else
-#define SEL_DISTRIBUTE_RUN_INL
-#endif
-
-#include "algorithms/partition/gpu/plan.hpp"
+#include "algorithms/partition/cpu/plan.hpp"
+#include "algorithms/partition/pivots.hpp"
 #include "primitives/cpu/rows-inl.hpp"
 
 #include <algorithm>
@@ -19,12 +13,12 @@ namespace sel::HWY_NAMESPACE {
 // The classes of one row, as ranges of keys. Those that equal pivots would leave empty are left
 // out.
 template <class K> struct KeyClasses {
-  static constexpr int kMost = 2 * kMaxPivots + 1;
+  static constexpr int kMost = 2 * op::Partition::kMaxPivots + 1;
 
   K lows[kMost] = {0};
   int count = 1;
 
-  KeyClasses(const RowTask<K> &task, const distribute::Pivots<K> &pivots) {
+  KeyClasses(const RowTask<K> &task, const partition::Pivots<K> &pivots) {
     for (int p = 0; p < pivots.count; ++p) {
       const K key = task.row.codec.encode(pivots.of(task.out, p));
       for (const K low : {key, K(key + 1)}) {
@@ -133,7 +127,7 @@ void move_classes(const RowTask<K> &task, i64 begin, i64 end, const KeyClasses<K
   }
 }
 
-template <class K> void distribute_row(const RowTask<K> &task, const KeyClasses<K> &classes) {
+template <class K> void partition_row(const RowTask<K> &task, const KeyClasses<K> &classes) {
   constexpr int kMaxChunks = 128;
   const int chunks = least(pieces_for(task.threads), kMaxChunks);
   i64 starts[KeyClasses<K>::kMost * kMaxChunks + 1]; // by class, and within that by chunk
@@ -151,16 +145,14 @@ template <class K> void distribute_row(const RowTask<K> &task, const KeyClasses<
 }
 
 template <class K>
-void run_strategy(const distribute::HostStrategy &plan, const Job<op::Distribute> &job) {
+void run_strategy(const host_partition::Strategy &plan, const Job<op::Partition> &job) {
   if constexpr (sizeof(K) > 1) {
-    const distribute::Pivots<K> pivots(job);
+    const partition::Pivots<K> pivots(job);
     for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
-      distribute_row(task, KeyClasses<K>(task, pivots));
+      partition_row(task, KeyClasses<K>(task, pivots));
     });
   }
 }
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "algorithms/partition/gpu/plan.hpp"
+#include "algorithms/partition/pivots.hpp"
 #include "primitives/gpu/portion.hpp"
 #include "primitives/gpu/walk.hpp"
 #include "primitives/sorting_network.hpp"
 
-namespace sel::distribute {
+namespace sel::partition {
 
-static_assert(2 * kMaxPivots + 1 < kSubGroup);
+static_assert(2 * op::Partition::kMaxPivots + 1 < kSubGroup);
 
 // An element of a chunk, as its lane sees it.
 template <class K> struct Classified {
@@ -34,16 +35,16 @@ template <class K> struct Chunks {
   }
 
   // The last stands in for those that there are not.
-  SEL_FN void load_pivots(Origin at, K (&keys)[kMaxPivots]) const {
+  SEL_FN void load_pivots(Origin at, K (&keys)[op::Partition::kMaxPivots]) const {
 #pragma unroll
-    for (int p = 0; p < kMaxPivots; ++p)
+    for (int p = 0; p < op::Partition::kMaxPivots; ++p)
       keys[p] = input.codec.encode(pivots.of(at.out, least(p, pivots.count - 1)));
   }
 
   template <class G, class Visit>
   SEL_DEVICE void walk(G &g, Origin at, i64 chunk, Visit visit) const {
-    constexpr int kLoads = 4, kMostBits = std::bit_width(2u * kMaxPivots + 1);
-    K keys[kMaxPivots];
+    constexpr int kLoads = 4, kMostBits = std::bit_width(2u * op::Partition::kMaxPivots + 1);
+    K keys[op::Partition::kMaxPivots];
     load_pivots(at, keys);
     const Row<K> raw_row{input.data + at.in, input.rows.length, input.rows.stride, {}};
 
@@ -56,7 +57,7 @@ template <class K> struct Chunks {
       for (int j = 0; j < kLoads; ++j) {
         int own_class = 0;
 #pragma unroll
-        for (int p = 0; p < kMaxPivots; ++p) {
+        for (int p = 0; p < op::Partition::kMaxPivots; ++p) {
           if (p < pivots.count) own_class += (own[j] >= keys[p]) + (own[j] > keys[p]);
         }
         if (j >= real) own_class = classes();
@@ -77,8 +78,8 @@ template <class K> struct Chunks {
   // The chunk's elements of this lane's class. Their order does not matter here, so lanes count
   // alone.
   template <class G> SEL_DEVICE u32 count(G &g, Origin at, i64 chunk) const {
-    constexpr int kItems = kScanItems<K> / 2, kBounds = 2 * kMaxPivots;
-    K keys[kMaxPivots];
+    constexpr int kItems = kScanItems<K> / 2, kBounds = 2 * op::Partition::kMaxPivots;
+    K keys[op::Partition::kMaxPivots];
     load_pivots(at, keys);
     Row<K> row = input.row(at);
     row.length = least((chunk + 1) * length, row.length);
@@ -86,7 +87,7 @@ template <class K> struct Chunks {
     for (i64 first = chunk * length; first < row.length; first += kItems * kSubGroup) {
       const Portion<K, kItems> own(row, first, g.lane(), kSubGroup);
 #pragma unroll
-      for (int p = 0; p < kMaxPivots; ++p) {
+      for (int p = 0; p < op::Partition::kMaxPivots; ++p) {
         if (p >= pivots.count) continue;
         below[2 * p] += count_bits(~mask_from<G>(own.keys, keys[p]) & own.real());
         below[2 * p + 1] += count_bits(~mask_above<G>(own.keys, keys[p]) & own.real());
@@ -159,7 +160,7 @@ template <class K> struct MoveClasses : Walker {
 };
 
 template <class K, class B>
-void launch_walks(B &backend, const Strategy &plan, const Job<op::Distribute> &job) {
+void launch_walks(B &backend, const Strategy &plan, const Job<op::Partition> &job) {
   const Chunks<K> chunks{input_of<K>(job), Pivots<K>(job), Divisor(job.rows.count),
                          plan.chunk,       plan.chunks,    static_cast<i64 *>(job.workspace)};
   const i64 walkers = job.rows.count * plan.chunks;
@@ -167,14 +168,16 @@ void launch_walks(B &backend, const Strategy &plan, const Job<op::Distribute> &j
     launch_walkers(backend, CountClasses<K>{{}, chunks}, walkers);
     backend.groups(SumCounts{chunks.lists, plan.list_size(job), nullptr}, job.rows.count, kGroup);
   }
-  const MoveClasses<K> move{
-      {}, chunks, static_cast<K *>(job.operands.values), static_cast<i64 *>(job.operands.indices)};
+  const MoveClasses<K> move{{},
+                            chunks,
+                            static_cast<K *>(job.request.values.data),
+                            static_cast<i64 *>(job.request.indices.data)};
   launch_walkers(backend, move, walkers);
 }
 
 template <class K, class B>
-void launch(B &backend, const Strategy &plan, const Job<op::Distribute> &job) {
+void launch(B &backend, const Strategy &plan, const Job<op::Partition> &job) {
   if constexpr (sizeof(K) > 1) launch_walks<K>(backend, plan, job);
 }
 
-} // namespace sel::distribute
+} // namespace sel::partition

@@ -1,11 +1,5 @@
 // The host's code. The strategy is described in plan.hpp.
-#if defined(SEL_RANKS_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_RANKS_RUN_INL
-#undef SEL_RANKS_RUN_INL
-#else
-#define SEL_RANKS_RUN_INL
-#endif
-
+#include "algorithms/ranks/cpu/plan.hpp"
 #include "algorithms/ranks/kernels.hpp"
 #include "primitives/cpu/grid-inl.hpp"
 #include "primitives/cpu/threads.hpp"
@@ -26,7 +20,8 @@ template <class T, class Integer> HWY_INLINE T rank_of(Integer doubled, bool has
 }
 
 // ComparePairs for neighbouring rows, one in each SIMD lane.
-template <class K, class T> void rank_tile(const ranks::Ranking<K> &ranking, i64 first, int count) {
+template <class K, class T>
+void rank_tile(const ranks::RankedRows<K> &ranking, i64 first, int count) {
   constexpr int kPitch = lane_pitch(sizeof(K)), kRankPitch = lane_pitch(sizeof(T));
   const int length = int(ranking.input.rows.length);
   alignas(kCacheLine) K keys[ranks::kLongestPairs * kPitch];
@@ -75,9 +70,9 @@ template <class K, class T> void rank_tile(const ranks::Ranking<K> &ranking, i64
                {kRankPitch, 1}, length, static_cast<Bits *>(ranking.ranks.data));
 }
 
-// Walk for one chunk, in steps that have no branch. `runs` are those that start before it.
+// Walk for one chunk, in steps that have no branch. `run_lengths` are those that start before it.
 template <class K, class T> void rank_chunk(const ranks::Walk<K> &walk, Slot slot, i64 runs) {
-  const ranks::Ordered<K> sorted = walk.ordered(slot.row);
+  const ranks::ArgsortedRow<K> sorted = walk.ordered(slot.row);
   const i64 length = sorted.row.length, first = slot.index * walk.chunk;
   const int count = int(least(walk.chunk, length - first));
   K keys[kHostBlock];
@@ -121,10 +116,10 @@ template <class K, class T> void rank_chunk(const ranks::Walk<K> &walk, Slot slo
 }
 
 template <class K, class T>
-void rank_rows(const ranks::HostStrategy &plan, const Job<op::Rank> &job) {
+void rank_rows(const host_ranks::Strategy &plan, const Job<op::Rank> &job) {
   const i64 rows = job.rows.count;
-  if (!job.operands.order) {
-    const ranks::Ranking<K> ranking(job);
+  if (!job.request.order.data) {
+    const ranks::RankedRows<K> ranking(job);
     return share(plan.threads, ceil_div(rows, kHostLanes), [&](int, i64 tile) {
       rank_tile<K, T>(ranking, tile * kHostLanes,
                       int(least<i64>(kHostLanes, rows - tile * kHostLanes)));
@@ -147,13 +142,11 @@ void rank_rows(const ranks::HostStrategy &plan, const Job<op::Rank> &job) {
   threads.items(rank, rows * plan.chunks);
 }
 
-template <class K> void run_strategy(const ranks::HostStrategy &plan, const Job<op::Rank> &job) {
-  if (job.request.rank_type == Type::Int64) return rank_rows<K, i64>(plan, job);
-  if (job.request.rank_type == Type::Float64) return rank_rows<K, double>(plan, job);
+template <class K> void run_strategy(const host_ranks::Strategy &plan, const Job<op::Rank> &job) {
+  if (job.request.ranks.type == Type::Int64) return rank_rows<K, i64>(plan, job);
+  if (job.request.ranks.type == Type::Float64) return rank_rows<K, double>(plan, job);
   rank_rows<K, float>(plan, job);
 }
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -8,8 +8,9 @@ namespace sel::ranks {
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Rank> &job) {
   const i64 rows = job.rows.count, length = job.rows.length;
-  if (!job.operands.order)
-    return backend.items(ComparePairs<K>{Ranking<K>(job), Slots(job.rows, length)}, rows * length);
+  if (!job.request.order.data)
+    return backend.items(ComparePairs<K>{RankedRows<K>(job), Slots(job.rows, length)},
+                         rows * length);
   Walk<K> walk(plan, job);
   if (walk.counts_only) {
     backend.items(walk, rows * plan.chunks);

@@ -4,27 +4,29 @@
 // walk counts them.
 #pragma once
 
-#include "primitives/cpu/schedule.hpp"
+#include "algorithms/ranks/requests.hpp"
+#include "algorithms/ranks/thresholds.hpp"
+#include "core/task.hpp"
 
 namespace sel::ranks {
 
 constexpr i64 kLongestPairs = 64; // the longest row that may come without its order
 
 struct Strategy {
-  static constexpr auto kName = "items";
+  static constexpr auto kName = "ranks";
 
   i64 chunk;
   i64 chunks; // to a row
 
   static Fit fit(const Task<op::Rank> &task, const Machine &) {
-    return {task.request.order_type != IndexType::none || task.rows.length <= kLongestPairs};
+    return {task.request.order || task.rows.length <= kLongestPairs};
   }
 
   // One group sums a row's counts, so they must not be too many.
   Strategy(const Task<op::Rank> &task, const Machine &machine)
       : Strategy(task, is_dense(task)
-                           ? greatest(8 * machine.tuning.rank_chunk, task.rows.length >> 16)
-                           : machine.tuning.rank_chunk) {}
+                           ? greatest(8 * machine.tuning[rank_chunk], task.rows.length >> 16)
+                           : machine.tuning[rank_chunk]) {}
 
   static bool is_dense(const Task<op::Rank> &task) {
     return task.request.ties == op::Rank::Ties::dense;
@@ -39,14 +41,6 @@ struct Strategy {
 protected:
   Strategy(const Task<op::Rank> &task, i64 chunk)
       : chunk(chunk), chunks(ceil_div(task.rows.length, chunk)) {}
-};
-
-struct HostStrategy : OnHost, Strategy {
-  static constexpr auto kName = "host_items";
-
-  HostStrategy(const Task<op::Rank> &task, const Machine &machine)
-      : OnHost(task.rows.count * task.rows.length, machine),
-        Strategy(task, least<i64>(machine.tuning.host_rank_chunk, kHostBlock)) {}
 };
 
 } // namespace sel::ranks

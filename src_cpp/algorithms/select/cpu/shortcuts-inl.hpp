@@ -116,7 +116,7 @@ bool select_if_narrow(const RowTask<K> &task, const sorting::Probe<K> &probe,
 
 // Whether a strided row is worth gathering for a shortcut. A probe that is mostly ties says little.
 template <class K> bool promises_shortcut(const Row<K> &row, const Query &query, int rivals) {
-  if (row.length < host_sort::kProbedLength) return false;
+  if (row.length < host_adaptive_sort::kProbedLength) return false;
   const sorting::Probe<K> probe(row);
   const int rises = probe.count_steps(std::less()), falls = probe.count_steps(std::greater());
   const bool is_narrow = Ends<K>().with(probe.keys, probe.kSize).span() < KeyWindow<K>::kSize;
@@ -129,7 +129,7 @@ template <class K> bool promises_shortcut(const Row<K> &row, const Query &query,
 template <class K, class Real>
 bool select_by_shortcut(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 out_step,
                         int rivals) {
-  if (task.row.length < host_sort::kProbedLength) return false;
+  if (task.row.length < host_adaptive_sort::kProbedLength) return false;
   const sorting::Probe<K> probe(task.row);
   return select_if_presorted(task, probe, epilogue, out_step) ||
          (epilogue.query.count >= rivals && !task.row.codec.floating &&

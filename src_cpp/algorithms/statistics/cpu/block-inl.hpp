@@ -107,7 +107,7 @@ private:
 };
 
 template <class K, class Real>
-HWY_NOINLINE void to_reals(const summary::Reals<K, Real> reals, const K *keys,
+HWY_NOINLINE void to_reals(const statistics::Reals<K, Real> reals, const K *keys,
                            Real *HWY_RESTRICT to, i64 count) {
   if (reals.codec.floating) {
     for (i64 i = 0; i < count; ++i) to[i] = reals.of_float(keys[i]);
@@ -118,8 +118,8 @@ HWY_NOINLINE void to_reals(const summary::Reals<K, Real> reals, const K *keys,
 
 // Of up to a block of values.
 template <class Real>
-HWY_INLINE summary::Moments<Real> block_moments(const Real *values, int count,
-                                                summary::Frame<Real> frame) {
+HWY_INLINE statistics::Moments<Real> block_moments(const Real *values, int count,
+                                                   statistics::Frame<Real> frame) {
   const Tag<Real> d;
   auto sum = hn::Zero(d), squares = hn::Zero(d);
   for (int i = 0; i < count; i += hn::Lanes(d)) {
@@ -136,10 +136,10 @@ HWY_INLINE summary::Moments<Real> block_moments(const Real *values, int count,
 struct RunningMoments {
   double sum = 0, squares = 0;
 
-  template <class Real> void add(summary::Moments<Real> block) {
+  template <class Real> void add(statistics::Moments<Real> block) {
     sum += block.sum, squares += block.squares;
   }
-  template <class Real> summary::Moments<Real> as() const { return {Real(sum), Real(squares)}; }
+  template <class Real> statistics::Moments<Real> as() const { return {Real(sum), Real(squares)}; }
 };
 
 // A slice's valid elements in order, for summary/spread.hpp.
@@ -150,7 +150,7 @@ template <class Real> struct SortedValues : SoleReader {
   int count() const { return valid; }
   Real value(int rank) const { return values[rank]; }
 
-  summary::Moments<Real> moments(int begin, int end, summary::Frame<Real> frame) const {
+  statistics::Moments<Real> moments(int begin, int end, statistics::Frame<Real> frame) const {
     if (end - begin <= kHostBlock) return block_moments(values + begin, end - begin, frame);
     RunningMoments total;
     for (int first = begin; first < end; first += kHostBlock)

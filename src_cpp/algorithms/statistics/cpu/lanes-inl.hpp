@@ -48,14 +48,14 @@ template <class K> struct LaneMasses {
     fetch(0);
   }
 
-  // Where in its slice each lane's element of that key and rank is. See summary::kFirstTie.
+  // Where in its slice each lane's element of that key and rank is. See statistics::kFirstTie.
   HWY_NOINLINE void places_of(const K *wanted, const i64 *ranks, i64 *places) const {
     K lesser[kHostLanes];
     i64 ties[kHostLanes], found[kHostLanes] = {};
     for (int w = 0; w < kHostLanes; ++w) lesser[w] = K(wanted[w] - 1);
     up_to(lesser, ties);
     for (int w = 0; w < kHostLanes; ++w)
-      ties[w] = ranks[w] == summary::kFirstTie ? 0 : ranks[w] - (wanted[w] == 0 ? 0 : ties[w]);
+      ties[w] = ranks[w] == statistics::kFirstTie ? 0 : ranks[w] - (wanted[w] == 0 ? 0 : ties[w]);
     for (int i = 0; i < tile.length; ++i) {
       const K *keys = tile.keys + i * tile.kPitch;
       const u64 *masses = tile.masses + i * tile.kMassPitch;
@@ -76,7 +76,7 @@ template <class K> struct LaneMasses {
 
 template <class K, class Real> class LaneQuantiles {
 public:
-  LaneQuantiles(const summary::Quantiles<K, Real> &quantiles, SliceTile<K> &tile)
+  LaneQuantiles(const statistics::Quantiles<K, Real> &quantiles, SliceTile<K> &tile)
       : quantiles_(quantiles), tile_(tile), masses_{tile}, weighs_(tile.slices.weights.data) {
     tile.read_and_sort(quantiles.query.skip_missing,
                        weighs_ ? tile.length : int(quantiles.query.last_rank(tile.length)));
@@ -109,7 +109,7 @@ public:
 private:
   // Sets the ranks, and the operands of the blends.
   HWY_INLINE void find(int target) {
-    const summary::Quantiles<K, Real> quantiles = quantiles_; // the stores cannot alias a copy
+    const statistics::Quantiles<K, Real> quantiles = quantiles_; // the stores cannot alias a copy
     i64 high_ranks[kHostLanes];
     // Without weights the totals are few, so each one's position is worked out once.
     const auto [fewest, most] = Ends<i64>{totals_[0], totals_[0]}.with(totals_, kHostLanes);
@@ -134,7 +134,8 @@ private:
       if (quantiles.interpolates()) find_next(high_ranks);
     }
     for (int w = 0; has_odd_lanes_ && w < kHostLanes; ++w) {
-      if (spoilt_[w]) blends_.low[w] = blends_.high[w] = kMaxKey<K>, ranks_[w] = summary::kFirstTie;
+      if (spoilt_[w])
+        blends_.low[w] = blends_.high[w] = kMaxKey<K>, ranks_[w] = statistics::kFirstTie;
     }
   }
 
@@ -159,7 +160,7 @@ private:
   }
 
   void pick(int target) {
-    const summary::Quantiles<K, Real> quantiles = quantiles_;
+    const statistics::Quantiles<K, Real> quantiles = quantiles_;
     const Slices<K> &slices = tile_.slices;
     const K *keys = blends_.low;
     const auto reads = [&](int w) {
@@ -203,7 +204,7 @@ private:
     }
   }
 
-  const summary::Quantiles<K, Real> &quantiles_;
+  const statistics::Quantiles<K, Real> &quantiles_;
   const SliceTile<K> &tile_;
   const LaneMasses<K> masses_;
   const bool weighs_;
@@ -216,7 +217,7 @@ private:
 };
 
 template <class K, class Real>
-void summarise_tile(const summary::Quantiles<K, Real> &quantiles, SliceTile<K> &tile) {
+void write_tile(const statistics::Quantiles<K, Real> &quantiles, SliceTile<K> &tile) {
   LaneQuantiles<K, Real> lanes(quantiles, tile);
   for (int target = 0; target < quantiles.query.count; ++target) lanes.write(target);
 }
@@ -231,23 +232,24 @@ HWY_INLINE void lane_medians(const SliceTile<K> &tile, const Real *sorted, Real 
     low[w] = sorted[never_gathered(greatest(valid - 1, 0) / 2 * kPitch + w)];
     high[w] = sorted[never_gathered(valid / 2 * kPitch + w)];
   }
-  for (int w = 0; w < kHostLanes; ++w) medians[w] = summary::Middle<Real>{low[w], high[w]}.median();
+  for (int w = 0; w < kHostLanes; ++w)
+    medians[w] = statistics::Middle<Real>{low[w], high[w]}.median();
 }
 
 // The distances go through the network again, which is faster than a search in each lane.
 template <class K, class Real>
-void write_deviations(const summary::Spread<K, Real> spread, const SliceTile<K> &tile,
+void write_deviations(const statistics::Spread<K, Real> spread, const SliceTile<K> &tile,
                       Real *values) {
   constexpr int kPitch = lane_pitch(sizeof(Real));
-  const Real infinity = summary::infinity<Real>();
+  const Real infinity = statistics::infinity<Real>();
   Real centres[kHostLanes], counts[kHostLanes], deviations[kHostLanes];
   lane_medians(tile, values, centres);
   for (int w = 0; w < kHostLanes; ++w)
-    counts[w] = summary::absolute(centres[w]) < infinity ? Real(int(tile.valid[w])) : 0;
+    counts[w] = statistics::absolute(centres[w]) < infinity ? Real(int(tile.valid[w])) : 0;
   for (int i = 0; i < tile.padded; ++i) {
     Real *HWY_RESTRICT line = values + i * kPitch;
     for (int w = 0; w < kHostLanes; ++w) {
-      const Real distance = summary::absolute(line[w] - centres[w]);
+      const Real distance = statistics::absolute(line[w] - centres[w]);
       line[w] = Real(i) < counts[w] ? distance : infinity;
     }
   }
@@ -256,12 +258,12 @@ void write_deviations(const summary::Spread<K, Real> spread, const SliceTile<K> 
   network.merge_blocks(tile.merges, tile.length / 2 + 1);
   lane_medians(tile, values, deviations);
   for (int w = 0; w < kHostLanes; ++w)
-    deviations[w] = counts[w] > 0 ? deviations[w] : summary::nan<Real>();
+    deviations[w] = counts[w] > 0 ? deviations[w] : statistics::nan<Real>();
   tile.for_each_lane([&](int w, i64, i64 out) { spread.write_deviation(out, deviations[w]); });
 }
 
 template <class K, class Real>
-void summarise_tile(const summary::Spread<K, Real> &spread, SliceTile<K> &tile) {
+void write_tile(const statistics::Spread<K, Real> &spread, SliceTile<K> &tile) {
   constexpr int kPitch = lane_pitch(sizeof(Real));
   tile.read_and_sort(true, tile.length);
   Real *values = static_cast<Real *>(tile.space.wide);

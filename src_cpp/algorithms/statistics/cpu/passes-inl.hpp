@@ -18,9 +18,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-using summary::Findings;
-using summary::Measure;
-using summary::Pass;
+using statistics::Findings;
+using statistics::Measure;
+using statistics::Pass;
 
 // A bit for each element of a block. The arrays that it is given have room for a whole block.
 class Marks {
@@ -106,7 +106,7 @@ public:
 private:
   static constexpr int kRoom = kHostBlock + 64;
 
-  HWY_NOINLINE summary::Moments<Real> sum(const Marks &marks) const {
+  HWY_NOINLINE statistics::Moments<Real> sum(const Marks &marks) const {
     Real values[kRoom];
     to_reals(reals_, block_.keys, values, block_.count);
     marks.compress(values, values);
@@ -117,9 +117,9 @@ private:
     Real values[kHostBlock];
     BitsOf<Real> distances[kHostBlock];
     to_reals(reals_, block_.keys, values, block_.count);
-    const summary::Centre<Real> centre = pass_.centre;
+    const statistics::Centre<Real> centre = pass_.centre;
     for (int i = 0, n = block_.count; i < n; ++i)
-      distances[i] = std::bit_cast<BitsOf<Real>>(summary::absolute(centre.deviation(values[i])));
+      distances[i] = std::bit_cast<BitsOf<Real>>(statistics::absolute(centre.deviation(values[i])));
     tally(distances, marks);
   }
 
@@ -218,7 +218,7 @@ private:
 
   SliceBlock<K> block_;
   const Weights &weights_;
-  const summary::Reals<K, Real> reals_;
+  const statistics::Reals<K, Real> reals_;
   const Pass<K, Real> pass_;
 };
 
@@ -246,9 +246,9 @@ Findings<Real> make_pass(const Slices<K> &slices, const Slice &slice, Type type,
 }
 
 template <class K, class Real, template <class, class> class Statistic>
-void summarise_in_passes(const Statistic<K, Real> &statistic, const summary::Question<K> &asked,
-                         Type type, int threads) {
-  summary::Search<Statistic<K, Real>> search{};
+void write_in_passes(const Statistic<K, Real> &statistic, const statistics::Question<K> &asked,
+                     Type type, int threads) {
+  statistics::Search<Statistic<K, Real>> search{};
   Pass<K, Real> pass{};
   u64 up_to[kSelectBins];
   for (search.start(statistic, asked, pass); pass.measure != Measure::none;) {

@@ -1,4 +1,4 @@
-// host_summary: what summary/ does on a GPU, and with its epilogues. A slice takes the first of
+// host_statistics: what summary/ does on a GPU, and with its epilogues. A slice takes the first of
 // these ways that suits its length.
 //
 //   tile-inl.hpp, lanes-inl.hpp   64 neighbouring slices are sorted side by side, as in host_lanes
@@ -8,16 +8,18 @@
 // block-inl.hpp reads a slice for the last two, and run-inl.hpp hands the slices out.
 #pragma once
 
-#include "algorithms/sort/cpu/lanes/plan.hpp"
+#include "algorithms/sort/thresholds.hpp"
 #include "algorithms/statistics/gpu/plan.hpp"
+#include "primitives/cpu/block_merge.hpp"
+#include "primitives/cpu/schedule.hpp"
 
-namespace sel::host_summary {
+namespace sel::host_statistics {
 
 constexpr int kWideBytes = 8; // of a mass, or at most of a Real
 
 // A thread's memory for a tile.
 struct TileSpace {
-  host_lanes::BlockMerge *merges;
+  BlockMerge *merges;
   void *keys;   // as they were read
   void *sorted; // the same in order
   u8 *kept;     // flags
@@ -35,13 +37,13 @@ struct SliceSpace {
 };
 
 struct Strategy : OnHost {
-  static constexpr auto kName = "host_summary";
+  static constexpr auto kName = "host_statistics";
 
   i64 lanes_length = 0; // the longest slice for each way
   i64 sort_length;
   i64 alone_length; // for passes by one thread
 
-  template <summary::Operation R> static Fit fit(const Task<R> &, const Machine &) {
+  template <statistics::Operation R> static Fit fit(const Task<R> &, const Machine &) {
     return {true};
   }
 
@@ -50,39 +52,39 @@ struct Strategy : OnHost {
       : OnHost(task.rows.count * task.rows.length, machine) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, budget = workspace_budget(task, tuning) / threads;
-    if (task.rows.count >= tuning.host_lanes_rows) {
+    if (task.rows.count >= tuning[host_lanes_rows]) {
       const i64 fastest =
-          task.rows.are_columns() ? kHostLanesLength : tuning.host_lanes_index_length;
+          task.rows.are_columns() ? kHostLanesLength : tuning[host_lanes_index_length];
       const i64 affordable = budget / (kHostLanes * (2 * task.key_bytes() + 3 * kWideBytes));
-      lanes_length = least(least(n, tuning.summary_length), least(fastest, affordable));
+      lanes_length = least(least(n, tuning[on_chip_slice_length]), least(fastest, affordable));
       if (task.request.weights && targets_of(task) > kHostTargets)
-        lanes_length = least(lanes_length, tuning.host_weighed_lanes_length);
+        lanes_length = least(lanes_length, tuning[host_weighted_lanes_length]);
     }
 
     // Passes are made for each target, and each reads a strided slice as slowly as the first.
     const i64 affordable =
         budget / (entry_bytes(task) + (computes_wide(task) ? 2 * kWideBytes : 0));
     sort_length = targets_of(task) > kHostTargets ? n
-                  : has_few_cheap_passes(task)    ? least(tuning.host_summary_length, affordable)
-                                                  : affordable;
-    sort_length = least(least(sort_length, tuning.host_summary_sort_length), n);
+                  : has_few_cheap_passes(task)
+                      ? least(tuning[host_weighted_sort_length], affordable)
+                      : affordable;
+    sort_length = least(least(sort_length, tuning[host_slice_sort_length]), n);
     if (lanes_length == n) sort_length = 0;
 
     const i64 fair_share = task.rows.count * n / (kPiecesPerThread * threads);
     alone_length =
-        threads == 1 ? n : greatest(greatest(fair_share, tuning.host_split_length), sort_length);
+        threads == 1 ? n : greatest(greatest(fair_share, tuning[host_split_length]), sort_length);
   }
 
   template <class R> TileSpace tile_space(const Task<R> &task, int worker, void *base) const {
-    const i64 lines = round_up(lanes_length, host_lanes::kBlock);
+    const i64 lines = round_up(lanes_length, kBlock);
     const int key = task.key_bytes();
     const i64 key_tile = lines * lane_pitch(key) * key,
               wide_tile = lines * lane_pitch(sizeof(float)) * kWideBytes;
     const auto lay_out = [&](void *own) {
       Arena arena(own);
       TileSpace space;
-      space.merges = arena.take<host_lanes::BlockMerge>(lines / host_lanes::kBlock *
-                                                        host_lanes::kMergesPerBlock);
+      space.merges = arena.take<BlockMerge>(lines / kBlock * kMergesPerBlock);
       space.keys = arena.take(key_tile);
       space.sorted = arena.take(key_tile);
       space.kept = arena.take<u8>(lines * kHostLanes);
@@ -132,4 +134,4 @@ private:
   }
 };
 
-} // namespace sel::host_summary
+} // namespace sel::host_statistics

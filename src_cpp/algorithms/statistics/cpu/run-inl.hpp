@@ -1,11 +1,4 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_HOST_SUMMARY_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SUMMARY_RUN_INL
-#undef SEL_HOST_SUMMARY_RUN_INL
-#else
-#define SEL_HOST_SUMMARY_RUN_INL
-#endif
-
 #include "algorithms/statistics/cpu/lanes-inl.hpp"
 #include "algorithms/statistics/cpu/passes-inl.hpp"
 #include "algorithms/statistics/cpu/sorted-inl.hpp"
@@ -16,24 +9,24 @@ HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
 template <class K, class R, class Statistic>
-void summarise_in_lanes(const host_summary::Strategy &plan, const Job<R> &job,
-                        const Slices<K> &slices, const Statistic &statistic) {
+void write_in_lanes(const host_statistics::Strategy &plan, const Job<R> &job,
+                    const Slices<K> &slices, const Statistic &statistic) {
   const auto merges = list_merges(int(ceil_div(plan.lanes_length, kBlock)),
                                   plan.tile_space(job, 0, job.workspace).merges);
   const i64 tiles = ceil_div(job.rows.count, kHostLanes);
   share(plan.threads, slices.groups * tiles, [&](int worker, i64 task) {
     if (slices.segment(task / tiles).length > plan.lanes_length) return;
-    const host_summary::TileSpace space = plan.tile_space(job, worker, job.workspace);
+    const host_statistics::TileSpace space = plan.tile_space(job, worker, job.workspace);
     SliceTile<K> tile(slices, task / tiles, task % tiles * kHostLanes, space, merges);
-    summarise_tile(statistic, tile);
+    write_tile(statistic, tile);
   });
 }
 
 template <class K, class R, class Statistic>
-void summarise(const host_summary::Strategy &plan, const Job<R> &job, const Slices<K> &slices,
-               const Statistic &statistic) {
+void write_slices(const host_statistics::Strategy &plan, const Job<R> &job, const Slices<K> &slices,
+                  const Statistic &statistic) {
   const bool has_lanes = plan.lanes_length > 0;
-  if (has_lanes) summarise_in_lanes(plan, job, slices, statistic);
+  if (has_lanes) write_in_lanes(plan, job, slices, statistic);
 
   i64 longest = 0;
   for (i64 group = 0; group < slices.groups; ++group)
@@ -42,8 +35,7 @@ void summarise(const host_summary::Strategy &plan, const Job<R> &job, const Slic
 
   const auto in_passes = [&](const Slice &slice, int threads) {
     for (int target = 0; target < targets_of(job); ++target)
-      summarise_in_passes(statistic, summary::Question<K>{slices, slice, target}, job.type,
-                          threads);
+      write_in_passes(statistic, statistics::Question<K>{slices, slice, target}, job.type, threads);
   };
   const i64 rows = job.rows.count;
   share(plan.threads, slices.groups * rows, [&](int worker, i64 task) {
@@ -51,8 +43,8 @@ void summarise(const host_summary::Strategy &plan, const Job<R> &job, const Slic
     if ((has_lanes && length <= plan.lanes_length) || length > plan.alone_length) return;
     const Slice slice = slices.slice(task % rows, task / rows);
     if (length > plan.sort_length) return in_passes(slice, 1);
-    summarise_sorted(statistic, slices, slice,
-                     plan.slice_space(job, worker, task % rows, slice.first, job.workspace));
+    write_sorted(statistic, slices, slice,
+                 plan.slice_space(job, worker, task % rows, slice.first, job.workspace));
   });
 
   for (i64 group = 0; longest > plan.alone_length && group < slices.groups; ++group) {
@@ -62,14 +54,12 @@ void summarise(const host_summary::Strategy &plan, const Job<R> &job, const Slic
   }
 }
 
-template <class K, summary::Operation R>
-void run_strategy(const host_summary::Strategy &plan, const Job<R> &job) {
+template <class K, statistics::Operation R>
+void run_strategy(const host_statistics::Strategy &plan, const Job<R> &job) {
   const Slices<K> slices = slices_of<K>(job);
-  summary::with_statistic<K>(
-      job, [&](const auto &statistic) { summarise(plan, job, slices, statistic); });
+  statistics::with_statistic<K>(
+      job, [&](const auto &statistic) { write_slices(plan, job, slices, statistic); });
 }
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -24,7 +24,7 @@ namespace sel::HWY_NAMESPACE {
 // rank. Without `wants_indices`, `locate` gives only an element's bits.
 template <class K> class RankedKeys : public SoleReader {
 public:
-  RankedKeys(const Slices<K> &slices, const Slice &slice, const host_summary::SliceSpace &space,
+  RankedKeys(const Slices<K> &slices, const Slice &slice, const host_statistics::SliceSpace &space,
              bool sorts, bool wants_indices = false)
       : slices_(slices), slice_(slice), keys_(static_cast<K *>(space.keys)),
         selector_(keys_, slice.length), keeps_zeros_(sorts && !wants_indices) {
@@ -53,8 +53,8 @@ public:
     return rank < valid_ ? selector_.at(rank) : kMaxKey<K>;
   }
 
-  summary::Element<K> locate(K key, i64 rank) {
-    if (rank == summary::kFirstTie) {
+  statistics::Element<K> locate(K key, i64 rank) {
+    if (rank == statistics::kFirstTie) {
       if (!first_missing_) first_missing_ = element_at(key, 0);
       return *first_missing_;
     }
@@ -81,7 +81,7 @@ private:
     }
   }
 
-  summary::Element<K> element_at(K key, i64 tie) const {
+  statistics::Element<K> element_at(K key, i64 tie) const {
     i64 found = 0;
     for_each_with(key, [&](i64 index) { return found = index, tie-- > 0; });
     return {slices_.raw(slice_, found), found};
@@ -119,7 +119,7 @@ private:
   i64 valid_;
   bool has_missing_;
   i64 first_zero_ = 0, end_of_zeros_ = 0; // the ranks that `restore_zeros` has filled
-  std::optional<summary::Element<K>> first_missing_;
+  std::optional<statistics::Element<K>> first_missing_;
 };
 
 // Turns the magnitudes of a whole slice into its masses.
@@ -137,8 +137,8 @@ HWY_NOINLINE inline void to_masses(const WeightCodec codec, u64 largest, u64 *va
 // The same with weights. It sorts entries, so that each key can find its mass.
 template <class K> class SortedMasses : public SoleReader {
 public:
-  SortedMasses(const Slices<K> &slices, const Slice &slice, const host_summary::SliceSpace &space,
-               bool skips_missing)
+  SortedMasses(const Slices<K> &slices, const Slice &slice,
+               const host_statistics::SliceSpace &space, bool skips_missing)
       : row_(slices.elements(slice)), entries_(static_cast<Entry *>(space.keys)),
         up_to_(static_cast<u64 *>(space.wide)) {
     u64 *magnitudes = static_cast<u64 *>(space.spare), largest = 0;
@@ -173,9 +173,9 @@ public:
   K key_at(i64 rank) const {
     return rank < total_ ? K(Packing<Entry>::key(entries_[place_of(rank)])) : kMaxKey<K>;
   }
-  summary::Element<K> locate(K, i64 rank) const {
+  statistics::Element<K> locate(K, i64 rank) const {
     const i64 index =
-        Packing<Entry>::index(entries_[rank == summary::kFirstTie ? valid_ : place_of(rank)]);
+        Packing<Entry>::index(entries_[rank == statistics::kFirstTie ? valid_ : place_of(rank)]);
     return {row_.raw(index), index};
   }
 
@@ -194,8 +194,8 @@ private:
 };
 
 template <class K, class Real>
-void summarise_sorted(const summary::Quantiles<K, Real> &quantiles, const Slices<K> &slices,
-                      const Slice &slice, const host_summary::SliceSpace &space) {
+void write_sorted(const statistics::Quantiles<K, Real> &quantiles, const Slices<K> &slices,
+                  const Slice &slice, const host_statistics::SliceSpace &space) {
   if (slices.weights.data) {
     quantiles.write(SortedMasses<K>(slices, slice, space, quantiles.query.skip_missing), slice.out);
   } else {
@@ -205,8 +205,8 @@ void summarise_sorted(const summary::Quantiles<K, Real> &quantiles, const Slices
 }
 
 template <class K, class Real>
-void summarise_sorted(const summary::Spread<K, Real> &spread, const Slices<K> &slices,
-                      const Slice &slice, const host_summary::SliceSpace &space) {
+void write_sorted(const statistics::Spread<K, Real> &spread, const Slices<K> &slices,
+                  const Slice &slice, const host_statistics::SliceSpace &space) {
   const RankedKeys<K> sorted(slices, slice, space, true);
   Real *values = static_cast<Real *>(space.wide);
   to_reals(spread.reals, sorted.keys(), values, sorted.total());

@@ -32,7 +32,7 @@ public:
   const int count; // of rows
   const int length, padded;
   const i64 group_out; // from a row's results to the group's
-  const host_summary::TileSpace &space;
+  const host_statistics::TileSpace &space;
   const std::span<const BlockMerge> merges;
 
   K *const keys; // in their own order. Dropped elements have kMaxKey
@@ -42,7 +42,7 @@ public:
   Count valid[kHostLanes];
   Count missing[kHostLanes];
 
-  SliceTile(const Slices<K> &slices, i64 group, i64 first, const host_summary::TileSpace &space,
+  SliceTile(const Slices<K> &slices, i64 group, i64 first, const host_statistics::TileSpace &space,
             std::span<const BlockMerge> merges)
       : slices(slices), segment(slices.segment(group)), first(first),
         count(int(least<i64>(kHostLanes, slices.input.rows.count - first))),

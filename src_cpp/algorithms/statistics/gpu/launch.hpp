@@ -3,7 +3,7 @@
 #include "algorithms/statistics/gpu/long_slices.hpp"
 #include "algorithms/statistics/gpu/on_chip.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 template <class K, class B, class Statistic>
 void launch_short(B &backend, const Strategy &plan, const Slices<K> &slices,
@@ -19,7 +19,7 @@ void launch_short(B &backend, const Strategy &plan, const Slices<K> &slices,
       return launch_as(
           std::type_identity<OnChip<K, kPolicy.weighed_items(sizeof(K)), Statistic, true>>{});
   }
-  constexpr int kItems = kPolicy.summary_items(sizeof(K));
+  constexpr int kItems = kPolicy.slice_items(sizeof(K));
   if (plan.items < kItems)
     return launch_as(std::type_identity<OnChip<K, least(kFewItems, kItems), Statistic>>{});
   launch_as(std::type_identity<OnChip<K, kItems, Statistic>>{});
@@ -30,16 +30,16 @@ void launch_long(B &backend, const Strategy &plan, const Job<R> &job, const Slic
                  const Statistic<K, Real> &statistic) {
   const i64 n = job.rows.length;
   const Divisor targets(targets_of(job)), rows(job.rows.count);
-  if (n > plan.short_length && (has_groups(job) || plan.giants == 0)) {
+  if (n > plan.short_length && (has_groups(job) || plan.shared_slices == 0)) {
     // Without groups, the only multiple is 0.
     const i64 multiples = has_groups(job) ? ceil_div(n, plan.short_length) : 1;
     const LongSlices<K> slots{slices, plan.short_length, plan.long_length, targets, rows};
     backend.groups(Finish<K, Real, Statistic>{{slots, statistic, job.type, {}, 1, true}},
                    multiples * rows.value() * targets.value(), kGroup);
   }
-  if (plan.giants == 0) return;
+  if (plan.shared_slices == 0) return;
 
-  const i64 count = plan.giant_slots(job);
+  const i64 count = plan.shared_slots(job);
   const LongSlices<K> slots{slices, plan.long_length, n, targets, rows};
   const Space space = plan.space(job, job.workspace);
   backend.zero(space.bins, count * kSelectBins * sizeof(Counter));
@@ -62,4 +62,4 @@ void launch(B &backend, const Strategy &plan, const Job<R> &job) {
   });
 }
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -9,7 +9,7 @@
 #include "algorithms/statistics/gpu/reader.hpp"
 #include "algorithms/statistics/search.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 // The slices that are longer than `above`, and no longer than `up_to`. Such a group of elements
 // covers a multiple of `above` in its row. The first of those stands for it, so there need be no
@@ -214,4 +214,4 @@ struct Finish : Passing<K, Real, Statistic> {
   }
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -8,7 +8,7 @@
 #include "algorithms/statistics/spread.hpp"
 #include "primitives/gpu/team_sort.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 template <class K, int N> struct ChipLocal {
   TeamLocal team;
@@ -308,4 +308,4 @@ private:
   }
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

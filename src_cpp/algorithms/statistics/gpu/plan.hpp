@@ -19,15 +19,16 @@
 
 #include "algorithms/statistics/pass.hpp"
 #include "algorithms/statistics/slices.hpp"
+#include "algorithms/statistics/thresholds.hpp"
 #include "core/counter.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 template <class R>
 concept Operation = OneOf<R, op::Quantiles, op::Spread>;
 
 // The items that sort on chip together. Their keys take at most half of the local memory.
-constexpr int kChipGroup = least(kGroup, kLocalBytes / 2 / (4 * kPolicy.summary_items(4)));
+constexpr int kChipGroup = least(kGroup, kLocalBytes / 2 / (4 * kPolicy.slice_items(4)));
 constexpr int kFewItems = 8; // keys to an item, in the kernels for the shortest rows
 
 constexpr int kResidentParts = 3; // groups on a compute unit, while they make a pass
@@ -53,14 +54,14 @@ SEL_FN int chip_team_for(i64 length, int items, bool vary) {
 }
 
 struct Strategy {
-  static constexpr auto kName = "summary";
+  static constexpr auto kName = "statistics";
 
-  int items;        // keys to an item, on chip
-  int team;         // items to a slice of the mean length
-  i64 short_length; // the longest that is sorted
-  i64 long_length;  // the longest that one group takes alone
-  i64 giants = 0;   // that a row can have
-  int parts = 1;    // groups to a giant
+  int items;             // keys to an item, on chip
+  int team;              // items to a slice of the mean length
+  i64 short_length;      // the longest that is sorted
+  i64 long_length;       // the longest that one group takes alone
+  i64 shared_slices = 0; // that a row can have
+  int parts = 1;         // groups to a giant
   int shared_passes;
   u32 survivors = 0; // that each of those groups has room for
 
@@ -71,36 +72,36 @@ struct Strategy {
     const i64 n = task.rows.length;
     const int key = task.key_bytes();
     items = task.request.weights ? kPolicy.weighed_items(key)
-            : n <= 2 * kFewItems ? least(kFewItems, kPolicy.summary_items(key))
-                                 : kPolicy.summary_items(key);
-    short_length = least<i64>(tuning.summary_length, items * kChipGroup);
+            : n <= 2 * kFewItems ? least(kFewItems, kPolicy.slice_items(key))
+                                 : kPolicy.slice_items(key);
+    short_length = least<i64>(tuning[on_chip_slice_length], items * kChipGroup);
     team =
         chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items, has_groups(task));
 
-    long_length = greatest(short_length, 2 * tuning.summary_part - 1);
-    if (has_groups(task)) long_length = greatest(long_length, n / tuning.summary_giants);
-    if (n > long_length) giants = has_groups(task) ? ceil_div(n, long_length) : 1;
+    long_length = greatest(short_length, 2 * tuning[shared_slice_part] - 1);
+    if (has_groups(task)) long_length = greatest(long_length, n / tuning[shared_slice_ratio]);
+    if (n > long_length) shared_slices = has_groups(task) ? ceil_div(n, long_length) : 1;
     // The parts of all rows run at once, so that none waits for a second turn.
     const i64 resident =
         machine.device.compute_units * kResidentParts / (task.rows.count * targets_of(task));
-    const i64 wanted = has_groups(task) ? least(resident, tuning.summary_group_parts) : resident;
-    if (giants > 0) parts = int(least(wanted, n / tuning.summary_part));
+    const i64 wanted = has_groups(task) ? least(resident, tuning[shared_group_parts]) : resident;
+    if (shared_slices > 0) parts = int(least(wanted, n / tuning[shared_slice_part]));
     if (parts < 2 || space(task, nullptr).bytes > workspace_budget(task, tuning))
-      giants = 0, long_length = greatest(n, short_length);
+      shared_slices = 0, long_length = greatest(n, short_length);
     shared_passes = passes_for(task, tuning);
-    if (std::same_as<R, op::Quantiles> && giants > 0 && key > 1 && n >> 32 == 0) {
+    if (std::same_as<R, op::Quantiles> && shared_slices > 0 && key > 1 && n >> 32 == 0) {
       const i64 room = workspace_budget(task, tuning) - space(task, nullptr).bytes;
-      const i64 fitting = room / giant_slots(task) / (key + i64(sizeof(u32)));
-      survivors = u32(least(fitting, n / 100 * tuning.survivors_percent) / parts);
+      const i64 fitting = room / shared_slots(task) / (key + i64(sizeof(u32)));
+      survivors = u32(least(fitting, n / 100 * tuning[survivors_percent]) / parts);
     }
   }
 
-  template <class R> i64 giant_slots(const Task<R> &task) const {
-    return task.rows.count * targets_of(task) * giants;
+  template <class R> i64 shared_slots(const Task<R> &task) const {
+    return task.rows.count * targets_of(task) * shared_slices;
   }
 
   template <class R> Space space(const Task<R> &task, void *base) const {
-    const i64 slots = giant_slots(task);
+    const i64 slots = shared_slots(task);
     Arena arena(base);
     Space space;
     space.bins = arena.take<Counter>(slots * kSelectBins);
@@ -134,11 +135,11 @@ private:
   static int passes_for(const Task<op::Spread> &task, const Tuning &tuning) {
     const op::Spread &request = task.request;
     const int keys = narrowing_passes(8 * task.key_bytes());
-    const int distances = narrowing_passes(request.float64 ? 63 : 31);
-    if (!request.clips) return keys + distances;
-    const int rounds = int(least<i64>(request.rounds, tuning.summary_rounds));
-    return rounds * (keys + 1 + (request.by_mad ? distances : 0)) + keys + 1;
+    const int distances = narrowing_passes(request.needs_float64() ? 63 : 31);
+    if (!request.clipping) return keys + distances;
+    const int rounds = int(least<i64>(request.clipping->rounds, tuning[shared_clip_rounds]));
+    return rounds * (keys + 1 + (request.clipping->by_mad ? distances : 0)) + keys + 1;
   }
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -4,7 +4,7 @@
 #include "algorithms/statistics/gpu/survivors.hpp"
 #include "algorithms/statistics/pass.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 // Masses of 64 bits, in halves that 32-bit atomics can add to.
 struct Histogram {
@@ -58,7 +58,7 @@ struct Unheard {
 // Only quantiles have weights, and only spreads have Reals to compute with.
 template <class G, class K, class Real, bool IsSpread> class Reader {
 public:
-  static constexpr int N = kPolicy.passing_items(sizeof(K));
+  static constexpr int N = kPolicy.pass_items(sizeof(K));
   static constexpr int kTile = N * kGroup;
 
   SEL_DEVICE Reader(G &g, const Slices<K> &slices, const Slice &slice, Type type,
@@ -275,4 +275,4 @@ private:
   i64 first_, step_;
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -4,7 +4,7 @@
 #include "algorithms/statistics/slices.hpp"
 #include "primitives/gpu/group.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 template <class K, int N> class Share {
 public:
@@ -92,4 +92,4 @@ private:
   int spacing_;
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -4,7 +4,7 @@
 
 #include "algorithms/statistics/gpu/slice_portion.hpp"
 
-namespace sel::summary {
+namespace sel::statistics {
 
 // One group's list.
 template <class K> struct Survivors {
@@ -26,4 +26,4 @@ template <class K> struct Survivors {
   }
 };
 
-} // namespace sel::summary
+} // namespace sel::statistics

@@ -2,10 +2,13 @@
 // scratch. Whenever that fills, a selection keeps the best k and tightens the limit, so soon hardly
 // a key passes. Threads that share a row each do that to a stretch, and one merges their results.
 //
-// For a k that is a large part of the row, it takes the first k of host_sort's order instead.
+// For a k that is a large part of the row, it takes the first k of host_adaptive_sort's order
+// instead.
 #pragma once
 
 #include "algorithms/sort/cpu/adaptive_sort/plan.hpp"
+#include "algorithms/top_k/requests.hpp"
+#include "algorithms/top_k/thresholds.hpp"
 #include "primitives/cpu/schedule.hpp"
 
 #include <optional>
@@ -22,8 +25,8 @@ struct Strategy : RowSchedule {
   i64 tail_ratio; // a stretch of so many times the keys that fit there takes a limit from its end
   i64 pass_ratio; // and looks for a closer one if more than one key in so many passes
   i64 pile_ratio; // a shorter one takes the closer one at once, if it has so many times k
-  bool tries_presorted = false;           // streaming would cost much more than a look at the order
-  std::optional<host_sort::Sizes> sorter; // if it sorts
+  bool tries_presorted = false; // streaming would cost much more than a look at the order
+  std::optional<host_adaptive_sort::Sizes> sorter; // if it sorts
   i64 order_bytes = 0; // of the scratch, ahead of the sort's own; 0 if the results hold the order
 
   static Fit fit(const Task<op::TopK> &, const Machine &) { return {true}; }
@@ -31,13 +34,13 @@ struct Strategy : RowSchedule {
   Strategy(const Task<op::TopK> &task, const Machine &machine)
       : RowSchedule(task, machine, sorts(task, machine) || has_long_stretches(task, machine)),
         room(2 * task.request.k + kGlance + kGlance / 2),
-        tail_ratio(machine.tuning.host_tail_ratio), pass_ratio(machine.tuning.host_pass_ratio),
-        pile_ratio(machine.tuning.host_pile_ratio) {
+        tail_ratio(machine.tuning[host_tail_ratio]), pass_ratio(machine.tuning[host_pass_ratio]),
+        pile_ratio(machine.tuning[host_pile_ratio]) {
     const i64 n = task.rows.length;
     const int sharers = split ? threads : 1;
     if (!sorts(task, machine)) {
       const i64 buffer_bytes = room * (packs_narrow(task) ? 8 : 16);
-      tries_presorted = n >= host_sort::kProbedLength && task.request.k * 32 >= n;
+      tries_presorted = n >= host_adaptive_sort::kProbedLength && task.request.k * 32 >= n;
       scratch_bytes = sharers * buffer_bytes;
       return;
     }

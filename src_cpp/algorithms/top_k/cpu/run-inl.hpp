@@ -1,12 +1,7 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_HOST_TOP_K_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_TOP_K_RUN_INL
-#undef SEL_HOST_TOP_K_RUN_INL
-#else
-#define SEL_HOST_TOP_K_RUN_INL
-#endif
-
-#include "algorithms/sort/cpu/adaptive_sort/run-inl.hpp"
+#include "algorithms/sort/cpu/adaptive_sort/coarse-inl.hpp"
+#include "algorithms/sort/cpu/adaptive_sort/presorted-inl.hpp"
+#include "algorithms/sort/cpu/adaptive_sort/sort_row-inl.hpp"
 #include "algorithms/top_k/cpu/plan.hpp"
 #include "primitives/cpu/keys.hpp"
 #include "primitives/cpu/rows-inl.hpp"
@@ -226,5 +221,3 @@ template <class K> void run_strategy(const host_top_k::Strategy &plan, const Job
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "algorithms/extremes/partials.hpp"
+#include "algorithms/extremes/thresholds.hpp"
 #include "primitives/cpu/schedule.hpp"
 
 namespace sel::host_reduce {
@@ -32,16 +33,16 @@ struct Strategy : OnHost {
     const Dimension across = task.rows.batch[0];
     const bool folds = n > kHostLanes && lines_abut(task.rows, across.size);
     const bool columns =
-        task.rows.are_columns() && (folds || across.size >= tuning.host_extreme_columns);
+        task.rows.are_columns() && (folds || across.size >= tuning[host_extreme_columns]);
     shape = columns ? Shape::columns : n <= kHostLanes ? Shape::short_rows : Shape::long_rows;
     // Columns are not parted from their neighbours where that can be helped.
     rows_per_task = columns ? kHostBlock - (across.size < kHostBlock ? kHostBlock % across.size : 0)
                     : shape == Shape::short_rows ? kHostLanes
                                                  : ceil_div(8 * kHostBlock, n);
 
-    const i64 cuts = ceil_div(tuning.host_extreme_tasks * threads, ceil_div(rows, rows_per_task));
+    const i64 cuts = ceil_div(tuning[host_extreme_tasks] * threads, ceil_div(rows, rows_per_task));
     const i64 worthwhile =
-        tuning.host_grain / least(rows, rows_per_task) + tuning.least_extreme_chunk;
+        tuning[host_grain] / least(rows, rows_per_task) + tuning[least_extreme_chunk];
     chunk = greatest(ceil_div(n, cuts), least(n, worthwhile));
     chunk = least<i64>(chunk, 1 << 30); // columns count in 32 bits
     chunks = ceil_div(n, chunk);

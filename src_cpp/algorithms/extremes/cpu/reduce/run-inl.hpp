@@ -1,11 +1,4 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_HOST_REDUCE_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_REDUCE_RUN_INL
-#undef SEL_HOST_REDUCE_RUN_INL
-#else
-#define SEL_HOST_REDUCE_RUN_INL
-#endif
-
 #include "algorithms/extremes/cpu/reduce/plan.hpp"
 #include "primitives/cpu/codec-inl.hpp"
 #include "primitives/cpu/grid-inl.hpp"
@@ -213,5 +206,3 @@ void run_strategy(const host_reduce::Strategy &plan, const Job<op::Extreme> &job
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

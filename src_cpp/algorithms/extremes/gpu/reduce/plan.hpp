@@ -4,6 +4,7 @@
 #pragma once
 
 #include "algorithms/extremes/partials.hpp"
+#include "algorithms/extremes/thresholds.hpp"
 #include "primitives/gpu/entry.hpp"
 #include "primitives/gpu/teams.hpp"
 
@@ -24,20 +25,20 @@ struct Strategy {
   Strategy(const Task<op::Extreme> &task, const Machine &machine) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, rows = task.rows.count;
-    const bool columns = task.rows.are_columns() && rows >= tuning.extreme_columns;
+    const bool columns = task.rows.are_columns() && rows >= tuning[extreme_columns];
     const int items = kPolicy.scan_items(task.key_bytes());
     // Where rows are many, a sub-group takes each: it has no barrier to wait at.
-    const bool many = !columns && rows >= machine.busy_groups() * tuning.extreme_many_rows;
+    const bool many = !columns && rows >= machine.busy_groups() * tuning[extreme_many_rows];
     team_size = columns ? 1 : least(team_for(n, items), many ? kSubGroup : kGroup);
     // Rows are cut only as far as it takes to fill the device, or to even out the last wave.
     const i64 filling = ceil_div(n, ceil_div(machine.busy_groups() * kGroup, rows * team_size));
     const i64 wanted =
-        clamped(many ? n : filling, tuning.least_extreme_chunk, tuning.extreme_chunk);
+        clamped(many ? n : filling, tuning[least_extreme_chunk], tuning[extreme_chunk]);
     chunk = round_up(greatest(wanted, n >> 29), team_size * items); // so chunks count in 30 bits
     const Dimension across = task.rows.batch[0];
     takes_neighbours = columns && across.in == 1 && across.size >= kNeighbours &&
                        !task.rows.stride.wraps && n <= kShortEntryLength &&
-                       rows >= machine.busy_groups() * tuning.extreme_neighbour_rows;
+                       rows >= machine.busy_groups() * tuning[extreme_neighbour_rows];
     chunks = takes_neighbours ? 1 : ceil_div(n, chunk);
   }
 

@@ -1,12 +1,6 @@
 // The host's code. The strategy is described in plan.hpp.
-#if defined(SEL_REGROUP_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_REGROUP_RUN_INL
-#undef SEL_REGROUP_RUN_INL
-#else
-#define SEL_REGROUP_RUN_INL
-#endif
-
-#include "algorithms/groups/gpu/group_by_label/plan.hpp"
+#include "algorithms/groups/cpu/group_by_label/plan.hpp"
+#include "algorithms/groups/labels.hpp"
 #include "primitives/cpu/blocks-inl.hpp"
 #include "primitives/cpu/threads.hpp"
 
@@ -19,8 +13,8 @@ namespace sel::HWY_NAMESPACE {
 
 // Calls visit(groups, first, count) for each block of [begin, end), with each element's group.
 template <class K, class Visit>
-HWY_INLINE void for_each_label_block(const regroup::Labels<K> &labels, u32 dropped, i64 begin,
-                                     i64 end, Visit visit) {
+HWY_INLINE void for_each_label_block(const group_by_label::Labels<K> &labels, u32 dropped,
+                                     i64 begin, i64 end, Visit visit) {
   const u64 limit = labels.limit;
   u32 groups[kHostBlock];
   for_each_block(labels.row, begin, end, [&](const K *raws, i64 first, int count) HWY_ATTR {
@@ -36,13 +30,13 @@ HWY_INLINE void for_each_label_block(const regroup::Labels<K> &labels, u32 dropp
 template <class T> class Dealer {
 public:
   // `elements` may be null, for their indices.
-  Dealer(const T *elements, const Job<op::Regroup> &job, u32 *cursors, char *queues,
+  Dealer(const T *elements, const Job<op::GroupByLabel> &job, u32 *cursors, char *queues,
          i64 queue_bytes)
       : elements_(elements), stride_(job.request.elements.rows.stride),
-        moved_(static_cast<T *>(job.operands.moved)), last_(u32(job.rows.length - 1)),
+        moved_(static_cast<T *>(job.request.moved.data)), last_(u32(job.rows.length - 1)),
         cursors_(cursors), queues_(reinterpret_cast<Move *>(queues)),
         capacity_(queue_bytes / i64(sizeof(Move))),
-        shift_(greatest(bit_length(last_) - bit_length(regroup::kQueues - 1), 0)) {}
+        shift_(greatest(bit_length(last_) - bit_length(host_group_by_label::kQueues - 1), 0)) {}
 
   HWY_NOINLINE void deal(const u32 *groups, i64 first, int count) {
     T values[kHostBlock];
@@ -70,11 +64,11 @@ public:
   }
 
   void finish() {
-    for (int queue = 0; queue < regroup::kQueues; ++queue) flush(queue);
+    for (int queue = 0; queue < host_group_by_label::kQueues; ++queue) flush(queue);
   }
 
 private:
-  using Move = regroup::Move<T>;
+  using Move = host_group_by_label::QueuedMove<T>;
 
   HWY_INLINE void enqueue(const u32 *places, const T *values, int count) {
     Move *const queues = queues_;
@@ -104,12 +98,12 @@ private:
   Move *queues_;
   i64 capacity_;
   int shift_;
-  i64 lengths_[regroup::kQueues] = {};
+  i64 lengths_[host_group_by_label::kQueues] = {};
 };
 
 template <class K>
-void run_strategy(const regroup::HostStrategy &plan, const Job<op::Regroup> &job) {
-  const regroup::Labels<K> labels(job);
+void run_strategy(const host_group_by_label::Strategy &plan, const Job<op::GroupByLabel> &job) {
+  const group_by_label::Labels<K> labels(job);
   const i64 length = job.rows.length, groups = job.request.groups;
   u32 *const tables = static_cast<u32 *>(job.workspace);
   std::fill_n(tables, plan.threads * plan.pitch, 0);
@@ -123,25 +117,25 @@ void run_strategy(const regroup::HostStrategy &plan, const Job<op::Regroup> &job
 
   u32 next = 0;
   for (i64 group = 0; group <= groups; ++group) {
-    job.operands.starts[group] = next;
+    job.request.starts.data[group] = next;
     for (int piece = 0; piece < plan.threads; ++piece)
       next += std::exchange(tables[piece * plan.pitch + group], next);
   }
 
   char *const queues = static_cast<char *>(job.workspace) + plan.count_bytes();
   share_row(plan.threads, plan.threads, length, [&](i64 piece, i64 begin, i64 end) {
-    with_width(job.operands.elements, regroup::moved_bytes(job), [&]<class T>(const T *elements) {
-      Dealer<T> dealer(elements, job, tables + piece * plan.pitch,
-                       queues + piece * regroup::kQueues * plan.queue_bytes, plan.queue_bytes);
-      for_each_label_block(
-          labels, u32(groups), begin, end,
-          [&](const u32 *own, i64 first, int count) { dealer.deal(own, first, count); });
-      dealer.finish();
-    });
+    with_width(job.request.elements.data, job.request.moved_bytes(),
+               [&]<class T>(const T *elements) {
+                 Dealer<T> dealer(elements, job, tables + piece * plan.pitch,
+                                  queues + piece * host_group_by_label::kQueues * plan.queue_bytes,
+                                  plan.queue_bytes);
+                 for_each_label_block(
+                     labels, u32(groups), begin, end,
+                     [&](const u32 *own, i64 first, int count) { dealer.deal(own, first, count); });
+                 dealer.finish();
+               });
   });
 }
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "algorithms/groups/gpu/group_by_label/plan.hpp"
+#include "algorithms/groups/labels.hpp"
 #include "primitives/gpu/walk.hpp"
 
-namespace sel::regroup {
+namespace sel::group_by_label {
 
 // To count, or to find an element its place, is to add to its label's counter. If every element did
 // that alone, a large group would have all items wait on one address. So a tile's labels compete
 // for the seats of a small table, and those that get one add as one.
 template <class K> struct Deal {
-  static constexpr int N = kPolicy.passing_items(sizeof(K));
+  static constexpr int N = kPolicy.pass_items(sizeof(K));
   static constexpr int kTile = N * kGroup, kSeats = 512;
 
   Labels<K> labels;
@@ -112,21 +113,21 @@ private:
 // The sums turn a group's count into its start. A move that adds to that leaves the group's end, so
 // then group g counts in starts[g + 1].
 template <class K, class B>
-void launch(B &backend, const Strategy &plan, const Job<op::Regroup> &job) {
-  i64 *const counts = job.operands.starts + !plan.keeps_turns;
+void launch(B &backend, const Strategy &plan, const Job<op::GroupByLabel> &job) {
+  i64 *const counts = job.request.starts.data + !plan.keeps_turns;
   Deal<K> kernel{.labels = Labels<K>(job),
                  .counters = reinterpret_cast<Counter *>(counts),
                  .turns = plan.keeps_turns ? static_cast<u32 *>(job.workspace) : nullptr,
-                 .elements = job.operands.elements,
+                 .elements = job.request.elements.data,
                  .element_stride = job.request.elements.rows.stride,
-                 .element_bytes = moved_bytes(job),
+                 .element_bytes = job.request.moved_bytes(),
                  .moved = nullptr};
   const i64 tiles = ceil_div(job.rows.length, kernel.kTile);
-  backend.zero(job.operands.starts, (job.request.groups + 1) * sizeof(i64));
+  backend.zero(job.request.starts.data, (job.request.groups + 1) * sizeof(i64));
   backend.groups(kernel, tiles, kGroup);
   backend.groups(SumCounts{counts, job.request.groups, nullptr}, 1, kGroup);
-  kernel.moved = job.operands.moved;
+  kernel.moved = job.request.moved.data;
   backend.groups(kernel, tiles, kGroup);
 }
 
-} // namespace sel::regroup
+} // namespace sel::group_by_label

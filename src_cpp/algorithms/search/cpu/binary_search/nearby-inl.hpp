@@ -38,11 +38,11 @@ HWY_INLINE void count_lesser(const K *keys, i64 length, const K *needles, i64 *l
 // Writes the places of needles that are padded to a whole batch. If they lie far apart, it halves
 // them.
 template <class K>
-HWY_NOINLINE void place_block(const Row<K> &row, Side side, const K *needles, int count,
+HWY_NOINLINE void place_block(const Row<K> &row, op::Side side, const K *needles, int count,
                               i64 *places, K *keys) {
   const auto place_of = [&](K needle) {
     return partition_point(row.length, [&](i64 i) {
-      return side == Side::right ? row.key(i) <= needle : row.key(i) < needle;
+      return side == op::Side::right ? row.key(i) <= needle : row.key(i) < needle;
     });
   };
   if (count <= kSearchBatch)
@@ -50,7 +50,7 @@ HWY_NOINLINE void place_block(const Row<K> &row, Side side, const K *needles, in
   const Ends<K> ends = Ends<K>().with(needles, count);
   const i64 first = place_of(ends.low), length = place_of(ends.high) - first;
   if (length <= 0) return void(std::fill_n(places, count, first));
-  if (length > host_items::kLongestStretch) {
+  if (length > host_binary_search::kLongestStretch) {
     const int half = int(round_up(count / 2, kSearchBatch));
     place_block(row, side, needles, half, places, keys);
     return place_block(row, side, needles + half, count - half, places + half, keys);
@@ -58,7 +58,7 @@ HWY_NOINLINE void place_block(const Row<K> &row, Side side, const K *needles, in
 
   read_keys(row, first, int(length), keys);
   // On the right, these keys all exceed the least needle, so none wraps round.
-  const K lessening = side == Side::right;
+  const K lessening = side == op::Side::right;
   for (int i = 0; i < length; ++i) keys[i] -= lessening;
   i64 lesser[kHostBlock];
   for (int done = 0; done < count; done += kSearchBatch)
@@ -67,9 +67,9 @@ HWY_NOINLINE void place_block(const Row<K> &row, Side side, const K *needles, in
 }
 
 template <class K>
-void place_blocks(const Row<K> &row, Side side, const Row<K> &needles, i64 begin, i64 end,
+void place_blocks(const Row<K> &row, op::Side side, const Row<K> &needles, i64 begin, i64 end,
                   i64 *places) {
-  K stretch[host_items::kLongestStretch];
+  K stretch[host_binary_search::kLongestStretch];
   for_each_block(needles, begin, end, [&](const K *keys, i64 first, int count) {
     place_block(row, side, keys, count, places + first, stretch);
     return true;
@@ -77,16 +77,18 @@ void place_blocks(const Row<K> &row, Side side, const Row<K> &needles, i64 begin
 }
 
 // False if the needles of a block would lie too far apart.
-template <class K> bool place_in_row(const host_items::Strategy &plan, const Job<op::Search> &job) {
+template <class K>
+bool place_in_row(const host_binary_search::Strategy &plan, const Job<op::Search> &job) {
   const Row<K> row = input_of<K>(job).row(0);
-  const Row<K> needles{static_cast<const K *>(job.operands.needles), job.request.needle_count,
+  const Row<K> needles{static_cast<const K *>(job.request.needles.data), job.request.needle_count,
                        Stride{}, row.codec};
   const sorting::Probe<K> probe(needles);
   const bool rise = probe.count_steps(std::less()), fall = probe.count_steps(std::greater());
-  if (rise == fall && (plan.guide_bits || row.length > host_items::kLongestStretch)) return false;
+  if (rise == fall && (plan.guide_bits || row.length > host_binary_search::kLongestStretch))
+    return false;
   share_row(plan.threads, pieces_for(plan.threads), needles.length, [&](i64, i64 begin, i64 end) {
     place_blocks(row, job.request.side, needles, begin, end,
-                 static_cast<i64 *>(job.operands.answers));
+                 static_cast<i64 *>(job.request.answers.data));
   });
   return true;
 }
@@ -96,11 +98,11 @@ template <class K> void place_in_rows(int threads, const Job<op::SearchRows> &jo
   const i64 count = job.request.needle_count, blocks = ceil_div(count, kHostBlock);
   const auto place = [&](i64 task) {
     const Origin at = job.rows.origin(task / blocks);
-    const Row<K> needles{static_cast<const K *>(job.operands.needles) + at.out, count, Stride{},
+    const Row<K> needles{static_cast<const K *>(job.request.needles.data) + at.out, count, Stride{},
                          input.codec};
     const i64 begin = task % blocks * kHostBlock;
     place_blocks(input.row(at), job.request.side, needles, begin,
-                 least<i64>(begin + kHostBlock, count), job.operands.places + at.out);
+                 least<i64>(begin + kHostBlock, count), job.request.places.data + at.out);
   };
   ItemThreads{threads}.items(place, job.rows.count * blocks);
 }

@@ -8,13 +8,13 @@
 #include "algorithms/search/guide.hpp"
 #include "core/loads.hpp"
 
-namespace sel::items {
+namespace sel::binary_search {
 
 constexpr int kTails = kDigestBytes / sizeof(u16);
 constexpr u16 kNoTail = kMaxKey<u16>; // fills up a digest. It may be a real tail too
 using Digest = Pack<u16, kTails>;
 
-template <class K> SEL_FN u16 tail_of(const Buckets<K> &buckets, u32 bucket, K key) {
+template <class K> SEL_FN u16 tail_of(const GuideBuckets<K> &buckets, u32 bucket, K key) {
   return u16(K(key - buckets.first_key(bucket)) >> greatest(buckets.shift - kBits<u16>, 0));
 }
 
@@ -24,7 +24,7 @@ template <class K> struct WriteDigests {
   u16 *digests;
 
   SEL_FN void operator()(i64 bucket) const {
-    const Buckets<K> buckets = guide.buckets();
+    const GuideBuckets<K> buckets = guide.buckets();
     const i32 begin = guide.starts[bucket], size = guide.starts[bucket + 1] - begin;
     u16 tails[kTails];
 #pragma unroll
@@ -42,7 +42,7 @@ template <class K> struct SearchDigests {
   const u16 *digests;
 
   SEL_FN void operator()(i64 needle) const {
-    const Buckets<K> buckets = search.guide.buckets();
+    const GuideBuckets<K> buckets = search.guide.buckets();
     const K key = search.needles[needle];
     const u32 bucket = buckets.of(key);
     const u16 own = tail_of(buckets, bucket, key);
@@ -61,4 +61,4 @@ template <class K> struct SearchDigests {
   }
 };
 
-} // namespace sel::items
+} // namespace sel::binary_search

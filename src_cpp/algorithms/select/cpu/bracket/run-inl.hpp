@@ -1,11 +1,4 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_HOST_BRACKET_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_BRACKET_RUN_INL
-#undef SEL_HOST_BRACKET_RUN_INL
-#else
-#define SEL_HOST_BRACKET_RUN_INL
-#endif
-
 #include "algorithms/select/cpu/bracket/plan.hpp"
 #include "algorithms/select/cpu/shortcuts-inl.hpp"
 #include "primitives/cpu/selector-inl.hpp"
@@ -185,5 +178,3 @@ void run_strategy(const host_bracket::Strategy &plan, const Job<op::Select> &job
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -9,6 +9,8 @@
 // If the bins are uneven, a row keeps more keys, which costs only time.
 #pragma once
 
+#include "algorithms/select/requests.hpp"
+#include "algorithms/select/thresholds.hpp"
 #include "primitives/cpu/schedule.hpp"
 
 namespace sel::host_buckets {
@@ -34,13 +36,13 @@ struct Strategy : OnHost {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, targets = task.request.query.count;
     const Strategy plan(task, machine);
-    // host_select counts bytes as they are.
+    // host_quickselect counts bytes as they are.
     const bool pays = (task.key_bytes() > 1 || task.request.has_indices()) &&
-                      (task.rows.are_columns() || targets >= tuning.host_bucket_row_targets);
+                      (task.rows.are_columns() || targets >= tuning[host_bucket_row_targets]);
     const i64 several =
-        greatest(tuning.host_bucket_several_length, tuning.host_bucket_target_length * targets);
+        greatest(tuning[host_bucket_several_length], tuning[host_bucket_target_length] * targets);
     const i64 one =
-        task.request.has_indices() ? tuning.host_bucket_index_length : tuning.host_bucket_length;
+        task.request.has_indices() ? tuning[host_bucket_index_length] : tuning[host_bucket_length];
     const i64 shortest = (targets > 1 ? several : one) * 4 / task.key_bytes();
     // It gains less on contiguous rows, so those must share out evenly.
     const i64 fewest = plan.threads * (task.rows.are_columns() ? kLanes / 2 : 2 * kLanes);

@@ -1,26 +1,27 @@
-// host_select: a thread encodes a row into its scratch, and selects there with Highway's VQSelect.
-// Where host_sort is faster, it sorts the row into the scratch instead, and reads the targets off.
-// shortcuts-inl.hpp has the rows that need neither.
+// host_quickselect: a thread encodes a row into its scratch, and selects there with Highway's
+// VQSelect. Where host_adaptive_sort is faster, it sorts the row into the scratch instead, and
+// reads the targets off. shortcuts-inl.hpp has the rows that need neither.
 #pragma once
 
+#include "algorithms/select/thresholds.hpp"
 #include "algorithms/sort/cpu/adaptive_sort/plan.hpp"
 #include "algorithms/sort/cpu/lanes/plan.hpp"
 
-namespace sel::host_select {
+namespace sel::host_quickselect {
 
 struct Strategy : RowSchedule {
-  static constexpr auto kName = "host_select";
+  static constexpr auto kName = "host_quickselect";
 
   bool sorts;
   i64 row_bytes; // of the scratch, ahead of the sort's own
-  host_sort::Sizes sorter;
+  host_adaptive_sort::Sizes sorter;
 
   // An element's index is lost in the sort. And a sort of the whole array can share a long row
   // among threads, and take short rows in lanes.
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
     const Tuning &tuning = machine.tuning;
     if (!has_many_targets(task, tuning)) return {true};
-    return {!task.request.has_indices(), task.rows.length < tuning.host_split_length &&
+    return {!task.request.has_indices(), task.rows.length < tuning[host_split_length] &&
                                              !host_lanes::Strategy::suits_rows(task, tuning)};
   }
 
@@ -33,8 +34,8 @@ struct Strategy : RowSchedule {
 
 private:
   static bool has_many_targets(const Task<op::Select> &task, const Tuning &tuning) {
-    return task.request.query.count > least<i64>(tuning.host_select_targets, kHostTargets);
+    return task.request.query.count > least<i64>(tuning[host_quickselect_targets], kHostTargets);
   }
 };
 
-} // namespace sel::host_select
+} // namespace sel::host_quickselect

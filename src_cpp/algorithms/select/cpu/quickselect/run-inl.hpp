@@ -1,15 +1,8 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_HOST_SELECT_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SELECT_RUN_INL
-#undef SEL_HOST_SELECT_RUN_INL
-#else
-#define SEL_HOST_SELECT_RUN_INL
-#endif
-
 #include "algorithms/select/cpu/quickselect/plan.hpp"
 #include "algorithms/select/cpu/read_sorted/reader-inl.hpp"
 #include "algorithms/select/cpu/shortcuts-inl.hpp"
-#include "algorithms/sort/cpu/adaptive_sort/run-inl.hpp"
+#include "algorithms/sort/cpu/adaptive_sort/sort_row-inl.hpp"
 #include "primitives/cpu/selector-inl.hpp"
 
 #include <hwy/highway.h>
@@ -18,7 +11,7 @@ HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
 template <class K, class Real>
-void select_by_sorting(const host_select::Strategy &plan, const RowTask<K> &task,
+void select_by_sorting(const host_quickselect::Strategy &plan, const RowTask<K> &task,
                        const Epilogue<K, Real> &epilogue, i64 out_step) {
   K *values = static_cast<K *>(task.scratch);
   void *scratch = static_cast<char *>(task.scratch) + plan.row_bytes;
@@ -44,7 +37,7 @@ void select_row(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 o
 }
 
 template <class K>
-void run_strategy(const host_select::Strategy &plan, const Job<op::Select> &job) {
+void run_strategy(const host_quickselect::Strategy &plan, const Job<op::Select> &job) {
   with_epilogue<K>(job, [&](const auto &epilogue) {
     for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
       if (plan.sorts) {
@@ -58,5 +51,3 @@ void run_strategy(const host_select::Strategy &plan, const Job<op::Select> &job)
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -6,7 +6,7 @@
 #define SEL_HOST_ITEMS_SORTED_INL
 #endif
 
-#include "algorithms/elementwise/kernels.hpp"
+#include "algorithms/select/sorted_row.hpp"
 #include "primitives/cpu/blend-inl.hpp"
 
 #include <hwy/highway.h>
@@ -21,7 +21,7 @@ public:
       : epilogue_(epilogue), out_step_(out_step) {}
 
   void write(const Row<K> &row, i64 out) {
-    const items::SortedRow<K> ranked{{}, row};
+    const SortedRow<K> ranked{{}, row};
     const Query &query = epilogue_.query;
     if (!epilogue_.interpolates()) return epilogue_.write(ranked, row, out, out_step_);
     const bool lacks = counts_valid(query, row.codec) && row.key(row.length - 1) == kMaxKey<K>;

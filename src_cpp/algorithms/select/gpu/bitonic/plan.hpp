@@ -4,6 +4,8 @@
 // It is one launch, and needs no workspace.
 #pragma once
 
+#include "algorithms/select/requests.hpp"
+#include "algorithms/select/thresholds.hpp"
 #include "core/task.hpp"
 #include "primitives/gpu/teams.hpp"
 
@@ -24,19 +26,19 @@ struct Strategy {
     const Tuning &tuning = machine.tuning;
     const int bytes = task.key_bytes();
     const i64 n = task.rows.length;
-    const i64 for_each_target = bytes == 1   ? tuning.byte_bitonic_length
-                                : bytes == 8 ? tuning.wide_bitonic_length
-                                             : tuning.bitonic_length;
+    const i64 for_each_target = bytes == 1   ? tuning[byte_bitonic_length]
+                                : bytes == 8 ? tuning[wide_bitonic_length]
+                                             : tuning[bitonic_length];
     if (n > kSubGroup * kPolicy.team_items(bytes)) return {false};
     // All lanes work on each target, which for many takes longer than the sort.
     const int targets = task.request.query.count;
     return {true, !task.request.has_indices() && n <= for_each_target * targets &&
-                      targets <= tuning.bitonic_targets};
+                      targets <= tuning[bitonic_targets]};
   }
 
   Strategy(const Task<op::Select> &task, const Machine &machine) {
     const int bytes = task.key_bytes();
-    const bool deep = task.rows.are_columns() && task.rows.count >= machine.tuning.item_rows;
+    const bool deep = task.rows.are_columns() && task.rows.count >= machine.tuning[item_rows];
     size = team_for(task.rows.length, (deep ? kPolicy.column_items : kPolicy.team_items)(bytes));
     items = fewest_items(bytes);
     while (size * items < task.rows.length) items = next_items(items);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/select/gpu/bracket/comparands.hpp"
+#include "algorithms/select/gpu/bracket/plan.hpp"
 #include "algorithms/select/gpu/radix_select/histogram.hpp"
 #include "algorithms/select/gpu/radix_select/wave.hpp"
 

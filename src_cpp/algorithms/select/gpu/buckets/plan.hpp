@@ -33,15 +33,15 @@ struct Strategy {
     const i64 n = task.rows.length, targets = task.request.query.count;
     if (searches(task) > kGroup || n > kMaxLength) return {false};
     const bool suits_rows =
-        targets > 1 || (task.rows.are_columns() && n <= tuning.bucket_depth &&
-                        (!task.request.has_indices() || n >= tuning.bucket_index_length));
+        targets > 1 || (task.rows.are_columns() && n <= tuning[bucket_depth] &&
+                        (!task.request.has_indices() || n >= tuning[bucket_index_length]));
     // A group's work on its bins must be small beside that on its elements.
     const Fit rival = bitonic::Strategy::fit(task, machine);
-    const i64 least_work =
-        rival.applies && rival.good ? tuning.bucket_elements_over_bitonic : tuning.bucket_elements;
+    const i64 least_work = rival.applies && rival.good ? tuning[bucket_elements_over_bitonic]
+                                                       : tuning[bucket_elements];
     const bool is_busy = n * most_rows(task, tuning) >= least_work;
     // Rivals give a long row many groups.
-    const bool fills_device = task.rows.count * tuning.bucket_part >= n;
+    const bool fills_device = task.rows.count * tuning[bucket_part] >= n;
     return {true, suits_rows && is_busy && fills_device && lists_fit(task, 1, tuning)};
   }
 
@@ -49,7 +49,7 @@ struct Strategy {
       : rows(most_rows(task, machine.tuning)) {
     while (rows > 1 && task.rows.count < rows * machine.device.compute_units) rows /= 2;
     longest_list =
-        int(least<i64>(machine.tuning.bucket_list, 2 * list_slots(task.key_bytes()) / rows));
+        int(least<i64>(machine.tuning[bucket_list], 2 * list_slots(task.key_bytes()) / rows));
   }
 
 private:
@@ -67,7 +67,7 @@ private:
 
   // Whether a group of so many rows can expect to list all the bins that it claims.
   static bool lists_fit(const Task<op::Select> &task, i64 rows, const Tuning &tuning) {
-    const i64 in_bin = ceil_div(tuning.bucket_crowding * task.rows.length * rows, kBins);
+    const i64 in_bin = ceil_div(tuning[bucket_crowding] * task.rows.length * rows, kBins);
     const i64 listed = least(in_bin * task.request.query.count, task.rows.length) * rows;
     return listed <= list_slots(task.key_bytes());
   }

@@ -5,12 +5,12 @@
 #include "primitives/gpu/portion.hpp"
 #include "primitives/sampling.hpp"
 
-namespace sel::sieve {
+namespace sel::multi_select {
 
 constexpr int kMissing = kBins - 1; // the bin of kMaxKey, and so of padding
 
 // What all the kernels know of one row.
-template <class K> struct Sieve {
+template <class K> struct BinnedRow {
   Row<K> row;
   Space space;
 
@@ -34,7 +34,7 @@ SEL_FN u32 bin_of(const u32 *sums, i64 rank) {
 template <class K> struct FindScale {
   static constexpr int kSamples = 4 * kGroup;
 
-  Sieve<K> sieve;
+  BinnedRow<K> binned;
   Sampling sampling;
 
   using Local = TeamLocal;
@@ -43,20 +43,20 @@ template <class K> struct FindScale {
     K lowest = kMaxKey<K>, beyond = 0;
 #pragma unroll
     for (int first = 0; first < kSamples; first += kGroup) {
-      const K key = sieve.row.key(sampling.index(least<i64>(first + g.id(), sampling.size - 1)));
+      const K key = binned.row.key(sampling.index(least<i64>(first + g.id(), sampling.size - 1)));
       lowest = least(lowest, key);
       beyond = greatest(beyond, K(key + 1)); // kMaxKey wraps round, and drops out
     }
     Team<G> team(g, local, kGroup);
     lowest = team.min(lowest), beyond = team.max(beyond);
     if (g.id() != 0) return;
-    *static_cast<Scale<K> *>(sieve.space.scale) =
-        Scale<K>::of(beyond == 0 ? K(0) : lowest, K(beyond - 1), kBinBits, sieve.row.codec, true);
+    *static_cast<Scale<K> *>(binned.space.scale) =
+        Scale<K>::of(beyond == 0 ? K(0) : lowest, K(beyond - 1), kBinBits, binned.row.codec, true);
   }
 };
 
 template <class K> struct CountBins {
-  Sieve<K> sieve;
+  BinnedRow<K> binned;
   i64 groups;
 
   static constexpr int kResident = 4;
@@ -66,24 +66,24 @@ template <class K> struct CountBins {
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Scale<K> scale = sieve.scale();
+    const Scale<K> scale = binned.scale();
     for (int bin = g.id(); bin < kBins; bin += kGroup) local.counts[bin] = 0;
     g.barrier();
-    for (i64 tile = g.index(); tile * kScanTile<K> < sieve.row.length; tile += groups) {
-      const Portion<K> own(sieve.row, tile * kScanTile<K>, g.id());
+    for (i64 tile = g.index(); tile * kScanTile<K> < binned.row.length; tile += groups) {
+      const Portion<K> own(binned.row, tile * kScanTile<K>, g.id());
 #pragma unroll
-      for (const K key : own.keys) g.local_add(&local.counts[sieve.bin(scale, key)], 1);
+      for (const K key : own.keys) g.local_add(&local.counts[binned.bin(scale, key)], 1);
     }
     g.barrier();
     for (int bin = g.id(); bin < kMissing; bin += kGroup) {
-      if (local.counts[bin] != 0) g.global_add(&sieve.space.counts[bin], local.counts[bin]);
+      if (local.counts[bin] != 0) g.global_add(&binned.space.counts[bin], local.counts[bin]);
     }
   }
 };
 
 // For one group, whose items take a stretch of the bins each.
 template <class K> struct ClaimBins {
-  Sieve<K> sieve;
+  BinnedRow<K> binned;
   Query query;
 
   struct Local {
@@ -93,7 +93,7 @@ template <class K> struct ClaimBins {
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Space &space = sieve.space;
+    const Space &space = binned.space;
     const int first = g.id() * kShare, end = first + kShare;
     u32 sum = 0;
     for (int bin = first; bin < end; ++bin) sum += space.counts[bin], local.claims[bin / 2] = 0;
@@ -101,8 +101,8 @@ template <class K> struct ClaimBins {
     for (int bin = first; bin < end; ++bin) local.sums[bin] = sum += space.counts[bin];
     g.barrier();
 
-    const i64 length = sieve.row.length;
-    const i64 valid = sieve.row.codec.can_be_missing() ? local.sums[kMissing] : length;
+    const i64 length = binned.row.length;
+    const i64 valid = binned.row.codec.can_be_missing() ? local.sums[kMissing] : length;
     for (int target = g.id(); target < query.count; target += kGroup) {
       const Position position = query.position(target, valid, length);
       claim(g, local, bin_of(local.sums, position.low));
@@ -128,14 +128,14 @@ private:
 
   // A bin of one key needs no sifting.
   template <class G> SEL_DEVICE void claim(G &g, Local &local, u32 bin) const {
-    if (sieve.bin(sieve.scale(), K(sieve.first_key(bin) + 1)) != bin || bin == kMissing) return;
+    if (binned.bin(binned.scale(), K(binned.first_key(bin) + 1)) != bin || bin == kMissing) return;
     g.local_add(&local.claims[bin / 2], 1u << bin % 2 * 16);
   }
 };
 
 // It writes the keys in no particular order. There is room for the whole row.
 template <class K> struct Sift {
-  Sieve<K> sieve;
+  BinnedRow<K> binned;
   i64 groups;
 
   static constexpr int kResident = 4;
@@ -147,19 +147,19 @@ template <class K> struct Sift {
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Scale<K> scale = sieve.scale();
+    const Scale<K> scale = binned.scale();
     for (int bin = g.id(); bin < kBins; bin += kGroup)
-      local.is_claimed[bin] = sieve.space.is_claimed[bin];
+      local.is_claimed[bin] = binned.space.is_claimed[bin];
     g.barrier();
-    for (i64 tile = g.index(); tile * kScanTile<K> < sieve.row.length; tile += groups) {
-      const Portion<K> own(sieve.row, tile * kScanTile<K>, g.id());
+    for (i64 tile = g.index(); tile * kScanTile<K> < binned.row.length; tile += groups) {
+      const Portion<K> own(binned.row, tile * kScanTile<K>, g.id());
       const u32 hits =
-          mask_of(own.keys, [&](K key) { return local.is_claimed[sieve.bin(scale, key)]; });
+          mask_of(own.keys, [&](K key) { return local.is_claimed[binned.bin(scale, key)]; });
       const u32 before = group_scan(g, u32(count_bits(hits)), local.partial);
       if (g.id() == kGroup - 1)
-        local.first_slot = g.global_add(sieve.space.sifted, before + count_bits(hits));
+        local.first_slot = g.global_add(binned.space.sifted, before + count_bits(hits));
       g.barrier();
-      K *to = static_cast<K *>(sieve.space.keys) + (local.first_slot + before);
+      K *to = static_cast<K *>(binned.space.keys) + (local.first_slot + before);
 #pragma unroll
       for (int j = 0; j < kScanItems<K>; ++j) {
         if (hits >> j & 1) *to++ = own.keys[j];
@@ -170,32 +170,33 @@ template <class K> struct Sift {
 
 // The sorted keys of the claimed bins, as a ranked row for the epilogue.
 template <class K> struct SiftedRow : SoleReader {
-  const Sieve<K> &sieve;
+  const BinnedRow<K> &binned;
 
-  SEL_FN i64 count_valid() const { return sieve.space.counts[kMissing]; }
+  SEL_FN i64 count_valid() const { return binned.space.counts[kMissing]; }
   SEL_FN KeyAtRank<K> find(int, i64 rank) const { return {key_at(rank), rank}; }
   SEL_FN K high_key(KeyAtRank<K>, const Position &position) const { return key_at(position.high); }
   SEL_FN i64 index_of(KeyAtRank<K>) const { return 0; } // never asked for
 
   SEL_FN K key_at(i64 rank) const {
-    const u32 bin = bin_of(sieve.space.counts, rank);
-    const i64 slot = rank - sieve.space.dropped[bin];
+    const u32 bin = bin_of(binned.space.counts, rank);
+    const i64 slot = rank - binned.space.dropped[bin];
     // If the row has changed, it may have had fewer keys to sift.
-    if (!sieve.space.is_claimed[bin] || slot >= *sieve.space.sifted) return sieve.first_key(bin);
-    return static_cast<const K *>(sieve.space.keys)[slot];
+    if (!binned.space.is_claimed[bin] || slot >= *binned.space.sifted) return binned.first_key(bin);
+    return static_cast<const K *>(binned.space.keys)[slot];
   }
 };
 
 // An item for each target.
 template <class K, class Real> struct ReadOff {
-  Sieve<K> sieve;
+  BinnedRow<K> binned;
   Epilogue<K, Real> epilogue;
   i64 out;
   i64 out_step;
 
   SEL_DEVICE void operator()(i64 target) const {
-    epilogue.write(SiftedRow<K>{{}, sieve}, sieve.row, out, out_step, int(target), int(target) + 1);
+    epilogue.write(SiftedRow<K>{{}, binned}, binned.row, out, out_step, int(target),
+                   int(target) + 1);
   }
 };
 
-} // namespace sel::sieve
+} // namespace sel::multi_select

@@ -3,30 +3,28 @@
 #include "algorithms/select/gpu/multi_select/kernels.hpp"
 #include "algorithms/sort/gpu/radix_sort/launch.hpp"
 
-namespace sel::sieve {
+namespace sel::multi_select {
 
 template <class K, class B>
 void launch_row(B &backend, const Strategy &plan, const Job<op::Select> &job, Origin at) {
   const Space space = plan.space(job, job.workspace);
-  const Sieve<K> sieve{input_of<K>(job).row(at), space};
+  const BinnedRow<K> binned{input_of<K>(job).row(at), space};
   const Query &query = job.request.query;
   const i64 samples = least<i64>(FindScale<K>::kSamples, job.rows.length);
 
   backend.zero(job.workspace, space.zeroed_bytes);
-  backend.groups(FindScale<K>{sieve, {.size = samples, .stratum = job.rows.length / samples}}, 1,
+  backend.groups(FindScale<K>{binned, {.size = samples, .stratum = job.rows.length / samples}}, 1,
                  kGroup);
-  backend.groups(CountBins<K>{sieve, plan.groups}, plan.groups, kGroup);
-  backend.groups(ClaimBins<K>{sieve, query}, 1, kGroup);
+  backend.groups(CountBins<K>{binned, plan.groups}, plan.groups, kGroup);
+  backend.groups(ClaimBins<K>{binned, query}, 1, kGroup);
   if constexpr (sizeof(K) > 1) {
-    const Job<op::Sort> sort{plan.sort_task(job),
-                             {space.keys, space.keys, nullptr},
-                             space.sort_space,
-                             {space.sort_space}};
-    backend.groups(Sift<K>{sieve, plan.groups}, plan.groups, kGroup);
+    Job<op::Sort> sort{plan.sort_task(job), space.sort_space, {space.sort_space}};
+    sort.request.x.data = sort.request.values.data = space.keys;
+    backend.groups(Sift<K>{binned, plan.groups}, plan.groups, kGroup);
     radix_sort::launch<K>(backend, plan.sort, sort, space.sifted);
   }
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    backend.items(ReadOff<K, Real>{sieve, epilogue, at.out, job.rows.out_step}, query.count);
+    backend.items(ReadOff<K, Real>{binned, epilogue, at.out, job.rows.out_step}, query.count);
   });
 }
 
@@ -36,4 +34,4 @@ void launch(B &backend, const Strategy &plan, const Job<op::Select> &job) {
     launch_row<K>(backend, plan, job, job.rows.origin(row));
 }
 
-} // namespace sel::sieve
+} // namespace sel::multi_select

@@ -1,5 +1,5 @@
-// sieve: many quantiles of a very long row. One histogram serves them all, and only the keys of the
-// bins that hold a wanted rank are sorted. Rows take turns in one workspace.
+// multi_select: many quantiles of a very long row. One histogram serves them all, and only the keys
+// of the bins that hold a wanted rank are sorted. Rows take turns in one workspace.
 //
 //   FindScale    a sample gives the `scale` from keys to bins
 //   CountBins    reads the row, and counts it into `counts`
@@ -12,12 +12,14 @@
 // so skip Sift and the sort.
 #pragma once
 
+#include "algorithms/select/requests.hpp"
 #include "algorithms/select/scale.hpp"
+#include "algorithms/select/thresholds.hpp"
 #include "algorithms/sort/gpu/radix_sort/plan.hpp"
 
 #include <numeric>
 
-namespace sel::sieve {
+namespace sel::multi_select {
 
 constexpr int kBinBits = 12, kBins = 1 << kBinBits;
 constexpr int kMaxTargets = 0x7fff; // the claims on a bin are counted in 16 bits
@@ -36,7 +38,7 @@ struct Space {
 };
 
 struct Strategy {
-  static constexpr auto kName = "sieve";
+  static constexpr auto kName = "multi_select";
 
   radix_sort::Strategy sort;
   i64 groups; // that share a read
@@ -48,17 +50,18 @@ struct Strategy {
     const bool needs_index =
         task.request.has_indices() || (is_float(task.type) && !query.interpolates());
     if (needs_index || task.rows.length >> 31 != 0 || query.count > kMaxTargets) return {false};
-    const i64 fewest = task.key_bytes() == 1 ? tuning.byte_sieve_targets : tuning.sieve_targets;
+    const i64 fewest =
+        task.key_bytes() == 1 ? tuning[byte_multi_select_targets] : tuning[multi_select_targets];
     // Its workspace is one block, with room to spare for the query's table.
     return {Strategy(task, machine).workspace_bytes(task) <= machine.device.max_allocation / 2,
-            query.count >= fewest && query.count <= tuning.sieve_most_targets &&
-                task.rows.length >= tuning.sieve_length && !task.rows.are_columns()};
+            query.count >= fewest && query.count <= tuning[multi_select_most_targets] &&
+                task.rows.length >= tuning[multi_select_length] && !task.rows.are_columns()};
   }
 
   Strategy(const Task<op::Select> &task, const Machine &machine)
       : sort(sort_task(task), machine),
-        groups(
-            clamped<i64>(task.rows.length / machine.tuning.sieve_part, 1, machine.busy_groups())) {
+        groups(clamped<i64>(task.rows.length / machine.tuning[multi_select_part], 1,
+                            machine.busy_groups())) {
     sort.chooses = false; // that would read its input after writing over it
   }
 
@@ -90,4 +93,4 @@ struct Strategy {
   }
 };
 
-} // namespace sel::sieve
+} // namespace sel::multi_select

@@ -51,7 +51,7 @@ void launch_results(B &backend, const Wave<K> &wave, const Job<op::Select> &job)
 template <class K, class B, class R, class Prepare>
 void launch_waves(B &backend, const Strategy &plan, const Job<R> &job, Prepare prepare) {
   const Space space = plan.space(job, plan.wave_rows, job.workspace);
-  const Query query = query_of(job);
+  const Query query = job.request.wanted();
   for (i64 first = 0; first < job.rows.count; first += plan.wave_rows) {
     const i64 rows = least(plan.wave_rows, job.rows.count - first);
     const Wave<K> wave{.input = input_of<K>(job),

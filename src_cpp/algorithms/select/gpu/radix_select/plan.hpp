@@ -16,6 +16,9 @@
 // Its top_k does locate the last element, and Gather (reply.hpp) writes all up to that one.
 #pragma once
 
+#include "algorithms/select/requests.hpp"
+#include "algorithms/select/thresholds.hpp"
+#include "algorithms/top_k/requests.hpp"
 #include "core/arena.hpp"
 #include "core/counter.hpp"
 #include "core/task.hpp"
@@ -76,7 +79,7 @@ struct Strategy {
   i64 wave_rows;
 
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
-    return {true, task.request.query.count <= machine.tuning.select_targets};
+    return {true, task.request.query.count <= machine.tuning[select_targets]};
   }
   static Fit fit(const Task<op::TopK> &task, const Machine &) {
     return {task.request.k >> 32 == 0};
@@ -84,15 +87,15 @@ struct Strategy {
 
   template <class R>
   Strategy(const Task<R> &task, const Machine &machine, const Sampling &sampling = {})
-      : sampling(sampling), part_length(machine.tuning.select_part) {
+      : sampling(sampling), part_length(machine.tuning[select_part]) {
     const i64 n = task.rows.length, rows = task.rows.count;
     // Fill the device once. Narrow fits half as many groups on a unit as a plain read does.
     const i64 useful =
-        least(machine.busy_groups() / 2 / (rows * query_of(task).count), n / part_length);
+        least(machine.busy_groups() / 2 / (rows * task.request.wanted().count), n / part_length);
     // Each pass of several groups is a launch, which a short row or a few candidates do not repay.
-    const i64 few = machine.tuning.select_parts * part_length;
+    const i64 few = machine.tuning[select_parts] * part_length;
     const bool few_candidates = sampling.size != 0 && sampling.capacity < few &&
-                                n <= machine.tuning.lone_group_parts * part_length;
+                                n <= machine.tuning[lone_group_parts] * part_length;
     parts = greatest(n < few || few_candidates ? 1 : useful, (n >> 31) + 1); // counts have 32 bits
 
     const i64 all_at_once = space(task, rows, nullptr).bytes;
@@ -107,7 +110,7 @@ struct Strategy {
   }
 
   template <class R> Space space(const Task<R> &task, i64 rows, void *base) const {
-    const Query query = query_of(task);
+    const Query query = task.request.wanted();
     const i64 n = task.rows.length, brackets = rows * query.count;
     const i64 searches = brackets * (query.interpolates() ? 2 : 1);
     const i64 slots = brackets * sampling.capacity;

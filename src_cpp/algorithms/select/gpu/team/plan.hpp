@@ -4,6 +4,10 @@
 // It is one launch, and needs no workspace.
 #pragma once
 
+#include "algorithms/select/requests.hpp"
+#include "algorithms/select/thresholds.hpp"
+#include "algorithms/sort/thresholds.hpp"
+#include "algorithms/top_k/requests.hpp"
 #include "core/task.hpp"
 #include "primitives/gpu/teams.hpp"
 
@@ -20,8 +24,8 @@ struct Strategy {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length;
     const bool long_bytes = std::same_as<R, op::Select> && task.key_bytes() == 1 &&
-                            n > tuning.byte_team_length && !task.rows.are_columns();
-    return {n <= least<i64>(tuning.team_length, kGroup * kPolicy.team_items(task.key_bytes())),
+                            n > tuning[byte_team_length] && !task.rows.are_columns();
+    return {n <= least<i64>(tuning[team_length], kGroup * kPolicy.team_items(task.key_bytes())),
             !long_bytes && is_brief(task, tuning)};
   }
 
@@ -31,12 +35,12 @@ struct Strategy {
 
 private:
   static bool is_brief(const Task<op::Select> &task, const Tuning &tuning) {
-    return task.request.query.count <= tuning.team_targets;
+    return task.request.query.count <= tuning[team_targets];
   }
 
   // More results than this cannot be put in order on chip.
   static bool is_brief(const Task<op::TopK> &task, const Tuning &tuning) {
-    return task.request.k <= tuning.merge_length;
+    return task.request.k <= tuning[merge_length];
   }
 };
 

@@ -124,7 +124,7 @@ private:
 
   Source<K> &source_;
   const Label label_;
-  const host_sort::TableShape shape_;
+  const host_adaptive_sort::TableShape shape_;
   Count *const tables_;
 };
 

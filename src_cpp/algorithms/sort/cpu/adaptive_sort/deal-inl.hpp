@@ -23,7 +23,7 @@ namespace sel::HWY_NAMESPACE::sorting {
 // It takes AVX-512 on more CPUs than this code does, so only Highway's own library can tell.
 inline bool sorts_with_avx512() { return hwy::VectorBytes() >= 64; }
 
-inline bool dealing_pays(const host_sort::Sizes &sizes, i64 length) {
+inline bool dealing_pays(const host_adaptive_sort::Sizes &sizes, i64 length) {
   constexpr i64 kAvx512Ratio = 64;
   return sizes.buckets && (length / kAvx512Ratio >= sizes.deal_length || !sorts_with_avx512());
 }
@@ -33,16 +33,16 @@ inline bool dealing_pays(const host_sort::Sizes &sizes, i64 length) {
 class BucketMap {
 public:
   // `ignored` are the low bits of an item that must not decide its bucket.
-  BucketMap(const u64 *sample, i64 size, i64 buckets, u64 ignored, host_sort::Cell *cells)
+  BucketMap(const u64 *sample, i64 size, i64 buckets, u64 ignored, host_adaptive_sort::Cell *cells)
       : cells_(cells), kept_(~ignored), low_(sample[size / kOutliers] & kept_),
         high_(sample[size - 1 - size / kOutliers] & kept_),
         lift_(64 - bit_length((high_ - low_) | 1)),
         drop_(kFractionBits + bit_length(size / buckets) - 1) {
-    std::fill_n(cells, host_sort::kCells, host_sort::Cell{0, 0});
+    std::fill_n(cells, host_adaptive_sort::kCells, host_adaptive_sort::Cell{0, 0});
     // The last of the sample is left out, so that no rank reaches `size`.
 #pragma clang loop vectorize(disable)
     for (i64 s = 0; s + 1 < size; ++s) ++cells[code(sample[s]) >> kFractionBits].slope;
-    for (u32 c = 0, before = 0; c < host_sort::kCells; before += cells[c++].slope)
+    for (u32 c = 0, before = 0; c < host_adaptive_sort::kCells; before += cells[c++].slope)
       cells[c].offset = (before - c * cells[c].slope) << kFractionBits;
   }
 
@@ -53,19 +53,20 @@ public:
 
   // The sum is an estimate of the item's rank in the sample, in fixed point. Its terms wrap round.
   HWY_INLINE u32 bucket(u32 code) const {
-    const host_sort::Cell &cell = cells_[code >> kFractionBits];
+    const host_adaptive_sort::Cell &cell = cells_[code >> kFractionBits];
     return (cell.offset + cell.slope * code) >> drop_;
   }
 
 private:
   static constexpr int kFractionBits = 16;
-  static constexpr int kCodeBits = kFractionBits + std::countr_zero(u32(host_sort::kCells));
+  static constexpr int kCodeBits =
+      kFractionBits + std::countr_zero(u32(host_adaptive_sort::kCells));
   // One sample in so many, at each end, sets no range.
-  static constexpr int kOutliers = 2 * host_sort::kMostBuckets;
-  static_assert(host_sort::kMostBuckets * host_sort::kSamplesPerBucket <=
+  static constexpr int kOutliers = 2 * host_adaptive_sort::kMostBuckets;
+  static_assert(host_adaptive_sort::kMostBuckets * host_adaptive_sort::kSamplesPerBucket <=
                 1 << (32 - kFractionBits));
 
-  const host_sort::Cell *cells_;
+  const host_adaptive_sort::Cell *cells_;
   u64 kept_;
   u64 low_;
   u64 high_;
@@ -124,15 +125,16 @@ inline void sort_bucket(u64 *items, i64 count, u64 *spare, i64 room) {
 // As sort_by_splitting. Returns false, with nothing finished, if too much of the row would crowd
 // into large buckets, or if it has changed.
 template <class K, class Make, class Finish>
-bool sort_by_dealing(Source<K> &source, const host_sort::Sizes &sizes,
-                     const host_sort::Space &space, u64 *items, u64 ignored, Make make,
+bool sort_by_dealing(Source<K> &source, const host_adaptive_sort::Sizes &sizes,
+                     const host_adaptive_sort::Space &space, u64 *items, u64 ignored, Make make,
                      Finish finish) {
-  const i64 size = sizes.buckets * host_sort::kSamplesPerBucket;
+  const i64 size = sizes.buckets * host_adaptive_sort::kSamplesPerBucket;
   const u64 *sample = space.sample;
   take_sample(source.row, make, space.sample, size);
   const BucketMap map(sample, size, sizes.buckets, ignored, space.cells);
 
-  constexpr i64 kReach = host_sort::kSamplesPerBucket * host_sort::kBucketSlack / 2;
+  constexpr i64 kReach =
+      host_adaptive_sort::kSamplesPerBucket * host_adaptive_sort::kBucketSlack / 2;
   i64 crowded = 0;
   for (i64 s = 0; s + kReach < size; s += kReach)
     crowded += map.bucket(map.code(sample[s])) == map.bucket(map.code(sample[s + kReach]));

@@ -1,4 +1,5 @@
-// host_sort: sorts a row at a time, in the first of these ways that suits what the row holds.
+// host_adaptive_sort: sorts a row at a time, in the first of these ways that suits what the row
+// holds.
 //
 //   presorted-inl.hpp  a row that is in order already, or in reverse order, is copied
 //   count-inl.hpp      keys that span a small range are counted
@@ -14,9 +15,11 @@
 //   run-inl.hpp        chooses the way, and the items
 #pragma once
 
+#include "algorithms/sort/requests.hpp"
+#include "algorithms/sort/thresholds.hpp"
 #include "primitives/cpu/schedule.hpp"
 
-namespace sel::host_sort {
+namespace sel::host_adaptive_sort {
 
 constexpr i64 kProbedLength = 512; // a shorter row is not worth a look for a shortcut
 constexpr int kCells = 4096; // stretches of the keys, in each of which dealing takes them as even
@@ -63,7 +66,7 @@ struct Sizes {
 
   template <class R>
   Sizes(const Task<R> &task, const Tuning &tuning, int threads, bool wide_indices)
-      : threads(threads), deal_length(tuning.host_deal_length) {
+      : threads(threads), deal_length(tuning[host_deal_length]) {
     const i64 n = task.rows.length, key = task.key_bytes();
     const bool indices = task.request.has_indices(), fits_32_bits = n >> 32 == 0;
     if (key == 1) {
@@ -73,7 +76,7 @@ struct Sizes {
     }
     // A bin costs each thread about as much as an element. Sorting values alone is a cheaper rival.
     if (n >= kProbedLength && fits_32_bits && (key == 2 || !is_float(task.type))) {
-      count_range = least(tuning.host_count_range, n / threads / (indices ? 1 : 2));
+      count_range = least(tuning[host_count_range], n / threads / (indices ? 1 : 2));
       if (key == 2) count_range = least<i64>(count_range, 1 << 16);
       table_bytes = TableShape{count_range, threads}.entries(indices) * 4;
     }
@@ -104,7 +107,7 @@ struct Sizes {
 };
 
 struct Strategy : RowSchedule {
-  static constexpr auto kName = "host_sort";
+  static constexpr auto kName = "host_adaptive_sort";
 
   Sizes sizes;
 
@@ -117,4 +120,4 @@ struct Strategy : RowSchedule {
   }
 };
 
-} // namespace sel::host_sort
+} // namespace sel::host_adaptive_sort

@@ -1,11 +1,4 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_HOST_SORT_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_RUN_INL
-#undef SEL_HOST_SORT_RUN_INL
-#else
-#define SEL_HOST_SORT_RUN_INL
-#endif
-
 #include "algorithms/sort/cpu/adaptive_sort/coarse-inl.hpp"
 #include "algorithms/sort/cpu/adaptive_sort/count-inl.hpp"
 #include "algorithms/sort/cpu/adaptive_sort/deal-inl.hpp"
@@ -21,8 +14,8 @@ namespace sel::HWY_NAMESPACE {
 
 namespace sorting {
 
-using host_sort::Sizes;
-using host_sort::Space;
+using host_adaptive_sort::Sizes;
+using host_adaptive_sort::Space;
 
 // The arguments after the first two are those of sort_by_splitting.
 template <class K, class T, class Make, class Finish>
@@ -129,10 +122,9 @@ void sort_coarsely(const Sizes &sizes, const Space &space, const RowTask<K> &tas
   });
 }
 
-// Writes the task's values, or if it has none its indices.
 template <class K> void sort_row(const Sizes &sizes, const RowTask<K> &task) {
   const Space space = sizes.space(task.scratch);
-  if (task.row.length >= host_sort::kProbedLength) {
+  if (task.row.length >= host_adaptive_sort::kProbedLength) {
     const Probe<K> probe(task.row);
     if (copy_if_presorted(task, probe, task.row.length)) return;
     if constexpr (sizeof(K) > 1) {
@@ -157,13 +149,17 @@ template <class K> void sort_row(const Sizes &sizes, const RowTask<K> &task) {
   }
 }
 
+template void sort_row(const Sizes &, const RowTask<u8> &);
+template void sort_row(const Sizes &, const RowTask<u16> &);
+template void sort_row(const Sizes &, const RowTask<u32> &);
+template void sort_row(const Sizes &, const RowTask<u64> &);
+
 } // namespace sorting
 
-template <class K> void run_strategy(const host_sort::Strategy &plan, const Job<op::Sort> &job) {
+template <class K>
+void run_strategy(const host_adaptive_sort::Strategy &plan, const Job<op::Sort> &job) {
   for_each_row<K>(plan, job, [&](const RowTask<K> &task) { sorting::sort_row(plan.sizes, task); });
 }
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

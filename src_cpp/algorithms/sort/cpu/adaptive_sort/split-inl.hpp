@@ -78,7 +78,7 @@ void sort_by_splitting(Source<K> &source, T *items, u64 ignored, Make make, Fini
   };
   if (threads == 1) return sort_alone();
 
-  constexpr int kMaxBuckets = 64, kSamples = 4096, kBatch = 4 * kHostBlock;
+  constexpr int kMaxBuckets = 64, kBucketsPerThread = 4, kSamples = 4096, kBatch = 4 * kHostBlock;
   const int buckets =
       threads == 2 ? 2
                    : least(int(std::bit_ceil(unsigned(threads))) * kBucketsPerThread, kMaxBuckets);

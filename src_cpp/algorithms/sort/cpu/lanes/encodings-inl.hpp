@@ -180,7 +180,7 @@ private:
     for (int w = 0; w < kStrip; ++w) entries[ranks[w] * kPitch + w] = entry_of(ranks[w], i);
   }
 
-  i64 unsorted_[kHostRankedLength * kKeyPitch];
+  i64 unsorted_[host_lanes::kHostRankedLength * kKeyPitch];
 };
 
 template <class K>

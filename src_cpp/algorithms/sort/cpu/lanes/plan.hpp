@@ -9,20 +9,16 @@
 //   run-inl.hpp        puts these together for each operation
 #pragma once
 
+#include "algorithms/select/requests.hpp"
+#include "algorithms/sort/requests.hpp"
+#include "algorithms/sort/thresholds.hpp"
+#include "algorithms/top_k/requests.hpp"
+#include "primitives/cpu/block_merge.hpp"
 #include "primitives/cpu/schedule.hpp"
 
 namespace sel::host_lanes {
 
-constexpr int kBlock = 8;           // elements of a row that are sorted in registers
-constexpr int kMergesPerBlock = 16; // enough for rows of kHostLanesLength
-
-// A step of the network. A reach is the first block in which any of its elements can end.
-struct BlockMerge {
-  u8 low;
-  u8 high;
-  u8 reach;
-  u8 high_reach;
-};
+constexpr int kHostRankedLength = 64; // the longest lanes of 64-bit keys that get indices
 
 // A Position, in the forms that a tile's epilogue needs.
 struct LanePosition {
@@ -54,7 +50,7 @@ struct Strategy : OnHost {
     constexpr bool kSelects = std::same_as<R, op::Select>;
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length;
-    const bool streams = !kSelects && kept(task) * tuning.host_lanes_top_k_ratio < n &&
+    const bool streams = !kSelects && kept(task) * tuning[host_lanes_top_k_ratio] < n &&
                          n > shortest_stream(task, tuning);
     return {n <= kHostLanesLength &&
                 (!task.request.has_indices() || kSelects || can_carry_indices(task)),
@@ -65,11 +61,11 @@ struct Strategy : OnHost {
   template <class R> static bool suits_rows(const Task<R> &task, const Tuning &tuning) {
     const bool selects_wide = std::same_as<R, op::Select> && task.key_bytes() >= 4;
     const i64 longest = !task.request.has_indices()
-                            ? tuning.host_lanes_length * 4 / task.key_bytes()
-                        : selects_wide ? tuning.host_lanes_select_length
-                                       : tuning.host_lanes_index_length;
+                            ? tuning[host_lanes_length] * 4 / task.key_bytes()
+                        : selects_wide ? tuning[host_lanes_select_length]
+                                       : tuning[host_lanes_index_length];
     return task.rows.length <= least<i64>(longest, kHostLanesLength) &&
-           task.rows.count >= tuning.host_lanes_rows;
+           task.rows.count >= tuning[host_lanes_rows];
   }
 
   template <class R>
@@ -102,9 +98,9 @@ struct Strategy : OnHost {
 private:
   // Up to this length, what host_top_k spends on each row is more than the network takes.
   template <class R> static i64 shortest_stream(const Task<R> &task, const Tuning &tuning) {
-    if (task.key_bytes() == 8) return tuning.host_lanes_wide_top_k_length;
+    if (task.key_bytes() == 8) return tuning[host_lanes_wide_top_k_length];
     const bool is_cheap = task.key_bytes() < 4 || task.rows.are_columns();
-    return tuning.host_lanes_top_k_length * (is_cheap ? 2 : 1);
+    return tuning[host_lanes_top_k_length] * (is_cheap ? 2 : 1);
   }
 
   template <class R> static i64 table_bytes(const Task<R> &) { return 0; }

@@ -1,11 +1,4 @@
 // What each operation does to a tile.
-#if defined(SEL_HOST_LANES_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_LANES_RUN_INL
-#undef SEL_HOST_LANES_RUN_INL
-#else
-#define SEL_HOST_LANES_RUN_INL
-#endif
-
 #include "algorithms/sort/cpu/lanes/encodings-inl.hpp"
 #include "algorithms/sort/cpu/lanes/epilogue-inl.hpp"
 #include "primitives/cpu/threads.hpp"
@@ -174,5 +167,3 @@ template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -6,6 +6,7 @@
 #define SEL_HOST_LANES_TILE_INL
 #endif
 
+#include "algorithms/sort/cpu/lanes/plan.hpp"
 #include "primitives/cpu/codec-inl.hpp"
 #include "primitives/cpu/grid-inl.hpp"
 #include "primitives/cpu/lane_network-inl.hpp"

@@ -3,13 +3,17 @@
 // It is one launch, and needs no workspace.
 #pragma once
 
+#include "algorithms/select/requests.hpp"
+#include "algorithms/sort/requests.hpp"
+#include "algorithms/sort/thresholds.hpp"
+#include "algorithms/top_k/requests.hpp"
 #include "core/task.hpp"
 
 namespace sel::network {
 
 // Whether neighbouring items use all that their loads fetch, if each reads a row alone.
 inline bool suits_items(const Rows &rows, const Tuning &tuning) {
-  return rows.are_columns() || rows.length <= tuning.item_row_length;
+  return rows.are_columns() || rows.length <= tuning[item_row_length];
 }
 
 template <class R> int capacity(const Task<R> &task) {
@@ -39,25 +43,16 @@ struct Strategy {
   }
   static Fit fit(const Task<op::Select> &task, const Machine &machine) {
     const i64 n = task.rows.length;
-    if (n <= capacity(task)) return {true, suits_serial_targets(task, machine)};
+    const Tuning &tuning = machine.tuning;
+    const bool stays_busy =
+        task.request.query.count <= tuning[serial_targets] || task.rows.count >= tuning[item_rows];
+    if (n <= capacity(task)) return {true, stays_busy || n == 1};
     return {n <= kPolicy.half_network_items(task.key_bytes()) && needs_half(task),
             task.rows.are_columns() && !task.request.has_indices()};
   }
 
   template <class R> Strategy(const Task<R> &, const Machine &) {}
   Strategy(const Task<op::Select> &task, const Machine &) : half(needs_half(task)) {}
-};
-
-// A network of one element only copies it. It has its own name, since it comes before short_list.
-struct OneElement : Strategy {
-  static constexpr auto kName = "copy";
-
-  template <OneOf<op::Sort, op::TopK, op::Select> R>
-  static Fit fit(const Task<R> &task, const Machine &) {
-    return {task.rows.length == 1};
-  }
-
-  using Strategy::Strategy;
 };
 
 } // namespace sel::network

@@ -66,7 +66,7 @@ template <class K> struct ChooseDigits {
     for (int number = 0; number < int(sizeof(K)); ++number) {
       bool varies = false;
       for (i64 row = 0; row < rows.count; ++row) {
-        const u32 count = pass.census(row, g.id(), number);
+        const u32 count = pass.digit_totals(row, g.id(), number);
         varies |= count != 0 && count != rows.length;
       }
       varying |= u32(team.sum(varies) != 0) << number;

@@ -35,7 +35,7 @@ template <class K> struct CountTotals {
     }
     g.barrier();
     for (int p = 0; p < int(sizeof(K)); ++p)
-      g.global_add(&pass.census(index, g.id(), p), local.bins[p][g.id()]);
+      g.global_add(&pass.digit_totals(index, g.id(), p), local.bins[p][g.id()]);
   }
 };
 

@@ -69,11 +69,11 @@ template <class K> struct RadixPass {
     return {row, part};
   }
 
-  SEL_FN u32 &census(i64 row, int digit, int pass) const {
-    return space.census[(row * sizeof(K) + pass) * kSortBins + digit];
+  SEL_FN u32 &digit_totals(i64 row, int digit, int pass) const {
+    return space.digit_totals[(row * sizeof(K) + pass) * kSortBins + digit];
   }
   SEL_FN u32 total(i64 row, int digit) const {
-    return offsets == Offsets::looked_back ? census(row, digit, number)
+    return offsets == Offsets::looked_back ? digit_totals(row, digit, number)
                                            : space.totals[row * kSortBins + digit];
   }
   SEL_FN u32 &count(i64 row, int digit, i64 part) const {

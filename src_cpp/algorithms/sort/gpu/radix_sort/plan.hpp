@@ -7,17 +7,23 @@
 //
 //   counted       before each pass, CountDigits writes `leads` and `counts`, and ScanCounts turns
 //                 the counts into offsets and `totals`
-//   looked_back   before the first pass, CountTotals writes the `census` of all digits, and each
+//   looked_back   before the first pass, CountTotals writes the `digit_totals` of all digits, and
+//   each
 //                 tile adds up the `notices` of those before it
 //
 // Long rows of 64-bit keys seldom need all eight passes. choose.hpp says how the device leaves some
 // out, without the host waiting to learn which.
 #pragma once
 
+#include "algorithms/sort/requests.hpp"
+#include "algorithms/sort/thresholds.hpp"
 #include "core/arena.hpp"
 #include "core/task.hpp"
 
 namespace sel::radix_sort {
+
+constexpr int kSortBins = 256;
+constexpr u32 kLookBackLength = 1 << 30; // a count shares its word with two flags
 
 enum class Offsets : u8 { none, counted, looked_back }; // a row of one tile needs none
 
@@ -33,9 +39,9 @@ struct Choice {
 
 // Passes alternate between two buffers. In `sort` the result is one of them.
 struct Space {
-  u32 *tickets; // for each pass
-  u32 *notices; // [row][tile][digit]
-  u32 *census;  // [row][pass][digit]
+  u32 *tickets;      // for each pass
+  u32 *notices;      // [row][tile][digit]
+  u32 *digit_totals; // [row][pass][digit]
   Choice *choice;
   i64 zeroed_bytes; // these start as zero
   u32 *totals;      // [row][digit]
@@ -64,19 +70,19 @@ struct Strategy {
   }
 
   Strategy(const Task<op::Sort> &task, const Machine &machine)
-      : mean_run(machine.tuning.mended_run), busy_groups(machine.busy_groups()),
+      : mean_run(machine.tuning[mended_run]), busy_groups(machine.busy_groups()),
         max_allocation(machine.device.max_allocation) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, tile = tile_of(task);
     const i64 filling = task.rows.count * ceil_div(n, tile) / machine.busy_groups();
-    const i64 most = least(tuning.radix_chunk_tiles, 0xffff / tile + 1); // leads have 16 bits
+    const i64 most = least(tuning[radix_chunk_tiles], 0xffff / tile + 1); // leads have 16 bits
     chunk_tiles = int(clamped<i64>(filling, 1, most));
     chunks = ceil_div(n, chunk_tiles * tile);
     const bool looks_back = machine.device.groups_progress && task.key_bytes() > 1 &&
-                            n >= tuning.look_back_tiles * tile && n + tile < kLookBackLength;
+                            n >= tuning[look_back_tiles] * tile && n + tile < kLookBackLength;
     offsets = n <= tile ? Offsets::none : looks_back ? Offsets::looked_back : Offsets::counted;
-    spreads = task.request.has_indices() && task.rows.out_step > tuning.scatter_step;
-    chooses = task.key_bytes() == 8 && n >= tuning.chosen_digits_length && !spreads;
+    spreads = task.request.has_indices() && task.rows.out_step > tuning[scatter_step];
+    chooses = task.key_bytes() == 8 && n >= tuning[chosen_digits_length] && !spreads;
   }
 
   BlockSizes workspace_bytes(const Task<op::Sort> &task) const { return space(task, {}).bytes; }
@@ -93,7 +99,7 @@ struct Strategy {
     Space space;
     space.tickets = tables.take<u32>(looks_back ? kLeadingPasses + passes : 0);
     space.notices = tables.take<u32>(looks_back ? lines * tiles : 0);
-    space.census = tables.take<u32>(looks_back || chooses ? lines * passes : 0);
+    space.digit_totals = tables.take<u32>(looks_back || chooses ? lines * passes : 0);
     space.choice = tables.take<Choice>(chooses);
     space.zeroed_bytes = tables.bytes();
     space.totals = tables.take<u32>(counted ? lines : 0);

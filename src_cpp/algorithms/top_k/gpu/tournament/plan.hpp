@@ -8,10 +8,15 @@
 //   finals.hpp   one launch walks back from the last round to the row, and writes the results
 #pragma once
 
+#include "algorithms/top_k/requests.hpp"
+#include "algorithms/top_k/thresholds.hpp"
 #include "core/task.hpp"
 #include "primitives/gpu/teams.hpp"
 
 namespace sel::tournament {
+
+constexpr int kLeastHeat = 16;               // so the workspace is at most a fifteenth of the input
+constexpr int kGreatestHeat = 2 * kSubGroup; // a sub-group's packs of 64-bit keys
 
 // Round 0 is the row. Each later one has a key for every heat of the one before.
 struct Rounds {
@@ -40,8 +45,8 @@ struct Strategy {
     const i64 n = task.rows.length, k = task.request.k;
     const bool has_packs = !task.rows.stride.wraps;
     return {k <= kGroup && n >> 32 == 0 && has_packs,
-            n >= tuning.tournament_length &&
-                k <= least(n / tuning.tournament_ratio, tuning.tournament_count)};
+            n >= tuning[tournament_length] &&
+                k <= least(n / tuning[tournament_ratio], tuning[tournament_count])};
   }
 
   Strategy(const Task<op::TopK> &task, const Machine &machine) {
@@ -50,7 +55,7 @@ struct Strategy {
     i64 heat = kLeastHeat;
     while (heat < kGreatestHeat && 2 * heat * k <= n / heat) heat *= 2;
     rounds = {n, lowest_bit(u32(heat)), 1};
-    while (rounds.length(rounds.last) > machine.tuning.finals_keys) ++rounds.last;
+    while (rounds.length(rounds.last) > machine.tuning[finals_keys]) ++rounds.last;
     rounds.pitch = rounds.offset(rounds.last + 1);
 
     // With two members for each result, few lists overflow. Few rows can afford a group each:

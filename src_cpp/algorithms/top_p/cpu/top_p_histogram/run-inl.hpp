@@ -1,11 +1,5 @@
-// host_cut. search.hpp describes its passes.
-#if defined(SEL_CUT_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_CUT_RUN_INL
-#undef SEL_CUT_RUN_INL
-#else
-#define SEL_CUT_RUN_INL
-#endif
-
+// host_top_p_histogram. search.hpp describes its passes.
+#include "algorithms/top_p/cpu/top_p_histogram/plan.hpp"
 #include "algorithms/top_p/search.hpp"
 #include "primitives/cpu/blocks-inl.hpp"
 #include "primitives/cpu/threads.hpp"
@@ -18,18 +12,18 @@ HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
 // The passes over one row, by `threads` workers from `first_worker` on.
-template <class K> class RowCutter {
+template <class K> class HostTopPPasses {
 public:
-  RowCutter(const cut::Cutting<K> &cutting, const cut::HostStrategy &plan, void *workspace,
-            int first_worker, int threads, i64 row)
-      : cutting_(cutting), plan_(plan), space_bytes_(plan.space(nullptr).bytes),
+  HostTopPPasses(const top_p::TopPRows<K> &top_p_rows, const host_top_p_histogram::Strategy &plan,
+                 void *workspace, int first_worker, int threads, i64 row)
+      : rows_(top_p_rows), plan_(plan), space_bytes_(plan.space(nullptr).bytes),
         workspace_(static_cast<char *>(workspace) + first_worker * space_bytes_), threads_(threads),
-        number_(row), row_(cutting.input.row(row)),
-        values_(cutting.values + cutting.input.rows.origin(row).out) {}
+        number_(row), row_(top_p_rows.input.row(row)),
+        values_(top_p_rows.values + top_p_rows.input.rows.origin(row).out) {}
 
   void run() {
     survey();
-    while (search_.pass != cut::Pass::sift) histogram();
+    while (search_.pass != top_p::Pass::sift) histogram();
     sift();
   }
 
@@ -43,7 +37,7 @@ private:
     HWY_ALIGN K raws[kHostBlock];
   };
 
-  cut::HostStrategy::Space space(int worker) const {
+  host_top_p_histogram::Strategy::Space space(int worker) const {
     return plan_.space(workspace_ + worker * space_bytes_);
   }
 
@@ -63,7 +57,7 @@ private:
 
   // Calls use(key, index).
   template <class Use> void for_each_in_window(const Block &block, Use use) const {
-    const cut::Softmax<K> softmax = cutting_.softmax;
+    const top_p::Softmax<K> softmax = rows_.softmax;
     const K first_key = search_.passed.key, span = search_.last.key - first_key;
     const auto is_near = [&](K raw) { return K(softmax.key(raw) - first_key) <= span; };
     for (int first = 0; first < block.count; first += kStretch) {
@@ -83,7 +77,7 @@ private:
     K top = kMaxKey<K>, bottom = 0;
     std::mutex ends;
     for_each_block([&](int, const Block &block) {
-      const cut::Softmax<K> softmax = cutting_.softmax;
+      const top_p::Softmax<K> softmax = rows_.softmax;
       K own_top = kMaxKey<K>, own_bottom = 0;
       for (int i = 0; i < round_up(block.count, kStretch); ++i) {
         const K key = softmax.key(block.raws[i]);
@@ -93,14 +87,14 @@ private:
       const std::lock_guard lock(ends);
       top = least(top, own_top), bottom = greatest(bottom, own_bottom);
     });
-    search_.after_survey(cutting_, plan_.sizes, number_, top, bottom);
+    search_.after_survey(rows_, plan_.sizes, number_, top, bottom);
   }
 
   // The arithmetic has a loop of its own, which vectorises.
   template <bool kWeighs> void sum_by_depths(const Block &block, u64 *bins) const {
-    const cut::Softmax<K> softmax = cutting_.softmax;
-    const cut::DepthBins<K> depth_bins = search_.depth_bins;
-    const cut::Place<K, i32> last = search_.last.from(block.start);
+    const top_p::Softmax<K> softmax = rows_.softmax;
+    const top_p::DepthBins<K> depth_bins = search_.depth_bins;
+    const top_p::Place<K, i32> last = search_.last.from(block.start);
     HWY_ALIGN i32 numbers[kHostBlock];
     HWY_ALIGN float measures[kHostBlock];
     for (int i = 0; i < round_up(block.count, kStretch); ++i) {
@@ -119,7 +113,7 @@ private:
     for (int worker = 0; worker < threads_; ++worker) std::fill_n(space(worker).bins, count, 0);
     for_each_block([&](int worker, const Block &block) {
       u64 *bins = space(worker).bins;
-      if (search_.pass == cut::Pass::depths)
+      if (search_.pass == top_p::Pass::depths)
         return search_.weighs ? sum_by_depths<true>(block, bins)
                               : sum_by_depths<false>(block, bins);
       for_each_in_window(block, [&](K key, i64 index) {
@@ -134,14 +128,14 @@ private:
     int bin = 0;
     u64 below = 0;
     while (below + bins[bin] < wanted) below += bins[bin++];
-    search_.after_histogram(cutting_, plan_.sizes, total, bin, below, bins[bin]);
+    search_.after_histogram(rows_, plan_.sizes, total, bin, below, bins[bin]);
   }
 
   void write(const Block &block) const {
-    const cut::Softmax<K> softmax = cutting_.softmax;
-    const cut::Place<K, i32> last = search_.last.from(block.start);
-    const i64 step = cutting_.input.rows.out_step;
-    const K fill = cutting_.fill;
+    const top_p::Softmax<K> softmax = rows_.softmax;
+    const top_p::Place<K, i32> last = search_.last.from(block.start);
+    const i64 step = rows_.input.rows.out_step;
+    const K fill = rows_.fill;
     const int count = block.count;
     K staged[kHostBlock], *values = values_ + block.start * step;
     K *HWY_RESTRICT to = step == 1 ? values : staged;
@@ -153,7 +147,7 @@ private:
   }
 
   void sift() {
-    cut::Listed *list = space(0).list;
+    top_p::Listed *list = space(0).list;
     const i64 room = plan_.sizes.list_length;
     i64 listed = 0;
     const bool is_open =
@@ -168,7 +162,7 @@ private:
     });
 
     const i64 count = least(listed, room);
-    std::sort(list, list + count, [](const cut::Listed &a, const cut::Listed &b) {
+    std::sort(list, list + count, [](const top_p::Listed &a, const top_p::Listed &b) {
       return a.key != b.key ? a.key < b.key : a.index < b.index;
     });
     i64 counted = 0, kept = 0;
@@ -177,32 +171,32 @@ private:
     const u64 wanted = search_.mass_to_list(counted_mass);
     for (u64 reached = 0; kept < counted && reached < wanted;) reached += list[kept++].mass;
     for (i64 i = kept; i < count; ++i)
-      values_[never_gathered(list[i].index * cutting_.input.rows.out_step)] = cutting_.fill;
+      values_[never_gathered(list[i].index * rows_.input.rows.out_step)] = rows_.fill;
   }
 
-  u64 mass(K key) const { return cutting_.softmax.mass(search_.depth_bins.top, key); }
+  u64 mass(K key) const { return rows_.softmax.mass(search_.depth_bins.top, key); }
 
-  const cut::Cutting<K> &cutting_;
-  const cut::HostStrategy &plan_;
+  const top_p::TopPRows<K> &rows_;
+  const host_top_p_histogram::Strategy &plan_;
   const i64 space_bytes_;
   char *const workspace_;
   const int threads_;
   const i64 number_;
   const Row<K> row_;
   K *const values_;
-  cut::Search<K> search_{};
+  top_p::Search<K> search_{};
 };
 
-template <class K> void run_strategy(const cut::HostStrategy &plan, const Job<op::KeepTop> &job) {
+template <class K>
+void run_strategy(const host_top_p_histogram::Strategy &plan, const Job<op::KeepTop> &job) {
   if constexpr (sizeof(K) > 1) {
-    const cut::Cutting<K> cutting(job);
+    const top_p::TopPRows<K> top_p_rows(job);
     share(plan.split ? 1 : plan.threads, job.rows.count, [&](int worker, i64 row) {
-      RowCutter<K>(cutting, plan, job.workspace, worker, plan.split ? plan.threads : 1, row).run();
+      HostTopPPasses<K>(top_p_rows, plan, job.workspace, worker, plan.split ? plan.threads : 1, row)
+          .run();
     });
   }
 }
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -2,37 +2,40 @@
 #pragma once
 
 #include "algorithms/top_p/goal.hpp"
+#include "algorithms/top_p/gpu/top_p_bisect/plan.hpp"
 #include "primitives/gpu/group.hpp"
 
-namespace sel::cut {
+namespace sel::top_p_bisect {
 
-template <class K, class Real> struct TeamCut {
-  static constexpr int kItems = kPolicy.cut_team_items(sizeof(K));
+using namespace top_p;
+
+template <class K, class Real> struct TopPBisect {
+  static constexpr int kItems = kPolicy.top_p_bisect_items(sizeof(K));
   static constexpr int kResident = 2;
 
   using Local = TeamLocal;
 
-  Cutting<K> cutting;
+  TopPRows<K> top_p_rows;
   int team_size;
 
   // Teams beyond the last row repeat it, since they may share a sub-group with real ones.
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     Team<G> team(g, local, team_size);
-    const Softmax<K> &softmax = cutting.softmax;
-    const Rows &rows = cutting.input.rows;
+    const Softmax<K> &softmax = top_p_rows.softmax;
+    const Rows &rows = top_p_rows.input.rows;
     const i64 row = least(team.index, rows.count - 1);
     const Origin at = rows.origin(row);
 
     K raws[kItems], keys[kItems], top = kMaxKey<K>;
-    const int real = cutting.input.row(at).load(raws, 0, team.member, team.size);
+    const int real = top_p_rows.input.row(at).load(raws, 0, team.member, team.size);
 #pragma unroll
     for (int j = 0; j < kItems; ++j) top = least(top, keys[j] = softmax.key(raws[j]));
     top = team.min(top);
-    const Goal goal = cutting.goal(row, top);
+    const Goal goal = top_p_rows.goal(row, top);
 
     Place<K, i32> cut{kMaxKey<K>, i32(rows.length - 1)};
-    if (cutting.has_count) cut = find(team, keys, u32(goal.count), [](int) { return u32(1); });
-    if (cutting.has_share) {
+    if (top_p_rows.has_count) cut = find(team, keys, u32(goal.count), [](int) { return u32(1); });
+    if (top_p_rows.has_share) {
       const auto top_value = softmax.value_of_key(top);
       u64 masses[kItems], total = 0;
 #pragma unroll
@@ -48,12 +51,13 @@ template <class K, class Real> struct TeamCut {
     }
 
     if (team.index != row) return;
-    K *values = cutting.values + at.out;
+    K *values = top_p_rows.values + at.out;
 #pragma unroll
     for (int j = 0; j < kItems; ++j) {
       const int index = index_of(team, j);
       const K raw = raws[j];
-      if (j < real) values[index * rows.out_step] = cut.covers(keys[j], index) ? raw : cutting.fill;
+      if (j < real)
+        values[index * rows.out_step] = cut.covers(keys[j], index) ? raw : top_p_rows.fill;
     }
   }
 
@@ -83,7 +87,7 @@ private:
       if (falls_short([&](int j) SEL_INLINED { return keys[j] < trial; })) cut.key = trial;
     }
 #pragma unroll 1
-    for (int bit = 1 << bit_length(cutting.input.rows.length - 1) >> 1; bit != 0; bit >>= 1) {
+    for (int bit = 1 << bit_length(top_p_rows.input.rows.length - 1) >> 1; bit != 0; bit >>= 1) {
       const Place<K, i32> before{cut.key, (cut.index | bit) - 1};
       if (falls_short([&](int j) SEL_INLINED { return before.covers(keys[j], index_of(team, j)); }))
         cut.index |= bit;
@@ -92,4 +96,12 @@ private:
   }
 };
 
-} // namespace sel::cut
+// No float has 8 bits.
+template <class K, class B>
+void launch(B &backend, const Strategy &plan, const Job<op::KeepTop> &job) {
+  if constexpr (sizeof(K) > 1)
+    launch_teams(backend, TopPBisect<K, RealOf<K>>{TopPRows<K>(job), plan.size}, job.rows.count,
+                 plan.size);
+}
+
+} // namespace sel::top_p_bisect

@@ -1,4 +1,4 @@
-// The kernel of the strategy `cut`: which passes each launch makes.
+// The kernel of the strategy `top_p_histogram`: which passes each launch makes.
 //
 // A group that has a row to itself makes them all in one launch. Groups that share a row make one
 // pass in each launch. After the survey each of them starts the search for itself, and from then on
@@ -7,14 +7,14 @@
 
 #include "algorithms/top_p/gpu/top_p_histogram/passes.hpp"
 
-namespace sel::cut {
+namespace sel::top_p_histogram {
 
-template <class K, class Real> struct CutInPasses {
+template <class K, class Real> struct TopPInPasses {
   static constexpr int kResident = 4;
 
   using Local = PassesLocal<K>;
 
-  Cutting<K> cutting;
+  TopPRows<K> top_p_rows;
   Sizes sizes;
   Space space;
   Divisor per_row; // groups
@@ -25,13 +25,13 @@ template <class K, class Real> struct CutInPasses {
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const auto [row, part] = per_row.divide(g.index());
     Search<K> *searches = static_cast<Search<K> *>(space.searches);
-    RowPasses<K, G> passes(g, local, cutting, sizes, space, row);
+    RowPasses<K, G> passes(g, local, top_p_rows, sizes, space, row);
     passes.take_part(int(part), parts);
     if (launch <= 1) {
       const Ends<K> ends =
           passes.of_group(launch == 0 ? passes.survey() : passes.surveys_of_parts());
       if (launch == 0 && parts > 1) return passes.leave_survey(ends);
-      if (g.id() == 0) local.search.after_survey(cutting, sizes, row, ends.top, ends.bottom);
+      if (g.id() == 0) local.search.after_survey(top_p_rows, sizes, row, ends.top, ends.bottom);
     } else {
       copy(g, searches[row], local.search);
     }
@@ -60,4 +60,4 @@ private:
   }
 };
 
-} // namespace sel::cut
+} // namespace sel::top_p_histogram

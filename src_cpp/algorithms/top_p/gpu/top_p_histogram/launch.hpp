@@ -1,24 +1,16 @@
 // No float has 8 bits. As elsewhere, a kernel has `Real` in its name, to show if it needs float64.
 #pragma once
 
-#include "algorithms/top_p/gpu/top_p_bisect/launch.hpp"
 #include "algorithms/top_p/gpu/top_p_histogram/kernel.hpp"
 
-namespace sel::cut {
-
-template <class K, class B>
-void launch(B &backend, const TeamStrategy &plan, const Job<op::KeepTop> &job) {
-  if constexpr (sizeof(K) > 1)
-    launch_teams(backend, TeamCut<K, RealOf<K>>{Cutting<K>(job), plan.size}, job.rows.count,
-                 plan.size);
-}
+namespace sel::top_p_histogram {
 
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::KeepTop> &job) {
   if constexpr (sizeof(K) > 1) {
     const Space space = plan.space(job, job.workspace);
-    CutInPasses<K, RealOf<K>> kernel{Cutting<K>(job), plan.sizes, space, Divisor(plan.parts),
-                                     plan.parts};
+    TopPInPasses<K, RealOf<K>> kernel{TopPRows<K>(job), plan.sizes, space, Divisor(plan.parts),
+                                      plan.parts};
     const int launches = plan.parts > 1 ? 1 + plan.rounds + 1 : 1; // with the survey and the sift
     for (int launch = 0; launch < launches; ++launch) {
       kernel.launch = launch;
@@ -28,4 +20,4 @@ void launch(B &backend, const Strategy &plan, const Job<op::KeepTop> &job) {
   }
 }
 
-} // namespace sel::cut
+} // namespace sel::top_p_histogram

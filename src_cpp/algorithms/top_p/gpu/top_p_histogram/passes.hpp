@@ -1,10 +1,11 @@
-// A group's passes over a row, in the strategy `cut`. search.hpp describes them.
+// A group's passes over a row, in the strategy `top_p_histogram`. search.hpp describes them.
 #pragma once
 
+#include "algorithms/top_p/gpu/top_p_histogram/plan.hpp"
 #include "algorithms/top_p/search.hpp"
 #include "primitives/gpu/portion.hpp"
 
-namespace sel::cut {
+namespace sel::top_p_histogram {
 
 // The least key, and the greatest that has mass.
 template <class K> struct Ends {
@@ -31,9 +32,9 @@ template <class K> struct PassesLocal {
 // One group's work on one row. Every method is for all of its items.
 template <class K, class G> class RowPasses {
 public:
-  SEL_DEVICE RowPasses(G &g, PassesLocal<K> &local, const Cutting<K> &cutting, const Sizes &sizes,
-                       const Space &space, i64 row)
-      : g_(g), local_(local), cutting_(cutting), sizes_(sizes), space_(space), row_(row),
+  SEL_DEVICE RowPasses(G &g, PassesLocal<K> &local, const TopPRows<K> &top_p_rows,
+                       const Sizes &sizes, const Space &space, i64 row)
+      : g_(g), local_(local), rows_(top_p_rows), sizes_(sizes), space_(space), row_(row),
         id_(g.id()) {}
 
   // The passes that follow read only this part of the row.
@@ -41,7 +42,7 @@ public:
 
   // The next two give what this item found of the row's ends.
   SEL_DEVICE Ends<K> survey() const {
-    const Softmax<K> &softmax = cutting_.softmax;
+    const Softmax<K> &softmax = rows_.softmax;
     Ends<K> ends;
     for_each_tile([&](const Tile &tile, i64) SEL_INLINED {
 #pragma unroll
@@ -100,15 +101,15 @@ public:
     g_.barrier();
     if (total == 0 ? id_ == 0 : below < wanted && wanted <= below + own) {
       while (below + bin_sum(bin) < wanted) below += bin_sum(bin++);
-      search.after_histogram(cutting_, sizes_, total, bin, below, bin_sum(bin));
+      search.after_histogram(rows_, sizes_, total, bin, below, bin_sum(bin));
     }
     return true;
   }
 
   SEL_DEVICE bool sift() {
     const Search<K> &search = local_.search;
-    const Rows &rows = cutting_.input.rows;
-    K *values = cutting_.values + rows.origin(row_).out;
+    const Rows &rows = rows_.input.rows;
+    K *values = rows_.values + rows.origin(row_).out;
     if (id_ == 0) local_.listed = 0;
     g_.barrier();
     for_each_tile([&](Tile &tile, i64 start) SEL_INLINED {
@@ -117,9 +118,9 @@ public:
       for_each_of(window, tile, start, [&](K key, i64 index) SEL_INLINED {
         const u32 slot = g_.local_add(&local_.listed, 1);
         if (slot < u32(sizes_.list_length))
-          local_.list[slot] = {key, index, cutting_.softmax.mass(search.depth_bins.top, key)};
+          local_.list[slot] = {key, index, rows_.softmax.mass(search.depth_bins.top, key)};
       });
-      keep_only(kept, tile, cutting_.fill);
+      keep_only(kept, tile, rows_.fill);
       tile.store(values + start * rows.out_step, rows.out_step);
     });
     g_.barrier();
@@ -129,7 +130,7 @@ public:
   }
 
 private:
-  static constexpr int kItems = kPolicy.cut_items(sizeof(K));
+  static constexpr int kItems = kPolicy.top_p_items(sizeof(K));
   using Tile = Portion<K, kItems>;
 
   SEL_DEVICE Ends<K> *survey_of(int part) const {
@@ -139,7 +140,7 @@ private:
   // The parts take the tiles in turn.
   template <class Use> SEL_DEVICE void for_each_tile(Use use) const {
     constexpr i64 kTile = kItems * kGroup;
-    const Row<K> row = cutting_.input.row(row_);
+    const Row<K> row = rows_.input.row(row_);
 #pragma unroll 1
     for (i64 start = part_ * kTile; start < row.length; start += parts_ * kTile) {
       Tile tile(row, start, id_);
@@ -181,7 +182,7 @@ private:
 
   // Places past the end have the greatest key and index, which `last` does not cover.
   SEL_DEVICE void count_by_depths() {
-    const Softmax<K> &softmax = cutting_.softmax;
+    const Softmax<K> &softmax = rows_.softmax;
     const DepthBins<K> bins = local_.search.depth_bins;
     Run run{*this};
     for_each_tile([&](const Tile &tile, i64 start) SEL_INLINED {
@@ -198,9 +199,9 @@ private:
 
   // This is the costliest pass, and unless k has cut the row, it needs no keys.
   SEL_DEVICE void weigh_by_depths() {
-    const Softmax<K> &softmax = cutting_.softmax;
+    const Softmax<K> &softmax = rows_.softmax;
     const DepthBins<K> bins = local_.search.depth_bins;
-    const bool is_cut = local_.search.goal.count < cutting_.input.rows.length;
+    const bool is_cut = local_.search.goal.count < rows_.input.rows.length;
     Run run{*this};
     for_each_tile([&](Tile &tile, i64 start) SEL_INLINED {
       if (is_cut) keep_only(covered(tile, start, local_.search.last), tile, kMaxKey<K>); // a NaN
@@ -228,7 +229,7 @@ private:
     u32 bits = 0;
 #pragma unroll
     for (int j = 0; j < kItems; ++j)
-      bits |= u32(own.covers(cutting_.softmax.key(tile.keys[j]), tile.offset(j))) << j;
+      bits |= u32(own.covers(rows_.softmax.key(tile.keys[j]), tile.offset(j))) << j;
     return bits;
   }
 
@@ -237,7 +238,7 @@ private:
 #pragma unroll 1
     for (; bits != 0; bits &= bits - 1) {
       const int j = lowest_bit(bits);
-      use(cutting_.softmax.key(item_at<kItems>(tile.keys, j)), start + tile.offset(j));
+      use(rows_.softmax.key(item_at<kItems>(tile.keys, j)), start + tile.offset(j));
     }
     g_.sub_barrier(); // or on NVIDIA's GPUs, the lanes go on apart after a loop with atomics
   }
@@ -249,7 +250,7 @@ private:
       const u32 window = covered(tile, start, search.last) & ~covered(tile, start, search.passed);
       for_each_of(window, tile, start, [&](K key, i64 index) SEL_INLINED {
         run.add(search.bin_of(key, index),
-                search.weighs ? cutting_.softmax.mass(search.depth_bins.top, key) : 1);
+                search.weighs ? rows_.softmax.mass(search.depth_bins.top, key) : 1);
       });
     });
     run.finish();
@@ -331,13 +332,13 @@ private:
     for (int j = 0; j < kEach; ++j) {
       const int own = j * kGroup + id_;
       if (own < count && !(search.is_counted(ranks[j]) && masses_before[j] < wanted))
-        values[local_.list[own].index * cutting_.input.rows.out_step] = cutting_.fill;
+        values[local_.list[own].index * rows_.input.rows.out_step] = rows_.fill;
     }
   }
 
   G &g_;
   PassesLocal<K> &local_;
-  const Cutting<K> &cutting_;
+  const TopPRows<K> &rows_;
   const Sizes &sizes_;
   const Space &space_;
   i64 row_;
@@ -345,4 +346,4 @@ private:
   int part_ = 0, parts_ = 1;
 };
 
-} // namespace sel::cut
+} // namespace sel::top_p_histogram

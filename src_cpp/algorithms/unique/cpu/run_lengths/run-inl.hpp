@@ -1,12 +1,5 @@
 // The strategy is described in plan.hpp.
-#if defined(SEL_RUNS_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_RUNS_RUN_INL
-#undef SEL_RUNS_RUN_INL
-#else
-#define SEL_RUNS_RUN_INL
-#endif
-
-#include "algorithms/unique/gpu/run_lengths/plan.hpp"
+#include "algorithms/unique/cpu/run_lengths/plan.hpp"
 #include "algorithms/unique/runs.hpp"
 #include "primitives/cpu/codec-inl.hpp"
 #include "primitives/cpu/threads.hpp"
@@ -22,10 +15,10 @@ constexpr int kRunMaskBits = 64;
 
 // Bit j says whether element first + j starts a run, as far as the row goes.
 template <class K, class Reader>
-HWY_INLINE u64 run_starts(const runs::SortedRow<Reader> &row, i64 first) {
+HWY_INLINE u64 run_starts(const run_lengths::RunsOfRow<Reader> &row, i64 first) {
   const int count = int(least<i64>(kRunMaskBits, row.length - first));
   u64 starts = 0;
-  if constexpr (std::same_as<Reader, items::KeyReader<K>>) {
+  if constexpr (std::same_as<Reader, KeyReader<K>>) {
     if (first > 0 && count == kRunMaskBits) {
       const Tag<K> d;
       const K *data = row.sorted.data + first;
@@ -45,10 +38,10 @@ HWY_INLINE u64 run_starts(const runs::SortedRow<Reader> &row, i64 first) {
 }
 
 template <class K>
-void run_strategy(const runs::HostStrategy &plan, const Job<op::CountRuns> &job) {
+void run_strategy(const host_run_lengths::Strategy &plan, const Job<op::CountRuns> &job) {
   const i64 chunks = job.request.chunks;
-  i64 *offsets = job.operands.offsets;
-  runs::with_row<K>(job, [&](const auto &row, auto) {
+  i64 *offsets = job.request.offsets.data;
+  run_lengths::with_row<K>(job, [&](const auto &row, auto) {
     share(plan.threads, chunks, [&](int, i64 chunk) {
       const i64 end = least((chunk + 1) * row.chunk, row.length);
       i64 count = 0;
@@ -59,13 +52,13 @@ void run_strategy(const runs::HostStrategy &plan, const Job<op::CountRuns> &job)
   });
   offsets[0] = 0;
   std::partial_sum(offsets, offsets + chunks + 1, offsets);
-  *job.operands.total = offsets[chunks];
+  *job.request.total.data = offsets[chunks];
 }
 
 // `count` runs start before `begin`. The copies of the row and the results alias nothing.
 template <class K, class Reader, class T>
-void write_runs(const runs::SortedRow<Reader> row, const runs::Results<T> results, i64 begin,
-                i64 end, i64 count) {
+void write_runs(const run_lengths::RunsOfRow<Reader> row, const run_lengths::RunResults<T> results,
+                i64 begin, i64 end, i64 count) {
   i64 last_start = results.counts && begin > 0 ? row.start_of(begin - 1) : 0;
   for (i64 first = begin; first < end; first += kRunMaskBits) {
     u64 starts = run_starts<K>(row, first);
@@ -83,10 +76,10 @@ void write_runs(const runs::SortedRow<Reader> row, const runs::Results<T> result
 }
 
 template <class K>
-void run_strategy(const runs::HostStrategy &plan, const Job<op::WriteRuns> &job) {
-  const i64 *offsets = job.operands.offsets;
-  runs::with_row<K>(job, [&]<class T>(const auto &row, T) {
-    const runs::Results<T> results = runs::results_of<T>(job);
+void run_strategy(const host_run_lengths::Strategy &plan, const Job<op::WriteRuns> &job) {
+  const i64 *offsets = job.request.offsets.data;
+  run_lengths::with_row<K>(job, [&]<class T>(const auto &row, T) {
+    const run_lengths::RunResults<T> results = run_lengths::results_of<T>(job);
     share(plan.threads, ceil_div(row.length, row.chunk), [&](int, i64 chunk) {
       const i64 begin = chunk * row.chunk, end = least(begin + row.chunk, row.length);
       if (offsets[chunk] != offsets[chunk + 1] || end == row.length || results.inverse)
@@ -97,5 +90,3 @@ void run_strategy(const runs::HostStrategy &plan, const Job<op::WriteRuns> &job)
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -5,7 +5,7 @@
 #include "primitives/gpu/portion.hpp"
 #include "primitives/gpu/walk.hpp"
 
-namespace sel::census {
+namespace sel::count_values {
 
 // Neighbouring groups read the same part, so that most of them find it in the cache.
 template <class K> struct TallySlice {
@@ -22,7 +22,7 @@ template <class K> struct TallySlice {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const auto [part, slice] = slices.divide(g.index());
-    const Bins<K> bins(row.codec, least_value, bin_count);
+    const ValueBins<K> bins(row.codec, least_value, bin_count);
     const u32 first = u32(slice) * kSliceBins, count = least<u32>(bin_count - first, kSliceBins);
     for (u32 b = g.id(); b < count; b += kGroup) local.bins[b] = 0;
     g.barrier();
@@ -54,7 +54,7 @@ template <class K> struct ListBins {
   i64 *counts;
 
   SEL_FN void operator()(i64 item) const {
-    const Bins<K> bins(codec, least_value, bin_count);
+    const ValueBins<K> bins(codec, least_value, bin_count);
     i64 listed = values ? space.offsets[item] : 0;
     for (i64 b = item * kListedBins; b < least((item + 1) * kListedBins, bin_count); ++b) {
       const i64 tally = space.tallies[b].value();
@@ -69,10 +69,10 @@ template <class K> struct ListBins {
 };
 
 template <class K, class B>
-void launch(B &backend, const Strategy &plan, const Job<op::Census> &job) {
+void launch(B &backend, const Strategy &plan, const Job<op::CountValues> &job) {
   const Space space = plan.space(job, job.workspace);
   const Row<K> row = input_of<K>(job).row(0);
-  const K *least_value = static_cast<const K *>(job.operands.least);
+  const K *least_value = static_cast<const K *>(job.request.least.data);
   const i64 bins = job.request.bins, lists = ceil_div(bins, kListedBins);
   const i64 part_length = round_up(ceil_div(row.length, plan.parts), kScanTile<K>);
   backend.zero(space.tallies, bins * sizeof(Counter));
@@ -80,11 +80,11 @@ void launch(B &backend, const Strategy &plan, const Job<op::Census> &job) {
       TallySlice<K>{row, least_value, u32(bins), Divisor(plan.slices), part_length, space.tallies},
       plan.parts * plan.slices, kGroup);
 
-  ListBins<K> list{row.codec, least_value, bins, space, nullptr, job.operands.counts};
+  ListBins<K> list{row.codec, least_value, bins, space, nullptr, job.request.counts.data};
   backend.items(list, lists);
-  backend.groups(SumCounts{space.offsets, lists, job.operands.total}, 1, kGroup);
-  list.values = static_cast<K *>(job.operands.values);
+  backend.groups(SumCounts{space.offsets, lists, job.request.total.data}, 1, kGroup);
+  list.values = static_cast<K *>(job.request.values.data);
   backend.items(list, lists);
 }
 
-} // namespace sel::census
+} // namespace sel::count_values

@@ -5,12 +5,12 @@
 #include "algorithms/unique/runs.hpp"
 #include "primitives/gpu/walk.hpp"
 
-namespace sel::runs {
+namespace sel::run_lengths {
 
 // Calls visit(i, starts) for each stretch of one element to a lane. This lane has element i, which
 // may be past the row's end, and `starts` has a bit for each lane whose element starts a run.
 template <class G, class Visit>
-SEL_DEVICE void walk(G &g, const SortedRow<items::NumberReader> &row, i64 first, Visit visit) {
+SEL_DEVICE void walk(G &g, const RunsOfRow<NumberReader> &row, i64 first, Visit visit) {
   const i64 end = least(first + row.chunk, row.length);
   for (i64 at = first; at < end; at += kSubGroup) {
     const i64 i = at + g.lane();
@@ -20,7 +20,7 @@ SEL_DEVICE void walk(G &g, const SortedRow<items::NumberReader> &row, i64 first,
 
 // Keys are read once, and passed on to the next lane.
 template <class G, class K, class Visit>
-SEL_DEVICE void walk(G &g, const SortedRow<items::KeyReader<K>> &row, i64 first, Visit visit) {
+SEL_DEVICE void walk(G &g, const RunsOfRow<KeyReader<K>> &row, i64 first, Visit visit) {
   constexpr int kLoads = kScanItems<u64> / 2; // in flight at once
   const Row<K> chunk{row.sorted.data, least(first + row.chunk, row.length), {}, row.sorted.codec};
   K carried = row.sorted[clamped<i64>(first - 1, 0, row.length - 1)]; // for the first lane
@@ -40,8 +40,8 @@ SEL_DEVICE void walk(G &g, const SortedRow<items::KeyReader<K>> &row, i64 first,
   }
 }
 
-template <class Reader> struct CountRuns : Walker {
-  SortedRow<Reader> row;
+template <class Reader> struct CountRunsKernel : Walker {
+  RunsOfRow<Reader> row;
   i64 chunks;
   i64 *counts;
 
@@ -53,10 +53,10 @@ template <class Reader> struct CountRuns : Walker {
   }
 };
 
-template <class Reader, class T> struct WriteRuns : Walker {
-  SortedRow<Reader> row;
+template <class Reader, class T> struct WriteRunsKernel : Walker {
+  RunsOfRow<Reader> row;
   const i64 *offsets;
-  Results<T> results;
+  RunResults<T> results;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
     const i64 chunk = number(g), first = chunk * row.chunk;
@@ -86,18 +86,19 @@ template <class Reader, class T> struct WriteRuns : Walker {
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::CountRuns> &job) {
   const i64 chunks = job.request.chunks;
-  with_row<K>(job, [&]<class Reader>(const SortedRow<Reader> &row, auto) {
-    launch_walkers(backend, CountRuns<Reader>{{}, row, chunks, job.operands.offsets}, chunks);
+  with_row<K>(job, [&]<class Reader>(const RunsOfRow<Reader> &row, auto) {
+    launch_walkers(backend, CountRunsKernel<Reader>{{}, row, chunks, job.request.offsets.data},
+                   chunks);
   });
-  backend.groups(SumCounts{job.operands.offsets, chunks, job.operands.total}, 1, kGroup);
+  backend.groups(SumCounts{job.request.offsets.data, chunks, job.request.total.data}, 1, kGroup);
 }
 
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::WriteRuns> &job) {
-  with_row<K>(job, [&]<class Reader, class T>(const SortedRow<Reader> &row, T) {
-    const WriteRuns<Reader, T> kernel{{}, row, job.operands.offsets, results_of<T>(job)};
+  with_row<K>(job, [&]<class Reader, class T>(const RunsOfRow<Reader> &row, T) {
+    const WriteRunsKernel<Reader, T> kernel{{}, row, job.request.offsets.data, results_of<T>(job)};
     launch_walkers(backend, kernel, job.request.chunks);
   });
 }
 
-} // namespace sel::runs
+} // namespace sel::run_lengths

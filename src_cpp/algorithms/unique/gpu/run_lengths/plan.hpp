@@ -1,30 +1,23 @@
-// runs: the runs of equal elements in a sorted row, which is cut into chunks. CountRuns counts the
-// runs that start in each chunk, and sums those counts. Once the total has sized the results,
-// WriteRuns finds the same starts again and writes each run in its place. Neither has a workspace.
+// run_lengths: the runs of equal elements in a sorted row, which is cut into chunks. CountRuns
+// counts the runs that start in each chunk, and sums those counts. Once the total has sized the
+// results, WriteRuns finds the same starts again and writes each run in its place. Neither has a
+// workspace.
 #pragma once
 
-#include "primitives/cpu/schedule.hpp"
+#include "algorithms/unique/requests.hpp"
+#include "core/task.hpp"
 
-namespace sel::runs {
-
-template <class R>
-concept Operation = OneOf<R, op::CountRuns, op::WriteRuns>;
+namespace sel::run_lengths {
 
 struct Strategy {
-  static constexpr auto kName = "items";
+  static constexpr auto kName = "run_lengths";
 
-  template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
+  template <OneOf<op::CountRuns, op::WriteRuns> R>
+  static Fit fit(const Task<R> &, const Machine &) {
+    return {true};
+  }
 
   template <class R> Strategy(const Task<R> &, const Machine &) {}
 };
 
-struct HostStrategy : OnHost {
-  static constexpr auto kName = "host_items";
-
-  template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
-
-  template <class R>
-  HostStrategy(const Task<R> &task, const Machine &machine) : OnHost(task.rows.length, machine) {}
-};
-
-} // namespace sel::runs
+} // namespace sel::run_lengths

@@ -4,6 +4,7 @@
 // filter-inl.hpp puts each set together from three lines of a table, as `ranked` does.
 #pragma once
 
+#include "algorithms/windows/thresholds.hpp"
 #include "algorithms/windows/tiling.hpp"
 #include "primitives/cpu/schedule.hpp"
 
@@ -38,7 +39,7 @@ struct Strategy : OnHost {
   Strategy(const Task<op::Roll> &task, const Machine &machine)
       : OnHost(task.rows.count * task.rows.length * kResultCost, machine), results{} {
     const WindowAxis &axis = task.request.axis;
-    const i64 smallest = machine.tuning.host_ranked_tile;
+    const i64 smallest = machine.tuning[host_ranked_tile];
     tile = least(axis.places(), clamped(4 * axis.size, smallest, 2 * axis.size + 2 * smallest));
     threads = int(least<i64>(threads, task.rows.count * pieces(axis)));
   }
@@ -47,7 +48,7 @@ struct Strategy : OnHost {
       : OnHost(result_count(task) * kResultCost, machine) {
     const Tuning &tuning = machine.tuning;
     const i64 area = window_of(task.request).product();
-    const i64 capacity = greatest(tuning.host_ranked_tile, tuning.host_ranked_ratio * area);
+    const i64 capacity = greatest(tuning[host_ranked_tile], tuning[host_ranked_ratio] * area);
     results = Tiling::largest(task.request, least(capacity, i64(1) << 31), kLines);
     const Tiling tiling(task, results);
     tile = tiling.span(task.request).product();

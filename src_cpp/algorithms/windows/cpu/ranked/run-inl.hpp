@@ -1,11 +1,4 @@
 // A thread takes a tile at a time.
-#if defined(SEL_HOST_RANKED_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_RANKED_RUN_INL
-#undef SEL_HOST_RANKED_RUN_INL
-#else
-#define SEL_HOST_RANKED_RUN_INL
-#endif
-
 #include "algorithms/windows/cpu/ranked/filter-inl.hpp"
 #include "algorithms/windows/cpu/ranked/roll-inl.hpp"
 #include "primitives/cpu/threads.hpp"
@@ -46,5 +39,3 @@ void run_strategy(const host_ranked::Strategy &plan, const Job<op::Filter> &job)
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -35,7 +35,7 @@ struct Strategy : OnHost {
 
   static Fit fit(const Task<op::Roll> &task, const Machine &machine) {
     const i64 size = task.request.axis.size;
-    return {size <= kLongestWindow, size * task.key_bytes() <= machine.tuning.host_slide_bytes};
+    return {size <= kLongestWindow, size * task.key_bytes() <= machine.tuning[host_slide_bytes]};
   }
 
   Strategy(const Task<op::Roll> &task, const Machine &machine)
@@ -43,7 +43,7 @@ struct Strategy : OnHost {
     const Tuning &tuning = machine.tuning;
     const i64 size = task.request.axis.size, lanes = lanes_of(task.key_bytes());
     const i64 length = task.rows.length, rows = task.rows.batch[0].size;
-    const i64 run = greatest(tuning.host_slide_run, tuning.host_slide_ratio * size);
+    const i64 run = greatest(tuning[host_slide_run], tuning[host_slide_ratio] * size);
     // Each lane first has to fill its window.
     const i64 steps_across = ceil_div(rows, lanes) * (length + size);
     const i64 steps_along = rows * (length / lanes + size);

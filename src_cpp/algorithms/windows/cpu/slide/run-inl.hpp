@@ -1,11 +1,4 @@
 // A thread takes a strip of lanes at a time, and goes along it in blocks of steps.
-#if defined(SEL_HOST_SLIDE_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SLIDE_RUN_INL
-#undef SEL_HOST_SLIDE_RUN_INL
-#else
-#define SEL_HOST_SLIDE_RUN_INL
-#endif
-
 #include "algorithms/windows/cpu/ranked/roll-inl.hpp"
 #include "algorithms/windows/cpu/slide/plan.hpp"
 #include "algorithms/windows/cpu/windows-inl.hpp"
@@ -269,5 +262,3 @@ template <class K> void run_strategy(const host_slide::Strategy &plan, const Job
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

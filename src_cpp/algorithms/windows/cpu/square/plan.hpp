@@ -26,8 +26,8 @@ struct Strategy : OnHost {
   Strategy(const Task<op::Filter> &task, const Machine &machine)
       : OnHost(result_count(task), machine),
         tiling(task,
-               {1, int(round_up(machine.tuning.host_square_lines, 2)),
-                int(round_up(machine.tuning.host_square_bytes, kCacheLine) / task.key_bytes())}),
+               {1, int(round_up(machine.tuning[host_square_lines], 2)),
+                int(round_up(machine.tuning[host_square_bytes], kCacheLine) / task.key_bytes())}),
         pitch(tiling.results.x + int(kCacheLine) / task.key_bytes()), for_zeros(task, machine) {}
 
   // Of a thread, whose tile and whose space for zeros are never in use together.

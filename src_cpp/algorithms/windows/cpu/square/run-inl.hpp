@@ -1,11 +1,4 @@
 // A thread takes a tile at a time. Each median takes the place of its window's first key.
-#if defined(SEL_HOST_SQUARE_RUN_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SQUARE_RUN_INL
-#undef SEL_HOST_SQUARE_RUN_INL
-#else
-#define SEL_HOST_SQUARE_RUN_INL
-#endif
-
 #include "algorithms/windows/cpu/ranked/filter-inl.hpp"
 #include "algorithms/windows/cpu/square/plan.hpp"
 #include "algorithms/windows/cpu/windows-inl.hpp"
@@ -150,8 +143,8 @@ void run_strategy(const host_square::Strategy &plan, const Job<op::Filter> &job)
     SquareTile<K> tile{filtering,
                        filtering.images.origin(image),
                        corner,
-                       int(least<i64>(tiling.results.y, job.request.y.length - corner.y)),
-                       int(least<i64>(tiling.results.x, job.request.x.length - corner.x)),
+                       int(least<i64>(tiling.results.y, job.request.window.y.length - corner.y)),
+                       int(least<i64>(tiling.results.x, job.request.window.x.length - corner.x)),
                        static_cast<K *>(space),
                        plan.pitch};
     tile.read();
@@ -168,5 +161,3 @@ void run_strategy(const host_square::Strategy &plan, const Job<op::Filter> &job)
 
 } // namespace sel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -5,6 +5,7 @@
 // launch.hpp says what the lines mean.
 #pragma once
 
+#include "algorithms/windows/thresholds.hpp"
 #include "algorithms/windows/tiling.hpp"
 
 namespace sel::ranked {
@@ -21,7 +22,7 @@ struct Strategy {
 
   static Fit fit(const Task<op::Roll> &task, const Machine &machine) {
     const i64 size = task.request.axis.size;
-    return {size <= kTile, size <= machine.tuning.ranked_window};
+    return {size <= kTile, size <= machine.tuning[ranked_window]};
   }
 
   static Fit fit(const Task<op::Filter> &task, const Machine &) {

@@ -11,13 +11,14 @@ constexpr int kColumns = kGroup / 2; // of keys in a tile. Two items share each
 constexpr int lines_per_item(int key_bytes) { return key_bytes == 8 ? 8 : 16; }
 
 inline bool is_square(const op::Filter &request, int largest) {
-  const i64 size = request.x.size;
-  return request.z.size == 1 && request.y.size == size && size % 2 == 1 && size <= largest;
+  const i64 size = request.window.x.size;
+  return request.window.z.size == 1 && request.window.y.size == size && size % 2 == 1 &&
+         size <= largest;
 }
 
 // Calls `use` with the size as a constant.
 template <int Largest, class Use> void with_size(const op::Filter &request, Use use) {
-  if (request.x.size == Largest) return use(std::integral_constant<int, Largest>{});
+  if (request.window.x.size == Largest) return use(std::integral_constant<int, Largest>{});
   if constexpr (Largest > 3) with_size<Largest - 2>(request, use);
 }
 
@@ -31,9 +32,8 @@ struct Strategy {
   }
 
   Strategy(const Task<op::Filter> &task, const Machine &)
-      : tiling(task,
-               {1, 2 * lines_per_item(task.key_bytes()), kColumns - int(task.request.x.size - 1)}) {
-  }
+      : tiling(task, {1, 2 * lines_per_item(task.key_bytes()),
+                      kColumns - int(task.request.window.x.size - 1)}) {}
 };
 
 } // namespace sel::square

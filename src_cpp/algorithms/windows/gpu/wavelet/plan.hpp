@@ -6,6 +6,7 @@
 #pragma once
 
 #include "algorithms/windows/rolling.hpp"
+#include "algorithms/windows/thresholds.hpp"
 
 namespace sel::wavelet {
 
@@ -37,7 +38,8 @@ struct Strategy {
   Strategy(const Task<op::Roll> &task, const Machine &machine)
       : stretch(least(sequence_length(task),
                       greatest(2 * task.request.axis.size,
-                               workspace_budget(task, machine.tuning) / (4 * task.key_bytes())))),
+                               workspace_budget(task, machine.tuning, window_percent) /
+                                   (4 * task.key_bytes())))),
         chunks(stretch / kChunk + 1), max_allocation(machine.device.max_allocation) {}
 
   Space space(const Task<op::Roll> &task, const Blocks &blocks) const {

@@ -1,4 +1,4 @@
-"""The ways of host_sort, each on the data that choose it and on data that only seem to."""
+"""The ways of host_adaptive_sort, each on the data that choose it and on data that only seem to."""
 
 import numpy as np
 import oracle
@@ -16,7 +16,7 @@ LENGTH = 6007
 
 @pytest.fixture(params=[1, 2, 5], ids="{} threads".format)
 def threads(request):
-    with override("host_sort", DeviceFacts(True, request.param), **SHARED, **DEALT):
+    with override("host_adaptive_sort", DeviceFacts(True, request.param), **SHARED, **DEALT):
         yield
 
 
@@ -100,7 +100,7 @@ def test_a_wider_range_is_counted_in_two_steps(dtype, span):
 def test_quantiles_of_presorted_rows(dtype, q):
     x = np.sort(patterns.make("special", (2, LENGTH), dtype), kind="stable")
     for rows in (x, x[:, ::-1]):
-        check = Check(LIBRARIES[0], rows, strategy="host_select")
+        check = Check(LIBRARIES[0], rows, strategy="host_quickselect")
         for nodata in (None, *oracle.sort(x[0])[[0, LENGTH // 2]].tolist()):
             check.nanquantile(q, axis=1, method="lower", nodata=nodata)
 

@@ -15,19 +15,20 @@ from window_oracle import WindowCheck, fits
 
 import array_select as sel
 from array_select._check.cases import (
-    CUTS,
     DIGESTS,
     EXTREMES,
     FILTERS,
     HOST_CASES,
-    ITEMS,
+    HOST_STEPS,
     KERNEL_CASES,
     QUANTILES,
     ROLLS,
     SELECTS,
     SORTS,
-    SUMMARIES,
+    STATISTICS,
+    STEPS,
     TOP_KS,
+    TOP_PS,
 )
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
@@ -49,9 +50,9 @@ def exercise(check, strategy, axis, length):
         check.kthvalue(length, axis=axis)
     if strategy in EXTREMES:
         check.extremes(axis)
-    if strategy in SUMMARIES:
+    if strategy in STATISTICS:
         exercise_summaries(check.library, check.x, axis)
-    if strategy in CUTS and patterns.is_float(check.x.dtype):
+    if strategy in TOP_PS and patterns.is_float(check.x.dtype):
         shares = np.linspace(0, 1, check.x.shape[1 - axis])
         for k, p in ((7, shares), (length // 2, None), (length // 2, 0.9)):
             check_keep_top(check.library, check.x, k, p, axis, strategy=strategy)
@@ -82,7 +83,7 @@ def exercise_summaries(library, x, axis):
     StackCheck(library, x.take([0], 1 - axis), axis).group_quantile(labels, 0.5, 3, "linear")
 
 
-def exercise_items(library, dtype):
+def exercise_steps(library, dtype):
     """The functions that are made of several launches."""
     check = Check(library, patterns.make("special", (5000,), dtype))
     check.partition([7, 4000])
@@ -106,7 +107,7 @@ def exercise_items(library, dtype):
     exercise_indices(check)
 
 
-def exercise_large_items(library, dtype):
+def exercise_large_steps(library, dtype):
     """What only a large array would reach: searches with a guide."""
     x = patterns.make("random", (20_001,), f"i{np.dtype(dtype).itemsize}")
     Check(library, x).compare(sel.isin, (library.put(x[:700]),), {}, np.isin(x, x[:700]))
@@ -161,7 +162,7 @@ def main():
         facts = GPU._replace(groups_progress=groups_may_wait(library))
     else:
         library, cases, facts = LIBRARIES[0], HOST_CASES, DeviceFacts(True, compute_units=8)
-    cases = [case for case in cases if case.strategy not in ITEMS]  # those have more tests here
+    cases = [case for case in cases if case.strategy not in STEPS + HOST_STEPS]  # see below
     # Times share float64's key width. They come first: if NumPy got memory that a device had had,
     # the device's sanitizer would still count it as freed.
     if "float64" in sys.argv[1:] and not library.is_gpu:
@@ -175,9 +176,9 @@ def main():
                 with override(strategy, facts, **tuning):
                     exercise(Check(library, x, strategy=strategy), strategy, axis, length)
         with override(device=facts, sorter_length=0):
-            exercise_items(library, dtype)
+            exercise_steps(library, dtype)
         with override(device=facts, guide_needles=1, needles_per_bucket=1, **DIGESTS):
-            exercise_large_items(library, dtype)
+            exercise_large_steps(library, dtype)
         print(f"{dtype}: every strategy gave the right answer", flush=True)
 
 

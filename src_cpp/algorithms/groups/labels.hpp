@@ -1,0 +1,23 @@
+#pragma once
+
+#include "algorithms/groups/requests.hpp"
+#include "core/task.hpp"
+#include "core/where.hpp"
+
+namespace sel::group_by_label {
+
+// Labels are read as their raw bits, so a negative one is a large one.
+template <class K> struct Labels {
+  Row<K> row;
+  Where where;
+  u64 limit; // of those that name a group
+
+  explicit Labels(const Job<op::GroupByLabel> &job)
+      : row{static_cast<const K *>(job.request.x.data), job.rows.length, job.rows.stride,
+            Codec<K>(job.type, {}).unordered()},
+        where(Where::of(job)), limit(job.request.groups) {
+    if (is_signed_integer(job.type)) limit = least<u64>(limit, kSignBit<K>);
+  }
+};
+
+} // namespace sel::group_by_label

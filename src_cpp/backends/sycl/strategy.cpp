@@ -1,0 +1,10 @@
+// The launches of one strategy. The build sets SEL_STRATEGY, and SEL_SOURCE to its launch.hpp.
+#include "backends/sycl/chain.hpp"
+#include "backends/sycl/launch.hpp"
+#include "planner/run_kernels.hpp"
+
+#include SEL_SOURCE
+
+namespace sel {
+SEL_COMPILE_RUN(Sycl<Chain>)
+}
