@@ -20,6 +20,7 @@
 #pragma once
 
 #include "core/counter.hpp"
+#include "core/registers.hpp"
 #include "core/sizes.hpp"
 
 namespace sel {
