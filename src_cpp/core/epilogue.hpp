@@ -86,4 +86,15 @@ template <class K> struct KeyAtRank {
   i64 rank;
 };
 
+// The ranked row of one target whose search has ended: the keys on either side of it, and the index
+// of the lower one.
+template <class K> struct SettledTarget : SoleReader {
+  K low, high;
+  i64 index;
+
+  SEL_FN KeyAtRank<K> find(int, i64 rank) const { return {low, rank}; }
+  SEL_FN K high_key(KeyAtRank<K>, const Position &) const { return high; }
+  SEL_FN i64 index_of(KeyAtRank<K>) const { return index; }
+};
+
 } // namespace sel

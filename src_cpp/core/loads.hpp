@@ -40,7 +40,8 @@ template <int Width> struct Places {
   int spacing;
   int real; // the rest are past the end of the row
 
-  SEL_FN i64 operator[](u32 j) const { return first + int(j / Width * spacing + j % Width); }
+  static SEL_FN int offset(u32 j, int spacing) { return int(j / Width * spacing + j % Width); }
+  SEL_FN i64 operator[](u32 j) const { return first + offset(j, spacing); }
 };
 
 // The next two load one element at a time, and leave arbitrary bits past the end. Each has:

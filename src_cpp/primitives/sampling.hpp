@@ -73,7 +73,7 @@ struct KeyRange {
 
 // What one pass over the row learnt about a bracket. Only keys strictly inside are candidates, so
 // heavy ties at a bound fill no buffer. If low == high, ties count as `at_low`.
-struct Tally {
+struct BracketTally {
   u64 low;
   u64 high;
   i64 below;

@@ -37,7 +37,7 @@ def test_only_kernels_that_compute_in_float64_need_it(kernels):
     for name, code in kernels.items():
         assert len(code[ENTRY_POINT]) == 1
         computes = re.match(
-            r"((Network|Bitonic|Team|Bucket)Select|Reply|ReadOff|SelectSorted|TopPBisect|TopPInPasses"
+            r"((Network|Team|Bucket)Select|Reply|ReadOff|ReadSorted|TopPBisect|TopPInPasses"
             r"|SlideWindow|RankedRoll|Descend|ReadPart|Advance|Finish|OnChip<\w+,\d+,\w+)<\w+,double",
             name,
         )

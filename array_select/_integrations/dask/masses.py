@@ -1,4 +1,4 @@
-"""Weights as integer masses, exactly as src_cpp/algorithms/statistics/weights.hpp makes them of a whole slice."""
+"""The scale of a slice's weights, found from its pieces. The native code turns them into masses."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ..._devices import runtime
 
 
 class Heaviest(NamedTuple):
@@ -31,35 +33,30 @@ class Heaviest(NamedTuple):
 
     def scale(self, length: int) -> "Scale":
         """The first one, for a slice of so many elements."""
-        bits = 63 - length.bit_length()
-        if self.is_float:
-            return Scale(min(bits, 61) - math.frexp(self.weight)[1], True)
-        return Scale(min(bits - int(self.weight).bit_length(), 0), False)
+        scale = Scale(self.is_float, length, 0)
+        return scale._replace(shift=scale.codec.shift_for(scale.bits(np.array([self.weight]))[0]))
 
 
 class Scale(NamedTuple):
-    """A mass is its weight times 2**power, rounded."""
+    """src_cpp/algorithms/statistics/weights.hpp says what a shift is."""
 
-    power: int
     of_floats: bool
+    length: int
+    shift: int
+
+    @property
+    def codec(self) -> Any:
+        return runtime.host().WeightCodec(self.of_floats, self.length)
+
+    def bits(self, weights: NDArray[Any]) -> NDArray[np.uint64]:
+        return weights.astype(np.float64 if self.of_floats else np.uint64).view(np.uint64)
 
     def refined(self, total: int) -> "Scale":
         """Given the total of the slice's masses. It is the same scale if that is fine enough."""
-        if not 0 < total < 2**53:
-            return self
-        power = self.power + 60 - total.bit_length()
-        return self._replace(power=power if self.of_floats else min(power, 0))
+        return self._replace(shift=self.codec.refined(self.shift, total))
 
     def masses(self, weights: NDArray[Any]) -> NDArray[np.int64]:
-        if self.of_floats:
-            doubled = np.ldexp(weights.astype(np.float64), self.power + 1)
-        elif self.power == 0:
-            return weights.astype(np.int64)
-        else:
-            doubled = weights.astype(np.uint64) >> (-self.power - 1)
-        rounded = (doubled.astype(np.uint64) + 1) >> 1
-        masses: NDArray[np.int64] = np.maximum(rounded.astype(np.int64), weights != 0)
-        return masses
+        return np.reshape(self.codec.masses(self.bits(weights), self.shift), weights.shape)
 
 
 def most_refinements(length: int) -> int:

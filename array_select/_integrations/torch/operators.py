@@ -154,7 +154,11 @@ def _is_valid(statistic: Statistic, x: Tensor) -> Tensor:
 
 
 def _fraction(statistic: Statistic, inputs: tuple[Tensor, ...]) -> Any:
-    """Of the way from the lower element to the upper. It follows src_cpp/core/query.hpp."""
+    """Of the way from the lower element to the upper, as in src_cpp/core/query.hpp.
+
+    It is written again here because each slice's count is a tensor, which may be on a device or
+    only traced. So the arithmetic has to be torch's own.
+    """
     if statistic.picks:
         return 0.0
     quantiles = [q / statistic.scale for q in statistic.q]

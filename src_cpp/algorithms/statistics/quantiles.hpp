@@ -22,7 +22,7 @@ template <class K> struct Element {
   bool has_plain_zeros = false; // whether the slice is known to have no negative zero
 };
 
-template <class K, class Real> struct Quantiles {
+template <class K, class Real> struct QuantileEpilogue {
   Blender<K, Real> blender;
   Query query;
   Indices indices;
@@ -107,8 +107,9 @@ private:
 // Calls `use` with the job's statistic, in the precision that it asks for.
 template <class K, class Use> void with_statistic(const Job<op::Quantiles> &job, Use use) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    use(Quantiles<K, Real>{epilogue, epilogue.query, epilogue.indices, job.request.empty.data,
-                           job.request.empty_index, job.rows.out_step});
+    use(QuantileEpilogue<K, Real>{epilogue, epilogue.query, epilogue.indices,
+                                  job.request.empty.data, job.request.empty_index,
+                                  job.rows.out_step});
   });
 }
 

@@ -16,15 +16,15 @@ template <class K> struct Question {
   int target;
 };
 
-template <class Statistic> struct Search;
+template <class Statistic> struct SliceSearch;
 
 // key -> bits -> index. `bits` shows whether all elements with the picked key are alike, and
 // `index` finds which of them is meant.
 //
 // Masses depend on the largest weight. The first pass guesses its scale from a few, and is repeated
 // if it finds another. It is repeated again if the total calls for a finer scale.
-template <class K, class Real> struct Search<Quantiles<K, Real>> {
-  using Statistic = Quantiles<K, Real>;
+template <class K, class Real> struct SliceSearch<QuantileEpilogue<K, Real>> {
+  using Statistic = QuantileEpilogue<K, Real>;
 
   Narrowing narrowing;
   Position position;
@@ -32,7 +32,7 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
 
   // For two ranks that are searched for one after the other: the range of keys that held both, the
   // upper rank within it, and then the key of the lower.
-  enum class Side : u8 { both, lower, upper } side;
+  enum class Searching : u8 { both, lower, upper } side;
   K shared_low, shared_high, lower_key;
   i64 upper_rank;
 
@@ -43,7 +43,7 @@ template <class K, class Real> struct Search<Quantiles<K, Real>> {
     pass.weighs_all = pass.is_guess = weights.data != nullptr;
     pass.weight_shift = weights.data ? guessed_shift(weights, asked.slice) : 0;
     has_ranks = pass.only_totals = pass.is_detour = false;
-    side = Side::both;
+    side = Searching::both;
   }
 
   template <class UpTo>
@@ -104,19 +104,19 @@ private:
     const bool has_answer = narrowing.narrow(pass, found, up_to);
     if (!has_answer && narrowing.are_parted && high_rank - low_rank > 1) {
       shared_low = K(pass.low), shared_high = K(pass.high), upper_rank = high_rank;
-      return search_side(Side::lower, low_rank, pass);
+      return search_side(Searching::lower, low_rank, pass);
     }
-    if (has_answer && side == Side::lower) {
+    if (has_answer && side == Searching::lower) {
       lower_key = K(narrowing.low);
-      return search_side(Side::upper, upper_rank, pass);
+      return search_side(Searching::upper, upper_rank, pass);
     }
-    if (has_answer && side == Side::upper) narrowing.low = lower_key;
+    if (has_answer && side == Searching::upper) narrowing.low = lower_key;
     return has_answer;
   }
 
-  SEL_FN bool search_side(Side next, i64 rank, Pass<K, Real> &pass) {
+  SEL_FN bool search_side(Searching next, i64 rank, Pass<K, Real> &pass) {
     side = next;
-    pass.is_detour = next == Side::lower;
+    pass.is_detour = next == Searching::lower;
     pass.take(Measure::key, shared_low, shared_high);
     narrowing.start(rank, rank);
     return false;
@@ -163,8 +163,8 @@ private:
 
 // key -> distance, for a median absolute deviation. A round of clipping is key -> moments, and then
 // distance if it goes by that. One more, on what the last bounds keep, gives the results.
-template <class K, class Real> struct Search<Spread<K, Real>> {
-  using Statistic = Spread<K, Real>;
+template <class K, class Real> struct SliceSearch<SpreadEpilogue<K, Real>> {
+  using Statistic = SpreadEpilogue<K, Real>;
 
   Narrowing narrowing;
   Kept<Real> kept;

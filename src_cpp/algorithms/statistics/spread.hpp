@@ -18,7 +18,7 @@ template <class Real> struct Bounds {
 };
 
 // The ranks [begin, end) of a sorted slice.
-template <class Real, class Sorted> struct Ranks {
+template <class Real, class Sorted> struct RankRange {
   Sorted &sorted;
   int begin, end;
 
@@ -55,7 +55,7 @@ struct SpreadResults {
   i64 *count;
 };
 
-template <class K, class Real> struct Spread {
+template <class K, class Real> struct SpreadEpilogue {
   // Makes the median absolute deviation of a normal distribution its standard deviation.
   static constexpr Real kNormalFactor = Real(1.482602218505602);
 
@@ -105,7 +105,7 @@ template <class K, class Real> struct Spread {
   }
 
   template <class Sorted> SEL_DEVICE void write(Sorted &&sorted, i64 out) const {
-    const Ranks<Real, std::remove_reference_t<Sorted>> valid{sorted, 0, sorted.count()};
+    const RankRange<Real, std::remove_reference_t<Sorted>> valid{sorted, 0, sorted.count()};
     if (clips) return clip(valid, out);
     if (!sorted.writes()) return;
     const Real median = valid.count() > 0 ? valid.middle().median() : nan<Real>();
@@ -114,12 +114,12 @@ template <class K, class Real> struct Spread {
   }
 
 private:
-  template <class Sorted> SEL_DEVICE void clip(Ranks<Real, Sorted> finite, i64 out) const {
+  template <class Sorted> SEL_DEVICE void clip(RankRange<Real, Sorted> finite, i64 out) const {
     const Real largest = from_bits<Real>(infinity_bits(kTypeOf<Real>) - 1);
     finite.keep_within({-largest, largest});
 
     // A turn measures what is left. Then it either clips, or has the results.
-    Ranks<Real, Sorted> left = finite;
+    RankRange<Real, Sorted> left = finite;
     Kept<Real> kept{};
     Bounds<Real> last{nan<Real>(), nan<Real>()};
     bool is_final = false, is_done = false;
@@ -153,16 +153,16 @@ template <class K, class Use> void with_statistic(const Job<op::Spread> &job, Us
                               request.lower.data, request.upper.data,  request.count.data};
   const op::Clipping clipping = request.clipping.value_or(op::Clipping{});
   const auto in = [&]<class Real>(Real) {
-    use(Spread<K, Real>{{job.type, input_of<K>(job).codec},
-                        results,
-                        Real(1 / request.scale),
-                        Real(clipping.sigmas_below),
-                        Real(clipping.sigmas_above),
-                        clipping.rounds,
-                        bool(request.clipping),
-                        clipping.around_mean,
-                        clipping.by_mad,
-                        clipping.tightens});
+    use(SpreadEpilogue<K, Real>{{job.type, input_of<K>(job).codec},
+                                results,
+                                Real(1 / request.scale),
+                                Real(clipping.sigmas_below),
+                                Real(clipping.sigmas_above),
+                                clipping.rounds,
+                                bool(request.clipping),
+                                clipping.around_mean,
+                                clipping.by_mad,
+                                clipping.tightens});
   };
   if (request.needs_float64()) return in(double{});
   in(float{});

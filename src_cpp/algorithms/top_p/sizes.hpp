@@ -18,11 +18,11 @@ struct Listed {
 };
 
 // A short row gets fewer bins and a shorter list, since both cost the same for every row.
-struct Sizes {
+struct TopPSizes {
   int bin_bits;
   int list_length;
 
-  Sizes(i64 length, const Tuning &tuning)
+  TopPSizes(i64 length, const Tuning &tuning)
       : bin_bits(bit_length(
                      clamped<i64>(least(length / 4, tuning[top_p_bins]), kFewestBins, kMostBins)) -
                  1),

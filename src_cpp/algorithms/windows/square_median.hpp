@@ -12,12 +12,12 @@
 
 namespace sel {
 
-template <class T, int N> struct Run {
+template <class T, int N> struct SortedRun {
   T keys[N]; // ascending
 
   // `Count` of them, from `First` on and `Step` apart.
-  template <int First, int Count, int Step = 1> SEL_FN Run<T, Count> part() const {
-    Run<T, Count> found;
+  template <int First, int Count, int Step = 1> SEL_FN SortedRun<T, Count> part() const {
+    SortedRun<T, Count> found;
 #pragma unroll
     for (int i = 0; i < Count; ++i) found.keys[i] = keys[First + i * Step];
     return found;
@@ -26,8 +26,9 @@ template <class T, int N> struct Run {
 
 // Batcher's odd-even merge, for any two lengths.
 template <class T, int A, int B, class Order>
-SEL_FN Run<T, A + B> merged(const Run<T, A> &a, const Run<T, B> &b, const Order &order) {
-  Run<T, A + B> all;
+SEL_FN SortedRun<T, A + B> merged(const SortedRun<T, A> &a, const SortedRun<T, B> &b,
+                                  const Order &order) {
+  SortedRun<T, A + B> all;
   if constexpr (B > A) {
     return merged(b, a, order);
   } else if constexpr (A == 1) {
@@ -36,9 +37,9 @@ SEL_FN Run<T, A + B> merged(const Run<T, A> &a, const Run<T, B> &b, const Order 
     order(all.keys[0], all.keys[1]);
   } else {
     constexpr int kOdd = A / 2 + B / 2, kEven = A + B - kOdd;
-    const Run<T, kEven> even =
+    const SortedRun<T, kEven> even =
         merged(a.template part<0, (A + 1) / 2, 2>(), b.template part<0, (B + 1) / 2, 2>(), order);
-    Run<T, kOdd> odd;
+    SortedRun<T, kOdd> odd;
     if constexpr (B == 1) {
       odd = a.template part<1, A / 2, 2>();
     } else {
@@ -59,8 +60,8 @@ SEL_FN Run<T, A + B> merged(const Run<T, A> &a, const Run<T, B> &b, const Order 
 template <int Size, class T, class Order, class Read, class Write>
 SEL_FN void square_medians(int count, const Order &order, Read read, Write write) {
   constexpr int kPairs = Size / 2;
-  using Line = Run<T, Size>;
-  using Middle = Run<T, Size + 1>;
+  using Line = SortedRun<T, Size>;
+  using Middle = SortedRun<T, Size + 1>;
   static_assert(kPairs <= 3);
 
   const auto sorted_line = [&](int y) SEL_INLINED {
@@ -73,7 +74,7 @@ SEL_FN void square_medians(int count, const Order &order, Read read, Write write
 
   // Before each turn: the lines y, y + 2, ..., the pairs between those, and the line y + Size - 2.
   Line even_lines[kPairs + 1];
-  Run<T, 2 * Size> pairs[kPairs];
+  SortedRun<T, 2 * Size> pairs[kPairs];
 #pragma unroll
   for (int p = 0; p < kPairs; ++p) even_lines[p] = sorted_line(2 * p);
 #pragma unroll

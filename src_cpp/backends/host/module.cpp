@@ -4,6 +4,7 @@
 #include "bindings/bindings.hpp"
 #include "bindings/errors.hpp"
 #include "bindings/gil.hpp"
+#include "bindings/weights.hpp"
 #include "core/float_mode.hpp"
 #include "planner/dispatch.hpp"
 #include "primitives/cpu/threads.hpp"
@@ -71,6 +72,7 @@ PYBIND11_MODULE(_host, module) {
   gil::prepare_for_exit();
   translate_thread_errors();
   bind_planner(module);
+  bind_weights(module);
   module.def("submit", submit);
   module.def("prepare_workers", prepare_workers);
   module.def("has_workers", has_workers);

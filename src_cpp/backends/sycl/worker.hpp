@@ -52,7 +52,7 @@ public:
     if (!flag) throw std::bad_alloc();
     const auto flagged =
         sycl::make_event<sycl::backend::opencl>(std::vector{flag}, queue.get_context());
-    Job job{depends, std::move(work), flag, {}};
+    HostWork job{depends, std::move(work), flag, {}};
     const auto future = job.ended.get_future().share();
     add(std::move(job));
 
@@ -67,7 +67,7 @@ public:
 private:
   static constexpr std::chrono::microseconds kPoll{100};
 
-  struct Job {
+  struct HostWork {
     std::vector<sycl::event> depends;
     std::function<void()> work;
     cl_event flag;
@@ -80,22 +80,22 @@ private:
     }).detach();
   }
 
-  void add(Job job) {
+  void add(HostWork job) {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(std::move(job));
     added_.notify_one();
   }
 
   // It polls, since to block on one job's dependencies would hold up the others, and can deadlock.
-  Job next() {
-    const auto is_ready = [](const Job &job) {
+  HostWork next() {
+    const auto is_ready = [](const HostWork &job) {
       return std::ranges::all_of(job.depends, is_complete);
     };
     std::unique_lock lock(mutex_);
     for (;;) {
       added_.wait(lock, [this] { return !jobs_.empty(); });
       if (const auto ready = std::ranges::find_if(jobs_, is_ready); ready != jobs_.end()) {
-        Job job = std::move(*ready);
+        HostWork job = std::move(*ready);
         jobs_.erase(ready);
         return job;
       }
@@ -103,7 +103,7 @@ private:
     }
   }
 
-  void run(Job job) const {
+  void run(HostWork job) const {
     cl_int status = CL_COMPLETE;
     try {
       job.work();
@@ -124,7 +124,7 @@ private:
 
   std::mutex mutex_;
   std::condition_variable added_;
-  std::list<Job> jobs_;
+  std::list<HostWork> jobs_;
 };
 
 } // namespace sel

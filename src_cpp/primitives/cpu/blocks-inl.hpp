@@ -41,6 +41,15 @@ template <class K> HWY_INLINE void read_keys(const Row<K> &row, i64 first, int c
   row.codec.encode(keys, keys, count);
 }
 
+// The keys of a whole row.
+template <class K> HWY_INLINE void read_row(const Row<K> &row, K *keys) {
+  for (i64 first = 0; first < row.length; first += kHostBlock) {
+    const int count = int(least<i64>(kHostBlock, row.length - first));
+    if (row.stride.is_unit()) prefetch(row.data + first + kHostBlock, count);
+    read_keys(row, first, count, keys + first);
+  }
+}
+
 // Past `count`, the block is padded with kMaxKey to a multiple of 64. It is not inlined, since its
 // loops for each codec would be most of the module.
 template <class K>

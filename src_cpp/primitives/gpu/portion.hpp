@@ -23,7 +23,7 @@ public:
   // Where keys[j] lies in the tile.
   SEL_DEVICE int offset(u32 j) const { return offset(j, member_, members_); }
   static SEL_DEVICE int offset(u32 j, int member, int members) {
-    return int((j / kWidth * members + member) * kWidth + j % kWidth);
+    return member * kWidth + Places<kWidth>::offset(j, members * kWidth);
   }
 
   // Bit j says whether keys[j] is real.
@@ -45,5 +45,12 @@ private:
 
   int member_, members_;
 };
+
+// Calls visit(portion, start) with this item's portion of every `parts`-th tile, from `part` on.
+template <class K, class Visit>
+SEL_DEVICE void for_each_portion(const Row<K> &row, i64 part, i64 parts, int id, Visit visit) {
+  for (i64 start = part * kScanTile<K>; start < row.length; start += parts * kScanTile<K>)
+    visit(Portion<K>(row, start, id), start);
+}
 
 } // namespace sel

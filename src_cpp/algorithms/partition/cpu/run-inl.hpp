@@ -1,6 +1,7 @@
 // The strategy is described in plan.hpp.
 #include "algorithms/partition/cpu/plan.hpp"
 #include "algorithms/partition/pivots.hpp"
+#include "primitives/cpu/counting-inl.hpp"
 #include "primitives/cpu/rows-inl.hpp"
 
 #include <algorithm>
@@ -78,16 +79,13 @@ HWY_INLINE i64 keep_range(const K *keys, const K *items, int count, K low, K hig
   return high == kMaxKey<K> ? found - (padded - count) : found;
 }
 
-// Class c of [begin, end) goes to the places from starts[c * step] up to the entry after that.
+// Class c of [begin, end) goes to the places from next[c] up to ends[c].
 template <class K>
 void move_classes(const RowTask<K> &task, i64 begin, i64 end, const KeyClasses<K> &classes,
-                  const i64 *starts, i64 step) {
+                  i64 *next, const i64 *ends) {
   const Row<K> &row = task.row;
   K *values = task.output.values;
   i64 *indices = static_cast<i64 *>(task.output.indices.data);
-  i64 next[KeyClasses<K>::kMost];
-  for (int c = 0; c < classes.count; ++c) next[c] = starts[c * step];
-
   // What moves is an element's bits, or its place in the block.
   alignas(64) K own_items[kHostBlock], kept[kHostBlock];
   std::iota(own_items, own_items + kHostBlock, K(0));
@@ -99,14 +97,14 @@ void move_classes(const RowTask<K> &task, i64 begin, i64 end, const KeyClasses<K
       read_keys(Row<K>{row.data, row.length, row.stride, {}}, first, count, own_items);
     }
     if (const int c = classes.common_to(keys, count); c < classes.count) {
-      const i64 moved = least<i64>(count, starts[c * step + 1] - next[c]);
+      const i64 moved = least<i64>(count, ends[c] - next[c]);
       if (values) std::copy_n(items, moved, values + next[c]);
       if (indices) std::iota(indices + next[c], indices + next[c] + moved, first);
       next[c] += moved;
       return true;
     }
     for (int c = 0; c < classes.count; ++c) {
-      const i64 room = starts[c * step + 1] - next[c];
+      const i64 room = ends[c] - next[c];
       if (room == 0) continue;
       K *to = values && room >= kHostBlock ? values + next[c] : kept;
       const i64 moved =
@@ -123,24 +121,23 @@ void move_classes(const RowTask<K> &task, i64 begin, i64 end, const KeyClasses<K
   });
 
   for (int c = 0; c < classes.count; ++c) {
-    for (i64 i = next[c]; i < starts[c * step + 1]; ++i) task.output.store(i, row, row.key(0), 0);
+    for (i64 i = next[c]; i < ends[c]; ++i) task.output.store(i, row, row.key(0), 0);
   }
 }
 
 template <class K> void partition_row(const RowTask<K> &task, const KeyClasses<K> &classes) {
-  constexpr int kMaxChunks = 128;
-  const int chunks = least(pieces_for(task.threads), kMaxChunks);
-  i64 starts[KeyClasses<K>::kMost * kMaxChunks + 1]; // by class, and within that by chunk
-  const int size = classes.count * chunks + 1;
-  std::fill_n(starts, size, 0);
-  share_row(task.threads, chunks, task.row.length, [&](i64 chunk, i64 begin, i64 end) {
-    i64 counts[KeyClasses<K>::kMost] = {};
-    count_classes(task.row, begin, end, classes, counts);
-    for (int c = 0; c < classes.count; ++c) starts[c * chunks + chunk + 1] = counts[c];
-  });
-  std::partial_sum(starts, starts + size, starts);
-  share_row(task.threads, chunks, task.row.length, [&](i64 chunk, i64 begin, i64 end) {
-    move_classes(task, begin, end, classes, starts + chunk, chunks);
+  constexpr int kMaxPieces = 128, kPitch = 16; // so that no two pieces count in one cache line
+  alignas(kCacheLine) i64 tables[kMaxPieces * kPitch], starts[kPitch];
+  const int pieces = least(pieces_for(task.threads), kMaxPieces);
+  const BinCounts<i64> counts{task.threads, pieces, task.row.length, classes.count,
+                              tables,       kPitch, starts};
+  counts.count(
+      [&](i64 *table, i64 begin, i64 end) { count_classes(task.row, begin, end, classes, table); });
+  counts.for_each_piece([&](int piece, i64 begin, i64 end) {
+    i64 next[kPitch], ends[kPitch];
+    counts.beginnings(piece, next);
+    counts.beginnings(piece + 1, ends);
+    move_classes(task, begin, end, classes, next, ends);
   });
 }
 

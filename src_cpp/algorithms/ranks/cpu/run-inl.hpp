@@ -1,7 +1,7 @@
 // The host's code. The strategy is described in plan.hpp.
 #include "algorithms/ranks/cpu/plan.hpp"
 #include "algorithms/ranks/kernels.hpp"
-#include "primitives/cpu/grid-inl.hpp"
+#include "primitives/cpu/lanes-inl.hpp"
 #include "primitives/cpu/threads.hpp"
 
 #include <hwy/highway.h>
@@ -21,13 +21,13 @@ template <class T, class Integer> HWY_INLINE T rank_of(Integer doubled, bool has
 
 // ComparePairs for neighbouring rows, one in each SIMD lane.
 template <class K, class T>
-void rank_tile(const ranks::RankedRows<K> &ranking, i64 first, int count) {
+void rank_tile(const ranks::RankedRows<K> &ranking, const LaneRows &lanes) {
   constexpr int kPitch = lane_pitch(sizeof(K)), kRankPitch = lane_pitch(sizeof(T));
   const int length = int(ranking.input.rows.length);
   alignas(kCacheLine) K keys[ranks::kLongestPairs * kPitch];
   alignas(kCacheLine) T results[ranks::kLongestPairs * kRankPitch];
-  if (count < kHostLanes) std::fill_n(keys, length * kPitch, 0);
-  gather_rows(ranking.input, first, count, keys, {kPitch, 1});
+  if (lanes.count < kHostLanes) std::fill_n(keys, length * kPitch, 0);
+  gather_rows(ranking.input, lanes.first, lanes.count, keys, {kPitch, 1});
 
   K last[kHostLanes] = {}; // where it is NaN, so are all ranks
   for (int i = 0; i < length; ++i) {
@@ -66,8 +66,8 @@ void rank_tile(const ranks::RankedRows<K> &ranking, i64 first, int count) {
     }
   }
   using Bits = BitsOf<T>;
-  scatter_rows(ranking.input.rows, first, count, reinterpret_cast<const Bits *>(results),
-               {kRankPitch, 1}, length, static_cast<Bits *>(ranking.ranks.data));
+  lanes.store(reinterpret_cast<const Bits *>(results), length,
+              static_cast<Bits *>(ranking.ranks.data));
 }
 
 // Walk for one chunk, in steps that have no branch. `run_lengths` are those that start before it.
@@ -120,10 +120,8 @@ void rank_rows(const host_ranks::Strategy &plan, const Job<op::Rank> &job) {
   const i64 rows = job.rows.count;
   if (!job.request.order.data) {
     const ranks::RankedRows<K> ranking(job);
-    return share(plan.threads, ceil_div(rows, kHostLanes), [&](int, i64 tile) {
-      rank_tile<K, T>(ranking, tile * kHostLanes,
-                      int(least<i64>(kHostLanes, rows - tile * kHostLanes)));
-    });
+    return share(plan.threads, lane_tiles(job.rows),
+                 [&](int, i64 tile) { rank_tile<K, T>(ranking, {job.rows, tile}); });
   }
   const ranks::Walk<K> walk(plan, job);
   ItemThreads threads{plan.threads};

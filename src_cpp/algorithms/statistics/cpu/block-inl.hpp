@@ -142,7 +142,7 @@ struct RunningMoments {
   template <class Real> statistics::Moments<Real> as() const { return {Real(sum), Real(squares)}; }
 };
 
-// A slice's valid elements in order, for summary/spread.hpp.
+// A slice's valid elements in order, for statistics/spread.hpp.
 template <class Real> struct SortedValues : SoleReader {
   const Real *values;
   int valid;

@@ -1,4 +1,5 @@
-// The epilogues of summary/ for a whole tile. Most steps are loops over the lanes, which vectorise.
+// quantiles.hpp and spread.hpp for a whole tile. Most steps are loops over the lanes, which
+// vectorise.
 #if defined(SEL_HOST_SUMMARY_LANES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SEL_HOST_SUMMARY_LANES_INL
 #undef SEL_HOST_SUMMARY_LANES_INL
@@ -76,8 +77,9 @@ template <class K> struct LaneMasses {
 
 template <class K, class Real> class LaneQuantiles {
 public:
-  LaneQuantiles(const statistics::Quantiles<K, Real> &quantiles, SliceTile<K> &tile)
-      : quantiles_(quantiles), tile_(tile), masses_{tile}, weighs_(tile.slices.weights.data) {
+  LaneQuantiles(const statistics::QuantileEpilogue<K, Real> &quantiles, SliceTile<K> &tile)
+      : quantiles_(quantiles), tile_(tile), masses_{tile}, results_(tile),
+        weighs_(tile.slices.weights.data) {
     tile.read_and_sort(quantiles.query.skip_missing,
                        weighs_ ? tile.length : int(quantiles.query.last_rank(tile.length)));
     if (weighs_) {
@@ -101,15 +103,16 @@ public:
       pick(target);
     }
     if (!has_odd_lanes_) return;
-    tile_.for_each_lane([&](int w, i64, i64 out) {
-      if (totals_[w] == 0 && !spoilt_[w]) quantiles_.write_empty(out, target);
+    tile_.for_each_lane([&](int w, Origin at) {
+      if (totals_[w] == 0 && !spoilt_[w]) quantiles_.write_empty(at.out + tile_.group_out, target);
     });
   }
 
 private:
   // Sets the ranks, and the operands of the blends.
   HWY_INLINE void find(int target) {
-    const statistics::Quantiles<K, Real> quantiles = quantiles_; // the stores cannot alias a copy
+    const statistics::QuantileEpilogue<K, Real> quantiles =
+        quantiles_; // the stores cannot alias a copy
     i64 high_ranks[kHostLanes];
     // Without weights the totals are few, so each one's position is worked out once.
     const auto [fewest, most] = Ends<i64>{totals_[0], totals_[0]}.with(totals_, kHostLanes);
@@ -150,17 +153,14 @@ private:
   }
 
   void interpolate(int target) {
-    const Rows &rows = tile_.slices.input.rows;
-    const i64 step = rows.batch[0].out;
-    for_each_stretch(rows, tile_.first, tile_.count, [&](int done, int lanes, Origin at) {
-      const i64 out = at.out + tile_.group_out;
-      blends_.write(quantiles_.blender, lanes, out + target * quantiles_.target_step, step, done);
-      for (int w = 0; quantiles_.empty && w < lanes; ++w) quantiles_.empty[out + w * step] = false;
-    });
+    results_.write(blends_, quantiles_.blender, tile_.group_out + target * quantiles_.target_step);
+    if (!quantiles_.empty) return;
+    tile_.for_each_lane(
+        [&](int, Origin at) { quantiles_.empty[at.out + tile_.group_out] = false; });
   }
 
   void pick(int target) {
-    const statistics::Quantiles<K, Real> quantiles = quantiles_;
+    const statistics::QuantileEpilogue<K, Real> quantiles = quantiles_;
     const Slices<K> &slices = tile_.slices;
     const K *keys = blends_.low;
     const auto reads = [&](int w) {
@@ -175,10 +175,10 @@ private:
       if (!weighs_) masses_.set_to_one();
       masses_.places_of(keys, ranks_, places);
     }
-    tile_.for_each_lane([&](int w, i64 in, i64 out) {
+    tile_.for_each_lane([&](int w, Origin at) {
       const i64 index = any_reads && reads(w) ? slices.index(tile_.segment, places[w]) : 0;
-      const Row<K> row = slices.input.row(Origin{in, out});
-      quantiles.write_pick(out, target, row.bits(keys[w], index), index);
+      const Row<K> row = slices.input.row(at);
+      quantiles.write_pick(at.out + tile_.group_out, target, row.bits(keys[w], index), index);
     });
   }
 
@@ -204,9 +204,10 @@ private:
     }
   }
 
-  const statistics::Quantiles<K, Real> &quantiles_;
+  const statistics::QuantileEpilogue<K, Real> &quantiles_;
   const SliceTile<K> &tile_;
   const LaneMasses<K> masses_;
+  const LaneResults results_;
   const bool weighs_;
   bool has_odd_lanes_ = false; // that are spoilt or empty
   bool has_list_ = false;
@@ -217,7 +218,7 @@ private:
 };
 
 template <class K, class Real>
-void write_tile(const statistics::Quantiles<K, Real> &quantiles, SliceTile<K> &tile) {
+void write_tile(const statistics::QuantileEpilogue<K, Real> &quantiles, SliceTile<K> &tile) {
   LaneQuantiles<K, Real> lanes(quantiles, tile);
   for (int target = 0; target < quantiles.query.count; ++target) lanes.write(target);
 }
@@ -238,7 +239,7 @@ HWY_INLINE void lane_medians(const SliceTile<K> &tile, const Real *sorted, Real 
 
 // The distances go through the network again, which is faster than a search in each lane.
 template <class K, class Real>
-void write_deviations(const statistics::Spread<K, Real> spread, const SliceTile<K> &tile,
+void write_deviations(const statistics::SpreadEpilogue<K, Real> spread, const SliceTile<K> &tile,
                       Real *values) {
   constexpr int kPitch = lane_pitch(sizeof(Real));
   const Real infinity = statistics::infinity<Real>();
@@ -259,11 +260,11 @@ void write_deviations(const statistics::Spread<K, Real> spread, const SliceTile<
   lane_medians(tile, values, deviations);
   for (int w = 0; w < kHostLanes; ++w)
     deviations[w] = counts[w] > 0 ? deviations[w] : statistics::nan<Real>();
-  tile.for_each_lane([&](int w, i64, i64 out) { spread.write_deviation(out, deviations[w]); });
+  tile.for_each_lane([&](int w, Origin at) { spread.write_deviation(at.out, deviations[w]); });
 }
 
 template <class K, class Real>
-void write_tile(const statistics::Spread<K, Real> &spread, SliceTile<K> &tile) {
+void write_tile(const statistics::SpreadEpilogue<K, Real> &spread, SliceTile<K> &tile) {
   constexpr int kPitch = lane_pitch(sizeof(Real));
   tile.read_and_sort(true, tile.length);
   Real *values = static_cast<Real *>(tile.space.wide);
@@ -274,8 +275,8 @@ void write_tile(const statistics::Spread<K, Real> &spread, SliceTile<K> &tile) {
   // Lanes differ in their number of rounds, so each is clipped alone, as a contiguous row.
   Real *rows = static_cast<Real *>(tile.space.spare);
   transpose(values, kPitch, rows, tile.padded, tile.padded, tile.count);
-  tile.for_each_lane([&, own = spread](int w, i64, i64 out) HWY_ATTR {
-    own.write(SortedValues<Real>{{}, rows + w * tile.padded, int(tile.valid[w])}, out);
+  tile.for_each_lane([&, own = spread](int w, Origin at) HWY_ATTR {
+    own.write(SortedValues<Real>{{}, rows + w * tile.padded, int(tile.valid[w])}, at.out);
   });
 }
 

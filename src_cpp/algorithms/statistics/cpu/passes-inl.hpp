@@ -1,4 +1,4 @@
-// The passes of summary/search.hpp, over a slice of any length.
+// The passes of statistics/search.hpp, over a slice of any length.
 #if defined(SEL_HOST_SUMMARY_PASSES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SEL_HOST_SUMMARY_PASSES_INL
 #undef SEL_HOST_SUMMARY_PASSES_INL
@@ -248,7 +248,7 @@ Findings<Real> make_pass(const Slices<K> &slices, const Slice &slice, Type type,
 template <class K, class Real, template <class, class> class Statistic>
 void write_in_passes(const Statistic<K, Real> &statistic, const statistics::Question<K> &asked,
                      Type type, int threads) {
-  statistics::Search<Statistic<K, Real>> search{};
+  statistics::SliceSearch<Statistic<K, Real>> search{};
   Pass<K, Real> pass{};
   u64 up_to[kSelectBins];
   for (search.start(statistic, asked, pass); pass.measure != Measure::none;) {

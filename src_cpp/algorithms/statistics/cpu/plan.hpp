@@ -1,5 +1,5 @@
-// host_statistics: what summary/ does on a GPU, and with its epilogues. A slice takes the first of
-// these ways that suits its length.
+// host_statistics: what `statistics` does on a GPU, and with its epilogues. A slice takes the first
+// of these ways that suits its length.
 //
 //   tile-inl.hpp, lanes-inl.hpp   64 neighbouring slices are sorted side by side, as in host_lanes
 //   sorted-inl.hpp                a thread sorts a copy of one

@@ -13,11 +13,11 @@ void write_in_lanes(const host_statistics::Strategy &plan, const Job<R> &job,
                     const Slices<K> &slices, const Statistic &statistic) {
   const auto merges = list_merges(int(ceil_div(plan.lanes_length, kBlock)),
                                   plan.tile_space(job, 0, job.workspace).merges);
-  const i64 tiles = ceil_div(job.rows.count, kHostLanes);
+  const i64 tiles = lane_tiles(job.rows);
   share(plan.threads, slices.groups * tiles, [&](int worker, i64 task) {
     if (slices.segment(task / tiles).length > plan.lanes_length) return;
     const host_statistics::TileSpace space = plan.tile_space(job, worker, job.workspace);
-    SliceTile<K> tile(slices, task / tiles, task % tiles * kHostLanes, space, merges);
+    SliceTile<K> tile(slices, task / tiles, task % tiles, space, merges);
     write_tile(statistic, tile);
   });
 }

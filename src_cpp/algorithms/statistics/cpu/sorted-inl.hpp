@@ -20,24 +20,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// A ranked slice for summary/quantiles.hpp, without weights. Unless it `sorts`, it selects each
+// A ranked slice for statistics/quantiles.hpp, without weights. Unless it `sorts`, it selects each
 // rank. Without `wants_indices`, `locate` gives only an element's bits.
-template <class K> class RankedKeys : public SoleReader {
+template <class K> class SelectedKeys : public SoleReader {
 public:
-  RankedKeys(const Slices<K> &slices, const Slice &slice, const host_statistics::SliceSpace &space,
-             bool sorts, bool wants_indices = false)
+  SelectedKeys(const Slices<K> &slices, const Slice &slice,
+               const host_statistics::SliceSpace &space, bool sorts, bool wants_indices = false)
       : slices_(slices), slice_(slice), keys_(static_cast<K *>(space.keys)),
         selector_(keys_, slice.length), keeps_zeros_(sorts && !wants_indices) {
     i64 kept = slice.length;
     if (slices.where.data || slices.order) {
       kept = read_kept();
     } else {
-      const Row<K> row = slices.elements(slice);
-      for (i64 first = 0; first < row.length; first += kHostBlock) {
-        const int count = int(least<i64>(kHostBlock, row.length - first));
-        if (row.stride.is_unit()) prefetch(row.data + first + kHostBlock, count);
-        read_keys(row, first, count, keys_ + first);
-      }
+      read_row(slices.elements(slice), keys_);
     }
     valid_ = slices.input.codec.can_be_missing() ? count_valid(keys_, slice.length) : kept;
     has_missing_ = valid_ < kept;
@@ -194,20 +189,21 @@ private:
 };
 
 template <class K, class Real>
-void write_sorted(const statistics::Quantiles<K, Real> &quantiles, const Slices<K> &slices,
+void write_sorted(const statistics::QuantileEpilogue<K, Real> &quantiles, const Slices<K> &slices,
                   const Slice &slice, const host_statistics::SliceSpace &space) {
   if (slices.weights.data) {
     quantiles.write(SortedMasses<K>(slices, slice, space, quantiles.query.skip_missing), slice.out);
   } else {
     const bool sorts = quantiles.query.count > kHostTargets / 2 || sizeof(K) == 1;
-    quantiles.write(RankedKeys<K>(slices, slice, space, sorts, bool(quantiles.indices)), slice.out);
+    quantiles.write(SelectedKeys<K>(slices, slice, space, sorts, bool(quantiles.indices)),
+                    slice.out);
   }
 }
 
 template <class K, class Real>
-void write_sorted(const statistics::Spread<K, Real> &spread, const Slices<K> &slices,
+void write_sorted(const statistics::SpreadEpilogue<K, Real> &spread, const Slices<K> &slices,
                   const Slice &slice, const host_statistics::SliceSpace &space) {
-  const RankedKeys<K> sorted(slices, slice, space, true);
+  const SelectedKeys<K> sorted(slices, slice, space, true);
   Real *values = static_cast<Real *>(space.wide);
   to_reals(spread.reals, sorted.keys(), values, sorted.total());
   spread.write(SortedValues<Real>{{}, values, int(sorted.total())}, slice.out);

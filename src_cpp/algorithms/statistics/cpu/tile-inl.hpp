@@ -9,8 +9,8 @@
 #include "algorithms/statistics/cpu/block-inl.hpp"
 #include "algorithms/statistics/cpu/plan.hpp"
 #include "primitives/cpu/codec-inl.hpp"
-#include "primitives/cpu/grid-inl.hpp"
 #include "primitives/cpu/lane_network-inl.hpp"
+#include "primitives/cpu/lanes-inl.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -20,16 +20,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// Element i of lane w is at [i * pitch + w]. Lanes past `count` are worked on, but never stored.
-template <class K> class SliceTile {
+template <class K> class SliceTile : public LaneRows {
 public:
   static constexpr int kPitch = lane_pitch(sizeof(K)), kMassPitch = lane_pitch(sizeof(u64));
-  using Count = std::conditional_t<sizeof(K) == 1, u16, K>; // as wide as a key, to share vectors
+  using Count = LaneCount<K>;
 
   const Slices<K> &slices;
   const Segment segment;
-  const i64 first; // row
-  const int count; // of rows
   const int length, padded;
   const i64 group_out; // from a row's results to the group's
   const host_statistics::TileSpace &space;
@@ -42,10 +39,9 @@ public:
   Count valid[kHostLanes];
   Count missing[kHostLanes];
 
-  SliceTile(const Slices<K> &slices, i64 group, i64 first, const host_statistics::TileSpace &space,
+  SliceTile(const Slices<K> &slices, i64 group, i64 tile, const host_statistics::TileSpace &space,
             std::span<const BlockMerge> merges)
-      : slices(slices), segment(slices.segment(group)), first(first),
-        count(int(least<i64>(kHostLanes, slices.input.rows.count - first))),
+      : LaneRows(slices.input.rows, tile), slices(slices), segment(slices.segment(group)),
         length(int(segment.length)), padded(int(round_up(greatest(length, 1), kBlock))),
         group_out(group * slices.group_step), space(space), merges(merges),
         keys(static_cast<K *>(space.keys)), sorted(static_cast<K *>(space.sorted)),
@@ -61,15 +57,6 @@ public:
     }
     count_and_sort_blocks();
     LaneNetwork<K>{sorted, padded, count}.merge_blocks(merges, last_rank + 1);
-  }
-
-  // Calls visit(w, in, out) for each lane: where its row starts in the input, and its results.
-  template <class Visit> HWY_INLINE void for_each_lane(Visit visit) const {
-    const Dimension across = slices.input.rows.batch[0];
-    for_each_stretch(slices.input.rows, first, count, [&](int done, int lanes, Origin at) HWY_ATTR {
-      for (int w = 0; w < lanes; ++w)
-        visit(done + w, at.in + w * across.in, at.out + group_out + w * across.out);
-    });
   }
 
 private:

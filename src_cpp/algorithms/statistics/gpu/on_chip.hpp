@@ -62,16 +62,16 @@ public:
   SEL_DEVICE bool has_missing() const { return has_missing_; }
 
 protected:
-  SEL_DEVICE Share<K, N> read() const {
+  SEL_DEVICE SlicePortion<K, N> read() const {
     return {slices_, own_.get(0), 0, team_.member, team_.size};
   }
 
-  SEL_DEVICE u32 valid_of(const Share<K, N> &share) const {
+  SEL_DEVICE u32 valid_of(const SlicePortion<K, N> &share) const {
     return share.such_that([last = slices_.last_valid_key()](K key) { return key <= last; });
   }
 
   // `kept` says which of the share's elements are not dropped.
-  SEL_DEVICE void sort(const Share<K, N> &share, u32 kept) {
+  SEL_DEVICE void sort(const SlicePortion<K, N> &share, u32 kept) {
     Shuffled<K> keys[N];
 #pragma unroll
     for (int j = 0; j < N; ++j) keys[j] = kept >> j & 1 ? share.keys[j] : kMaxKey<K>;
@@ -118,7 +118,7 @@ protected:
 template <class G, class K, int N> class CountedSlice : public SortedSlice<G, K, N> {
 public:
   SEL_DEVICE explicit CountedSlice(const SortedSlice<G, K, N> &base) : SortedSlice<G, K, N>(base) {
-    const Share<K, N> share = this->read();
+    const SlicePortion<K, N> share = this->read();
     this->sort(share, share.kept);
   }
 
@@ -211,7 +211,7 @@ private:
     return this->team_.wide_sum(own_mass([&](int j) { return share_.keys[j] <= key; }));
   }
 
-  const Share<K, N> share_;
+  const SlicePortion<K, N> share_;
   u64 masses_[N];
 };
 
@@ -290,7 +290,7 @@ private:
   }
 
   template <class G, class Real>
-  SEL_DEVICE void write(const Quantiles<K, Real> &quantiles,
+  SEL_DEVICE void write(const QuantileEpilogue<K, Real> &quantiles,
                         const SortedSlice<G, K, N> &base) const {
     if constexpr (Weighs) {
       WeighedSlice<G, K, N> sorted(base, quantiles.query.skip_missing);
@@ -302,7 +302,8 @@ private:
   }
 
   template <class G, class Real>
-  SEL_DEVICE void write(const Spread<K, Real> &spread, const SortedSlice<G, K, N> &base) const {
+  SEL_DEVICE void write(const SpreadEpilogue<K, Real> &spread,
+                        const SortedSlice<G, K, N> &base) const {
     SortedReals<G, K, Real, N> sorted(base, spread.reals);
     spread.write(sorted, sorted.out());
   }

@@ -1,16 +1,16 @@
-// summary: statistics of slices with a mask, weights or groups, and the robust ones.
-// algorithms/statistics/slices.hpp says what a slice is. Each takes one of three ways, by its
-// length. With groups only the device knows the lengths, so all three are launched, and each leaves
-// the others' slices alone.
+// statistics: quantiles of slices with a mask, weights or groups, and the robust statistics.
+// slices.hpp says what a slice is. Each takes one of three ways, by its length. With groups only
+// the device knows the lengths, so all three are launched, and each leaves the others' slices
+// alone.
 //
-//   short   a team reads it once, and sorts it on chip                          on_chip.hpp
-//   long    a group makes passes over it, for one target                        passing.hpp
-//   giant   many groups share each pass, and a second launch advances the search
+//   short    a team reads it once, and sorts it on chip                              on_chip.hpp
+//   long     a work-group makes passes over it, for one target long_slices.hpp shared   several
+//   work-groups share each pass, and another launch advances it     long_slices.hpp
 //
-// share.hpp loads the elements for both, reader.hpp makes a pass, and survivors.hpp shortens the
-// later ones.
+// slice_portion.hpp loads the elements for all three, reader.hpp makes a pass, and survivors.hpp
+// shortens the later ones.
 //
-// The host shares what does not depend on who reads the elements:
+// What does not depend on who reads the elements is in the folder above, for the host to share:
 //
 //   quantiles.hpp, spread.hpp   from a sorted slice to its results
 //   pass.hpp, search.hpp        from passes to the same results
@@ -33,11 +33,11 @@ constexpr int kFewItems = 8; // keys to an item, in the kernels for the shortest
 
 constexpr int kResidentParts = 3; // groups on a compute unit, while they make a pass
 
-// What the groups that share a giant slice leave each other.
-constexpr i64 kProgressBytes = 384, kFindingsBytes = sizeof(Findings<double>);
+// What the groups that share a slice leave each other.
+constexpr i64 kStateBytes = 384, kFindingsBytes = sizeof(Findings<double>);
 struct Space {
   Counter *bins;  // [slot][bin], zero between passes
-  void *progress; // [slot]
+  void *states;   // [slot]
   void *findings; // [slot][part]
   u32 *listed;    // [slot][part], how many survivors there are
   void *keys;     // [slot][part][capacity], theirs
@@ -61,7 +61,7 @@ struct Strategy {
   i64 short_length;      // the longest that is sorted
   i64 long_length;       // the longest that one group takes alone
   i64 shared_slices = 0; // that a row can have
-  int parts = 1;         // groups to a giant
+  int parts = 1;         // work-groups to a shared slice
   int shared_passes;
   u32 survivors = 0; // that each of those groups has room for
 
@@ -105,7 +105,7 @@ struct Strategy {
     Arena arena(base);
     Space space;
     space.bins = arena.take<Counter>(slots * kSelectBins);
-    space.progress = arena.take(slots * kProgressBytes);
+    space.states = arena.take(slots * kStateBytes);
     space.findings = arena.take(slots * parts * kFindingsBytes);
     space.listed = arena.take<u32>(slots * parts);
     space.keys = arena.take(slots * parts * survivors * task.key_bytes());

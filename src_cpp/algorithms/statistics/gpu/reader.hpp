@@ -3,25 +3,9 @@
 
 #include "algorithms/statistics/gpu/survivors.hpp"
 #include "algorithms/statistics/pass.hpp"
+#include "primitives/gpu/histogram.hpp"
 
 namespace sel::statistics {
-
-// Masses of 64 bits, in halves that 32-bit atomics can add to.
-struct Histogram {
-  u32 low[kSelectBins];
-  u32 high[kSelectBins];
-
-  SEL_FN u64 operator[](i64 bin) const { return u64(high[bin]) << 32 | low[bin]; }
-  SEL_FN void set(int bin, u64 mass) { low[bin] = u32(mass), high[bin] = u32(mass >> 32); }
-
-  // Returns what is left for `add_high`.
-  template <class G> SEL_DEVICE u32 add_low(G &g, int bin, u64 mass) {
-    return u32((g.local_add(&low[bin], u32(mass)) + mass) >> 32);
-  }
-  template <class G> SEL_DEVICE void add_high(G &g, int bin, u32 carry) {
-    if (carry != 0) g.local_add(&high[bin], carry);
-  }
-};
 
 // In local memory: what each sub-group found. Only one item needs the sum of those.
 template <class Real, bool HasMoments> struct GroupFindings {
@@ -51,8 +35,8 @@ template <class Real, bool HasMoments> struct GroupFindings {
 };
 
 // An `in_range` for Reader::read.
-struct Unheard {
-  template <class Share> SEL_FN void operator()(const Share &, u32) const {}
+struct IgnoreHits {
+  template <class SlicePortion> SEL_FN void operator()(const SlicePortion &, u32) const {}
 };
 
 // Only quantiles have weights, and only spreads have Reals to compute with.
@@ -62,7 +46,7 @@ public:
   static constexpr int kTile = N * kGroup;
 
   SEL_DEVICE Reader(G &g, const Slices<K> &slices, const Slice &slice, Type type,
-                    const Pass<K, Real> &pass, Histogram &histogram)
+                    const Pass<K, Real> &pass, WideHistogram &histogram)
       : g_(g), slices_(slices), slice_(slice), reals_{type, slices.input.codec}, pass_(pass),
         histogram_(histogram) {}
 
@@ -71,7 +55,7 @@ public:
   template <class InRange> SEL_DEVICE Findings<Real> read(int part, int parts, InRange in_range) {
     first_ = i64(part) * kTile, step_ = i64(parts) * kTile;
     if (pass_.measure == Measure::key) {
-      const auto copy = [](const Share<K, N> &share, K(&keys)[N]) SEL_INLINED {
+      const auto copy = [](const SlicePortion<K, N> &share, K(&keys)[N]) SEL_INLINED {
         repeat(Unrolled<N>{}, [&](int j) { keys[j] = share.keys[j]; });
         return share.kept;
       };
@@ -80,14 +64,14 @@ public:
     if constexpr (IsSpread) {
       if (pass_.measure == Measure::moments) return sum();
       using Bits = BitsOf<Real>;
-      const auto measure = [&](const Share<K, N> &share, Bits(&distances)[N]) SEL_INLINED {
+      const auto measure = [&](const SlicePortion<K, N> &share, Bits(&distances)[N]) SEL_INLINED {
         const Centre<Real> centre = pass_.centre;
 #pragma unroll
         for (int j = 0; j < N; ++j)
           distances[j] = std::bit_cast<Bits>(absolute(centre.deviation(reals_.of(share.keys[j]))));
         return inside(share);
       };
-      return tally<Bits>(measure, Unheard{});
+      return tally<Bits>(measure, IgnoreHits{});
     } else {
       return tally_places();
     }
@@ -95,7 +79,7 @@ public:
 
   // The same from the `listed` survivors of an earlier pass.
   SEL_DEVICE Findings<Real> read(const Survivors<K> &survivors, u32 listed) {
-    Tally<u64> tally = start<u64>();
+    ItemFindings<u64> tally = start<u64>();
     for (u32 slot = g_.id(); slot < listed; slot += kGroup) {
       const K key = survivors.keys[slot];
       const i64 index = survivors.indices[slot];
@@ -110,7 +94,7 @@ private:
   static constexpr int kWeighed = least(N, kPolicy.weighed_items(8));
 
   // What an item has found so far, among measures of type M.
-  template <class M> struct Tally {
+  template <class M> struct ItemFindings {
     M low, span, least_from, greatest_up_to;
     int shift;
     M lowest = kMaxKey<M>, highest = 0;
@@ -125,34 +109,33 @@ private:
 
   template <class Visit> SEL_DEVICE void for_each_share(Visit visit) {
     for (i64 start = first_; start < slice_.length; start += step_)
-      visit(Share<K, N>(slices_, slice_, start, afresh(g_.id(), u32(start) & 1), kGroup));
+      visit(SlicePortion<K, N>(slices_, slice_, start, afresh(g_.id(), u32(start) & 1), kGroup));
   }
 
   // A bit for each kept element in the window.
-  SEL_DEVICE u32 inside(const Share<K, N> &share) const {
+  SEL_DEVICE u32 inside(const SlicePortion<K, N> &share) const {
     return share.such_that([window = pass_.window](K key) { return window.holds(key); });
   }
 
-  template <class M> SEL_DEVICE Tally<M> start() const {
+  template <class M> SEL_DEVICE ItemFindings<M> start() const {
     return {M(pass_.low), M(pass_.high - pass_.low), M(pass_.least_from), M(pass_.greatest_up_to),
             pass_.shift};
   }
 
-  template <class M> static SEL_DEVICE Findings<Real> finish(const Tally<M> &tally) {
+  template <class M> static SEL_DEVICE Findings<Real> finish(const ItemFindings<M> &tally) {
     return {tally.lowest, tally.highest, tally.heaviest, tally.outside, {0, 0}};
   }
 
-  template <class M> SEL_DEVICE void count(Tally<M> &tally, M measure, u64 mass) {
-    const int bin = tally.bin(measure);
-    histogram_.add_high(g_, bin, histogram_.add_low(g_, bin, mass));
+  template <class M> SEL_DEVICE void count(ItemFindings<M> &tally, M measure, u64 mass) {
+    histogram_.add(g_, tally.bin(measure), mass);
     tally.note(measure, true);
   }
 
   // `measure(share, measures)` fills them in, and says which elements take part.
   template <class M, class MeasureAll, class InRange>
   SEL_DEVICE Findings<Real> tally(MeasureAll measure, InRange in_range) {
-    Tally<M> tally = start<M>();
-    for_each_share([&](const Share<K, N> &share) SEL_INLINED {
+    ItemFindings<M> tally = start<M>();
+    for_each_share([&](const SlicePortion<K, N> &share) SEL_INLINED {
       M measures[N];
       const u32 taking_part = measure(share, measures);
       const u32 hits =
@@ -179,8 +162,8 @@ private:
   }
 
   template <class Word, class M, class MassOf>
-  SEL_DEVICE void count_weighed(Tally<M> &tally, const Share<K, N> &share, const M (&measures)[N],
-                                u32 hits, MassOf mass_of) {
+  SEL_DEVICE void count_weighed(ItemFindings<M> &tally, const SlicePortion<K, N> &share,
+                                const M (&measures)[N], u32 hits, MassOf mass_of) {
     const u32 wanted = pass_.weighs_all ? share.kept : hits;
     if (wanted == 0) return;
     Word heaviest = 0, outside = 0;
@@ -193,7 +176,7 @@ private:
 #pragma unroll
         for (int j = 0; j < kWeighed; ++j)
           total += hits >> (from + j) & 1 && magnitudes[j] != 0 ? mass_of(magnitudes[j]) : 0;
-        histogram_.add_high(g_, g_.lane(), histogram_.add_low(g_, g_.lane(), total));
+        histogram_.add(g_, g_.lane(), total);
         continue;
       }
       // No branch and no wait lies between the additions. An element that does not count adds zero.
@@ -222,7 +205,7 @@ private:
     return pass_.measure == Measure::bits ? slices_.raw(slice_, index) : u64(index);
   }
 
-  SEL_DEVICE void count_alone(Tally<u64> &tally, u64 measure, i64 index) {
+  SEL_DEVICE void count_alone(ItemFindings<u64> &tally, u64 measure, i64 index) {
     if (measure - tally.low > tally.span) return;
     const Weights &weights = slices_.weights;
     const u64 mass = weights.data ? weights.codec.mass(weights.magnitude(slice_.weights, index),
@@ -233,8 +216,8 @@ private:
 
   // Indices, or the bits that lie there. The window is one key, so they are taken one at a time.
   SEL_DEVICE Findings<Real> tally_places() {
-    Tally<u64> tally = start<u64>();
-    for_each_share([&](const Share<K, N> &share) SEL_INLINED {
+    ItemFindings<u64> tally = start<u64>();
+    for_each_share([&](const SlicePortion<K, N> &share) SEL_INLINED {
       for (u32 rest = inside(share); rest != 0; rest &= rest - 1) {
         const i64 index = share.index(lowest_bit(rest));
         count_alone(tally, place_measure(index), index);
@@ -253,7 +236,7 @@ private:
     };
     Findings<Real> found = Findings<Real>::none();
     Moments<Real> lost{0, 0};
-    for_each_share([&](const Share<K, N> &share) SEL_INLINED {
+    for_each_share([&](const SlicePortion<K, N> &share) SEL_INLINED {
       const u32 summed = inside(share);
       Moments<Real> tile{0, 0};
 #pragma unroll
@@ -271,7 +254,7 @@ private:
   const Slice slice_;
   const Reals<K, Real> reals_;
   const Pass<K, Real> &pass_;
-  Histogram &histogram_;
+  WideHistogram &histogram_;
   i64 first_, step_;
 };
 

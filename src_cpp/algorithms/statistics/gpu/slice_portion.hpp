@@ -6,19 +6,20 @@
 
 namespace sel::statistics {
 
-template <class K, int N> class Share {
+template <class K, int N> class SlicePortion {
 public:
   K keys[N];
   u32 kept; // bit j says that keys[j] is real, and that `where` keeps it
 
-  SEL_DEVICE Share(const Slices<K> &slices, const Slice &slice, i64 start, int member, int members)
+  SEL_DEVICE SlicePortion(const Slices<K> &slices, const Slice &slice, i64 start, int member,
+                          int members)
       : slices_(slices), slice_(slice), first_(start + member), spacing_(members) {
     kept = ~u32(0);
     int real;
     if (slices.order) {
       const i64 left = clamped<i64>(slice.length - first_, 0, N * members);
       real = Row<K>::template count_within<1>(u32(left), members);
-      const Ordered places{*this, real};
+      const OrderedPlaces places{*this, real};
       if (slices.where.data) {
         u8 flags[N];
         Loads::anywhere(flags, slices.where.data + slice.where, slices.where.rows.stride, places);
@@ -72,8 +73,8 @@ public:
 
 private:
   // Places for core/loads.hpp, through the slices' order.
-  struct Ordered {
-    const Share &share;
+  struct OrderedPlaces {
+    const SlicePortion &share;
     int real;
 
     SEL_DEVICE i64 operator[](int j) const {

@@ -26,7 +26,7 @@ struct Strategy : RowSchedule {
   i64 pass_ratio; // and looks for a closer one if more than one key in so many passes
   i64 pile_ratio; // a shorter one takes the closer one at once, if it has so many times k
   bool tries_presorted = false; // streaming would cost much more than a look at the order
-  std::optional<host_adaptive_sort::Sizes> sorter; // if it sorts
+  std::optional<host_adaptive_sort::SortSizes> sorter; // if it sorts
   i64 order_bytes = 0; // of the scratch, ahead of the sort's own; 0 if the results hold the order
 
   static Fit fit(const Task<op::TopK> &, const Machine &) { return {true}; }

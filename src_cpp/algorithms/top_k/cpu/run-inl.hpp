@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
 // The part of a row that one thread takes. It has at least k elements.
-template <class K> struct Stretch {
+template <class K> struct RowStretch {
   const Row<K> &row;
   i64 begin;
   i64 end;
@@ -21,7 +21,7 @@ template <class K> struct Stretch {
 // Leaves in `entries` the k best keys that do not exceed `limit`. Returns false if they are fewer,
 // or if it would take more than `purges` purges.
 template <class K, class E>
-HWY_NOINLINE bool collect_within(const Stretch<K> stretch, K limit, i64 purges, i64 k, i64 room,
+HWY_NOINLINE bool collect_within(const RowStretch<K> stretch, K limit, i64 purges, i64 k, i64 room,
                                  E *entries) {
   using host_top_k::kGlance;
   using Pack = Packing<E>;
@@ -75,14 +75,14 @@ template <class K> K kth_key(K *keys, i64 count, i64 k) {
 }
 
 // The k-th of the last `count` keys. It stops most keys of a stretch that improves to its end.
-template <class K> K limit_from_tail(const Stretch<K> stretch, i64 k, K *keys, i64 count) {
+template <class K> K limit_from_tail(const RowStretch<K> stretch, i64 k, K *keys, i64 count) {
   read_keys(stretch.row, stretch.end - count, int(count), keys);
   return kth_key(keys, count, k);
 }
 
 // Deals the whole stretch round about `count` piles, and gives the k-th of their least keys.
 // Neighbours land on different piles, so this comes close wherever the row peaks.
-template <class K> K limit_from_piles(const Stretch<K> stretch, i64 k, K *piles, i64 count) {
+template <class K> K limit_from_piles(const RowStretch<K> stretch, i64 k, K *piles, i64 count) {
   using host_top_k::kGlance;
   const Tag<K> d;
   count -= count % kGlance;
@@ -104,7 +104,8 @@ template <class K> K limit_from_piles(const Stretch<K> stretch, i64 k, K *piles,
 // to save purges. A close limit takes a read of its own, so a long stretch first tries a cheap one.
 // Those keys may have been overwritten since, and then no limit is used.
 template <class K, class E>
-void collect_best(const host_top_k::Strategy &plan, const Stretch<K> stretch, i64 k, E *entries) {
+void collect_best(const host_top_k::Strategy &plan, const RowStretch<K> stretch, i64 k,
+                  E *entries) {
   const i64 length = stretch.end - stretch.begin, fitting = plan.room * sizeof(E) / sizeof(K);
   const auto collect = [&](K limit, i64 purges) {
     return collect_within(stretch, limit, purges, k, plan.room, entries);
@@ -128,12 +129,12 @@ void top_k_row(const host_top_k::Strategy &plan, const op::TopK &request, const 
   const i64 k = request.k, room = plan.room, length = task.row.length;
   E *entries = static_cast<E *>(task.scratch);
   if (task.threads == 1) {
-    collect_best(plan, Stretch<K>{task.row, 0, length}, k, entries);
+    collect_best(plan, RowStretch<K>{task.row, 0, length}, k, entries);
   } else {
     // The planner splits a row only if every thread's share has k elements.
     share(task.threads, task.threads, [&](int, i64 piece) {
       const i64 begin = piece * length / task.threads, end = (piece + 1) * length / task.threads;
-      collect_best(plan, Stretch<K>{task.row, begin, end}, k, entries + piece * room);
+      collect_best(plan, RowStretch<K>{task.row, begin, end}, k, entries + piece * room);
     });
     for (int piece = 1; piece < task.threads; ++piece)
       std::copy_n(entries + piece * room, k, entries + piece * k);

@@ -41,7 +41,7 @@ template <class K> HWY_INLINE bool contains(const K *values, i64 count, K wanted
 // longer than the rest of a result, and the count changes slowly, so the latest are kept.
 template <class K, class Real> class WantedRanks {
 public:
-  struct Ranks {
+  struct WindowRanks {
     i64 valid = -1;
     i64 low, high;
     Real weight; // kNothing if the count is too small for a result
@@ -50,8 +50,8 @@ public:
 
   explicit WantedRanks(const Rolling<K, Real> &rolling) : rolling_(rolling) {}
 
-  HWY_INLINE const Ranks &operator[](i64 valid) {
-    Ranks &ranks = kept_[valid % kKept];
+  HWY_INLINE const WindowRanks &operator[](i64 valid) {
+    WindowRanks &ranks = kept_[valid % kKept];
     if (HWY_UNLIKELY(ranks.valid != valid)) ranks = worked_out(valid);
     return ranks;
   }
@@ -59,14 +59,14 @@ public:
 private:
   static constexpr u64 kKept = 128;
 
-  HWY_NOINLINE Ranks worked_out(i64 valid) const {
+  HWY_NOINLINE WindowRanks worked_out(i64 valid) const {
     if (valid < rolling_.min_count) return {valid, 0, 0, kNothing};
     const Position position = rolling_.position(valid);
     return {valid, position.low, position.high, weight_from_bits<Real>(position.weight)};
   }
 
   const Rolling<K, Real> &rolling_;
-  Ranks kept_[kKept];
+  WindowRanks kept_[kKept];
 };
 
 // Interpolates `count` results, to `out`, `out + step`, ... of the job's values.

@@ -57,7 +57,7 @@ template <class K> Best<K> best_in_blocks(const Row<K> &row, i64 begin, i64 end)
 }
 
 // The elements [begin, end) of each row, and where their result goes.
-template <class K> struct Chunk {
+template <class K> struct ExtremeChunk {
   const Input<K> &input;
   Output<K> output;
   Partials partials;
@@ -90,7 +90,8 @@ HWY_INLINE void add_line(u32 line, const K *HWY_RESTRICT keys, int lanes, K *HWY
 
 // Neighbouring rows side by side, from `row` on. `read(i, keys)` gives their keys at position i.
 template <class K, class Read>
-HWY_INLINE void reduce_lanes(const Chunk<K> chunk, i64 row, int count, Origin at, Read read) {
+HWY_INLINE void reduce_lanes(const ExtremeChunk<K> chunk, i64 row, int count, Origin at,
+                             Read read) {
   alignas(64) K best[kHostBlock], keys[kHostBlock];
   alignas(64) u32 where[kHostBlock];
   std::fill_n(best, count, kMaxKey<K>);
@@ -109,7 +110,7 @@ HWY_INLINE void reduce_lanes(const Chunk<K> chunk, i64 row, int count, Origin at
 // A few columns do not fill the vectors. So `fold` lines that abut are taken as one, and each
 // column has that many lanes.
 template <class K>
-void reduce_folded(const Chunk<K> chunk, i64 row, int count, Origin at, int fold) {
+void reduce_folded(const ExtremeChunk<K> chunk, i64 row, int count, Origin at, int fold) {
   const Row<K> along = chunk.input.row(at);
   alignas(64) K best[kHostBlock], keys[kHostBlock];
   alignas(64) u32 where[kHostBlock];
@@ -136,7 +137,8 @@ void reduce_folded(const Chunk<K> chunk, i64 row, int count, Origin at, int fold
   }
 }
 
-template <class K> void reduce_columns(const Chunk<K> &chunk, i64 row, int count, Origin at) {
+template <class K>
+void reduce_columns(const ExtremeChunk<K> &chunk, i64 row, int count, Origin at) {
   if (host_reduce::lines_abut(chunk.input.rows, count)) {
     // A line costs about as much as 8 lanes do at the end, and this makes the two sums equal.
     const i64 lines = chunk.end - chunk.begin,
@@ -155,7 +157,8 @@ template <class K> void reduce_columns(const Chunk<K> &chunk, i64 row, int count
 }
 
 // They are turned on their side first.
-template <class K> void reduce_short_rows(const Chunk<K> &chunk, i64 row, int count, Origin at) {
+template <class K>
+void reduce_short_rows(const ExtremeChunk<K> &chunk, i64 row, int count, Origin at) {
   constexpr int kPitch = lane_pitch(sizeof(K));
   K tile[kHostLanes * kPitch];
   gather_rows(chunk.input, row, count, tile, {kPitch, 1});
@@ -163,7 +166,8 @@ template <class K> void reduce_short_rows(const Chunk<K> &chunk, i64 row, int co
                [&](i64 i, K *keys) { chunk.input.codec.encode(tile + i * kPitch, keys, count); });
 }
 
-template <class K> void reduce_long_rows(const Chunk<K> &chunk, i64 row, int count, Origin at) {
+template <class K>
+void reduce_long_rows(const ExtremeChunk<K> &chunk, i64 row, int count, Origin at) {
   const Dimension across = chunk.input.rows.batch[0];
   const i64 begin = chunk.begin, end = chunk.end;
   Row<K> along = chunk.input.row(at);
@@ -188,7 +192,7 @@ void run_strategy(const host_reduce::Strategy &plan, const Job<op::Extreme> &job
   share(plan.threads, ceil_div(rows.count, plan.rows_per_task) * chunks, [&](int, i64 task) {
     const i64 first = task / chunks * plan.rows_per_task, number = task % chunks;
     const i64 begin = number * plan.chunk, end = least(begin + plan.chunk, rows.length);
-    const Chunk<K> chunk{input, output, partials, number, chunks, begin, end};
+    const ExtremeChunk<K> chunk{input, output, partials, number, chunks, begin, end};
     const auto reduce = plan.shape == Shape::columns      ? reduce_columns<K>
                         : plan.shape == Shape::short_rows ? reduce_short_rows<K>
                                                           : reduce_long_rows<K>;

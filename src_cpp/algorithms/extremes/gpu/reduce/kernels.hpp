@@ -7,7 +7,7 @@
 
 namespace sel::reduce {
 
-template <class K> struct Extreme {
+template <class K> struct FindExtreme {
   Input<K> input;
   Output<K> output;
   Divisor rows; // their number

@@ -13,15 +13,15 @@ void launch(B &backend, const Strategy &plan, const Job<op::Extreme> &job) {
                          job.rows.count / columns * items);
   }
   const Partials partials(job, plan.chunks, job.workspace);
-  Extreme<K> kernel{.input = input_of<K>(job),
-                    .output = output_of<K>(job),
-                    .rows = Divisor(job.rows.count),
-                    .chunk = plan.chunk,
-                    .chunks = plan.chunks,
-                    .partial_keys = static_cast<K *>(partials.keys),
-                    .partial_indices = partials.indices,
-                    .team_size = plan.team_size,
-                    .second = false};
+  FindExtreme<K> kernel{.input = input_of<K>(job),
+                        .output = output_of<K>(job),
+                        .rows = Divisor(job.rows.count),
+                        .chunk = plan.chunk,
+                        .chunks = plan.chunks,
+                        .partial_keys = static_cast<K *>(partials.keys),
+                        .partial_indices = partials.indices,
+                        .team_size = plan.team_size,
+                        .second = false};
   launch_teams(backend, kernel, job.rows.count * plan.chunks, plan.team_size);
   if (plan.chunks == 1) return;
   kernel.second = true;

@@ -2,6 +2,7 @@
 #include "algorithms/groups/cpu/group_by_label/plan.hpp"
 #include "algorithms/groups/labels.hpp"
 #include "primitives/cpu/blocks-inl.hpp"
+#include "primitives/cpu/counting-inl.hpp"
 #include "primitives/cpu/threads.hpp"
 
 #include <algorithm>
@@ -104,29 +105,27 @@ private:
 template <class K>
 void run_strategy(const host_group_by_label::Strategy &plan, const Job<op::GroupByLabel> &job) {
   const group_by_label::Labels<K> labels(job);
-  const i64 length = job.rows.length, groups = job.request.groups;
-  u32 *const tables = static_cast<u32 *>(job.workspace);
-  std::fill_n(tables, plan.threads * plan.pitch, 0);
-  share_row(plan.threads, plan.threads, length, [&](i64 piece, i64 begin, i64 end) {
-    u32 *counts = tables + piece * plan.pitch;
+  const i64 groups = job.request.groups;
+  const BinCounts<u32, i64> counts{plan.threads,
+                                   plan.threads,
+                                   job.rows.length,
+                                   groups + 1,
+                                   static_cast<u32 *>(job.workspace),
+                                   plan.pitch,
+                                   job.request.starts.data};
+  counts.count([&](u32 *table, i64 begin, i64 end) {
     for_each_label_block(labels, u32(groups), begin, end, [&](const u32 *own, i64, int count) {
-#pragma clang loop vectorize(disable) unroll_count(4)
-      for (int i = 0; i < count; ++i) ++counts[own[i]];
+      tally_bins({table, table, table, table}, count, [&](int i) { return own[i]; });
     });
   });
 
-  u32 next = 0;
-  for (i64 group = 0; group <= groups; ++group) {
-    job.request.starts.data[group] = next;
-    for (int piece = 0; piece < plan.threads; ++piece)
-      next += std::exchange(tables[piece * plan.pitch + group], next);
-  }
-
   char *const queues = static_cast<char *>(job.workspace) + plan.count_bytes();
-  share_row(plan.threads, plan.threads, length, [&](i64 piece, i64 begin, i64 end) {
+  counts.for_each_piece([&](int piece, i64 begin, i64 end) {
+    u32 *cursors = counts.spare(piece);
+    counts.beginnings(piece, cursors);
     with_width(job.request.elements.data, job.request.moved_bytes(),
                [&]<class T>(const T *elements) {
-                 Dealer<T> dealer(elements, job, tables + piece * plan.pitch,
+                 Dealer<T> dealer(elements, job, cursors,
                                   queues + piece * host_group_by_label::kQueues * plan.queue_bytes,
                                   plan.queue_bytes);
                  for_each_label_block(

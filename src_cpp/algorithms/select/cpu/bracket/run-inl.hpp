@@ -2,6 +2,7 @@
 #include "algorithms/select/cpu/bracket/plan.hpp"
 #include "algorithms/select/cpu/shortcuts-inl.hpp"
 #include "primitives/cpu/selector-inl.hpp"
+#include "primitives/find_bin.hpp"
 
 #include <atomic>
 #include <hwy/highway.h>
@@ -28,18 +29,16 @@ template <class K> KeyRange select_by_radix(const RowTask<K> &task, KeyRange ran
                 for (int b = 0; b < kSelectBins; ++b)
                   bins[b].fetch_add(own[b], std::memory_order_relaxed);
               });
-    // If the row has changed, the bins may not reach the rank.
-    const int last = int(span >> shift);
-    int bin = 0;
-    i64 before = 0;
-    while (bin < last && before + bins[bin] <= range.rank) before += bins[bin++];
-    range = range.bin(bin, shift, before);
+    const auto bin =
+        find_bin(range.rank, 0, int(span >> shift) + 1, [&](int b) { return bins[b].load(); });
+    range = range.bin(bin.index, shift, bin.before);
   }
   return range;
 }
 
 // Counts a padded block against a bracket, and appends the keys strictly inside it to `kept`.
-template <class K> HWY_INLINE int filter_block(const K *keys, int count, Tally &tally, K *kept) {
+template <class K>
+HWY_INLINE int filter_block(const K *keys, int count, BracketTally &tally, K *kept) {
   using Signed = std::make_signed_t<K>;
   const Tag<K> d;
   const Tag<Signed> ds;
@@ -77,7 +76,7 @@ template <class K> HWY_INLINE int filter_block(const K *keys, int count, Tally &
 // Starts a tally for each target, with its bounds.
 template <class K>
 void find_brackets(const RowTask<K> &task, const Sampling sampling, const Query &query,
-                   Tally *tallies) {
+                   BracketTally *tallies) {
   K *sample = static_cast<K *>(task.scratch);
   const Row<K> row = task.row;
   share_row(task.threads, task.threads, sampling.size, [&](i64, i64 begin, i64 end) {
@@ -103,7 +102,7 @@ void find_brackets(const RowTask<K> &task, const Sampling sampling, const Query 
 // The one pass: completes the tallies, and leaves each target's candidates in the scratch, as far
 // as they fit. Returns the number of valid elements, if the query depends on it.
 template <class K>
-i64 filter_row(const RowTask<K> &task, const Query &query, i64 capacity, Tally *tallies) {
+i64 filter_row(const RowTask<K> &task, const Query &query, i64 capacity, BracketTally *tallies) {
   const int targets = query.count;
   const bool counts = counts_valid(query, task.row.codec);
   K *candidates = static_cast<K *>(task.scratch);
@@ -113,7 +112,7 @@ i64 filter_row(const RowTask<K> &task, const Query &query, i64 capacity, Tally *
   };
   const auto filter_piece = [&](i64, i64 begin, i64 end) {
     K staged[kHostTargets][2 * kHostBlock];
-    Tally own[kHostTargets];
+    BracketTally own[kHostTargets];
     i64 own_valid = 0;
     for (int t = 0; t < targets; ++t) own[t] = {tallies[t].low, tallies[t].high, 0, 0, 0, 0};
     const auto flush = [&](int t) {
@@ -143,7 +142,7 @@ i64 filter_row(const RowTask<K> &task, const Query &query, i64 capacity, Tally *
 template <class K, class Real>
 void bracket_row(const RowTask<K> &task, const Sampling &sampling,
                  const Epilogue<K, Real> &epilogue, i64 out_step) {
-  Tally tallies[kHostTargets];
+  BracketTally tallies[kHostTargets];
   find_brackets(task, sampling, epilogue.query, tallies);
   const i64 valid = filter_row(task, epilogue.query, sampling.capacity, tallies);
 

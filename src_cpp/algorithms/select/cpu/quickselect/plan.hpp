@@ -14,7 +14,7 @@ struct Strategy : RowSchedule {
 
   bool sorts;
   i64 row_bytes; // of the scratch, ahead of the sort's own
-  host_adaptive_sort::Sizes sorter;
+  host_adaptive_sort::SortSizes sorter;
 
   // An element's index is lost in the sort. And a sort of the whole array can share a long row
   // among threads, and take short rows in lanes.

@@ -24,11 +24,7 @@ template <class K, class Real>
 void select_row(const RowTask<K> &task, const Epilogue<K, Real> &epilogue, i64 out_step) {
   const Row<K> &row = task.row;
   K *keys = static_cast<K *>(task.scratch);
-  for (i64 first = 0; first < row.length; first += kHostBlock) {
-    const int count = int(least<i64>(kHostBlock, row.length - first));
-    if (row.stride.is_unit()) prefetch(row.data + first + kHostBlock, count);
-    read_keys(row, first, count, keys + first);
-  }
+  read_row(row, keys);
   const bool counts = counts_valid(epilogue.query, row.codec);
   const i64 valid = counts ? count_valid(keys, row.length) : row.length;
   Selector<K> selector(keys, row.length);

@@ -55,22 +55,11 @@ private:
   Word keys_[N];
 };
 
-// Teams past the last row repeat it, so that they reach every collective, and write nothing.
-template <class K, class Real, int N> struct BitonicSelect {
-  Input<K> input;
-  Epilogue<K, Real> epilogue;
-  int team_size;
-
-  static constexpr int kResident = N <= kPolicy.team_items(sizeof(K)) ? 3 : 2;
-  using Local = TeamLocal;
-
-  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    Team<G> team(g, local, least(team_size, kSubGroup)); // so its barriers compile to nothing
-    const Origin at = input.rows.origin(least(team.index, input.rows.count - 1));
-    const Row<K> row = input.row(at);
-    SortedShares<G, K, N> keys(g, team, row, team.index < input.rows.count);
-    epilogue.write(keys, row, at.out, input.rows.out_step);
-  }
+// The method for TeamSelect.
+template <int N> struct Sorting {
+  template <class G, class K> using Ranked = SortedShares<G, K, N>;
+  template <class K> static constexpr int kResident = N <= kPolicy.team_items(sizeof(K)) ? 3 : 2;
+  static constexpr bool kIsWithinSubGroup = true;
 };
 
 } // namespace sel::bitonic

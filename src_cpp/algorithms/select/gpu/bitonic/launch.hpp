@@ -2,6 +2,7 @@
 
 #include "algorithms/select/gpu/bitonic/kernels.hpp"
 #include "algorithms/select/gpu/bitonic/plan.hpp"
+#include "algorithms/select/gpu/team_select.hpp"
 
 namespace sel::bitonic {
 
@@ -10,10 +11,7 @@ void launch(B &backend, const Strategy &plan, const Job<op::Select> &job) {
   if constexpr (N < kPolicy.column_items(sizeof(K))) {
     if (plan.items > N) return launch<K, next_items(N)>(backend, plan, job);
   }
-  with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    const BitonicSelect<K, Real, N> kernel{input_of<K>(job), epilogue, plan.size};
-    launch_teams(backend, kernel, job.rows.count, plan.size);
-  });
+  launch_team_select<K, Sorting<N>>(backend, job, plan.size);
 }
 
 } // namespace sel::bitonic

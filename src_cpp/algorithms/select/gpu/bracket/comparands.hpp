@@ -1,4 +1,5 @@
-// An item's portion of a tile, for the comparisons that Filter makes of all of its keys at once.
+// An item's portion of a tile, for the comparisons that KeepCandidates makes of all of its keys at
+// once.
 #pragma once
 
 #include "primitives/gpu/portion.hpp"

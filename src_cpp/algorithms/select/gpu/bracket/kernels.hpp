@@ -8,9 +8,8 @@
 
 namespace sel::bracket {
 
-using radix_select::Bin;
 using radix_select::Bracket;
-using radix_select::Histogram;
+using radix_select::RadixHistogram;
 using radix_select::Wave;
 
 template <class K> struct TakeSample {
@@ -42,7 +41,7 @@ template <class K> struct FindBounds {
   bool open_below;
 
   static constexpr int kResident = 6;
-  using Local = Histogram;
+  using Local = RadixHistogram;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {
     const bool upper = open_below || g.index() % 2;
@@ -58,7 +57,7 @@ template <class K> struct FindBounds {
     range.rank = upper ? ranks.high : ranks.low;
     if (!upper) range.rank = least(range.rank, sample.length - 1);
     while (range.rank >= 0 && range.rank < sample.length) {
-      const Bin bin = histogram.find(g, range.rank);
+      const Bin<i64> bin = histogram.find(g, range.rank);
       range = range.bin(bin.index, range.shift(kSelectDigit), bin.before);
       // The edge of a bin with hardly a sample in it is as good a bound as the sample itself.
       if (range.is_settled() || bin.count <= 2) break;
@@ -72,7 +71,7 @@ template <class K> struct FindBounds {
 
 // The one pass over the row. A group takes a chunk, counts it against every bracket, and stages
 // the candidates in local memory, so that it reserves room for them with one atomic.
-template <class K> struct Filter {
+template <class K> struct KeepCandidates {
   static constexpr int kItems = kPolicy.filter_items(sizeof(K));
   static constexpr int kResident = 4;
 

@@ -15,7 +15,7 @@ void launch(B &backend, const Strategy &plan, const Job<R> &job) {
     backend.groups(TakeSample<K>{wave}, wave.rows.value() * sample_tiles, kGroup);
     backend.groups(FindBounds<K>{wave, kOpenBelow}, wave.brackets.value() * (kOpenBelow ? 1 : 2),
                    kGroup);
-    backend.groups(Filter<K>{wave, plan.chunk}, wave.rows.value() * chunks, kGroup);
+    backend.groups(KeepCandidates<K>{wave, plan.chunk}, wave.rows.value() * chunks, kGroup);
   });
 }
 

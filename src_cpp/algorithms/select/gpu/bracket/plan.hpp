@@ -3,7 +3,8 @@
 //
 //   TakeSample   writes the sample to `keys`
 //   FindBounds   selects each bracket's `bounds` in the sample
-//   Filter       reads the row, counts it against each bracket, and writes the candidates to `keys`
+//   KeepCandidates       reads the row, counts it against each bracket, and writes the candidates
+//   to `keys`
 //
 // radix_select's kernels then finish among the candidates. If a bracket has missed its rank, or
 // its candidates have overflowed, they read the row instead.
@@ -21,7 +22,7 @@ constexpr int kFilterTargets = 16; // that share its pass
 struct Strategy {
   static constexpr auto kName = "bracket";
   static constexpr TopOrder kTopOrder = TopOrder::unordered;
-  static constexpr i64 kMaxChunk = 1 << 16; // Filter stages 16-bit offsets
+  static constexpr i64 kMaxChunk = 1 << 16; // KeepCandidates stages 16-bit offsets
 
   radix_select::Strategy select;
   i64 chunk; // elements that one group filters

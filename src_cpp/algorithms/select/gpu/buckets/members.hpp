@@ -3,26 +3,10 @@
 #pragma once
 
 #include "algorithms/select/scale.hpp"
+#include "primitives/find_bin.hpp"
 #include "primitives/gpu/group.hpp"
 
 namespace sel::buckets {
-
-// Where a rank lies among some counts.
-struct Share {
-  int index;
-  u32 count;
-};
-
-// Of `counts` that lie `step` apart, the one that holds `rank`, which loses those before it. If the
-// row has changed they may not reach it, and the last stands in.
-SEL_FN Share share_with(u32 &rank, const u32 *counts, int step, int size) {
-  Share share{0, counts[0]};
-  while (rank >= share.count && share.index + 1 < size) {
-    rank -= share.count;
-    share.count = counts[++share.index * step];
-  }
-  return share;
-}
 
 template <class K> struct MembersLocal {
   Shuffled<K> words[2][kGroup];
@@ -88,9 +72,15 @@ public:
   // The member whose count holds `rank`, which loses the counts before it.
   SEL_DEVICE int member_with(u32 &rank) const {
     const int lanes = size / kSubGroups;
-    const int sub_group = share_with(rank, local_.sub_sums + row, kSubGroup, kSubGroups).index;
-    const u32 *sums = local_.sums + sub_group * kSubGroup + row;
-    return sub_group * lanes + share_with(rank, sums, rows, lanes).index;
+    const Bin<u32> sub_group = find_bin(rank, 0, kSubGroups, [&](int s) SEL_INLINED {
+      return local_.sub_sums[s * kSubGroup + row];
+    });
+    rank -= sub_group.before;
+    const u32 *sums = local_.sums + sub_group.index * kSubGroup + row;
+    const Bin<u32> lane =
+        find_bin(rank, 0, lanes, [&](int m) SEL_INLINED { return sums[m * rows]; });
+    rank -= lane.before;
+    return sub_group.index * lanes + lane.index;
   }
 
 private:

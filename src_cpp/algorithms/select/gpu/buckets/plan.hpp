@@ -1,14 +1,10 @@
 // buckets: selection in deep columns, and for many targets, in two reads. A group takes a few
-// neighbouring rows, and works in rounds, of which the first nearly always settles everything:
-//
-//   scale        a small sample of each row says how to spread its keys evenly over some bins
-//   count        one read counts the row into those bins
-//   search       an item for each wanted rank finds the bin that holds it, and claims it
-//   list         a second read, often from the cache, lists the keys of the claimed bins
-//   finish       each of those items finds its rank among the few keys of its bin
+// neighbouring rows, and works in rounds, of which the first nearly always settles everything. In a
+// round, a small sample of each row says how to spread its keys evenly over some bins. One read
+// counts the row into those, and a second lists the keys of the bins that hold a wanted rank.
 //
 // A bin with too many keys to list is the range of a further round. members.hpp says how the items
-// share the rows, and kernels.hpp has the steps. It is one launch, and needs no workspace.
+// share the rows, and round.hpp has the phases. It is one launch, and needs no workspace.
 #pragma once
 
 #include "algorithms/select/gpu/bitonic/plan.hpp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/select/gpu/multi_select/plan.hpp"
+#include "primitives/gpu/histogram.hpp"
 #include "primitives/gpu/portion.hpp"
 #include "primitives/sampling.hpp"
 
@@ -67,17 +68,18 @@ template <class K> struct CountBins {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const Scale<K> scale = binned.scale();
-    for (int bin = g.id(); bin < kBins; bin += kGroup) local.counts[bin] = 0;
+    clear_bins(g, local.counts, kBins);
     g.barrier();
-    for (i64 tile = g.index(); tile * kScanTile<K> < binned.row.length; tile += groups) {
-      const Portion<K> own(binned.row, tile * kScanTile<K>, g.id());
+    for_each_portion(binned.row, g.index(), groups, g.id(),
+                     [&](const Portion<K> &own, i64) SEL_INLINED {
 #pragma unroll
-      for (const K key : own.keys) g.local_add(&local.counts[binned.bin(scale, key)], 1);
-    }
+                       for (const K key : own.keys)
+                         g.local_add(&local.counts[binned.bin(scale, key)], 1);
+                     });
     g.barrier();
-    for (int bin = g.id(); bin < kMissing; bin += kGroup) {
-      if (local.counts[bin] != 0) g.global_add(&binned.space.counts[bin], local.counts[bin]);
-    }
+    flush_bins(g, local.counts, kMissing, [&](int bin, u32 count) SEL_INLINED {
+      g.global_add(&binned.space.counts[bin], count);
+    });
   }
 };
 
@@ -94,11 +96,11 @@ template <class K> struct ClaimBins {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const Space &space = binned.space;
-    const int first = g.id() * kShare, end = first + kShare;
-    u32 sum = 0;
-    for (int bin = first; bin < end; ++bin) sum += space.counts[bin], local.claims[bin / 2] = 0;
-    sum = group_scan(g, sum, local.partial);
-    for (int bin = first; bin < end; ++bin) local.sums[bin] = sum += space.counts[bin];
+    const auto count_of = [&](int bin) SEL_INLINED { return space.counts[bin]; };
+    clear_bins(g, local.claims, kBins / 2);
+    scan_bins(g, kShare, count_of, local.partial).for_each(count_of, [&](Bin<u32> bin) SEL_INLINED {
+      local.sums[bin.index] = bin.before + bin.count;
+    });
     g.barrier();
 
     const i64 length = binned.row.length;
@@ -110,17 +112,15 @@ template <class K> struct ClaimBins {
     }
     g.barrier();
 
-    u32 dropped = 0;
-    for (int bin = first; bin < end; ++bin) {
-      space.is_claimed[bin] = u16(local.claims[bin / 2] >> bin % 2 * 16) != 0;
-      dropped += space.is_claimed[bin] ? 0 : space.counts[bin];
-    }
-    dropped = group_scan(g, dropped, local.partial);
-    for (int bin = first; bin < end; ++bin) {
-      space.dropped[bin] = dropped;
-      dropped += space.is_claimed[bin] ? 0 : space.counts[bin];
-      space.counts[bin] = local.sums[bin];
-    }
+    const auto is_claimed = [&](int bin) SEL_INLINED {
+      return u16(local.claims[bin / 2] >> bin % 2 * 16) != 0;
+    };
+    const auto dropped = [&](int bin) SEL_INLINED { return is_claimed(bin) ? 0 : count_of(bin); };
+    scan_bins(g, kShare, dropped, local.partial).for_each(dropped, [&](Bin<u32> bin) SEL_INLINED {
+      space.is_claimed[bin.index] = is_claimed(bin.index);
+      space.dropped[bin.index] = bin.before;
+      space.counts[bin.index] = local.sums[bin.index];
+    });
   }
 
 private:
@@ -151,20 +151,20 @@ template <class K> struct Sift {
     for (int bin = g.id(); bin < kBins; bin += kGroup)
       local.is_claimed[bin] = binned.space.is_claimed[bin];
     g.barrier();
-    for (i64 tile = g.index(); tile * kScanTile<K> < binned.row.length; tile += groups) {
-      const Portion<K> own(binned.row, tile * kScanTile<K>, g.id());
-      const u32 hits =
-          mask_of(own.keys, [&](K key) { return local.is_claimed[binned.bin(scale, key)]; });
-      const u32 before = group_scan(g, u32(count_bits(hits)), local.partial);
-      if (g.id() == kGroup - 1)
-        local.first_slot = g.global_add(binned.space.sifted, before + count_bits(hits));
-      g.barrier();
-      K *to = static_cast<K *>(binned.space.keys) + (local.first_slot + before);
+    for_each_portion(
+        binned.row, g.index(), groups, g.id(), [&](const Portion<K> &own, i64) SEL_INLINED {
+          const u32 hits =
+              mask_of(own.keys, [&](K key) { return local.is_claimed[binned.bin(scale, key)]; });
+          const u32 before = group_scan(g, u32(count_bits(hits)), local.partial);
+          if (g.id() == kGroup - 1)
+            local.first_slot = g.global_add(binned.space.sifted, before + count_bits(hits));
+          g.barrier();
+          K *to = static_cast<K *>(binned.space.keys) + (local.first_slot + before);
 #pragma unroll
-      for (int j = 0; j < kScanItems<K>; ++j) {
-        if (hits >> j & 1) *to++ = own.keys[j];
-      }
-    }
+          for (int j = 0; j < kScanItems<K>; ++j) {
+            if (hits >> j & 1) *to++ = own.keys[j];
+          }
+        });
   }
 };
 

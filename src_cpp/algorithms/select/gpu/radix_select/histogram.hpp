@@ -2,16 +2,11 @@
 // holds a rank.
 #pragma once
 
+#include "primitives/gpu/histogram.hpp"
 #include "primitives/gpu/portion.hpp"
 #include "primitives/sampling.hpp"
 
 namespace sel::radix_select {
-
-struct Bin {
-  int index;
-  i64 before; // the sum of the bins before it
-  i64 count;
-};
 
 // Copies of a count for each byte, so that few lanes of a sub-group meet in one bank of memory.
 struct ByteCounts {
@@ -20,17 +15,17 @@ struct ByteCounts {
   u32 counts[256 * kCopies];
 };
 
-struct Histogram {
+struct RadixHistogram {
   static constexpr int kShare = kSelectBins / kGroup;
 
   alignas(16) u32 bins[kSelectBins + 1]; // the last counts the keys that are not kMaxKey
   u64 sums[kSubGroups];
-  Bin found;
+  Bin<i64> found;
   u64 few[kSubGroup]; // see `list`
 
   template <class G> SEL_DEVICE void clear(G &g) {
     g.barrier();
-    for (int b = g.id(); b <= kSelectBins; b += kGroup) bins[b] = 0;
+    clear_bins(g, bins, kSelectBins + 1);
     g.barrier();
   }
 
@@ -41,15 +36,14 @@ struct Histogram {
     const K low = K(range.low), span = K(range.high - range.low);
     const int shift = range.shift(kSelectDigit);
     u32 valid = 0;
-    for (i64 tile = part * kScanTile<K>; tile < row.length; tile += parts * kScanTile<K>) {
-      const Portion<K> own(row, tile, g.id());
+    for_each_portion(row, part, parts, g.id(), [&](const Portion<K> &own, i64) SEL_INLINED {
 #pragma unroll
       for (const K key : own.keys) {
         const K distance = K(key - low);
         if (distance <= span) g.local_add(&bins[distance >> shift], 1);
         valid += key != kMaxKey<K>;
       }
-    }
+    });
     valid = g.sum(valid);
     if (g.lane() == 0) g.local_add(&bins[kSelectBins], valid);
     g.barrier();
@@ -67,12 +61,11 @@ struct Histogram {
     const Row<u8> bytes{row.data, row.length, row.stride, {}};
     u32 *const own_copy = copies.counts + g.id() % kCopies;
     u32 padding = 0;
-    for (i64 tile = part * kScanTile<u8>; tile < row.length; tile += parts * kScanTile<u8>) {
-      const Portion<u8> own(bytes, tile, g.id());
+    for_each_portion(bytes, part, parts, g.id(), [&](const Portion<u8> &own, i64) SEL_INLINED {
 #pragma unroll
       for (const u8 byte : own.keys) g.local_add(own_copy + byte * kCopies, 1);
       padding += kScanItems<u8> - least(own.count, kScanItems<u8>);
-    }
+    });
     g.local_add(own_copy + kMaxKey<u8> * kCopies, 0 - padding);
     g.barrier();
     u32 count = 0;
@@ -92,13 +85,12 @@ struct Histogram {
     if (g.id() == 0) bins[0] = 0;
     g.barrier();
     const K low = K(range.low), span = K(range.high - range.low);
-    for (i64 tile = 0; tile < row.length; tile += kScanTile<K>) {
-      const Portion<K> own(row, tile, g.id());
+    for_each_portion(row, 0, 1, g.id(), [&](const Portion<K> &own, i64) SEL_INLINED {
 #pragma unroll
       for (const K key : own.keys) {
         if (K(key - low) <= span) few[g.local_add(&bins[0], 1) % kSubGroup] = key;
       }
-    }
+    });
     g.barrier();
   }
 
@@ -116,26 +108,20 @@ struct Histogram {
   // unless the row has changed, and then the first bin stands in. All items get the result.
   // An item asks for `InFlight` bins at a time.
   template <int InFlight = kShare, class G, class Counts>
-  SEL_DEVICE Bin find(G &g, i64 rank, Counts count_of) {
+  SEL_DEVICE Bin<i64> find(G &g, i64 rank, Counts count_of) {
     using Count = decltype(count_of(0));
-    const int first = g.id() * kShare;
-    Count own = 0;
-#pragma unroll InFlight
-    for (int j = 0; j < kShare; ++j) own += count_of(first + j);
-    const Count before = group_scan(g, own, sums);
-    if (Count left = Count(rank) - before; left < own) {
-      int bin = first;
-      Count count = count_of(bin);
-      for (; left >= count && bin + 1 < first + kShare; count = count_of(++bin)) left -= count;
-      found = {bin, rank - i64(left), i64(count)};
-    } else if (g.id() == kGroup - 1 && Count(rank) >= before + own) {
+    const ItemBins<Count> own = scan_bins<InFlight>(g, kShare, count_of, sums);
+    if (own.hold(Count(rank))) {
+      const Bin<Count> bin = own.find(Count(rank), count_of);
+      found = {bin.index, i64(bin.before), i64(bin.count)};
+    } else if (g.id() == kGroup - 1 && Count(rank) >= own.before + own.sum) {
       found = {0, rank, 0};
     }
     g.barrier();
     return found;
   }
 
-  template <class G> SEL_DEVICE Bin find(G &g, i64 rank) {
+  template <class G> SEL_DEVICE Bin<i64> find(G &g, i64 rank) {
     return find(g, rank, [this](int b) { return bins[b]; });
   }
 };

@@ -9,7 +9,7 @@
 namespace sel::radix_select {
 
 // A group's chunk of a row.
-template <class K> struct Chunk {
+template <class K> struct TopKChunk {
   i64 index; // of the row
   i64 part;
   i64 begin;
@@ -17,7 +17,7 @@ template <class K> struct Chunk {
   Row<K> row; // cut off at the chunk's end
   K last;     // the key of the k-th element
 
-  SEL_DEVICE Chunk(const Wave<K> &wave, i64 group, i64 length) {
+  SEL_DEVICE TopKChunk(const Wave<K> &wave, i64 group, i64 length) {
     const Division division = wave.rows.divide(group);
     index = division.remainder, part = division.quotient;
     begin = part * length;
@@ -38,7 +38,7 @@ template <class K> struct CountChosen {
   struct Local {};
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
-    const Chunk<K> chunk(wave, g.index(), chunk_length);
+    const TopKChunk<K> chunk(wave, g.index(), chunk_length);
     u32 lesser = 0, ties = 0;
     for (i64 tile = chunk.begin; tile < chunk.row.length; tile += kScanTile<K>) {
       const Portion<K> own(chunk.row, tile, g.id());
@@ -68,11 +68,11 @@ template <class K> struct GatherInOrder {
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const Chunk<K> chunk(wave, g.index(), chunk_length);
-    const Share share = share_of(g, local, chunk);
-    u32 slot = share.first, ties_left = share.ties;
+    const TopKChunk<K> chunk(wave, g.index(), chunk_length);
+    const ChunkResults results = results_of(g, local, chunk);
+    u32 slot = results.first, ties_left = results.ties;
     int half = 0;
-    for (i64 tile = chunk.begin; tile < chunk.row.length && slot < share.end;
+    for (i64 tile = chunk.begin; tile < chunk.row.length && slot < results.end;
          tile += kScanTile<K>) {
       // A sub-group reads neighbouring elements, so a sum over those before it places its own.
       const i64 first = tile + g.sub_group() * (kSubGroup * kItems);
@@ -98,14 +98,14 @@ template <class K> struct GatherInOrder {
         const u32 passed = before + counted(lesser_lanes & earlier, tied_lanes & earlier);
         const u32 ahead = chosen_of(passed, ties_left);
         const bool is_chosen = (lesser >> j & 1) || ((ties >> j & 1) && passed >> 16 < ties_left);
-        if (is_chosen && ahead < share.end - slot)
+        if (is_chosen && ahead < results.end - slot)
           write(chunk, slot + ahead, keys[j], first + j * kSubGroup + g.lane());
         before += counted(lesser_lanes, tied_lanes);
       }
-      slot += least(chosen_of(all, ties_left), share.end - slot);
+      slot += least(chosen_of(all, ties_left), results.end - slot);
       ties_left -= least(all >> 16, ties_left);
     }
-    for (i64 gap = i64(slot) + g.id(); gap < share.end; gap += kGroup)
+    for (i64 gap = i64(slot) + g.id(); gap < results.end; gap += kGroup)
       write(chunk, gap, chunk.row.key(gap), gap);
   }
 
@@ -114,7 +114,7 @@ private:
   static_assert(kScanTile<K> < 1 << 16);
 
   // The results first..end are a chunk's, and it may take so many elements with the last key.
-  struct Share {
+  struct ChunkResults {
     u32 first, end, ties;
   };
 
@@ -126,7 +126,8 @@ private:
     return (counts & 0xffff) + least(counts >> 16, ties_left);
   }
 
-  template <class G> SEL_DEVICE Share share_of(G &g, Local &local, const Chunk<K> &chunk) const {
+  template <class G>
+  SEL_DEVICE ChunkResults results_of(G &g, Local &local, const TopKChunk<K> &chunk) const {
     const u64 k = wave.query.rank(0) + 1, wanted = wave.space.searches[chunk.index].range.rank + 1;
     if (wave.parts == 1) return {0, u32(k), u32(wanted)};
     const Chosen *counts = wave.space.chosen + chunk.index * wave.parts;
@@ -141,7 +142,7 @@ private:
             u32(wanted - ties)};
   }
 
-  SEL_DEVICE void write(const Chunk<K> &chunk, i64 slot, K key, i64 index) const {
+  SEL_DEVICE void write(const TopKChunk<K> &chunk, i64 slot, K key, i64 index) const {
     const i64 at = chunk.out + slot * wave.input.rows.out_step;
     output.store(at, chunk.row, key, index);
   }

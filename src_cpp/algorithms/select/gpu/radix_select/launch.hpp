@@ -9,9 +9,9 @@ namespace sel::radix_select {
 
 template <class K, class B> void launch_passes(B &backend, const Wave<K> &wave) {
   const int launches = wave.parts > 1 ? int(ceil_div(kBits<K>, kSelectDigit)) : 1;
-  const Search *before = nullptr;
+  const RankSearch *before = nullptr;
   for (int left = launches; left > 0; --left) {
-    Search *after = left % 2 ? wave.space.searches : wave.space.earlier;
+    RankSearch *after = left % 2 ? wave.space.searches : wave.space.earlier;
     backend.groups(Narrow<K>{wave, before, after}, wave.searches() * wave.parts, kGroup);
     before = after;
   }

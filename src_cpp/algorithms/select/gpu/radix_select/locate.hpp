@@ -17,27 +17,27 @@ template <class K> struct CountTies {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
     const auto [part, index] = wave.brackets.divide(g.index()); // a pick has one search to each
-    Search &search = wave.space.searches[index];
+    RankSearch &search = wave.space.searches[index];
     const K wanted = K(search.range.low);
     if (!epilogue.needs_index(wanted)) return;
     const bool listed = search.in_candidates && wave.space.positions;
     const Row<K> source = listed ? wave.candidates(index) : wave.row(wave.row_of(index));
     u32 *ties = wave.space.ties + index * wave.space.stretches;
 
-    for (i64 tile = part * kScanTile<K>; tile < source.length; tile += wave.parts * kScanTile<K>) {
-      const Portion<K> own(source, tile, g.id());
-      u32 hits = mask_of(own.keys, [&](K key) { return key == wanted; }) & own.real();
-      if (listed) {
-        for (; hits != 0; hits &= hits - 1) {
-          const u32 position = wave.positions(index)[tile + own.offset(lowest_bit(hits))];
-          g.global_add(&ties[wave.space.stretch.divide(position).quotient], 1);
-          g.global_add(&search.ties, 1);
-          g.global_max(&search.last_tie, position);
-        }
-      } else if (const u32 count = g.sum(count_bits(hits)); count != 0 && g.lane() == 0) {
-        g.global_add(&ties[wave.space.stretch.divide(tile).quotient], count);
-      }
-    }
+    for_each_portion(
+        source, part, wave.parts, g.id(), [&](const Portion<K> &own, i64 tile) SEL_INLINED {
+          u32 hits = mask_of(own.keys, [&](K key) { return key == wanted; }) & own.real();
+          if (listed) {
+            for (; hits != 0; hits &= hits - 1) {
+              const u32 position = wave.positions(index)[tile + own.offset(lowest_bit(hits))];
+              g.global_add(&ties[wave.space.stretch.divide(position).quotient], 1);
+              g.global_add(&search.ties, 1);
+              g.global_max(&search.last_tie, position);
+            }
+          } else if (const u32 count = g.sum(count_bits(hits)); count != 0 && g.lane() == 0) {
+            g.global_add(&ties[wave.space.stretch.divide(tile).quotient], count);
+          }
+        });
   }
 };
 
@@ -50,10 +50,10 @@ template <class K> struct Locate {
   bool counted;
 
   static constexpr int kResident = 4;
-  using Local = Histogram;
+  using Local = RadixHistogram;
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &histogram) const {
-    Search &search = wave.space.searches[g.index()];
+    RankSearch &search = wave.space.searches[g.index()];
     const K wanted = K(search.range.low);
     i64 tie = search.range.rank;
     if (!epilogue.needs_index(wanted)) return;
@@ -64,7 +64,7 @@ template <class K> struct Locate {
     i64 tile = 0;
     if (counted) {
       const u32 *ties = wave.space.ties + g.index() * wave.space.stretches;
-      const Bin stretch = histogram.find(
+      const Bin<i64> stretch = histogram.find(
           g, tie, [&](int b) { return u64(b < wave.space.stretches ? ties[b] : 0); });
       tie -= stretch.before;
       tile = stretch.index * wave.space.stretch.value();

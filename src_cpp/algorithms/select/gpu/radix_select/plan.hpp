@@ -2,7 +2,7 @@
 // row. It starts with the range of all keys, and each pass counts that range into 2048 bins and
 // keeps the bin with the rank. Rows go in waves, which take turns in one workspace.
 //
-// The kernels of a wave hand over through its `Search` records:
+// The kernels of a wave hand over through its `RankSearch` records:
 //
 //   Narrow     narrow.hpp   makes passes until `range` is one key, and sets `valid`
 //   CountTies  locate.hpp   if the element's index matters: counts that key in each stretch of the
@@ -26,7 +26,7 @@
 
 namespace sel::radix_select {
 
-struct Search {
+struct RankSearch {
   KeyRange range;    // once it is one key, `rank` counts the ties before the element
   i64 valid;         // the row's elements that are not missing
   i64 index;         // the element's
@@ -41,7 +41,7 @@ struct Bracket {
   u64 bounds[2];
   Counter below, at_low, inside, at_high;
 
-  SEL_FN Tally tally() const {
+  SEL_FN BracketTally tally() const {
     return {bounds[0], bounds[1], below.value(), at_low.value(), inside.value(), at_high.value()};
   }
 };
@@ -53,8 +53,8 @@ struct Chosen {
 
 // The workspace of one wave. Everything before `keys` starts as zero.
 struct Space {
-  Search *searches;
-  Search *earlier; // passes alternate between the two, and end in `searches`
+  RankSearch *searches;
+  RankSearch *earlier; // passes alternate between the two, and end in `searches`
   Bracket *brackets;
   Counter *valid;      // for each row, as the bracket's filter counted
   u32 *gathered;       // for each row, top_k's results so far
@@ -119,8 +119,8 @@ struct Strategy {
     const i64 tile = kGroup * kPolicy.scan_items(task.key_bytes());
     space.stretch = Divisor(round_up(ceil_div(n, kSelectBins), tile));
     space.stretches = ceil_div(n, space.stretch.value());
-    space.searches = arena.take<Search>(searches);
-    space.earlier = arena.take<Search>(parts > 1 ? searches : 0);
+    space.searches = arena.take<RankSearch>(searches);
+    space.earlier = arena.take<RankSearch>(parts > 1 ? searches : 0);
     space.brackets = arena.take<Bracket>(brackets);
     space.valid = arena.take<Counter>(rows);
     space.gathered = arena.take<u32>(rows);

@@ -17,7 +17,7 @@ public:
   };
 
   // Member m holds the elements m, m + size, ...
-  SEL_DEVICE TeamRow(Team<G> &team, const Row<K> &row, bool is_real)
+  SEL_DEVICE TeamRow(G &, Team<G> &team, const Row<K> &row, bool is_real)
       : team_(team), length_(u32(row.length)), writes_(is_real && team.member == 0) {
     row.load(keys_, 0, team.member, team.size);
     K own_least = kMaxKey<K>, beyond = 0;
@@ -116,22 +116,11 @@ private:
   K least_, greatest_least_, greatest_;
 };
 
-// Teams past the last row repeat it, so that they reach every collective, and write nothing.
-template <class K, class Real> struct TeamSelect {
-  Input<K> input;
-  Epilogue<K, Real> epilogue;
-  int team_size;
-
-  static constexpr int kResident = 4;
-  using Local = TeamLocal;
-
-  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    Team<G> team(g, local, team_size);
-    const Origin at = input.rows.origin(least(team.index, input.rows.count - 1));
-    const Row<K> row = input.row(at);
-    TeamRow<G, K> keys(team, row, team.index < input.rows.count);
-    epilogue.write(keys, row, at.out, input.rows.out_step);
-  }
+// The method for TeamSelect.
+struct Bisecting {
+  template <class G, class K> using Ranked = TeamRow<G, K>;
+  template <class K> static constexpr int kResident = 4;
+  static constexpr bool kIsWithinSubGroup = false;
 };
 
 // Leaves the k first elements of the stable order in the results, in no particular order.
@@ -153,7 +142,7 @@ template <class K> struct TeamTopK {
     if (team.member == 0) local.written[team.slot] = 0;
     const Origin at = input.rows.origin(least(team.index, input.rows.count - 1));
     const Row<K> row = input.row(at);
-    TeamRow<G, K> keys(team, row, team.index < input.rows.count);
+    TeamRow<G, K> keys(g, team, row, team.index < input.rows.count);
     const auto last = keys.find(0, k - 1);
     u32 chosen = keys.up_to(last.key, keys.index_of(last));
     team.barrier();

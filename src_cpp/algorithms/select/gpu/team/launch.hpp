@@ -2,6 +2,7 @@
 
 #include "algorithms/select/gpu/team/kernels.hpp"
 #include "algorithms/select/gpu/team/plan.hpp"
+#include "algorithms/select/gpu/team_select.hpp"
 
 namespace sel::team {
 
@@ -13,10 +14,7 @@ void launch(B &backend, const Strategy &plan, const Job<op::TopK> &job) {
 
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Select> &job) {
-  with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    const TeamSelect<K, Real> kernel{input_of<K>(job), epilogue, plan.size};
-    launch_teams(backend, kernel, job.rows.count, plan.size);
-  });
+  launch_team_select<K, Bisecting>(backend, job, plan.size);
 }
 
 } // namespace sel::team

@@ -23,7 +23,7 @@ namespace sel::HWY_NAMESPACE::sorting {
 // It takes AVX-512 on more CPUs than this code does, so only Highway's own library can tell.
 inline bool sorts_with_avx512() { return hwy::VectorBytes() >= 64; }
 
-inline bool dealing_pays(const host_adaptive_sort::Sizes &sizes, i64 length) {
+inline bool dealing_pays(const host_adaptive_sort::SortSizes &sizes, i64 length) {
   constexpr i64 kAvx512Ratio = 64;
   return sizes.buckets && (length / kAvx512Ratio >= sizes.deal_length || !sorts_with_avx512());
 }
@@ -125,7 +125,7 @@ inline void sort_bucket(u64 *items, i64 count, u64 *spare, i64 room) {
 // As sort_by_splitting. Returns false, with nothing finished, if too much of the row would crowd
 // into large buckets, or if it has changed.
 template <class K, class Make, class Finish>
-bool sort_by_dealing(Source<K> &source, const host_adaptive_sort::Sizes &sizes,
+bool sort_by_dealing(Source<K> &source, const host_adaptive_sort::SortSizes &sizes,
                      const host_adaptive_sort::Space &space, u64 *items, u64 ignored, Make make,
                      Finish finish) {
   const i64 size = sizes.buckets * host_adaptive_sort::kSamplesPerBucket;

@@ -55,7 +55,7 @@ struct Space {
 };
 
 // The sizes for sorting rows of one length.
-struct Sizes {
+struct SortSizes {
   int threads; // that share a row
   i64 count_range = 0;
   i64 buckets = 0; // a power of two, or 0 if rows are not dealt
@@ -65,7 +65,7 @@ struct Sizes {
   i64 deal_length;
 
   template <class R>
-  Sizes(const Task<R> &task, const Tuning &tuning, int threads, bool wide_indices)
+  SortSizes(const Task<R> &task, const Tuning &tuning, int threads, bool wide_indices)
       : threads(threads), deal_length(tuning[host_deal_length]) {
     const i64 n = task.rows.length, key = task.key_bytes();
     const bool indices = task.request.has_indices(), fits_32_bits = n >> 32 == 0;
@@ -109,7 +109,7 @@ struct Sizes {
 struct Strategy : RowSchedule {
   static constexpr auto kName = "host_adaptive_sort";
 
-  Sizes sizes;
+  SortSizes sizes;
 
   static Fit fit(const Task<op::Sort> &, const Machine &) { return {true}; }
 

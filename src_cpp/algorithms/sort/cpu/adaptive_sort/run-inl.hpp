@@ -14,13 +14,13 @@ namespace sel::HWY_NAMESPACE {
 
 namespace sorting {
 
-using host_adaptive_sort::Sizes;
+using host_adaptive_sort::SortSizes;
 using host_adaptive_sort::Space;
 
 // The arguments after the first two are those of sort_by_splitting.
 template <class K, class T, class Make, class Finish>
-void sort_items(const Sizes &sizes, const Space &space, Source<K> &source, T *items, u64 ignored,
-                Make make, Finish finish) {
+void sort_items(const SortSizes &sizes, const Space &space, Source<K> &source, T *items,
+                u64 ignored, Make make, Finish finish) {
   if constexpr (sizeof(T) == 8) {
     if (dealing_pays(sizes, source.row.length) &&
         sort_by_dealing(source, sizes, space, items, ignored, make, finish))
@@ -30,7 +30,7 @@ void sort_items(const Sizes &sizes, const Space &space, Source<K> &source, T *it
 }
 
 template <class K>
-void sort_values(const Sizes &sizes, const Space &space, const RowTask<K> &task) {
+void sort_values(const SortSizes &sizes, const Space &space, const RowTask<K> &task) {
   K *values = task.output.values;
   const auto decode = [&](i64 begin, i64 end) {
     decode_keys(task.row.codec, values + begin, values + begin, end - begin);
@@ -67,7 +67,7 @@ void sort_in_two_steps(const Space &space, const RowTask<K> &task, const TwoStep
 
 // For keys of up to 32 bits.
 template <class K>
-void sort_packed(const Sizes &sizes, const Space &space, const RowTask<K> &task) {
+void sort_packed(const SortSizes &sizes, const Space &space, const RowTask<K> &task) {
   u64 *entries = narrow_entries(space, task.output.indices);
   Source<K> source(task);
   sort_items(
@@ -79,7 +79,8 @@ void sort_packed(const Sizes &sizes, const Space &space, const RowTask<K> &task)
 }
 
 // For any keys and any length.
-template <class K> void sort_wide(const Sizes &sizes, const Space &space, const RowTask<K> &task) {
+template <class K>
+void sort_wide(const SortSizes &sizes, const Space &space, const RowTask<K> &task) {
   using Pack = Packing<hwy::uint128_t>;
   auto *entries = static_cast<hwy::uint128_t *>(space.entries);
   Source<K> source(task);
@@ -106,7 +107,7 @@ template <class K> bool ties_too_often(const RowTask<K> &task, const CoarseEntri
 
 // For 64-bit keys.
 template <class K>
-void sort_coarsely(const Sizes &sizes, const Space &space, const RowTask<K> &task) {
+void sort_coarsely(const SortSizes &sizes, const Space &space, const RowTask<K> &task) {
   // Where an index takes so few bits of a mantissa, finding the ends would cost more than it saves.
   constexpr i64 kFewFloats = 1 << 16;
   const bool few_floats = task.row.codec.floating && task.row.length < kFewFloats;
@@ -122,7 +123,7 @@ void sort_coarsely(const Sizes &sizes, const Space &space, const RowTask<K> &tas
   });
 }
 
-template <class K> void sort_row(const Sizes &sizes, const RowTask<K> &task) {
+template <class K> void sort_row(const SortSizes &sizes, const RowTask<K> &task) {
   const Space space = sizes.space(task.scratch);
   if (task.row.length >= host_adaptive_sort::kProbedLength) {
     const Probe<K> probe(task.row);
@@ -149,10 +150,10 @@ template <class K> void sort_row(const Sizes &sizes, const RowTask<K> &task) {
   }
 }
 
-template void sort_row(const Sizes &, const RowTask<u8> &);
-template void sort_row(const Sizes &, const RowTask<u16> &);
-template void sort_row(const Sizes &, const RowTask<u32> &);
-template void sort_row(const Sizes &, const RowTask<u64> &);
+template void sort_row(const SortSizes &, const RowTask<u8> &);
+template void sort_row(const SortSizes &, const RowTask<u16> &);
+template void sort_row(const SortSizes &, const RowTask<u32> &);
+template void sort_row(const SortSizes &, const RowTask<u64> &);
 
 } // namespace sorting
 

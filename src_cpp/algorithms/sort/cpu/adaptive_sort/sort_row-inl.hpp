@@ -12,7 +12,8 @@
 namespace sel::HWY_NAMESPACE::sorting {
 
 // Writes the task's values, or if it has none its indices.
-template <class K> void sort_row(const host_adaptive_sort::Sizes &sizes, const RowTask<K> &task);
+template <class K>
+void sort_row(const host_adaptive_sort::SortSizes &sizes, const RowTask<K> &task);
 
 } // namespace sel::HWY_NAMESPACE::sorting
 

@@ -38,27 +38,6 @@ template <class K, class Lanes> struct LaneRow : SoleReader {
   }
 };
 
-// A tile's lanes, in as few stretches as have evenly spaced results.
-struct ResultStretches {
-  struct Stretch {
-    int lane;
-    int count;
-    i64 out;
-  };
-
-  Stretch list[kHostLanes];
-  int size = 0;
-
-  ResultStretches(const Rows &rows, i64 first, int count) {
-    i64 next = 0; // where the last stretch would go on
-    for_each_stretch(rows, first, count, [&](int lane, int length, Origin at) {
-      if (size == 0 || at.out != next) list[size++] = {lane, 0, at.out};
-      list[size - 1].count += length;
-      next = at.out + length * rows.batch[0].out;
-    });
-  }
-};
-
 // One target's results for a sorted tile.
 template <class K, class Real> struct TileEpilogue {
   const Tile<K> tile;
@@ -67,9 +46,24 @@ template <class K, class Real> struct TileEpilogue {
   TargetPositions positions;
   int target;
 
-  void interpolate(const ResultStretches &stretches) const {
-    for (const auto &stretch : std::span(stretches.list, stretches.size))
-      interpolate_stretch(stretch.lane, stretch.count, stretch.out + offset());
+  // The keys are gathered first, so that the arithmetic is a loop of its own.
+  void interpolate(const LaneResults &results) const {
+    Blends<K, Real> blends;
+    const K *keys = tile.keys;
+    const int count = tile.count;
+    const auto gather = [&](int w, const LanePosition &position) {
+      blends.low[w] = keys[i64(position.low) + w];
+      blends.high[w] = keys[i64(position.high) + w];
+      blends.weights[w] = weight_of(position);
+    };
+    if (valid.fewest == valid.most) {
+      const LanePosition position = positions[valid.most];
+      for (int w = 0; w < count; ++w) gather(w, position);
+    } else {
+#pragma clang loop vectorize(disable) unroll_count(4)
+      for (int w = 0; w < count; ++w) gather(w, positions[valid.of[w]]);
+    }
+    results.write(blends, epilogue, offset());
   }
 
   // For when the keys decode to the elements' bits, and the lanes have any index that is wanted.
@@ -89,14 +83,11 @@ template <class K, class Real> struct TileEpilogue {
   }
 
   template <class Lanes> void pick_from_rows(const Lanes &lanes) const {
-    const Dimension across = tile.input.rows.batch[0];
-    for_each_stretch(tile.input.rows, tile.first, tile.count, [&](int done, int count, Origin at) {
-      for (int w = done; w < done + count; ++w, at.in += across.in, at.out += across.out) {
-        const Row<K> row = tile.input.row(at);
-        const i64 rank = positions[valid.of[w]].rank;
-        epilogue.write_target(LaneRow<K, Lanes>{{}, lanes, row, tile.keys + w, w}, row, target,
-                              {rank, rank, 0}, at.out + offset());
-      }
+    tile.for_each_lane([&](int w, Origin at) {
+      const Row<K> row = tile.input.row(at);
+      const i64 rank = positions[valid.of[w]].rank;
+      epilogue.write_target(LaneRow<K, Lanes>{{}, lanes, row, tile.keys + w, w}, row, target,
+                            {rank, rank, 0}, at.out + offset());
     });
   }
 
@@ -105,31 +96,6 @@ private:
 
   static Real weight_of(const LanePosition &position) {
     return sizeof(Real) == 8 ? Real(position.wide_weight) : Real(position.weight);
-  }
-
-  // The keys are gathered first, so that the arithmetic is a loop of its own.
-  HWY_INLINE void interpolate_stretch(int lane, int count, i64 out) const {
-    Blends<K, Real> blends;
-    static_assert(blends.kSize >= kHostLanes);
-    const K *keys = tile.keys + lane;
-    if (valid.fewest == valid.most) {
-      const LanePosition position = positions[valid.most];
-      for (int w = 0; w < count; ++w) {
-        blends.low[w] = keys[i64(position.low) + w];
-        blends.high[w] = keys[i64(position.high) + w];
-        blends.weights[w] = weight_of(position);
-      }
-    } else {
-      const auto *counts = valid.of + lane;
-#pragma clang loop vectorize(disable) unroll_count(4)
-      for (int w = 0; w < count; ++w) {
-        const LanePosition &position = positions[counts[w]];
-        blends.low[w] = keys[i64(position.low) + w];
-        blends.high[w] = keys[i64(position.high) + w];
-        blends.weights[w] = weight_of(position);
-      }
-    }
-    blends.write(epilogue, count, out, tile.input.rows.batch[0].out);
   }
 };
 

@@ -20,7 +20,7 @@ using host_lanes::LanePosition;
 
 // Each lane's number of valid elements. Lanes past the tile's rows get that of the first.
 template <class K> struct ValidCounts {
-  using Count = std::conditional_t<sizeof(K) == 1, u16, K>; // as wide as a key, to share vectors
+  using Count = LaneCount<K>;
 
   Count of[kHostLanes];
   Count fewest;

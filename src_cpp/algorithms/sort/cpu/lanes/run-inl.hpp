@@ -17,11 +17,9 @@ void for_each_tile(const host_lanes::Strategy &plan, const Job<R> &job, Work wor
   const int length = int(job.rows.length);
   const auto merges =
       list_merges(int(ceil_div(length, kBlock)), plan.space(job, 0, job.workspace).merges);
-  share(plan.threads, ceil_div(job.rows.count, kHostLanes), [&](int worker, i64 task) {
+  share(plan.threads, lane_tiles(job.rows), [&](int worker, i64 task) {
     const Space space = plan.space(job, worker, job.workspace);
-    const i64 first = task * kHostLanes;
-    const int count = int(least<i64>(kHostLanes, job.rows.count - first));
-    work(Tile<K>{input, first, count, length, static_cast<K *>(space.keys), merges}, space);
+    work(Tile<K>{{job.rows, task}, input, length, static_cast<K *>(space.keys), merges}, space);
   });
 }
 
@@ -93,7 +91,7 @@ void select_tile(const Tile<K> &tile, Lanes &lanes, const Space &space,
     return TileEpilogue<K, Real>{tile, epilogue, valid, table.of(target), target};
   };
   if (epilogue.interpolates()) {
-    const ResultStretches stretches(tile.input.rows, tile.first, tile.count);
+    const LaneResults stretches(tile);
     for (int target = 0; target < query.count; ++target) results(target).interpolate(stretches);
   } else if (lossy || (epilogue.indices && !Lanes::kHasIndices)) {
     for (int target = 0; target < query.count; ++target) results(target).pick_from_rows(lanes);

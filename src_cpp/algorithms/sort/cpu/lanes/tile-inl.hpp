@@ -8,21 +8,18 @@
 
 #include "algorithms/sort/cpu/lanes/plan.hpp"
 #include "primitives/cpu/codec-inl.hpp"
-#include "primitives/cpu/grid-inl.hpp"
 #include "primitives/cpu/lane_network-inl.hpp"
+#include "primitives/cpu/lanes-inl.hpp"
 
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-// Lanes past `count` hold whatever was there. They are worked on, but never stored.
-template <class K> struct Tile {
+template <class K> struct Tile : LaneRows {
   static constexpr int kPitch = lane_pitch(sizeof(K));
 
   const Input<K> &input;
-  i64 first; // row
-  int count; // of rows
   int length;
   K *keys; // element i of lane w is at [i * kPitch + w]
   std::span<const BlockMerge> merges;
@@ -34,11 +31,6 @@ template <class K> struct Tile {
   void decode(int lines) const {
     for (int i = 0; i < lines; ++i)
       decode_keys(input.codec, keys + i * kPitch, keys + i * kPitch, kHostLanes);
-  }
-
-  // Writes the first lines of a tile of T as each row's first results.
-  template <class T> void store(const T *from, int lines, T *results) const {
-    scatter_rows(input.rows, first, count, from, {lane_pitch(sizeof(T)), 1}, lines, results);
   }
 };
 

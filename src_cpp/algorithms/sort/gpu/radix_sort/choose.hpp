@@ -143,7 +143,8 @@ template <class K> struct Mend {
     for (int j = 0; j < kItems; ++j) {
       const int at = place(j);
       if (at >= staged) break;
-      const Move move = is_in_order ? Move{} : move_of(local.keys, at, staged, trailing);
+      const Displacement move =
+          is_in_order ? Displacement{} : move_of(local.keys, at, staged, trailing);
       if (move.fails) g.global_store(&choice.whole, choice.varying);
       const i64 to = out + (at + move.by) * rows.out_step;
       if (output.values) {
@@ -155,13 +156,13 @@ template <class K> struct Mend {
   }
 
 private:
-  struct Move {
+  struct Displacement {
     int by;
     bool fails;
   };
 
   // All keys of a run agree on whether it is too long. If so they stay, and must be in order.
-  static SEL_DEVICE Move move_of(const K *keys, int at, int staged, K trailing) {
+  static SEL_DEVICE Displacement move_of(const K *keys, int at, int staged, K trailing) {
     const K own = keys[at];
     int by = 0, low = at, high = at;
     for (; low > greatest(at - kLongestRun, 0) && (keys[low - 1] ^ own) <= trailing; --low)

@@ -3,8 +3,23 @@
 #include "algorithms/sort/gpu/radix_sort/choose.hpp"
 #include "algorithms/sort/gpu/radix_sort/count.hpp"
 #include "algorithms/sort/gpu/radix_sort/scatter.hpp"
+#include "core/slot.hpp"
 
 namespace sel::radix_sort {
+
+// The last step of an argsort of columns. Scattered among them, each index would be a transaction.
+struct SpreadIndices {
+  const u32 *positions; // dense rows
+  Rows rows;
+  Slots slots;
+  Indices indices;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    indices.set(rows.origin(slot.row).out + slot.index * rows.out_step,
+                positions[slot.row * rows.length + slot.index]);
+  }
+};
 
 template <class K, class B> void launch_counts(B &backend, const RadixPass<K> &pass) {
   const Space &space = pass.space;
@@ -91,9 +106,9 @@ void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job,
   launch_passes(backend, plan, job, pass, 0, sizeof(K));
   if (plan.spreads) {
     const u32 *positions = space.positions[(sizeof(K) - 1) % 2];
-    backend.items(
-        Spread{positions, job.rows, Slots(job.rows, job.rows.length), output_of<K>(job).indices},
-        job.rows.count * job.rows.length);
+    backend.items(SpreadIndices{positions, job.rows, Slots(job.rows, job.rows.length),
+                                output_of<K>(job).indices},
+                  job.rows.count * job.rows.length);
   }
 }
 

@@ -8,7 +8,7 @@
 namespace sel::host_top_p_histogram {
 
 using top_p::Listed;
-using top_p::Sizes;
+using top_p::TopPSizes;
 
 // Each thread has bins and a list. They share each row, or else take whole ones.
 struct Strategy : OnHost {
@@ -20,7 +20,7 @@ struct Strategy : OnHost {
     i64 bytes;
   };
 
-  Sizes sizes;
+  TopPSizes sizes;
   bool split;
 
   static Fit fit(const Task<op::KeepTop> &, const Machine &) { return {true}; }

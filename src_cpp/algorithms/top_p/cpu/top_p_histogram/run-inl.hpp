@@ -23,7 +23,7 @@ public:
 
   void run() {
     survey();
-    while (search_.pass != top_p::Pass::sift) histogram();
+    while (search_.pass != top_p::TopPPass::sift) histogram();
     sift();
   }
 
@@ -113,7 +113,7 @@ private:
     for (int worker = 0; worker < threads_; ++worker) std::fill_n(space(worker).bins, count, 0);
     for_each_block([&](int worker, const Block &block) {
       u64 *bins = space(worker).bins;
-      if (search_.pass == top_p::Pass::depths)
+      if (search_.pass == top_p::TopPPass::depths)
         return search_.weighs ? sum_by_depths<true>(block, bins)
                               : sum_by_depths<false>(block, bins);
       for_each_in_window(block, [&](K key, i64 index) {
@@ -124,11 +124,10 @@ private:
     u64 *bins = space(0).bins;
     for (int worker = 1; worker < threads_; ++worker)
       std::transform(bins, bins + count, space(worker).bins, bins, std::plus());
-    const u64 total = std::reduce(bins, bins + count), wanted = search_.wanted_of(total);
-    int bin = 0;
-    u64 below = 0;
-    while (below + bins[bin] < wanted) below += bins[bin++];
-    search_.after_histogram(rows_, plan_.sizes, total, bin, below, bins[bin]);
+    const u64 total = std::reduce(bins, bins + count), rank = search_.wanted_of(total) - 1;
+    const Bin<u64> bin =
+        total == 0 ? Bin<u64>{} : find_bin(rank, 0, count, [&](int b) { return bins[b]; });
+    search_.after_histogram(rows_, plan_.sizes, total, bin);
   }
 
   void write(const Block &block) const {
@@ -184,7 +183,7 @@ private:
   const i64 number_;
   const Row<K> row_;
   K *const values_;
-  top_p::Search<K> search_{};
+  top_p::CutSearch<K> search_{};
 };
 
 template <class K>

@@ -15,7 +15,7 @@ template <class K, class Real> struct TopPInPasses {
   using Local = PassesLocal<K>;
 
   TopPRows<K> top_p_rows;
-  Sizes sizes;
+  TopPSizes sizes;
   Space space;
   Divisor per_row; // groups
   int parts;
@@ -24,11 +24,11 @@ template <class K, class Real> struct TopPInPasses {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const auto [row, part] = per_row.divide(g.index());
-    Search<K> *searches = static_cast<Search<K> *>(space.searches);
+    CutSearch<K> *searches = static_cast<CutSearch<K> *>(space.searches);
     RowPasses<K, G> passes(g, local, top_p_rows, sizes, space, row);
     passes.take_part(int(part), parts);
     if (launch <= 1) {
-      const Ends<K> ends =
+      const LogitEnds<K> ends =
           passes.of_group(launch == 0 ? passes.survey() : passes.surveys_of_parts());
       if (launch == 0 && parts > 1) return passes.leave_survey(ends);
       if (g.id() == 0) local.search.after_survey(top_p_rows, sizes, row, ends.top, ends.bottom);
@@ -37,23 +37,23 @@ template <class K, class Real> struct TopPInPasses {
     }
     g.barrier();
 
-    Pass pass = local.search.pass;
-    for (; pass < Pass::sift; passes.take_part(0, 1)) {
+    TopPPass pass = local.search.pass;
+    for (; pass < TopPPass::sift; passes.take_part(0, 1)) {
       if (!passes.histogram(pass)) return;
       g.barrier();
       pass = local.search.pass;
-      if (parts > 1 && (!catches_up || pass == Pass::sift))
+      if (parts > 1 && (!catches_up || pass == TopPPass::sift))
         return copy(g, local.search, searches[row]);
     }
-    if (pass == Pass::none || !passes.sift() || parts == 1) return;
-    if (g.id() == 0) local.search.pass = Pass::none; // for the launches that are left
+    if (pass == TopPPass::none || !passes.sift() || parts == 1) return;
+    if (g.id() == 0) local.search.pass = TopPPass::none; // for the launches that are left
     g.barrier();
     copy(g, local.search, searches[row]);
   }
 
 private:
-  // Each item takes a byte. radix_select/narrow.hpp says why this is no block copy.
-  template <class G> static SEL_DEVICE void copy(G &g, const Search<K> &from, Search<K> &to) {
+  // Each item takes a byte. radix_select/assignment.hpp says why this is no block copy.
+  template <class G> static SEL_DEVICE void copy(G &g, const CutSearch<K> &from, CutSearch<K> &to) {
     static_assert(sizeof from <= kGroup);
     if (g.id() < int(sizeof from))
       reinterpret_cast<char *>(&to)[g.id()] = reinterpret_cast<const char *>(&from)[g.id()];

@@ -1,39 +1,39 @@
-// A group's passes over a row, in the strategy `top_p_histogram`. search.hpp describes them.
+// A group's passes over a row, in `top_p_histogram`. top_p/search.hpp describes them.
 #pragma once
 
 #include "algorithms/top_p/gpu/top_p_histogram/plan.hpp"
 #include "algorithms/top_p/search.hpp"
+#include "primitives/gpu/histogram.hpp"
 #include "primitives/gpu/portion.hpp"
 
 namespace sel::top_p_histogram {
 
 // The least key, and the greatest that has mass.
-template <class K> struct Ends {
+template <class K> struct LogitEnds {
   K top = kMaxKey<K>, bottom = 0;
 
-  SEL_FN void widen(Ends other) {
+  SEL_FN void widen(LogitEnds other) {
     top = least(top, other.top), bottom = greatest(bottom, other.bottom);
   }
 };
 
 template <class K> struct PassesLocal {
   union {
-    struct {
-      u32 low[kMostBins], high[kMostBins];
-    } bins;
+    WideHistogram bins;
     Listed list[kLongestList];
   };
-  Search<K> search;
+  CutSearch<K> search;
   TeamLocal team;
   u64 sums[kSubGroups];
-  u32 listed, first_listed, arrival;
+  u32 listed, first_listed;
+  Arrival arrival;
 };
 
 // One group's work on one row. Every method is for all of its items.
 template <class K, class G> class RowPasses {
 public:
   SEL_DEVICE RowPasses(G &g, PassesLocal<K> &local, const TopPRows<K> &top_p_rows,
-                       const Sizes &sizes, const Space &space, i64 row)
+                       const TopPSizes &sizes, const Space &space, i64 row)
       : g_(g), local_(local), rows_(top_p_rows), sizes_(sizes), space_(space), row_(row),
         id_(g.id()) {}
 
@@ -41,9 +41,9 @@ public:
   SEL_DEVICE void take_part(int part, int parts) { part_ = part, parts_ = parts; }
 
   // The next two give what this item found of the row's ends.
-  SEL_DEVICE Ends<K> survey() const {
+  SEL_DEVICE LogitEnds<K> survey() const {
     const Softmax<K> &softmax = rows_.softmax;
-    Ends<K> ends;
+    LogitEnds<K> ends;
     for_each_tile([&](const Tile &tile, i64) SEL_INLINED {
 #pragma unroll
       for (const K raw : tile.keys) { // past the end, they are the bits of a NaN
@@ -53,19 +53,19 @@ public:
     });
     return ends;
   }
-  SEL_DEVICE Ends<K> surveys_of_parts() const {
-    Ends<K> ends;
+  SEL_DEVICE LogitEnds<K> surveys_of_parts() const {
+    LogitEnds<K> ends;
     for (int part = id_; part < parts_; part += kGroup) ends.widen(*survey_of(part));
     return ends;
   }
 
-  SEL_DEVICE Ends<K> of_group(Ends<K> own) {
+  SEL_DEVICE LogitEnds<K> of_group(LogitEnds<K> own) {
     Team<G> team(g_, local_.team, kGroup);
     return {team.min(own.top), team.max(own.bottom)};
   }
 
-  // Ends the first launch. It also clears the counters for the next.
-  SEL_DEVICE void leave_survey(Ends<K> ends) {
+  // LogitEnds the first launch. It also clears the counters for the next.
+  SEL_DEVICE void leave_survey(LogitEnds<K> ends) {
     if (id_ == 0) *survey_of(part_) = ends;
     if (id_ == 0 && part_ == 0) space_.arrivals[row_] = space_.listed[row_] = 0;
     for (int bin = part_ * kGroup + id_; bin < sizes_.bins(); bin += parts_ * kGroup)
@@ -73,13 +73,11 @@ public:
   }
 
   // The next two make a pass, and return whether this group advanced the search.
-  SEL_DEVICE bool histogram(Pass pass) {
-    Search<K> &search = local_.search;
+  SEL_DEVICE bool histogram(TopPPass pass) {
+    CutSearch<K> &search = local_.search;
     id_ = afresh(g_.id(), search.depth_bins.count);
-    for (int bin = id_; bin < sizes_.bins(); bin += kGroup)
-      local_.bins.low[bin] = local_.bins.high[bin] = 0;
-    g_.barrier();
-    if (pass != Pass::depths) {
+    local_.bins.clear(g_, id_, sizes_.bins());
+    if (pass != TopPPass::depths) {
       sum_window();
     } else if (search.weighs) {
       weigh_by_depths();
@@ -90,24 +88,23 @@ public:
     if (parts_ > 1 && !gather_bins()) return false;
 
     // Each item has a few neighbouring bins, and the one with the wanted bin goes on.
-    const int each = greatest(sizes_.bins() / kGroup, 1);
-    int bin = id_ * each;
-    u64 own = 0, total = 0;
-    for (int b = bin; b < bin + each; ++b) own += bin_sum(b);
     G g = g_.afresh(search.depth_bins.count);
-    u64 below = group_scan(g, own, local_.sums);
+    const auto sum_of = [&](int bin)
+                            SEL_INLINED { return bin < sizes_.bins() ? local_.bins[bin] : 0; };
+    const ItemBins<u64> own =
+        scan_bins<2>(g, greatest(sizes_.bins() / kGroup, 1), sum_of, local_.sums);
+    u64 total = 0;
     for (const u64 sum : local_.sums) total += sum;
-    const u64 wanted = search.wanted_of(total);
+    const u64 rank = search.wanted_of(total) - 1;
     g_.barrier();
-    if (total == 0 ? id_ == 0 : below < wanted && wanted <= below + own) {
-      while (below + bin_sum(bin) < wanted) below += bin_sum(bin++);
-      search.after_histogram(rows_, sizes_, total, bin, below, bin_sum(bin));
-    }
+    if (total == 0 ? id_ == 0 : own.hold(rank))
+      search.after_histogram(rows_, sizes_, total,
+                             total == 0 ? Bin<u64>{} : own.find(rank, sum_of));
     return true;
   }
 
   SEL_DEVICE bool sift() {
-    const Search<K> &search = local_.search;
+    const CutSearch<K> &search = local_.search;
     const Rows &rows = rows_.input.rows;
     K *values = rows_.values + rows.origin(row_).out;
     if (id_ == 0) local_.listed = 0;
@@ -133,8 +130,8 @@ private:
   static constexpr int kItems = kPolicy.top_p_items(sizeof(K));
   using Tile = Portion<K, kItems>;
 
-  SEL_DEVICE Ends<K> *survey_of(int part) const {
-    return static_cast<Ends<K> *>(space_.surveys) + row_ * parts_ + part;
+  SEL_DEVICE LogitEnds<K> *survey_of(int part) const {
+    return static_cast<LogitEnds<K> *>(space_.surveys) + row_ * parts_ + part;
   }
 
   // The parts take the tiles in turn.
@@ -150,19 +147,14 @@ private:
 
   // What the others wrote before they asked is then visible.
   SEL_DEVICE bool is_last() {
-    g_.fence();
-    g_.barrier();
-    if (id_ == 0) local_.arrival = g_.global_add(&space_.arrivals[row_], 1);
-    g_.barrier();
-    g_.fence();
-    if (local_.arrival + 1 != u32(parts_)) return false;
+    if (!local_.arrival.is_last(g_, &space_.arrivals[row_], parts_)) return false;
     if (id_ == 0) space_.arrivals[row_] = 0;
     return true;
   }
 
   // An item sums a run of elements with one bin before it adds them, or else all lanes would take
   // turns at one counter where the logits are flat.
-  struct Run {
+  struct BinRun {
     RowPasses &passes;
     int bin = passes.id_ & (passes.sizes_.bins() - 1); // so the first additions spread too
     u64 sum = 0;
@@ -172,10 +164,7 @@ private:
       bin = to, sum += measure;
     }
     SEL_DEVICE void finish() {
-      auto &bins = passes.local_.bins;
-      const u32 low = u32(sum), before = passes.g_.local_add(&bins.low[bin], low);
-      const u32 high = u32(sum >> 32) + (before + low < before);
-      if (high != 0) passes.g_.local_add(&bins.high[bin], high);
+      passes.local_.bins.add(passes.g_, bin, sum);
       sum = 0;
     }
   };
@@ -184,7 +173,7 @@ private:
   SEL_DEVICE void count_by_depths() {
     const Softmax<K> &softmax = rows_.softmax;
     const DepthBins<K> bins = local_.search.depth_bins;
-    Run run{*this};
+    BinRun run{*this};
     for_each_tile([&](const Tile &tile, i64 start) SEL_INLINED {
       const Place<K, i32> last = local_.search.last.from(start);
 #pragma unroll
@@ -202,7 +191,7 @@ private:
     const Softmax<K> &softmax = rows_.softmax;
     const DepthBins<K> bins = local_.search.depth_bins;
     const bool is_cut = local_.search.goal.count < rows_.input.rows.length;
-    Run run{*this};
+    BinRun run{*this};
     for_each_tile([&](Tile &tile, i64 start) SEL_INLINED {
       if (is_cut) keep_only(covered(tile, start, local_.search.last), tile, kMaxKey<K>); // a NaN
 #pragma unroll
@@ -244,8 +233,8 @@ private:
   }
 
   SEL_DEVICE void sum_window() {
-    const Search<K> &search = local_.search;
-    Run run{*this};
+    const CutSearch<K> &search = local_.search;
+    BinRun run{*this};
     for_each_tile([&](const Tile &tile, i64 start) SEL_INLINED {
       const u32 window = covered(tile, start, search.last) & ~covered(tile, start, search.passed);
       for_each_of(window, tile, start, [&](K key, i64 index) SEL_INLINED {
@@ -256,35 +245,12 @@ private:
     run.finish();
   }
 
-  SEL_DEVICE u64 bin_sum(int bin) const {
-    return bin < sizes_.bins() ? u64(local_.bins.high[bin]) << 32 | local_.bins.low[bin] : 0;
-  }
-
-  // Leaves the last group with the sums of all. An item asks for all of its bins before it looks at
-  // any, so that it waits for memory once.
+  // Leaves the last group with the sums of all.
   SEL_DEVICE bool gather_bins() {
-    constexpr int kEach = kMostBins / kGroup;
     Counter *sums = space_.bins + row_ * sizes_.bins();
-    Counter found[kEach];
-#pragma unroll
-    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup) {
-      const u32 low = u32(bin_sum(bin));
-      found[j].low = low != 0 ? g_.global_add(&sums[bin].low, low) : 0;
-    }
-#pragma unroll
-    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup) {
-      const u32 high = u32((bin_sum(bin) + found[j].low) >> 32);
-      if (high != 0) g_.global_add(&sums[bin].high, high);
-    }
+    local_.bins.add_to(g_, id_, sums, sizes_.bins());
     if (!is_last()) return false;
-#pragma unroll
-    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup)
-      found[j] = bin < sizes_.bins() ? sums[bin] : Counter{};
-#pragma unroll
-    for (int j = 0, bin = id_; j < kEach; ++j, bin += kGroup) {
-      local_.bins.low[bin] = found[j].low, local_.bins.high[bin] = found[j].high;
-      if (bin < sizes_.bins()) sums[bin] = {};
-    }
+    local_.bins.take_from(id_, sums, sizes_.bins());
     g_.barrier();
     return true;
   }
@@ -308,7 +274,7 @@ private:
   // Each item counts and weighs the listed elements that come before its own.
   SEL_DEVICE void strike_out(K *values) {
     constexpr int kEach = kLongestList / kGroup;
-    const Search<K> &search = local_.search;
+    const CutSearch<K> &search = local_.search;
     const int count = int(least<u32>(local_.listed, sizes_.list_length));
     int ranks[kEach];
     u64 masses_before[kEach], counted_mass = 0;
@@ -339,7 +305,7 @@ private:
   G &g_;
   PassesLocal<K> &local_;
   const TopPRows<K> &rows_;
-  const Sizes &sizes_;
+  const TopPSizes &sizes_;
   const Space &space_;
   i64 row_;
   int id_; // of this item

@@ -26,7 +26,7 @@ struct Space {
 struct Strategy {
   static constexpr auto kName = "top_p_histogram";
 
-  Sizes sizes;
+  TopPSizes sizes;
   int parts;  // groups to a row
   int rounds; // the histograms that they share. The last of them to finish makes any more alone
 

@@ -11,9 +11,7 @@ namespace sel::host_count_values {
 struct Strategy : OnHost {
   static constexpr auto kName = "host_count_values";
 
-  // Neighbouring elements take turns among the copies of a small table, so that equal ones do not
-  // wait for each other's increments.
-  static constexpr int kCopies = 4;
+  static constexpr int kCopies = 4; // of a small table, for tally_bins
 
   i64 parts;
   i64 pitch; // from one copy to the next, in bins

@@ -1,6 +1,7 @@
 // The strategy is described in plan.hpp.
 #include "algorithms/unique/cpu/count_values/plan.hpp"
 #include "primitives/cpu/blocks-inl.hpp"
+#include "primitives/cpu/counting-inl.hpp"
 #include "primitives/cpu/threads.hpp"
 
 #include <algorithm>
@@ -13,14 +14,10 @@ namespace sel::HWY_NAMESPACE {
 template <class K>
 void tally_part(const Row<K> &row, i64 begin, i64 end, const count_values::ValueBins<K> bins,
                 u32 *table, i64 pitch) {
-  constexpr int kCopies = host_count_values::Strategy::kCopies;
+  static_assert(host_count_values::Strategy::kCopies == kTallyWays);
   for_each_block(row, begin, end, [=](const K *keys, i64, int count) {
-    const auto bin_of = [=](int i) { return never_gathered(bins.of(keys[i])); };
-    int i = 0;
-    for (; i + kCopies <= count; i += kCopies) {
-      for (int j = 0; j < kCopies; ++j) ++(table + j * pitch)[bin_of(i + j)];
-    }
-    for (; i < count; ++i) ++table[bin_of(i)];
+    tally_bins({table, table + pitch, table + 2 * pitch, table + 3 * pitch}, count,
+               [=](int i) { return bins.of(keys[i]); });
     return true;
   });
 }

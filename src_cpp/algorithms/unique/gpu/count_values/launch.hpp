@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/unique/gpu/count_values/plan.hpp"
+#include "primitives/gpu/histogram.hpp"
 #include "primitives/gpu/portion.hpp"
 #include "primitives/gpu/walk.hpp"
 
@@ -24,7 +25,7 @@ template <class K> struct TallySlice {
     const auto [part, slice] = slices.divide(g.index());
     const ValueBins<K> bins(row.codec, least_value, bin_count);
     const u32 first = u32(slice) * kSliceBins, count = least<u32>(bin_count - first, kSliceBins);
-    for (u32 b = g.id(); b < count; b += kGroup) local.bins[b] = 0;
+    clear_bins(g, local.bins, count);
     g.barrier();
 
     const i64 end = least(row.length, (part + 1) * part_length);
@@ -38,9 +39,8 @@ template <class K> struct TallySlice {
     }
     g.barrier();
 
-    for (u32 b = g.id(); b < count; b += kGroup) {
-      if (local.bins[b] != 0) add(g, tallies[first + b], local.bins[b]);
-    }
+    flush_bins(g, local.bins, count,
+               [&](int bin, u32 tally) SEL_INLINED { add(g, tallies[first + bin], tally); });
   }
 };
 

@@ -15,7 +15,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-template <class K> class RankedFilter {
+template <class K> class HostRankedFilter {
   static constexpr int kVectors = 4; // that are searched together
 
   // The lines that have an element, along z, y and x.
@@ -26,8 +26,8 @@ template <class K> class RankedFilter {
   };
 
 public:
-  RankedFilter(const Filtering<K> &filtering, const host_ranked::Space &space, int pitch,
-               const FilterTile &own, Triple<int> most)
+  HostRankedFilter(const Filtering<K> &filtering, const host_ranked::Space &space, int pitch,
+                   const FilterTile &own, Triple<int> most)
       : filtering_(filtering), image_(filtering.images.origin(own.image)), corner_(own.corner),
         results_{int(least<i64>(most.z, filtering.z.length - corner_.z)),
                  int(least<i64>(most.y, filtering.y.length - corner_.y)),

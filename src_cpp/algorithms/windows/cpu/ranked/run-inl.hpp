@@ -32,7 +32,8 @@ void run_strategy(const host_ranked::Strategy &plan, const Job<op::Filter> &job)
   const Filtering<K> filtering(job);
   const Tiling tiling(job, plan.results);
   share(plan.threads, tiling.count(), [&](int worker, i64 task) {
-    RankedFilter<K>(filtering, space_of(plan, job, worker), plan.pitch, tiling[task], plan.results)
+    HostRankedFilter<K>(filtering, space_of(plan, job, worker), plan.pitch, tiling[task],
+                        plan.results)
         .run();
   });
 }

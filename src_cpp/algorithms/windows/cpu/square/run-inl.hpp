@@ -127,7 +127,7 @@ template <class K> struct SquareTile {
         const FilterTile part{image_number, {corner.z, corner.y + y, corner.x + x}};
         const Triple<int> most{1, least(plan.results.y, height - y),
                                least(plan.results.x, width - x)};
-        RankedFilter<K>(filtering, space, plan.pitch, part, most).run();
+        HostRankedFilter<K>(filtering, space, plan.pitch, part, most).run();
       }
     }
   }

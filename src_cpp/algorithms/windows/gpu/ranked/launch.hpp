@@ -35,7 +35,7 @@ template <class K, class Real> struct RankedRoll {
     for (int start = g.id(); start < windows; start += kGroup) {
       const auto spot = rolling.spot(first + start);
       if (!rolling.has_result(spot)) continue;
-      Members members([&](int part)
+      RankSet members([&](int part)
                           SEL_INLINED { return below(start + size, part) ^ below(start, part); });
       const int valid = lines.codec.can_be_missing() ? size - members.count(below_last, kTile)
                                                      : int(lines.axis.present(spot.place));
@@ -111,7 +111,7 @@ template <class K> struct RankedFilter {
     for (int result = g.id(); result < results.count; result += kGroup) {
       const Triple<int> at = results[result];
       if (!filtering.has_result(in_image(at))) continue;
-      Members members([&](int part) SEL_INLINED {
+      RankSet members([&](int part) SEL_INLINED {
         return tile.table[first_line.z + at.z][part] & tile.table[first_line.y + at.y][part] &
                tile.table[first_line.x + at.x][part];
       });

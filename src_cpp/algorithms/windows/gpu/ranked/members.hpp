@@ -64,9 +64,9 @@ struct alignas(16) RankBits {
 };
 
 // Goes up through a window's ranks. `parts(i)` gives the RankBits from rank 128 i on.
-template <class Parts> class Members {
+template <class Parts> class RankSet {
 public:
-  SEL_DEVICE explicit Members(Parts parts) : parts_(parts) {}
+  SEL_DEVICE explicit RankSet(Parts parts) : parts_(parts) {}
 
   // How many lie in [first, end), if none lies beyond.
   SEL_DEVICE int count(int first, int end) const {
