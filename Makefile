@@ -13,12 +13,15 @@ DPNP := $(if $(WITH_SYCL),$(VENV)/group-dpctl-$(ARRAY_SELECT_DPCTL))
 # For the same wheel under the other generation of dpctl.
 OTHER_DPCTL := $(filter-out $(ARRAY_SELECT_DPCTL),0.21 0.22)
 OTHER := $(VENV)/with-dpctl-$(OTHER_DPCTL)
+REPEAT := $(if $(FAMILY),,$(WITH_SYCL))
+# The build's tools and its objects are kept, so that it compiles only what has changed.
+BUILDER := $(abspath $(VENV))/builder
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip install --quiet
 OTHER_PIP := $(BIN)/python -m pip --python $(OTHER) install --quiet
-PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=worksteal
-SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -type f -not -name '*.pyc')
+PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=loadgroup --no-loadscope-reorder
+SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -not -path '*/__pycache__*')
 CXX_FILES := $(shell find src_cpp benchmarks tests tools -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
 .PHONY: demo test test-host test-huge test-oldest test-intel fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
@@ -30,9 +33,10 @@ ifdef WITH_SYCL
 	ARRAY_SELECT_CPU=kernels $(BIN)/python examples/composite.py --check
 endif
 
-test: $(INSTALLED) $(VENV)/group-test $(DPNP) $(if $(WITH_SYCL),$(OTHER)/installed)
-	$(BIN)/$(PYTEST)
-ifdef WITH_SYCL
+# `make test FAMILY=select` runs only the tests in tests/algorithms/select.
+test: $(INSTALLED) $(VENV)/group-test $(DPNP) $(if $(REPEAT),$(OTHER)/installed)
+	$(BIN)/$(PYTEST) $(addprefix tests/algorithms/,$(FAMILY))
+ifneq ($(REPEAT),)
 	$(OTHER)/bin/$(PYTEST) -m "sycl and not huge and not once"
 endif
 
@@ -48,8 +52,7 @@ test-oldest: $(INSTALLED)
 	$(BIN)/python -m venv --without-pip $(OLDEST)
 	$(BIN)/python -m pip --python $(OLDEST) uninstall --quiet --quiet --yes array_select
 	$(BIN)/python -m pip --python $(OLDEST) install --quiet --group test-tools --group oldest $(VENV)/wheel/*.whl
-	$(OLDEST)/bin/$(PYTEST) $(wildcard tests/test_dask*.py tests/test_torch*.py tests/test_wrap*.py) \
-		tests/integrations/test_accessor.py tests/integrations/test_xarray.py tests/api/test_masked.py tests/api/test_conformance.py
+	$(OLDEST)/bin/$(PYTEST) tests/integrations $(wildcard tests/api/test_wrap*.py) tests/api/test_masked.py tests/api/test_conformance.py
 	$(BIN)/python -m pip --python $(OLDEST) install --quiet --group oldest-torch
 	$(OLDEST)/bin/$(PYTEST) -k "old_torch or torch:cpu" tests/integrations/test_old_torch.py tests/api/test_conformance.py
 
@@ -124,11 +127,23 @@ $(VENV)/group-%: pyproject.toml $(VENV)/created
 	$(PIP) --group $*
 	touch $@
 
-# Verbose, so that the build can say what it fetches. pip would keep an installed copy of the same
-# version, so that goes first.
-$(INSTALLED): $(SOURCES) $(VENV)/created
+# This installs the build's requirements as pip would: first those of pyproject.toml, and then those
+# that the build backend asks for.
+BUILDER_PIP := $(BIN)/python -m pip --python $(BUILDER) install --quiet
+install_to_build = $(BUILDER)/bin/python -c 'import build; print(*build.ProjectBuilder(".").$(1), sep="\n")' \
+	> $(BUILDER)/requirements.txt && $(BUILDER_PIP) -r $(BUILDER)/requirements.txt
+$(BUILDER)/created-$(CHOICE): pyproject.toml cmake/requirements.py $(VENV)/created
+	$(BIN)/python -m venv --without-pip $(BUILDER)
+	$(BUILDER_PIP) --group dist
+	$(call install_to_build,build_system_requires)
+	$(call install_to_build,get_requires_for_build("wheel"))
+	touch $@
+
+# pip would keep an installed copy of the same version, so that goes first.
+$(INSTALLED): $(SOURCES) $(BUILDER)/created-$(CHOICE)
 	rm -rf $(VENV)/wheel $(VENV)/installed*
-	$(BIN)/python -m pip wheel --verbose --no-deps --wheel-dir $(VENV)/wheel .
+	PATH=$(BUILDER)/bin:$$PATH python -m build --wheel --no-isolation --skip-dependency-check \
+		-C build-dir=$(BUILDER)/objects --outdir $(VENV)/wheel
 	$(BIN)/python -m pip uninstall --quiet --quiet --yes array_select
 	$(BIN)/python -m pip install $(VENV)/wheel/*.whl
 	touch $@

@@ -3,13 +3,13 @@ import threading
 import hypothesis
 import numpy as np
 import pytest
+from libraries import Library
 from support import (
     DEVICES,
     INSTRUCTION_SETS,
     LIBRARIES,
     NATIVE,
     USM,
-    pytest_itemcollected,  # noqa: F401
 )
 
 from array_select._dtypes import UINT8
@@ -26,6 +26,29 @@ hypothesis.settings.load_profile("seeded")
 
 GUARD = 256
 POISON = 0xA5
+
+
+def pytest_itemcollected(item):
+    parameters = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
+    if any(isinstance(p, Library) and p.family in ("usm", "dpnp") for p in parameters):
+        item.add_marker("sycl")
+    item.add_marker(pytest.mark.xdist_group(_worker_group(item, parameters)))
+
+
+def _worker_group(item, parameters):
+    """Tests of one group run in one process.
+
+    Each process compiles the kernels that it launches, which takes a CPU longer than running them.
+    So the tests of one strategy go together, and so do the others of one family or file.
+    """
+    for parameter in parameters:
+        name = getattr(parameter, "strategy", parameter)
+        if isinstance(name, str) and (strategy := name.split(",")[0]) in NATIVE.strategies:
+            return "radix_select" if strategy == "bracket" else strategy  # they share most kernels
+    folder = item.path.parent
+    if folder.name in ("statistics", "groups"):
+        return "statistics"
+    return folder.name if folder.parent.name == "algorithms" else item.path.stem
 
 
 @pytest.fixture(params=LIBRARIES, ids=str)

@@ -107,7 +107,7 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
 def traceable(
     *operands: str,
 ) -> Callable[[Callable[Arguments, Call[Returned]]], Callable[Arguments, Returned]]:
-    """`public`, for a function that has a torch operator. CoOperand `x` and `out`, it takes these
+    """`public`, for a function that has a torch operator. Beside `x` and `out`, it takes these
     parameters as tensors.
     """
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from .._engine.overrides import override
 from . import devices, timing, trials
 from .cases import HOST_CASES, KERNEL_CASES, Case
-from .devices import Device
+from .devices import CheckedDevice
 
 DTYPES = ("uint8", "float16", "float32", "int64", "float64")  # every width of key, and both kinds
 FAULTS_SHOWN = 3  # for each strategy
@@ -30,7 +30,7 @@ def say(text: str, end: str = "\n") -> None:
     print(text, end=end, flush=True)
 
 
-def check_strategy(device: Device, cases: list[Case], dtypes: Sequence[str]) -> list[str]:
+def check_strategy(device: CheckedDevice, cases: list[Case], dtypes: Sequence[str]) -> list[str]:
     """Returns what went wrong."""
     facts = device.facts._replace(is_cpu=cases[0] in HOST_CASES)
     faults = []
@@ -44,7 +44,7 @@ def check_strategy(device: Device, cases: list[Case], dtypes: Sequence[str]) -> 
     return faults
 
 
-def check_device(device: Device, dtypes: Sequence[str], is_timed: bool) -> int:
+def check_device(device: CheckedDevice, dtypes: Sequence[str], is_timed: bool) -> int:
     """Returns the number of faults."""
     say(f"\n{device.description}")
     cases = HOST_CASES * device.runs_host_code + KERNEL_CASES * device.runs_kernels

@@ -41,7 +41,6 @@ SHARED_SLICES = {
 }  # work-groups share a slice
 SHARED_TOP_P = {"top_p_part": 500, "top_p_groups_per_unit": 2}  # groups share a row
 DIGESTS = {"cached_buckets": 0}  # isin makes them, however few its members
-COUNTED = {"count_values_length": 0}  # unique looks at the range of any integers
 FEW_BINS = {"top_p_bins": 8, "top_p_list": 4}  # so a cut takes many passes
 SMALL_TILES = {  # of the host's moving windows
     "host_slide_run": 16,
@@ -91,7 +90,7 @@ KERNEL_CASES = [
     *(Case("top_p_bisect", length, {}) for length in (37, 500)),
     Case("top_p_histogram", 5000, {"top_p_part": 10**9}),
     Case("top_p_histogram", 9000, {**SHARED_TOP_P, "top_p_bins": 64}),
-    *(Case(step, 5000, {**DIGESTS, **COUNTED}) for step in STEPS),
+    *(Case(step, 5000, DIGESTS) for step in STEPS),
     Case("group_by_label", 5000, {"seated_groups": 0}),
 ]
 HOST_CASES = [
@@ -115,6 +114,6 @@ HOST_CASES = [
     Case("host_ranked", 10, {**SHARED, **SMALL_TILES}),
     Case("host_top_p_histogram", 700, FEW_BINS),
     Case("host_top_p_histogram", 40_001, SHARED),
-    *(Case(step, 5000, {**SHARED, **COUNTED}) for step in HOST_STEPS),
+    *(Case(step, 5000, SHARED) for step in HOST_STEPS),
     Case("host_group_by_label", 5000, {**SHARED, "host_open_groups": 0}),
 ]

@@ -16,7 +16,7 @@ from .._devices.host import HostDevice
 from .._results import Array
 
 
-class Device(NamedTuple):
+class CheckedDevice(NamedTuple):
     description: str
     facts: DeviceFacts
     runs_host_code: bool
@@ -29,9 +29,9 @@ class Device(NamedTuple):
     lacks: tuple[str, ...] = ()  # dtypes
 
 
-def _host() -> Device:
+def _host() -> CheckedDevice:
     facts = HostDevice().facts
-    return Device(
+    return CheckedDevice(
         f"host: {facts.compute_units} threads",
         facts,
         runs_host_code=True,
@@ -44,7 +44,7 @@ def _host() -> Device:
     )
 
 
-def _sycl(device: Any) -> Device:
+def _sycl(device: Any) -> CheckedDevice:
     import dpctl
 
     from .._devices.sycl import facts_of, tensor
@@ -52,7 +52,7 @@ def _sycl(device: Any) -> Device:
     facts, queue = facts_of(device), dpctl.SyclQueue(device)
     has = {"float16": device.has_aspect_fp16, "float64": device.has_aspect_fp64}
     lacks = tuple(dtype for dtype in has if not has[dtype])
-    return Device(
+    return CheckedDevice(
         f"{device.filter_string}: {device.name.strip()}, driver {device.driver_version}\n"
         f"  {facts.compute_units} cores, sub-groups of {device.sub_group_sizes}, "
         f"{facts.local_bytes >> 10} KB of local memory, "
@@ -70,7 +70,7 @@ def _sycl(device: Any) -> Device:
     )
 
 
-def _cuda(ordinal: int, library: str) -> Device:
+def _cuda(ordinal: int, library: str) -> CheckedDevice:
     module = importlib.import_module(library)
     if library == "torch":
         module.cuda.set_device(ordinal)
@@ -79,7 +79,7 @@ def _cuda(ordinal: int, library: str) -> Device:
     else:
         module.cuda.Device(ordinal).use()
         put, copy, wait = module.asarray, module.copy, module.cuda.runtime.deviceSynchronize
-    return Device(
+    return CheckedDevice(
         f"cuda:{ordinal}: {runtime.cuda().devices()[ordinal][0]}, "
         f"through {library} {module.__version__}",
         CudaDevice(ordinal, lambda: 0).facts,
@@ -99,9 +99,9 @@ def _sycl_devices() -> list[Any]:
     return sorted(importlib.import_module("dpctl").get_devices(), key=lambda found: found.is_cpu)
 
 
-def find() -> dict[str, Callable[[], Device]]:
+def find() -> dict[str, Callable[[], CheckedDevice]]:
     """How to open each, by name. GPUs come first."""
-    found: dict[str, Callable[[], Device]] = {}
+    found: dict[str, Callable[[], CheckedDevice]] = {}
     libraries = [name for name in ("cupy", "torch") if importlib.util.find_spec(name)]
     if runtime.is_built("cuda") and libraries:
         for ordinal in range(len(runtime.cuda().devices())):

@@ -10,7 +10,7 @@ from .._api.extremes import argmin
 from .._api.ordering import argsort, sort
 from .._api.selection import top_k
 from .._api.statistics import median, nanmedian
-from .devices import Device
+from .devices import CheckedDevice
 from .reference import Answer, Reference
 from .trials import Trial
 
@@ -19,7 +19,7 @@ DEPTH = 32  # of a stack of images
 REPEATS = 5
 
 
-def milliseconds(device: Device, call: Callable[..., Any], *arguments: Any) -> float:
+def milliseconds(device: CheckedDevice, call: Callable[..., Any], *arguments: Any) -> float:
     """The best of a few calls. The first also compiles."""
     times = []
     for _ in range(1 + REPEATS):
@@ -30,7 +30,7 @@ def milliseconds(device: Device, call: Callable[..., Any], *arguments: Any) -> f
     return 1000 * min(times)
 
 
-def large_trials(device: Device) -> Iterator[Trial]:
+def large_trials(device: CheckedDevice) -> Iterator[Trial]:
     rng = np.random.default_rng(0)
     x = rng.standard_normal(CPU_ELEMENTS if device.runs_host_code else GPU_ELEMENTS, np.float32)
     array, reference = device.put(x), Reference(x, 0)
@@ -44,7 +44,7 @@ def large_trials(device: Device) -> Iterator[Trial]:
     yield Trial(nanmedian, (device.put(stack),), {"axis": 0}, (medians,))
 
 
-def report(device: Device, say: Callable[..., None], is_timed: bool) -> int:
+def report(device: CheckedDevice, say: Callable[..., None], is_timed: bool) -> int:
     """Returns the number of faults."""
     columns = f"{'milliseconds':58}{'ours':>9}{'a copy':>9}  {device.library}.sort"
     say(f"\n  {columns if is_timed else 'large calls'}")

@@ -23,7 +23,7 @@ from .._libraries import to_host
 from .._results import Array
 from . import cases, sampling_reference, stack_reference
 from .cases import Case
-from .devices import Device
+from .devices import CheckedDevice
 from .reference import Answer, Reference
 
 
@@ -32,6 +32,7 @@ class Trial(NamedTuple):
     arguments: tuple[Any, ...]  # the array first
     options: dict[str, Any]
     answers: tuple[Answer | None, ...]  # one for each result; None where any will do
+    is_explained: bool = True  # False if the strategy depends on the elements, unseen by `explain`
 
     def __str__(self) -> str:
         x, *others = self.arguments
@@ -51,7 +52,7 @@ class Trial(NamedTuple):
             steps = explain(self.function, *self.arguments, **self.options).steps
         except Exception:  # the call itself will report it
             return False
-        return strategy not in [taken for _, taken in steps]
+        return self.is_explained and strategy not in [taken for _, taken in steps]
 
     def fault(self) -> str | None:
         try:
@@ -100,7 +101,7 @@ def ranking_trials(
         yield Trial(nanargmin, (array,), along, reference.at(0)[1:])
 
 
-def statistics_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+def statistics_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[Trial]:
     rng, array = np.random.default_rng(x.shape), device.put(x)
     where, weights = rng.random(x.shape) < 0.7, rng.integers(0, 4, x.shape, np.uint8)
     options = {"axis": axis, "where": device.put(where)}
@@ -115,7 +116,7 @@ def statistics_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Tr
     yield from group_trials(device, x, axis)
 
 
-def group_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+def group_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[Trial]:
     rng = np.random.default_rng(x.shape)
     labels = rng.choice(np.array([-1, 0, 2, 3], np.int32), x.shape[axis], p=[0.04, 0.8, 0.15, 0.01])
     for rows in (x, x.take([0], 1 - axis)):  # the elements of a single slice are moved
@@ -124,7 +125,7 @@ def group_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
         yield Trial(group_median, arguments, {"axis": axis, "groups": 4}, (medians,))
 
 
-def top_p_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+def top_p_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[Trial]:
     length, rows = x.shape[axis], x.shape[1 - axis]
     counts = np.resize(np.array([length, 20, length // 2], np.int32), rows)
     shares, answer = sampling_reference.clear_cut(x, counts, axis)
@@ -132,7 +133,7 @@ def top_p_trials(device: Device, x: NDArray[Any], axis: int) -> Iterator[Trial]:
     yield Trial(keep_top, (device.put(x),), options, (answer,))
 
 
-def window_trials(device: Device, strategy: str, side: int, dtype: str) -> Iterator[Trial]:
+def window_trials(device: CheckedDevice, strategy: str, side: int, dtype: str) -> Iterator[Trial]:
     """Without NaNs and negative zeros, and with them."""
     irregular = awkward((35, 130), dtype)
     for x in (np.nan_to_num(irregular) + 1, irregular):
@@ -151,7 +152,7 @@ def window_trials(device: Device, strategy: str, side: int, dtype: str) -> Itera
             yield Trial(rolling_median, (array, side, axis), {"min_count": 1}, (answer,))
 
 
-def search_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+def search_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial]:
     array, ordered = device.put(x), Reference(x, 0).sorted
     haystack, places = device.put(ordered), Answer(np.searchsorted(ordered, x))
     yield Trial(searchsorted, (haystack, array), {}, (places,))
@@ -163,7 +164,7 @@ def search_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
     yield Trial(isin, (many, array[::3]), {}, (Answer(np.resize(np.isin(x, x[::3]), 2**20)),))
 
 
-def elementwise_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+def elementwise_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial]:
     array, reference = device.put(x), Reference(x, 0)
     yield Trial(
         take_along_axis, (array, device.put(reference.order)), {}, (Answer(reference.sorted),)
@@ -180,7 +181,7 @@ def elementwise_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
         yield Trial(lexsort, ((array, array[:]),), {}, (Answer(reference.order),))
 
 
-def run_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+def run_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial]:
     array, ordered = device.put(x), Reference(x, 0).sorted
     counts = Answer(np.unique_counts(x).counts)
     yield Trial(unique_all, (array,), {}, (None, None, None, counts))
@@ -190,15 +191,14 @@ def run_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
         yield Trial(unique_counts, (array,), {}, (None, counts))
 
 
-def counting_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
-    if x.dtype.kind != "f":
-        few = x % 200
-        yield Trial(
-            unique_counts, (device.put(few),), {}, tuple(map(Answer, np.unique_counts(few)))
-        )
+def counting_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial]:
+    """Only many integers are counted. Wide ones are if their range turns out to be small."""
+    few = np.resize(x.view(f"u{x.itemsize}") % 200, 2**16 + x.size)
+    answers = tuple(map(Answer, np.unique_counts(few)))
+    yield Trial(unique_counts, (device.put(few),), {}, answers, is_explained=x.itemsize <= 2)
 
 
-def rank_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+def rank_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial]:
     array = device.put(x)
     for length in (50, x.size):  # pairs are compared, or the sorted row is walked
         lesser = np.searchsorted(np.sort(x[:length]), x[:length])
@@ -206,7 +206,7 @@ def rank_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
         yield Trial(rankdata, (array[:length], "min"), {"nan_policy": "omit"}, (ranks,))
 
 
-def partition_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+def partition_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial]:
     if x.itemsize > 1:  # bytes are sorted instead
         # A partition keeps the input's order on either side of its pivot's value.
         pivot = Reference(x, 0).sorted[x.size // 2]
@@ -214,13 +214,13 @@ def partition_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
         yield Trial(partition, (device.put(x), x.size // 2), {}, (Answer(parted),))
 
 
-def sorted_row_trials(device: Device, x: NDArray[Any]) -> Iterator[Trial]:
+def sorted_row_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial]:
     q = np.linspace(0, 1, 33).tolist()
     yield Trial(nanquantile, (device.put(x), q), {}, (Reference(x, 0).nanquantile(q),))
 
 
 # For each of cases.STEPS, its trials on one row.
-STEP_TRIALS: dict[str, Callable[[Device, NDArray[Any]], Iterator[Trial]]] = {
+STEP_TRIALS: dict[str, Callable[[CheckedDevice, NDArray[Any]], Iterator[Trial]]] = {
     "read_sorted": sorted_row_trials,
     "binary_search": search_trials,
     "count_values": counting_trials,
@@ -232,7 +232,7 @@ STEP_TRIALS: dict[str, Callable[[Device, NDArray[Any]], Iterator[Trial]]] = {
 }
 
 
-def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Trial]:
+def trials_of(device: CheckedDevice, strategy: str, length: int, dtype: str) -> list[Trial]:
     """On rows, on columns, and on a cropped image, which is one row of two strides."""
     if step_trials := STEP_TRIALS.get(strategy.removeprefix("host_")):
         return list(step_trials(device, awkward((length,), dtype)))
@@ -253,7 +253,7 @@ def trials_of(device: Device, strategy: str, length: int, dtype: str) -> list[Tr
     return trials
 
 
-def faults_of(device: Device, case: Case, dtype: str) -> list[str]:
+def faults_of(device: CheckedDevice, case: Case, dtype: str) -> list[str]:
     """The case's strategy must be forced. Its rows or windows shrink until they fit on the chip."""
     length = case.length
     while length:

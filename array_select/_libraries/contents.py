@@ -145,7 +145,7 @@ def check_no_unit(function: str, name: str, unit: Any) -> None:
 
 
 def check_same_unit(function: str, first: tuple[str, Any], second: tuple[str, Any]) -> None:
-    """Each is a name and a unit. CoOperand one with a unit, bare numbers count as in that unit."""
+    """Each is a name and a unit. Beside one with a unit, bare numbers count as in that unit."""
     (name, unit), (other_name, other) = first, second
     if unit is not None and other is not None and other != unit:
         raise TypeError(

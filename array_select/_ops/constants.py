@@ -33,7 +33,7 @@ class Constant(NamedTuple):
 
     @classmethod
     def of_number(cls, function: str, name: str, number: Number, beside: DType) -> "Constant":
-        """CoOperand floats, the standard gives a number their dtype."""
+        """Beside floats, the standard gives a number their dtype."""
         wider = (INT64, UINT64) if isinstance(number, int) else ()
         for dtype in (beside, *wider, FLOAT64, COMPLEX128):
             bits = to_bits(number, dtype)

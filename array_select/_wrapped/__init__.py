@@ -50,7 +50,7 @@ def unwrap(
     for name, value in zip(names, inputs, strict=True):
         array, unit_of[name] = _around_another_library(function, name, value)
         arrays.append(array)
-    # CoOperand a device's array, a list is a constant or an error, and `calls.run` sees to that.
+    # Beside a device's array, a list is a constant or an error, and `calls.run` sees to that.
     if not any(map(is_on_device, arrays)):
         for number, (name, array) in enumerate(zip(names, arrays, strict=True)):
             if _is_in_memory_wrapper(array):

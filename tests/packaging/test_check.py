@@ -58,12 +58,12 @@ def test_every_kind_of_launch_has_a_trial(device, cases, facts):
 
 
 def test_every_device_passes_with_optimised_kernels(tmp_path):
-    done = check("-m", "array_select", "--dtypes", "float32", "int64", folder=tmp_path)
+    done = check("-m", "array_select", "--dtypes", "float32", folder=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith(f"Every answer was right on {', '.join(devices.find())}.\n")
     has_kernels = any(library.family == "usm" or library.is_gpu for library in LIBRARIES)
     for case in KERNEL_CASES if has_kernels else HOST_CASES:
-        assert f"] {case.strategy + ':':22} float32 int64  ok" in done.stdout
+        assert f"] {case.strategy + ':':22} float32  ok" in done.stdout
     assert done.stdout.count("  nanmedian(float32(32, ") == len(devices.find())
 
 
@@ -97,7 +97,7 @@ if __name__ == "__main__":
             "calls\n      nanargmin(uint8(70, 13), axis=1): element ",
         ),
         ("raise RuntimeError('no compiler')", "axis=1): RuntimeError: no compiler"),
-        ("os.kill(os.getpid(), signal.SIGKILL)", "host_reduce:   uint8\n  CRASHED: Killed"),
+        ("os.kill(os.getpid(), signal.SIGKILL)", f"{'host_reduce:':22} uint8\n  CRASHED: Killed"),
     ],
     ids=["mismatch", "error", "crash"],
 )
@@ -106,7 +106,7 @@ def test_a_fault_is_placed_and_fails_the_check(tmp_path, fault, report):
     done = check("faulty.py", folder=tmp_path)
     assert done.returncode == 1
     assert report in done.stdout
-    assert "host_adaptive_sort:     uint8 float16 float32 int64 float64  ok" in done.stdout
+    assert f"{'host_adaptive_sort:':22} uint8 float16 float32 int64 float64  ok" in done.stdout
     assert "FAILED on host." in done.stdout
 
 

@@ -89,5 +89,5 @@ def test_a_kernel_counts_as_run_only_once_it_is_launched(tmp_path):
     log.write_text("".join(json.dumps(event) + "\n" for event in events))
     assert kernels.never_launched(GPUS["a770"], log) == [only_compiled]
     on_b580 = {kernel.name for kernel in kernels.never_launched(GPUS["b580"], log)}
-    assert {"Reply<u32,double>", "Take<Pair<u64>>"} < on_b580
-    assert not {"Reply<u64,float>", "Take<Pair<u32>>"} & on_b580
+    assert {"Reply<u32,double>", "TakeKernel<Pair<u64>>"} < on_b580
+    assert not {"Reply<u64,float>", "TakeKernel<Pair<u32>>"} & on_b580

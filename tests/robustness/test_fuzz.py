@@ -135,7 +135,8 @@ def fuzz(request, library, kind):
         pattern = pattern or pick(rng, "random", "bits", pick(rng, *patterns.PATTERNS))
         trial = Trial(library, kind, far, rng, dtype, lengths, pattern)
         command = f"FUZZ_SEEDS={seed} FUZZ_LIBRARIES={library} pytest "
-        story = f"{pattern} {dtype}, {trial.layout}\n{command}{shlex.quote(request.node.nodeid)}"
+        node = f"{request.path}::{request.node.name}"
+        story = f"{pattern} {dtype}, {trial.layout}\n{command}{shlex.quote(node)}"
         print(story, flush=True)  # with -s, this is the last word before a crash
         try:
             test(trial)

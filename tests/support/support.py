@@ -73,13 +73,6 @@ def needs_sycl(test):
     return test
 
 
-def pytest_itemcollected(item):
-    """Gives the marker `sycl` to each test of a USM library. conftest.py imports this hook."""
-    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
-    if any(isinstance(p, libraries.Library) and p.family in ("usm", "dpnp") for p in parameters):
-        item.add_marker("sycl")
-
-
 def assert_same(got, expected, context=""):
     """The same shape, dtype and bits."""
     got, expected = np.asarray(got), np.asarray(expected)

@@ -21,7 +21,7 @@ from .copies import Copies
 from .graphs import Layer, with_step
 from .narrowing import Schedule
 from .pieces import Piece
-from .search import Answer, Question, Stage
+from .search import Answered, Question, Stage
 from .slices import Slices
 
 # dask shows a task by the words that its key starts with, and a digit would end them.
@@ -102,7 +102,7 @@ def _read(
     block = read(question.function, block)
     pieces = Piece.all_of(question.operation, blocks.Bundle(block, beside), offsets, shape)
     return [
-        (stage, None if isinstance(stage, Answer) else stage.read(stage.question.weighed(piece)))
+        (stage, None if isinstance(stage, Answered) else stage.read(stage.question.weighed(piece)))
         for stage, piece in zip(stages, pieces, strict=True)
     ]
 
@@ -111,19 +111,19 @@ def _merge(*parts: Readings) -> Readings:
     merged = []
     for readings in zip(*parts, strict=True):
         stage, read = readings[0][0], [own for _, own in readings]
-        merged.append((stage, None if isinstance(stage, Answer) else stage.merge(read)))
+        merged.append((stage, None if isinstance(stage, Answered) else stage.merge(read)))
     return merged
 
 
 def _after(readings: Readings) -> list[Stage]:
-    return [stage if isinstance(stage, Answer) else stage.after(read) for stage, read in readings]
+    return [stage if isinstance(stage, Answered) else stage.after(read) for stage, read in readings]
 
 
 def _any_unanswered(*lists: list[Stage]) -> bool:
-    return not all(isinstance(stage, Answer) for stages in lists for stage in stages)
+    return not all(isinstance(stage, Answered) for stages in lists for stage in stages)
 
 
-def _results(question: Question, answers: list[Answer]) -> tuple[NDArray[Any], ...]:
+def _results(question: Question, answers: list[Answered]) -> tuple[NDArray[Any], ...]:
     operation = question.operation
     values = blocks.join(question.function, [answer.values[:, None] for answer in answers])
     dtype = numpy_dtype(operation.index_dtype) if isinstance(operation, KthValue) else np.int64

@@ -1,6 +1,6 @@
 """The search for one slice's quantiles or k-th value, as stages that each take passes.
 
-    Weighing -> CountValues -> Values -> Indices -> Fetch -> Answer
+    Weighing -> CountValues -> Values -> Indices -> Fetch -> Answered
 
 A stage `read`s each piece, `merge`s what it read, and says which stage comes `after` that. Only
 weights need `Weighing`, and most searches end with `Values`. `Indices` finds which of the equal
@@ -72,11 +72,11 @@ class Question:
             return piece
         return piece.weighed(self.operation, self.scale)
 
-    def answer(self, values: NDArray[Any], index: int = 0) -> "Answer":
-        return Answer(np.ma.array(values, mask=False) if self.is_masked else values, index)
+    def answer(self, values: NDArray[Any], index: int = 0) -> "Answered":
+        return Answered(np.ma.array(values, mask=False) if self.is_masked else values, index)
 
 
-class Answer(NamedTuple):
+class Answered(NamedTuple):
     values: NDArray[Any]  # one for each quantile
     flat_index: int  # if it is wanted, and so there is one value
 
@@ -153,7 +153,7 @@ class CountValues:
         elif valid == 0 or (counted.first_missing and not operation.skip_nans):
             element = np.ma.array(missing) if question.is_masked else missing
             values = _of_one(operation, element, is_dropped=not counted.first_missing)
-            return Answer(values, 0 if operation.skip_nans else index)
+            return Answered(values, 0 if operation.skip_nans else index)
         elif question.scale and (finer := question.scale.refined(valid)) != question.scale:
             return CountValues(dataclasses.replace(question, scale=finer))
         else:
@@ -287,4 +287,4 @@ class Fetch:
         return self.question.answer(values, int(self.indices[0]))
 
 
-Stage = Weighing | CountValues | Values | Indices | Fetch | Answer
+Stage = Weighing | CountValues | Values | Indices | Fetch | Answered

@@ -1,6 +1,7 @@
 // The request behind partition and argpartition, once their pivots are selected.
 #pragma once
 
+#include "algorithms/partition/thresholds.hpp" // which Python reads, before it makes a request
 #include "core/request.hpp"
 
 namespace sel::op {

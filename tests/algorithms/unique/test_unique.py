@@ -1,4 +1,4 @@
-"""unique on long input: the census of a small range, and runs that cross chunks."""
+"""unique on long input: the counts of a small range, and runs that cross chunks."""
 
 import numpy as np
 import oracle
@@ -69,7 +69,7 @@ def test_runs_of_every_length(planned, dtype):
 
 @pytest.mark.parametrize("dtype", ["uint8", "int32"])
 def test_an_overwritten_input_has_an_inverse_in_range(planned, dtype):
-    """Its range, its census and its inverse each come from a read of their own."""
+    """Its range, its counts and its inverse each come from a read of their own."""
     with being_overwritten(planned, (2**16,), dtype) as x:
         for _ in range(12):
             values, inverse = sel.unique_inverse(x)

@@ -2,8 +2,7 @@
 // A thread takes a tile of 64 rows at a time. A leading axis has a tile's layout already.
 //
 //   tile-inl.hpp       reads the rows into a tile of keys
-//   encodings-inl.hpp  the three forms in which a tile is sorted
-//   network-inl.hpp    the network that sorts them
+//   encodings-inl.hpp  the three forms in which a tile goes through the network
 //   positions-inl.hpp  where a selection's targets lie in each lane
 //   epilogue-inl.hpp   writes a selection's results from a sorted tile
 //   run-inl.hpp        puts these together for each operation

@@ -15,9 +15,9 @@ namespace sel::HWY_NAMESPACE {
 
 // A set of ranks, with a finger on the word where the last search ended. The next one mostly ends
 // there too. To bound the others, each level above the words counts 64 times as many ranks at once.
-class RankSet {
+class RankBitmap {
 public:
-  RankSet(const host_ranked::Space &space, i64 ranks) : words_(space.bits) {
+  RankBitmap(const host_ranked::Space &space, i64 ranks) : words_(space.bits) {
     i64 size = ceil_div(ranks, 64);
     std::fill_n(words_, size, 0);
     for (u32 *next = space.counts; size > 64; next += size) {
@@ -81,7 +81,7 @@ HWY_NOINLINE void roll_over_tile(const Rolling<K, Real> &rolling, const host_ran
   u32 *ranks = static_cast<u32 *>(space.index);
   for (i64 rank = 0; rank < places; ++rank) ranks[never_gathered(tile.position(rank))] = u32(rank);
 
-  RankSet window(space, places);
+  RankBitmap window(space, places);
   i64 not_missing = 0;
   const auto toggle = [&](i64 position, int change) SEL_INLINED {
     window.toggle(ranks[position], change);
