@@ -15,6 +15,15 @@ target_compile_options(host_settings INTERFACE "$<$<CXX_COMPILER_ID:IntelLLVM>:-
 
 Python_add_library(_host MODULE WITH_SOABI src_cpp/backends/host/module.cpp src_cpp/primitives/cpu/threads.cpp)
 add_strategies(simd src_cpp/backends/host/strategy.cpp run-inl.hpp host_settings)
+
+# This strategy would take over a minute on one core, so a second unit takes half of the key types.
+get_target_property(definitions simd_host_statistics COMPILE_DEFINITIONS)
+add_library(simd_host_statistics_2 OBJECT src_cpp/backends/host/strategy.cpp)
+target_link_libraries(simd_host_statistics_2 PRIVATE host_settings)
+target_compile_definitions(simd_host_statistics_2 PRIVATE ${definitions} SEL_HALF=2)
+target_compile_definitions(simd_host_statistics PRIVATE SEL_HALF=1)
+list(APPEND simd_strategies simd_host_statistics_2)
+
 target_compile_definitions(_host PRIVATE
   SEL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 

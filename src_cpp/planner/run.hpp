@@ -19,12 +19,15 @@
 
 #include <variant>
 
-// For a back end's strategy.cpp: compiles `run` for the strategy SEL_STRATEGY, at each key width.
-#define SEL_COMPILE_RUN(Backend)                                                                   \
-  template void run<u8>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);        \
-  template void run<u16>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);       \
-  template void run<u32>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);       \
-  template void run<u64>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);
+// For a back end's strategy.cpp: compiles `run` for the strategy SEL_STRATEGY and the key type K,
+#define SEL_COMPILE_RUN(K, Backend)                                                                \
+  template void run<K>(Backend &, const SEL_STRATEGY &, const AnyTask &, const Buffers &);
+// or for all four key types.
+#define SEL_COMPILE_RUNS(Backend)                                                                  \
+  SEL_COMPILE_RUN(u8, Backend)                                                                     \
+  SEL_COMPILE_RUN(u16, Backend)                                                                    \
+  SEL_COMPILE_RUN(u32, Backend)                                                                    \
+  SEL_COMPILE_RUN(u64, Backend)
 
 namespace sel {
 

@@ -58,12 +58,12 @@ def test_every_kind_of_launch_has_a_trial(device, cases, facts):
 
 
 def test_every_device_passes_with_optimised_kernels(tmp_path):
-    done = check("-m", "array_select", "--dtypes", "float32", folder=tmp_path)
+    done = check("-m", "array_select", "--dtypes", "float32", "int64", folder=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith(f"Every answer was right on {', '.join(devices.find())}.\n")
     has_kernels = any(library.family == "usm" or library.is_gpu for library in LIBRARIES)
     for case in KERNEL_CASES if has_kernels else HOST_CASES:
-        assert f"] {case.strategy + ':':22} float32  ok" in done.stdout
+        assert f"] {case.strategy + ':':22} float32 int64  ok" in done.stdout
     assert done.stdout.count("  nanmedian(float32(32, ") == len(devices.find())
 
 

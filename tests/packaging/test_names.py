@@ -13,7 +13,7 @@ ALGORITHMS = ROOT / "src_cpp/algorithms"
 # Each of these is the same part of many strategies or kernels.
 ROLES = {"Strategy", "Space", "Local", "Found"}
 DEFINITIONS = {
-    "src_cpp": r"\b(?:struct|class|union) (?:alignas\(\w+\) )?([A-Z]\w+)(?: final)?(?: : [^;{]+)? \{",
+    "src_cpp": r"\b(?:struct|class|union) (?:alignas\(\w+\) )?([A-Z]\w+)(?: : [^;{]+)? \{",
     "array_select": r"(?m)^class (\w+)",
 }
 

@@ -7,5 +7,5 @@
 #include SEL_SOURCE
 
 namespace sel {
-SEL_COMPILE_RUN(Cuda)
+SEL_COMPILE_RUNS(Cuda)
 }

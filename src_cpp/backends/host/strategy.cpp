@@ -1,5 +1,6 @@
 // One host strategy, compiled for each instruction set of targets.hpp. Highway picks one at run
-// time. The build sets SEL_STRATEGY, and SEL_SOURCE to its run-inl.hpp.
+// time. The build sets SEL_STRATEGY, and SEL_SOURCE to its run-inl.hpp. It compiles a large
+// strategy in two halves, with SEL_HALF.
 #include "backends/host/host.hpp"
 #include "backends/host/targets.hpp"
 #include "planner/run.hpp"
@@ -31,7 +32,15 @@ void run(B &, const S &strategy, const AnyTask &task, const Buffers &buffers) {
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(run_task<K>)(strategy, task, buffers);
 }
 
-SEL_COMPILE_RUN(Host)
+#if SEL_HALF == 1
+SEL_COMPILE_RUN(u8, Host)
+SEL_COMPILE_RUN(u32, Host)
+#elif SEL_HALF == 2
+SEL_COMPILE_RUN(u16, Host)
+SEL_COMPILE_RUN(u64, Host)
+#else
+SEL_COMPILE_RUNS(Host)
+#endif
 
 } // namespace sel
 #endif

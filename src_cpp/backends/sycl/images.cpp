@@ -6,6 +6,6 @@
 #include SEL_SOURCE
 
 namespace sel {
-SEL_COMPILE_RUN(Sycl<Emitter>)
+SEL_COMPILE_RUNS(Sycl<Emitter>)
 }
 #endif

@@ -6,5 +6,5 @@
 #include SEL_SOURCE
 
 namespace sel {
-SEL_COMPILE_RUN(Sycl<Chain>)
+SEL_COMPILE_RUNS(Sycl<Chain>)
 }
