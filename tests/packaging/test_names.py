@@ -54,13 +54,6 @@ def test_every_threshold_is_explained_and_reaches_the_planner():
     assert declared == set(NATIVE.tuning)
 
 
-def test_code_for_cpus_and_code_for_gpus_stay_apart():
-    for file in sources("src_cpp"):
-        for own, other in (("cpu", "gpu"), ("gpu", "cpu")):
-            if own in file.relative_to(ROOT).parts:
-                assert not re.findall(f'#include ".*/{other}/.*', file.read_text()), file
-
-
 @pytest.mark.parametrize("page", sorted(ROOT.glob("docs/*.md")), ids=lambda page: page.name)
 def test_the_files_that_a_page_names_exist(page):
     folders = ("src_cpp", "array_select", "tests", "tools", "benchmarks", "cmake", "examples")

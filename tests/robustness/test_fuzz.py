@@ -72,7 +72,7 @@ class Trial:
     """One array, drawn at random. `x` is its twin in NumPy."""
 
     def __init__(self, library, kind, far, rng, dtype, lengths, pattern):
-        self.library, self.rng = library, rng
+        self.library, self.kind, self.rng = library, kind, rng
         # More short rows than a group or a tile of lanes takes, and more than one long row.
         most = lengths[1]
         rows = between(rng, *(130, 170) if most <= 100 else (3, 40) if most <= 600 else (2, 3))
@@ -334,6 +334,8 @@ def partition(trial, strategy):
 
 
 def many_quantiles(trial, strategy):
+    if trial.kind is layouts.too_many_strides:  # such rows are copied, and then never sorted
+        strategy = strategy.replace("read_sorted", "elementwise")
     check, axes = trial.whole(strategy)
     q = trial.rng.random(between(trial.rng, 33, 40)).tolist()
     check.nanquantile(q, axis=axes, method=trial.pick(*oracle.METHODS))
