@@ -24,7 +24,7 @@ template <class Use> void for_each_task(Use use) {
 template <class R> Asked asked_by(py::handle request, Task<R> task) {
   const auto &names = field_names<R>();
   for (const auto &[key, _] : field<py::dict>(request, "__dict__")) {
-    const auto name = key.cast<std::string_view>();
+    const auto name = py::cast<std::string_view>(key);
     if (name != "operation" && std::ranges::count(names, name) == 0)
       throw py::type_error(std::string(R::kName) + " has no field " + std::string(name));
   }

@@ -169,12 +169,16 @@ private:
     const bool has_one_key = passed.key == last.key;
     const bool p_follows = goal.weighs && !weighs;
     const u64 room = sizes.list_length;
-    if (p_follows && before + in_window <= room) { // all up to the cut fit in the list
+    const bool all_kept_fit_in_list = p_follows && before + in_window <= room;
+    const bool whole_window_stays =
+        wanted >= before + in_window || (has_one_key && passed.index + 1 >= last.index);
+    if (all_kept_fit_in_list) {
       passed = {0, -1}, before = 0;
       pass = TopPPass::sift;
-    } else if (wanted >= before + in_window || (has_one_key && passed.index + 1 >= last.index)) {
-      end_search(last);                                                    // the whole window stays
-    } else if (!p_follows && in_window <= room * least_measure(softmax)) { // the window fits in it
+    } else if (whole_window_stays) {
+      end_search(last);
+    } else if (!p_follows &&
+               in_window <= room * least_measure(softmax)) { // the window fits in the list
       pass = TopPPass::sift;
     } else {
       pass = has_one_key ? TopPPass::indices : TopPPass::keys;
