@@ -1,9 +1,9 @@
 // Interpolates many results at once, so that the arithmetic vectorises and takes no branches.
-#if defined(SEL_SIMD_BLEND_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_BLEND_INL
-#undef SEL_SIMD_BLEND_INL
+#if defined(SEL_PRIMITIVES_BLEND_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_BLEND_INL
+#undef SEL_PRIMITIVES_BLEND_INL
 #else
-#define SEL_SIMD_BLEND_INL
+#define SEL_PRIMITIVES_BLEND_INL
 #endif
 
 #include "core/blender.hpp"

@@ -1,11 +1,11 @@
 // A row as blocks of keys, and steps over such a block.
 //
 // Highway compiles a -inl.hpp file once for each instruction set, so its guard toggles.
-#if defined(SEL_SIMD_BLOCKS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_BLOCKS_INL
-#undef SEL_SIMD_BLOCKS_INL
+#if defined(SEL_PRIMITIVES_BLOCKS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_BLOCKS_INL
+#undef SEL_PRIMITIVES_BLOCKS_INL
 #else
-#define SEL_SIMD_BLOCKS_INL
+#define SEL_PRIMITIVES_BLOCKS_INL
 #endif
 
 #include "core/row.hpp"

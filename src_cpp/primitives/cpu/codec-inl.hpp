@@ -1,9 +1,9 @@
 // The key codec on vectors, and the way back to the bits that keys lose.
-#if defined(SEL_SIMD_CODEC_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_CODEC_INL
-#undef SEL_SIMD_CODEC_INL
+#if defined(SEL_PRIMITIVES_CODEC_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_CODEC_INL
+#undef SEL_PRIMITIVES_CODEC_INL
 #else
-#define SEL_SIMD_CODEC_INL
+#define SEL_PRIMITIVES_CODEC_INL
 #endif
 
 #include "primitives/cpu/blocks-inl.hpp"

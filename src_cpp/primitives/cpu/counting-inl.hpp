@@ -1,11 +1,11 @@
 // The counting and the sums behind a stable scatter of a row into bins. The row is cut into pieces,
 // and each is counted in a table of its own. The sums of those tables then tell each piece where in
 // each bin its elements belong.
-#if defined(SEL_COUNTING_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_COUNTING_INL
-#undef SEL_COUNTING_INL
+#if defined(SEL_PRIMITIVES_COUNTING_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_COUNTING_INL
+#undef SEL_PRIMITIVES_COUNTING_INL
 #else
-#define SEL_COUNTING_INL
+#define SEL_PRIMITIVES_COUNTING_INL
 #endif
 
 #include "primitives/cpu/threads.hpp"

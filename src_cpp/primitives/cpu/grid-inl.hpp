@@ -1,9 +1,9 @@
 // Copies between neighbouring rows of any layout and a dense tile.
-#if defined(SEL_SIMD_GRID_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_GRID_INL
-#undef SEL_SIMD_GRID_INL
+#if defined(SEL_PRIMITIVES_GRID_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_GRID_INL
+#undef SEL_PRIMITIVES_GRID_INL
 #else
-#define SEL_SIMD_GRID_INL
+#define SEL_PRIMITIVES_GRID_INL
 #endif
 
 #include "primitives/cpu/blocks-inl.hpp"
@@ -73,7 +73,10 @@ struct Steps {
 
 template <class T>
 HWY_INLINE void copy_grid(const T *from, Steps in, T *to, Steps out, i64 a, i64 b) {
-  if (a == 1 && in.b == 1 && out.b == 1) return void(std::copy_n(from, b, to));
+  if (in.b == 1 && out.b == 1 && (a == 1 || b * i64(sizeof(T)) >= kCacheLine)) {
+    for (i64 i = 0; i < a; ++i) std::copy_n(from + i * in.a, b, to + i * out.a);
+    return;
+  }
   if (in.b == 1 && out.a == 1) return transpose(from, in.a, to, out.b, a, b);
   if (in.a == 1 && out.b == 1) return transpose(from, in.b, to, out.a, b, a);
   for (i64 i = 0; i < a; ++i) {

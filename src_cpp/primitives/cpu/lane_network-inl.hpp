@@ -1,11 +1,11 @@
 // A sorting network over vectors. A tile holds element i of lane w at [i * pitch + w]. Blocks of 8
 // elements are sorted in registers; then Batcher's network runs over the blocks, with a merge of
 // two blocks as its comparator.
-#if defined(SEL_HOST_LANES_NETWORK_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_LANES_NETWORK_INL
-#undef SEL_HOST_LANES_NETWORK_INL
+#if defined(SEL_PRIMITIVES_LANE_NETWORK_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_LANE_NETWORK_INL
+#undef SEL_PRIMITIVES_LANE_NETWORK_INL
 #else
-#define SEL_HOST_LANES_NETWORK_INL
+#define SEL_PRIMITIVES_LANE_NETWORK_INL
 #endif
 
 #include "primitives/cpu/block_merge.hpp"

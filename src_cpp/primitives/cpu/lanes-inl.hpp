@@ -1,11 +1,11 @@
 // A tile of up to kHostLanes neighbouring rows, one in each SIMD lane, and the way from its lanes
 // to their results. Element i of lane w is at [i * lane_pitch + w]. Lanes past the last row are
 // worked on, but never stored.
-#if defined(SEL_LANES_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_LANES_INL
-#undef SEL_LANES_INL
+#if defined(SEL_PRIMITIVES_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_LANES_INL
+#undef SEL_PRIMITIVES_LANES_INL
 #else
-#define SEL_LANES_INL
+#define SEL_PRIMITIVES_LANES_INL
 #endif
 
 #include "primitives/cpu/blend-inl.hpp"

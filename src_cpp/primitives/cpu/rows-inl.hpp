@@ -1,10 +1,10 @@
 // Hands rows to the strategies that take one at a time. Strided rows are gathered a few neighbours
 // at a time, so that each cache line is fetched once, and results are scattered the same way.
-#if defined(SEL_SIMD_ROWS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_ROWS_INL
-#undef SEL_SIMD_ROWS_INL
+#if defined(SEL_PRIMITIVES_ROWS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_ROWS_INL
+#undef SEL_PRIMITIVES_ROWS_INL
 #else
-#define SEL_SIMD_ROWS_INL
+#define SEL_PRIMITIVES_ROWS_INL
 #endif
 
 #include "primitives/cpu/grid-inl.hpp"

@@ -1,9 +1,9 @@
 // Ranks in a buffer of keys, and the way from them to the epilogue.
-#if defined(SEL_SIMD_SELECTOR_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_SELECTOR_INL
-#undef SEL_SIMD_SELECTOR_INL
+#if defined(SEL_PRIMITIVES_SELECTOR_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_PRIMITIVES_SELECTOR_INL
+#undef SEL_PRIMITIVES_SELECTOR_INL
 #else
-#define SEL_SIMD_SELECTOR_INL
+#define SEL_PRIMITIVES_SELECTOR_INL
 #endif
 
 #include "primitives/cpu/keys.hpp"

@@ -70,7 +70,7 @@ void rank_tile(const ranks::RankedRows<K> &ranking, const LaneRows &lanes) {
               static_cast<Bits *>(ranking.ranks.data));
 }
 
-// Walk for one chunk, in steps that have no branch. `run_lengths` are those that start before it.
+// Walk for one chunk, in steps that have no branch. `runs` are those that start before it.
 template <class K, class T> void rank_chunk(const ranks::Walk<K> &walk, Slot slot, i64 runs) {
   const ranks::ArgsortedRow<K> sorted = walk.ordered(slot.row);
   const i64 length = sorted.row.length, first = slot.index * walk.chunk;

@@ -1,10 +1,10 @@
 // Selections in rows that a sort would only copy or count. They need no scratch, so every host
 // strategy that takes a row at a time can try them first.
-#if defined(SEL_HOST_SELECT_SHORTCUTS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SELECT_SHORTCUTS_INL
-#undef SEL_HOST_SELECT_SHORTCUTS_INL
+#if defined(SEL_SELECT_SHORTCUTS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_SELECT_SHORTCUTS_INL
+#undef SEL_SELECT_SHORTCUTS_INL
 #else
-#define SEL_HOST_SELECT_SHORTCUTS_INL
+#define SEL_SELECT_SHORTCUTS_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/plan.hpp"

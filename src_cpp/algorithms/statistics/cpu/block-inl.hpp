@@ -1,9 +1,9 @@
 // A slice as blocks of keys, and what the three ways compute with.
-#if defined(SEL_HOST_SUMMARY_BLOCK_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SUMMARY_BLOCK_INL
-#undef SEL_HOST_SUMMARY_BLOCK_INL
+#if defined(SEL_STATISTICS_BLOCK_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_STATISTICS_BLOCK_INL
+#undef SEL_STATISTICS_BLOCK_INL
 #else
-#define SEL_HOST_SUMMARY_BLOCK_INL
+#define SEL_STATISTICS_BLOCK_INL
 #endif
 
 #include "algorithms/statistics/reals.hpp"

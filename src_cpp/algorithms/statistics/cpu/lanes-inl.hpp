@@ -1,10 +1,10 @@
 // quantiles.hpp and spread.hpp for a whole tile. Most steps are loops over the lanes, which
 // vectorise.
-#if defined(SEL_HOST_SUMMARY_LANES_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SUMMARY_LANES_INL
-#undef SEL_HOST_SUMMARY_LANES_INL
+#if defined(SEL_STATISTICS_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_STATISTICS_LANES_INL
+#undef SEL_STATISTICS_LANES_INL
 #else
-#define SEL_HOST_SUMMARY_LANES_INL
+#define SEL_STATISTICS_LANES_INL
 #endif
 
 #include "algorithms/statistics/cpu/tile-inl.hpp"

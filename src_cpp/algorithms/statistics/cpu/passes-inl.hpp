@@ -1,9 +1,9 @@
 // The passes of statistics/search.hpp, over a slice of any length.
-#if defined(SEL_HOST_SUMMARY_PASSES_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SUMMARY_PASSES_INL
-#undef SEL_HOST_SUMMARY_PASSES_INL
+#if defined(SEL_STATISTICS_PASSES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_STATISTICS_PASSES_INL
+#undef SEL_STATISTICS_PASSES_INL
 #else
-#define SEL_HOST_SUMMARY_PASSES_INL
+#define SEL_STATISTICS_PASSES_INL
 #endif
 
 #include "algorithms/statistics/cpu/block-inl.hpp"

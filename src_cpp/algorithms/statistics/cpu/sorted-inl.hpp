@@ -1,9 +1,9 @@
 // One slice, ranked in a thread's own memory.
-#if defined(SEL_HOST_SUMMARY_SORTED_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SUMMARY_SORTED_INL
-#undef SEL_HOST_SUMMARY_SORTED_INL
+#if defined(SEL_STATISTICS_SORTED_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_STATISTICS_SORTED_INL
+#undef SEL_STATISTICS_SORTED_INL
 #else
-#define SEL_HOST_SUMMARY_SORTED_INL
+#define SEL_STATISTICS_SORTED_INL
 #endif
 
 #include "algorithms/statistics/cpu/block-inl.hpp"

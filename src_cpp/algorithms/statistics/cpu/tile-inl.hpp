@@ -1,9 +1,9 @@
 // One group of up to 64 neighbouring rows, with a slice in each SIMD lane.
-#if defined(SEL_HOST_SUMMARY_TILE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SUMMARY_TILE_INL
-#undef SEL_HOST_SUMMARY_TILE_INL
+#if defined(SEL_STATISTICS_TILE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_STATISTICS_TILE_INL
+#undef SEL_STATISTICS_TILE_INL
 #else
-#define SEL_HOST_SUMMARY_TILE_INL
+#define SEL_STATISTICS_TILE_INL
 #endif
 
 #include "algorithms/statistics/cpu/block-inl.hpp"

@@ -1,9 +1,9 @@
 // What the host's strategies for moving windows share.
-#if defined(SEL_SIMD_WINDOWS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_WINDOWS_INL
-#undef SEL_SIMD_WINDOWS_INL
+#if defined(SEL_WINDOWS_WINDOWS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_WINDOWS_WINDOWS_INL
+#undef SEL_WINDOWS_WINDOWS_INL
 #else
-#define SEL_SIMD_WINDOWS_INL
+#define SEL_WINDOWS_WINDOWS_INL
 #endif
 
 #include "algorithms/windows/rolling.hpp"

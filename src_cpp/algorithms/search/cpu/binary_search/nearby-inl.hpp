@@ -1,11 +1,11 @@
 // searchsorted for blocks of needles that fall in a short stretch of the sorted row, as they do if
 // they are in order themselves, or if the row is short. The stretch is encoded once for the block,
 // so a step of a search is one comparison.
-#if defined(SEL_HOST_ITEMS_NEARBY_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_ITEMS_NEARBY_INL
-#undef SEL_HOST_ITEMS_NEARBY_INL
+#if defined(SEL_BINARY_SEARCH_NEARBY_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_BINARY_SEARCH_NEARBY_INL
+#undef SEL_BINARY_SEARCH_NEARBY_INL
 #else
-#define SEL_HOST_ITEMS_NEARBY_INL
+#define SEL_BINARY_SEARCH_NEARBY_INL
 #endif
 
 #include "algorithms/search/cpu/binary_search/plan.hpp"

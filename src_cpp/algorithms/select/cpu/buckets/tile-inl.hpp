@@ -1,9 +1,9 @@
 // A tile of rows side by side, counted into bins and then sifted.
-#if defined(SEL_HOST_BUCKETS_TILE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_BUCKETS_TILE_INL
-#undef SEL_HOST_BUCKETS_TILE_INL
+#if defined(SEL_BUCKETS_TILE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_BUCKETS_TILE_INL
+#undef SEL_BUCKETS_TILE_INL
 #else
-#define SEL_HOST_BUCKETS_TILE_INL
+#define SEL_BUCKETS_TILE_INL
 #endif
 
 #include "algorithms/select/cpu/buckets/plan.hpp"

@@ -1,9 +1,9 @@
 // Reads many quantiles off sorted rows. Rows with as many valid elements share their positions.
-#if defined(SEL_HOST_ITEMS_SORTED_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_ITEMS_SORTED_INL
-#undef SEL_HOST_ITEMS_SORTED_INL
+#if defined(SEL_READ_SORTED_READER_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_READ_SORTED_READER_INL
+#undef SEL_READ_SORTED_READER_INL
 #else
-#define SEL_HOST_ITEMS_SORTED_INL
+#define SEL_READ_SORTED_READER_INL
 #endif
 
 #include "algorithms/select/sorted_row.hpp"

@@ -1,9 +1,9 @@
 // A stable scatter of a row into bins, with a piece of the row for each thread.
-#if defined(SEL_HOST_SORT_BINS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_BINS_INL
-#undef SEL_HOST_SORT_BINS_INL
+#if defined(SEL_ADAPTIVE_SORT_BINS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_BINS_INL
+#undef SEL_ADAPTIVE_SORT_BINS_INL
 #else
-#define SEL_HOST_SORT_BINS_INL
+#define SEL_ADAPTIVE_SORT_BINS_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/plan.hpp"

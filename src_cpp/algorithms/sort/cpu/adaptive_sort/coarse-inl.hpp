@@ -1,11 +1,11 @@
 // The stable order of 64-bit keys, from sorts of 64-bit entries, which take half as long as those
 // of 128 bits. The index takes the place of the key's last bits. Entries that then tie are sorted
 // again, with those bits in place of the first.
-#if defined(SEL_SIMD_COARSE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SIMD_COARSE_INL
-#undef SEL_SIMD_COARSE_INL
+#if defined(SEL_ADAPTIVE_SORT_COARSE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_COARSE_INL
+#undef SEL_ADAPTIVE_SORT_COARSE_INL
 #else
-#define SEL_SIMD_COARSE_INL
+#define SEL_ADAPTIVE_SORT_COARSE_INL
 #endif
 
 #include "primitives/cpu/blocks-inl.hpp"

@@ -1,9 +1,9 @@
 // The counting sort: each key of a small range has a bin of its own.
-#if defined(SEL_HOST_SORT_COUNT_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_COUNT_INL
-#undef SEL_HOST_SORT_COUNT_INL
+#if defined(SEL_ADAPTIVE_SORT_COUNT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_COUNT_INL
+#undef SEL_ADAPTIVE_SORT_COUNT_INL
 #else
-#define SEL_HOST_SORT_COUNT_INL
+#define SEL_ADAPTIVE_SORT_COUNT_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/bins-inl.hpp"

@@ -1,11 +1,11 @@
 // Sorts a long row of 8-byte items, which vectors compare slowly, with few comparisons. One scatter
 // deals them into buckets that fit in the cache. In each bucket, a second deals them into about as
 // many slots as there are items, and that leaves every item near its place.
-#if defined(SEL_HOST_SORT_DEAL_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_DEAL_INL
-#undef SEL_HOST_SORT_DEAL_INL
+#if defined(SEL_ADAPTIVE_SORT_DEAL_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_DEAL_INL
+#undef SEL_ADAPTIVE_SORT_DEAL_INL
 #else
-#define SEL_HOST_SORT_DEAL_INL
+#define SEL_ADAPTIVE_SORT_DEAL_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/bins-inl.hpp"

@@ -1,9 +1,9 @@
 // Rows that are in order already, or in reverse order.
-#if defined(SEL_HOST_SORT_PRESORTED_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_PRESORTED_INL
-#undef SEL_HOST_SORT_PRESORTED_INL
+#if defined(SEL_ADAPTIVE_SORT_PRESORTED_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_PRESORTED_INL
+#undef SEL_ADAPTIVE_SORT_PRESORTED_INL
 #else
-#define SEL_HOST_SORT_PRESORTED_INL
+#define SEL_ADAPTIVE_SORT_PRESORTED_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/source-inl.hpp"

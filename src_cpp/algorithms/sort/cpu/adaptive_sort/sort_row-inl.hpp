@@ -1,9 +1,9 @@
 // The sort of one row, for other strategies too. It is compiled only once, in run-inl.hpp.
-#if defined(SEL_SORT_ROW_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_SORT_ROW_INL
-#undef SEL_SORT_ROW_INL
+#if defined(SEL_ADAPTIVE_SORT_SORT_ROW_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_SORT_ROW_INL
+#undef SEL_ADAPTIVE_SORT_SORT_ROW_INL
 #else
-#define SEL_SORT_ROW_INL
+#define SEL_ADAPTIVE_SORT_SORT_ROW_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/plan.hpp"

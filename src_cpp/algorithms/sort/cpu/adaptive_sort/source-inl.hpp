@@ -1,9 +1,9 @@
 // The ways in which a sort reads its row.
-#if defined(SEL_HOST_SORT_SOURCE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_SOURCE_INL
-#undef SEL_HOST_SORT_SOURCE_INL
+#if defined(SEL_ADAPTIVE_SORT_SOURCE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_SOURCE_INL
+#undef SEL_ADAPTIVE_SORT_SOURCE_INL
 #else
-#define SEL_HOST_SORT_SOURCE_INL
+#define SEL_ADAPTIVE_SORT_SOURCE_INL
 #endif
 
 #include "primitives/cpu/codec-inl.hpp"

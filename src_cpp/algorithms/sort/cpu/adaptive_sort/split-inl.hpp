@@ -1,9 +1,9 @@
 // Highway's VQSort. Threads that share a row first split it into buckets between sampled items.
-#if defined(SEL_HOST_SORT_SPLIT_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_SPLIT_INL
-#undef SEL_HOST_SORT_SPLIT_INL
+#if defined(SEL_ADAPTIVE_SORT_SPLIT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_SPLIT_INL
+#undef SEL_ADAPTIVE_SORT_SPLIT_INL
 #else
-#define SEL_HOST_SORT_SPLIT_INL
+#define SEL_ADAPTIVE_SORT_SPLIT_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/source-inl.hpp"

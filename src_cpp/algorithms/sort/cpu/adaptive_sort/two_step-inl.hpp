@@ -1,11 +1,11 @@
 // An argsort by counting in two steps. A scatter into many bins misses the cache with each index,
 // so the first is by the leading bits of the bin alone. It leaves each element as 8 bytes, of which
 // 4 hold the other bits above the index. The second, within each stretch, writes to the other 4.
-#if defined(SEL_HOST_SORT_TWO_STEP_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_SORT_TWO_STEP_INL
-#undef SEL_HOST_SORT_TWO_STEP_INL
+#if defined(SEL_ADAPTIVE_SORT_TWO_STEP_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_ADAPTIVE_SORT_TWO_STEP_INL
+#undef SEL_ADAPTIVE_SORT_TWO_STEP_INL
 #else
-#define SEL_HOST_SORT_TWO_STEP_INL
+#define SEL_ADAPTIVE_SORT_TWO_STEP_INL
 #endif
 
 #include "algorithms/sort/cpu/adaptive_sort/bins-inl.hpp"

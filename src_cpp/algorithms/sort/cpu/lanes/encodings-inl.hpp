@@ -5,11 +5,11 @@
 //   unpack_keys(kept)   leaves their keys in the tile
 //
 // Those with kHasIndices also give index(i, w) after `sort`, and can then sort_by_index(kept).
-#if defined(SEL_HOST_LANES_ENCODINGS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_LANES_ENCODINGS_INL
-#undef SEL_HOST_LANES_ENCODINGS_INL
+#if defined(SEL_LANES_ENCODINGS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_LANES_ENCODINGS_INL
+#undef SEL_LANES_ENCODINGS_INL
 #else
-#define SEL_HOST_LANES_ENCODINGS_INL
+#define SEL_LANES_ENCODINGS_INL
 #endif
 
 #include "algorithms/sort/cpu/lanes/tile-inl.hpp"

@@ -1,10 +1,10 @@
 // core/epilogue.hpp for a whole tile. Its steps are the same, but each is a loop over the lanes, so
 // that it vectorises. Results that need the row itself go through the epilogue a lane at a time.
-#if defined(SEL_HOST_LANES_EPILOGUE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_LANES_EPILOGUE_INL
-#undef SEL_HOST_LANES_EPILOGUE_INL
+#if defined(SEL_LANES_EPILOGUE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_LANES_EPILOGUE_INL
+#undef SEL_LANES_EPILOGUE_INL
 #else
-#define SEL_HOST_LANES_EPILOGUE_INL
+#define SEL_LANES_EPILOGUE_INL
 #endif
 
 #include "algorithms/sort/cpu/lanes/positions-inl.hpp"

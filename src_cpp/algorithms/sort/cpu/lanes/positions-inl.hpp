@@ -1,10 +1,10 @@
 // Where each target lies in each lane of a tile. That depends only on how many of the lane's
 // elements are valid, so a thread works it out once for each count that it meets.
-#if defined(SEL_HOST_LANES_POSITIONS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_LANES_POSITIONS_INL
-#undef SEL_HOST_LANES_POSITIONS_INL
+#if defined(SEL_LANES_POSITIONS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_LANES_POSITIONS_INL
+#undef SEL_LANES_POSITIONS_INL
 #else
-#define SEL_HOST_LANES_POSITIONS_INL
+#define SEL_LANES_POSITIONS_INL
 #endif
 
 #include "algorithms/sort/cpu/lanes/tile-inl.hpp"

@@ -1,9 +1,9 @@
 // Neighbouring rows as a tile of keys, and the way back to their results.
-#if defined(SEL_HOST_LANES_TILE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_LANES_TILE_INL
-#undef SEL_HOST_LANES_TILE_INL
+#if defined(SEL_LANES_TILE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_LANES_TILE_INL
+#undef SEL_LANES_TILE_INL
 #else
-#define SEL_HOST_LANES_TILE_INL
+#define SEL_LANES_TILE_INL
 #endif
 
 #include "algorithms/sort/cpu/lanes/plan.hpp"

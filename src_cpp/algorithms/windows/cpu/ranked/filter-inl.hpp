@@ -1,11 +1,11 @@
 // A filter over a sorted tile. The table has a line for each result along each axis, with the ranks
 // that its window reaches along that axis. It is stored word by word, so that the lanes of a vector
 // search the windows of neighbouring results.
-#if defined(SEL_HOST_RANKED_FILTER_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_RANKED_FILTER_INL
-#undef SEL_HOST_RANKED_FILTER_INL
+#if defined(SEL_RANKED_FILTER_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_RANKED_FILTER_INL
+#undef SEL_RANKED_FILTER_INL
 #else
-#define SEL_HOST_RANKED_FILTER_INL
+#define SEL_RANKED_FILTER_INL
 #endif
 
 #include "algorithms/windows/cpu/ranked/tile-inl.hpp"

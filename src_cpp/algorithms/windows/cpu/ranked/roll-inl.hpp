@@ -1,9 +1,9 @@
 // A rolling window over a sorted tile.
-#if defined(SEL_HOST_RANKED_ROLL_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_RANKED_ROLL_INL
-#undef SEL_HOST_RANKED_ROLL_INL
+#if defined(SEL_RANKED_ROLL_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_RANKED_ROLL_INL
+#undef SEL_RANKED_ROLL_INL
 #else
-#define SEL_HOST_RANKED_ROLL_INL
+#define SEL_RANKED_ROLL_INL
 #endif
 
 #include "algorithms/windows/cpu/ranked/tile-inl.hpp"

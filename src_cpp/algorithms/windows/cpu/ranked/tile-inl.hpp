@@ -1,9 +1,9 @@
 // A tile's stable order, and a step on sets of its ranks.
-#if defined(SEL_HOST_RANKED_TILE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_HOST_RANKED_TILE_INL
-#undef SEL_HOST_RANKED_TILE_INL
+#if defined(SEL_RANKED_TILE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_RANKED_TILE_INL
+#undef SEL_RANKED_TILE_INL
 #else
-#define SEL_HOST_RANKED_TILE_INL
+#define SEL_RANKED_TILE_INL
 #endif
 
 #include "algorithms/windows/cpu/ranked/plan.hpp"
