@@ -83,6 +83,10 @@ function(add_strategies name source file settings)
   set(${name}_strategies ${libraries} PARENT_SCOPE)
 endfunction()
 
+Python_add_library(_replay MODULE WITH_SOABI src_cpp/replay/module.cpp)
+target_link_libraries(_replay PRIVATE pybind11::module)
+install(TARGETS _replay DESTINATION array_select)
+
 if(with_host)
   include(cmake/host.cmake)
 endif()

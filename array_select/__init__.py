@@ -16,6 +16,7 @@ from ._api.searching import isin, searchsorted
 from ._api.selection import argpartition, kthvalue, partition, top_k
 from ._api.sets import unique, unique_all, unique_counts, unique_inverse, unique_values
 from ._api.statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
+from ._api.threads import get_num_threads, set_num_threads
 from ._api.windows import median_filter, rolling_median, rolling_quantile
 from ._devices import runtime as _runtime
 from ._results import (
@@ -40,6 +41,7 @@ __all__ = [
     "argpartition",
     "argsort",
     "explain",
+    "get_num_threads",
     "group_median",
     "group_quantile",
     "isin",
@@ -64,6 +66,7 @@ __all__ = [
     "rolling_median",
     "rolling_quantile",
     "searchsorted",
+    "set_num_threads",
     "sigma_clipped_stats",
     "sort",
     "take_along_axis",

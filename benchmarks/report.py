@@ -174,6 +174,23 @@ def dask_sort_section(figures: Row) -> list[str]:
     ]
 
 
+def small_section(results: Row) -> list[str]:
+    """A column for each library."""
+    libraries = {"numpy": "NumPy", "torch": "torch", "cupy": "CuPy", "usm": "dpctl"}
+    cells: dict[str, dict[str, str]] = {}
+    for row in results["rows"]:
+        ours, *theirs = row["times"]
+        peer = f" ({number(theirs[0])}, {ratio(theirs[0] / ours)})" if theirs else ""
+        cells.setdefault(row["title"], {})[libraries[row["library"]]] = number(ours) + peer
+    header = list(next(iter(cells.values())))
+    return [
+        "### Small calls",
+        f"Microseconds for a repeated call on {tuple(results['shape'])} float32, in each "
+        "library. In brackets are the time of that library's own function, and our lead over it.",
+        table(["call", *header], ([title, *row.values()] for title, row in cells.items())),
+    ]
+
+
 def labelled_section(figures: Row) -> list[str]:
     versions = ", ".join(f"{name} {version}" for name, version in figures["versions"].items())
     cells = ([*comparison(row), ", ".join(ranked_peers(row)[1:])] for row in figures["rows"])
@@ -230,6 +247,8 @@ def main() -> None:
         device, results = path.name.removesuffix("-cases.json"), load(path)
         label = "CPU" if device == "cpu" else "GPU"
         page += [f"## {label}: {results['hardware']}", *cases_section(results)]
+        if (small := folder / f"{device}-small.json").exists():
+            page += small_section(load(small))
         page += variants_section(results) + hard_data_section(results)
         if (sweep := folder / f"{device}-sweep.json").exists():
             page += sweep_section(load(sweep))

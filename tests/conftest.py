@@ -1,7 +1,5 @@
-import threading
-
+import guard_zones
 import hypothesis
-import numpy as np
 import pytest
 from libraries import Library
 from support import (
@@ -12,8 +10,7 @@ from support import (
     USM,
 )
 
-from array_select._dtypes import UINT8
-from array_select._engine import calls, executable
+from array_select._engine import calls
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -23,9 +20,6 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
-
-GUARD = 256
-POISON = 0xA5
 
 
 def pytest_itemcollected(item):
@@ -74,51 +68,8 @@ def instruction_set(request):
     NATIVE.limit_instruction_set(None)
 
 
-def _middle(block, like):
-    """What lies between a block's guard zones, as an array with the shape and dtype of `like`."""
-    if hasattr(block, "usm_data"):
-        return type(block)(
-            like.shape, like.dtype, buffer=block.usm_data, offset=GUARD // like.itemsize
-        )
-    return block[GUARD:-GUARD].view(like.dtype).reshape(like.shape)
-
-
 @pytest.fixture(autouse=True)
 def guarded(request, monkeypatch):
-    """Results, temporaries and workspace start poisoned, between guard zones that must survive."""
-    calls._cache.clear()  # its calls keep the allocators that they were compiled with
-    if request.node.get_closest_marker("unguarded"):
-        return
-    plain_allocator, plain_run = executable.allocator, executable.Executable.run
-    running = threading.local()
-
-    def guarded_allocator(place, buffer):
-        plain = plain_allocator(place, buffer)
-        if buffer.nbytes == 0:
-            return plain
-        padded = buffer._replace(shape=(buffer.nbytes + 2 * GUARD,), dtype=UINT8)
-
-        def allocate():
-            block = plain_allocator(place, padded)()
-            block[...] = POISON
-            if hasattr(block, "sycl_queue"):
-                block.sycl_queue.wait()  # the event level does not wait for dpctl's own work
-            running.blocks.append((buffer.name, block))
-            return _middle(block, plain())
-
-        return allocate
-
-    def guarded_run(self, arrays, outs, device):
-        running.blocks = []
-        results = plain_run(self, arrays, outs, device)
-        if device is not None:
-            device.events[1].wait()
-        for name, block in running.blocks:
-            for zone in (block[:GUARD], block[-GUARD:]):
-                found = self.program.place.library.to_numpy("guard", name, zone)
-                assert np.all(found == POISON), f"a launch wrote outside the buffer {name!r}"
-        running.blocks = []
-        return results
-
-    monkeypatch.setattr(executable, "allocator", guarded_allocator)
-    monkeypatch.setattr(executable.Executable, "run", guarded_run)
+    calls.forget()  # known calls keep the allocators that they were compiled with
+    if not request.node.get_closest_marker("unguarded"):
+        guard_zones.install(monkeypatch)

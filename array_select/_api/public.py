@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from .. import _masked, _wrapped
-from .._devices import float_mode
-from .._engine import calls
+from .._devices import float_mode, runtime
+from .._engine import calls, overrides
 from .._engine.operation import Operation
 from .._integrations.torch import TRACEABLE, Traceable
 from .._libraries import is_wrapper, kinds
@@ -20,6 +20,9 @@ from . import dynamo
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 Axes = int | Sequence[int] | None
+
+# The parameters at which a NumPy array is a list of numbers, which become part of the operation.
+_LISTS = ("q", "kth")
 
 # For each of torch's keywords: one of ours that takes its place, and how to spell that.
 _TORCH_KEYWORDS = (
@@ -40,15 +43,15 @@ class Call(Generic[Returned]):
     out: Any = None
 
 
-def _run_wrapped(call: Call[Any], keywords: dict[str, Any]) -> Any:
-    """For a call with an input that is wrapped or lazy."""
+def _run_wrapped(call: Call[Any], keywords: dict[str, Any], reports: calls.Reports | None) -> Any:
+    """For a call with an input that is wrapped or lazy. Only lists ever come with `reports`."""
     operation = call.operation
     inputs, unit, is_lazy = _wrapped.unwrap(operation, call.inputs, call.out, keywords)
     if is_lazy:
         from .._integrations.dask import run as run_lazily
 
         return units.attached(operation, run_lazily(operation, inputs, call.out), unit)
-    return units.attached(operation, _masked.run(operation, inputs, call.out), unit)
+    return units.attached(operation, _masked.run(operation, inputs, call.out, reports), unit)
 
 
 _is_wrapper = functools.cache(is_wrapper)
@@ -69,20 +72,23 @@ def _refuse_foreign_keywords(
 
 
 def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments, Returned]:
-    """A function that runs the call which `describe` returns. `explain` stops at that call."""
+    """A function that runs the call which `describe` returns. `explain` stops at that call.
+
+    Native code sees the arguments first, and calls `run` unless it has answered them before.
+    """
     as_operator = TRACEABLE.get(describe.__name__)
 
-    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def run(args: tuple[Any, ...], kwargs: dict[str, Any], reports: calls.Reports | None) -> Any:
         if not float_mode.is_default():
-            return float_mode.call_in_default(run, args, kwargs)
+            return float_mode.call_in_default(run, args, kwargs, reports)
         try:
             call = describe(*args, **kwargs)
             for value in call.inputs:
                 kind: type = type(value)
                 if _is_wrapper(kind):
-                    return _run_wrapped(call, kwargs)
+                    return _run_wrapped(call, kwargs, reports)
             operation, inputs = call.operation.on(call.inputs)
-            return calls.run(operation, inputs, call.out)
+            return calls.run(operation, inputs, call.out, None, reports)
         except Unseen:
             if not (as_operator and kinds.is_torch(type(args[0]))):
                 raise
@@ -93,9 +99,11 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
 
         return operator_calls.run(as_operator, args, kwargs)
 
-    entry = dynamo.entry(run, describe.__name__, as_operator is not None)
-    function = functools.update_wrapper(entry, describe)
     signature = inspect.signature(describe)
+    lists = sum(1 << i for i, name in enumerate(signature.parameters) if name in _LISTS)
+    replay_or_run = runtime.replay().entry(run, overrides.current, lists, _LISTS)
+    entry = dynamo.entry(replay_or_run, describe.__name__, as_operator is not None)
+    function = functools.update_wrapper(entry, describe)
     (returned,) = typing.get_args(signature.return_annotation)
     function.__annotations__ = {**describe.__annotations__, "return": returned}
     vars(function).update(

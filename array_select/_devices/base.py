@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 Plan = Any  # made by a native module's `Planner`
-Launches = Any  # an object of that module's class of the same name
+Launches = Any  # the plans of one stage, from that module's `bundle`
 
 
 class DeviceFacts(NamedTuple):

@@ -9,7 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-THREADS_VARIABLE = "ARRAY_SELECT_NUM_THREADS"
+from . import thread_limit
+
 CPU_VARIABLE = "ARRAY_SELECT_CPU"
 
 _PACKAGE = __name__.partition(".")[0]
@@ -37,7 +38,9 @@ def _load(backend: str, arrays: str, setting: str) -> ModuleType:
 
 @functools.cache
 def host() -> ModuleType:
-    return _load("host", "Host arrays", "host,cuda")
+    native = _load("host", "Host arrays", "host,cuda")
+    native.limit_threads(thread_limit.get())
+    return native
 
 
 @functools.cache
@@ -50,6 +53,12 @@ def sycl() -> ModuleType:
 @functools.cache
 def cuda() -> ModuleType:
     return _load("cuda", "CUDA arrays", "sycl,cuda" if is_built("sycl") else "host,cuda")
+
+
+@functools.cache
+def replay() -> ModuleType:
+    """What allocates and launches for every back end. Every build has it."""
+    return importlib.import_module(f"{_PACKAGE}._replay")
 
 
 @functools.cache
@@ -91,21 +100,19 @@ def register_cpu_device() -> None:
         os.environ["OCL_ICD_FILENAMES"] = ":".join([*listed, runtime])
 
 
-@functools.cache
-def _thread_limit() -> int:
-    limit = os.environ.get(THREADS_VARIABLE) or str(sys.maxsize)
-    if not limit.isdecimal() or int(limit) < 1:
-        raise ValueError(f"{THREADS_VARIABLE} must be a positive integer, but is {limit!r}")
-    return int(limit)
-
-
 def host_threads() -> int:
     """The threads that one call may use on the CPU."""
     if _lost_threads:
         return 1
     # oneTBB's threads get the main thread's cores, whoever calls. That may be pinned for a while.
     cores = max(_cores_at_import, len(os.sched_getaffinity(os.getpid())))
-    return min(cores, _thread_limit())
+    return min(cores, thread_limit.get())
+
+
+def set_host_threads(count: int) -> None:
+    thread_limit.choose(count)
+    if is_built("host"):
+        host().limit_threads(thread_limit.get())
 
 
 @functools.cache

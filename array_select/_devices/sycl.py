@@ -38,13 +38,18 @@ def _cores(device: dpctl.SyclDevice) -> int:
     return max(1, int(device.max_compute_units) // engines)
 
 
-@functools.cache
 def facts_of(device: dpctl.SyclDevice) -> DeviceFacts:
-    runs_host_code = device.is_cpu and not runtime.cpu_runs_kernels()
-    cores = _cores(device)
+    facts = _own_facts(device)
+    if not facts.is_cpu:
+        return facts
+    return facts._replace(compute_units=min(facts.compute_units, runtime.host_threads()))
+
+
+@functools.cache
+def _own_facts(device: dpctl.SyclDevice) -> DeviceFacts:
     return DeviceFacts(
-        is_cpu=runs_host_code,
-        compute_units=min(cores, runtime.host_threads()) if runs_host_code else cores,
+        is_cpu=device.is_cpu and not runtime.cpu_runs_kernels(),
+        compute_units=_cores(device),
         local_bytes=device.local_mem_size,
         max_group=device.max_work_group_size,
         has_float64=device.has_aspect_fp64,
@@ -53,7 +58,7 @@ def facts_of(device: dpctl.SyclDevice) -> DeviceFacts:
 
 
 class _SyclDevice(Device):
-    """`owners` are usm_ndarrays."""
+    """`owners` are usm_ndarrays, or dpctl's memory objects."""
 
     def __init__(self, queue: dpctl.SyclQueue) -> None:
         runtime.check_sycl_usable()

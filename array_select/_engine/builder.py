@@ -138,4 +138,6 @@ class Builder:
         if self._wait is None:
             for source, out in self._deliveries:
                 self.copy(source, out)
-        return Stage(tuple(self._buffers), tuple(self._launches), self._results, self._wait)
+        plans = tuple([launch.plan for launch in self._launches])
+        bundle = self._target.bundle(plans) if plans else None
+        return Stage(tuple(self._buffers), tuple(self._launches), self._results, self._wait, bundle)

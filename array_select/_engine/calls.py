@@ -2,13 +2,17 @@
 
 A Program depends only on the operation and on each array's signature, so those are its key. A
 call that is new only in its sizes may get its plans from its family instead.
+
+Most repeated calls never get here, since native code recognises them by their raw arguments; see
+src_cpp/replay/module.cpp. This cache serves the rest: those that wait, those on wrapped data, and
+the steps of dask's tasks and torch's operators.
 """
 
 import os
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from .._devices import float_mode
+from .._devices import float_mode, runtime
 from .._devices.base import Device
 from .._libraries import LIBRARIES
 from .._results import Array
@@ -22,6 +26,9 @@ from .program import Program
 CAPACITY = 2048  # launches that are remembered
 NUMBERS_PER_LAUNCH = 8  # so many numbers in a key count as one of them
 FAMILIES = 256
+
+# What native code learns from: an executable, and its arrays as they were passed and as adopted.
+Reports = list[tuple[Executable, tuple[Any, ...], tuple[Array, ...]]]
 
 
 class _Cache(dict[Hashable, Executable]):
@@ -62,6 +69,7 @@ _cache = _Cache()
 def forget() -> None:
     """Make every call a first call again."""
     _cache.clear()
+    runtime.replay().forget()
 
 
 os.register_at_fork(after_in_child=forget)  # threads and queues do not survive
@@ -129,13 +137,22 @@ def split_out(operation: Operation, out: Any) -> tuple[Any, ...]:
 
 
 def run(
-    operation: Operation, inputs: tuple[Any, ...], out: Any = None, device: Device | None = None
+    operation: Operation,
+    inputs: tuple[Any, ...],
+    out: Any = None,
+    device: Device | None = None,
+    reports: Reports | None = None,
 ) -> Any:
-    """Run it where the first input lives. `device` may order the work on that queue differently."""
+    """Run it where the first input lives. `device` may order the work on that queue differently.
+
+    A caller that returns the result as it is may pass on the `reports` that native code gave it.
+    """
     if not float_mode.is_default():  # dask's tasks come here, and not through a public function
-        return float_mode.call_in_default(run, operation, inputs, out, device)
+        return float_mode.call_in_default(run, operation, inputs, out, device, reports)
     outs = () if out is None else split_out(operation, out)
     executable, arrays = _find(operation, inputs + outs)
+    if reports is not None and executable.has_recipe:
+        reports.append((executable, inputs + outs, tuple(arrays)))
     return executable.run(arrays, outs, device)
 
 

@@ -3,148 +3,119 @@
 import functools
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from .._devices.base import Device, Plan
-from .._dtypes import UINT8
+from .._devices import float_mode, runtime
+from .._devices.base import Device
 from .._libraries import to_host
-from .._libraries.base import Allocator, Place
 from .._results import Array
+from . import runner
 from .operation import Operation
 from .overlap import Footprint
-from .program import Buffer, Program, Stage, Wait, workspace_blocks
+from .program import Program, Stage, Wait
+from .runner import ReadyStage, Runner
+
+# For each result: its buffer, and what turns that into the user's form, if anything.
+Results = tuple[tuple[int, Callable[[Array], Any] | None], ...]
+# From the shapes and strides of another member of a family to its stage, if that can be told.
+Resize = Callable[..., ReadyStage | None]
+
+_run_stage = runtime.replay().run_stage
 
 
-def allocator(place: Place, buffer: Buffer) -> Allocator:
-    if buffer.nbytes >> 56:  # beyond any address space; some libraries would overflow
-        return _refuse
-    return (place.allocator if buffer.is_result else place.scratch_allocator)(
-        buffer.shape, buffer.dtype
-    )
+class Recipe(NamedTuple):
+    """All that native code needs to answer a call by itself; see src_cpp/replay/recipe.hpp."""
+
+    runner: Runner
+    stage: ReadyStage
+    inputs: int  # their number. The outs follow them
+    extents: list[tuple[int, int]]  # with outs: the bytes of each array, from its first element
+    before: Callable[[list[Array]], None] | None  # it gets the inputs
+    after: Callable[[list[Array]], None] | None  # it gets the inputs and the outs
+    results: Results
+    result_type: type | None  # of the tuple that is returned, if there are several results
 
 
-def _refuse() -> Array:
-    raise MemoryError
+class _Step(NamedTuple):
+    """A stage, and what comes after it."""
 
-
-class Allocators(dict[Buffer | int, tuple[Buffer, Allocator]]):
-    """Each buffer with its allocator, at one place. A size stands for a block of workspace."""
-
-    CAPACITY = 64
-
-    def __init__(self, place: Place) -> None:
-        self.place = place
-
-    def __missing__(self, key: Buffer | int) -> tuple[Buffer, Allocator]:
-        if len(self) >= self.CAPACITY:
-            self.clear()
-        buffer = Buffer("workspace", (key,), UINT8) if isinstance(key, int) else key
-        found = self[key] = buffer, allocator(self.place, buffer)
-        return found
-
-
-class _ReadyStage:
-    __slots__ = (
-        "_address", "_allocators", "_blocks", "_function", "_launches", "_place", "results",
-        "sequel", "wait",
-    )  # fmt: skip
-
+    stage: ReadyStage
     wait: Wait | None
-    sequel: Callable[[Hashable], "_ReadyStage"]  # with a wait
-    results: list[tuple[int, Callable[[Array], Any] | None]]  # without: buffers and their wrappers
+    sequel: Callable[[Hashable], "_Step"] | None  # with a wait
+    results: Results  # without one
 
-    def __init__(
-        self,
-        function: str,
-        allocators: Allocators,
-        plans: Sequence[Plan],
-        buffers: Sequence[Buffer],
-    ) -> None:
-        place = allocators.place
-        self._function, self._place, self._address = function, place, place.library.address
-        self._launches = place.device.planner.Launches(plans) if plans else None
-        blocks = workspace_blocks(plans)
-        self._blocks = len(blocks)
-        # A launch counts the blocks from the end.
-        keys: list[Buffer | int] = [*buffers, *blocks[::-1]]
-        self._allocators = [allocators[key] for key in keys]
 
-    @classmethod
-    def of(cls, operation: Operation, program: Program, stage: Stage) -> "_ReadyStage":
-        ready = cls(operation.function, Allocators(program.place), stage.plans, stage.buffers)
-        ready.wait = stage.wait
-        if wait := stage.wait:
-            # The last outcome is the likeliest next one, and most waits have only one.
-            ready.sequel = functools.lru_cache(maxsize=1)(
-                lambda outcome: cls.of(operation, program, wait.sequel(outcome))
-            )
-        elif not program.outs:
-            views = [stage.results[name] for name in program.result_names]
-            ready.results = [
-                (view.buffer, program.place.wrapper(operation.gives_scalars and not view.shape))
-                for view in views
-            ]
-        return ready
-
-    def run(self, arrays: list[Array], addresses: list[int], device: Device) -> None:
-        """Add this stage's buffers to both lists, and queue its launches."""
-        for buffer, allocate in self._allocators:
-            try:
-                array = allocate()
-            except self._place.memory_errors as error:
-                raise self._cannot_allocate(buffer) from error
-            arrays.append(array)
-            addresses.append(self._address(array))
-        if self._launches is not None:
-            try:
-                device.submit(self._launches, addresses, arrays)
-            except ValueError as error:  # the host's code has met a bad value
-                raise ValueError(f"{self._function}: {error}") from None
-        if self._blocks:
-            del arrays[-self._blocks :], addresses[-self._blocks :]
-
-    def _cannot_allocate(self, buffer: Buffer) -> MemoryError:
-        limit = self._place.device.facts.max_allocation
-        return MemoryError(
-            f"{self._function}: cannot allocate {buffer}"
-            + (f"; the device allocates at most {limit} at once" if buffer.nbytes > limit else "")
+def _step(operation: Operation, program: Program, stage: Stage) -> _Step:
+    ready = runner.ready_stage(program.place, stage)
+    if wait := stage.wait:
+        # The last outcome is the likeliest next one, and most waits have only one.
+        sequel = functools.lru_cache(maxsize=1)(
+            lambda outcome: _step(operation, program, wait.sequel(outcome))
         )
+        return _Step(ready, wait, sequel, ())
+    if program.outs:
+        results = [(len(program.inputs) + n, None) for n in range(len(program.outs))]
+        return _Step(ready, None, None, tuple(results))
+    views = [stage.results[name] for name in program.result_names]
+    wrappers = [program.place.wrapper(operation.gives_scalars and not view.shape) for view in views]
+    return _Step(ready, None, None, tuple(zip([v.buffer for v in views], wrappers, strict=True)))
 
 
 class Executable:
     __slots__ = (
-        "_address_of", "_arguments", "_copied", "_device", "_first", "_footprints", "_operation",
-        "program",
+        "_address_of", "_arguments", "_checks_values", "_copied", "_first", "_footprints",
+        "_operation", "_runner", "has_recipe", "program", "resize",
     )  # fmt: skip
 
     def __init__(self, operation: Operation, program: Program) -> None:
+        place = program.place
         self.program = program
+        self.resize: Resize | None = None  # if it came from a family
         self._operation = operation
-        self._device = program.place.device
+        self._runner = runner.runner_for(operation.function, place, place.device)
         self._arguments = (*program.inputs, *program.outs)
         self._address_of = [argument.library.address for argument in self._arguments]
         self._copied = [n for n, a in enumerate(self._arguments) if a.description.needs_copy]
         self._footprints = [Footprint(a.description) for a in self._arguments if program.outs]
-        self._first = _ReadyStage.of(operation, program, program.first)
+        self._checks_values = (
+            len(program.inputs) > 1
+            and place.device.is_synchronous
+            and type(operation).check_values is not Operation.check_values
+        )
+        self._first = _step(operation, program, program.first)
+        self.has_recipe = not (self._copied or program.first.wait)
 
-    def resized(
-        self,
-        operation: Operation,
-        allocators: Allocators,
-        plans: Sequence[Plan],
-        buffers: Sequence[Buffer],
-    ) -> "Executable":
+    def resized(self, operation: Operation, stage: ReadyStage, resize: Resize) -> "Executable":
         """That of another call of its family, which has one stage and no `out`.
 
         It shares `program`, whose sizes are then not its own.
         """
         other = Executable.__new__(Executable)
-        other.program, other._operation, other._device = self.program, operation, self._device
+        other.program, other._runner, other.has_recipe = self.program, self._runner, True
         other._arguments, other._address_of = self._arguments, self._address_of
         other._copied, other._footprints = self._copied, self._footprints
-        other._first = _ReadyStage(operation.function, allocators, plans, buffers)
-        other._first.wait, other._first.results = None, self._first.results
+        other._operation, other._checks_values, other.resize = (
+            operation,
+            self._checks_values,
+            resize,
+        )
+        other._first = _Step(stage, None, None, self._first.results)
         return other
+
+    def recipe(self) -> Recipe:
+        """Only if it `has_recipe`: it needs no copy of an argument, and does not wait."""
+        results = self._first.results
+        counts_writes = any(out.library.counts_writes for out in self.program.outs)
+        return Recipe(
+            self._runner,
+            self._first.stage,
+            len(self.program.inputs),
+            [footprint.extent for footprint in self._footprints],
+            self._check_values if self._checks_values else None,
+            self._finish_outs if counts_writes else None,
+            results,
+            type(self._operation.pack(results)) if len(results) > 1 else None,
+        )
 
     def addresses(self, arrays: Sequence[Array]) -> list[int]:
         return list(map(operator.call, self._address_of, arrays))
@@ -165,31 +136,38 @@ class Executable:
                         + ("other result" if other >= inputs else "input")
                     )
 
-    def run(self, arrays: list[Array], outs: Sequence[Any], device: Device | None) -> Any:
-        """`arrays` are the inputs and outs as adopted, and are used up. `outs` are as passed."""
-        if len(arrays) - len(outs) > 1 and self._device.is_synchronous:
-            self._operation.check_values(arrays[1 : len(self.program.inputs)])
-        addresses = self.addresses(arrays)
-        if outs:
-            self.check_overlaps(addresses)
-            adopted = arrays.copy()
-        for number in self._copied:
-            library = self._arguments[number].library
-            arrays[number] = library.copy(arrays[number])
-            addresses[number] = library.address(arrays[number])
+    def _check_values(self, inputs: list[Array]) -> None:
+        if not float_mode.is_default():  # a replay runs in the caller's mode
+            return float_mode.call_in_default(self._check_values, inputs)
+        return self._operation.check_values(inputs[1:])
 
-        stage, device = self._first, device or self._device
-        stage.run(arrays, addresses, device)
-        while wait := stage.wait:
-            values = to_host(self._operation.function, "x", arrays[wait.buffer])
-            stage = stage.sequel(wait.decide(values))
-            stage.run(arrays, addresses, device)
+    def _finish_outs(self, adopted: list[Array], written: list[Array] | None = None) -> None:
+        """`written` has the copy in place of each array that needed one."""
+        for number in range(len(self.program.inputs), len(adopted)):
+            self._arguments[number].library.written(adopted[number], (written or adopted)[number])
+
+    def run(self, adopted: list[Array], outs: Sequence[Any], device: Device | None) -> Any:
+        """`adopted` are the inputs and the outs. `outs` are the latter as they were passed."""
+        operation, arrays = self._operation, adopted
+        if self._checks_values:
+            self._check_values(adopted[: len(self.program.inputs)])
+        if outs:
+            self.check_overlaps(self.addresses(adopted))
+        if self._copied:
+            arrays = adopted.copy()
+            for number in self._copied:
+                arrays[number] = self._arguments[number].library.copy(arrays[number])
+
+        step, own = self._first, self._runner
+        if device:
+            own = runner.runner_for(operation.function, self.program.place, device)
+        arrays = _run_stage(own, step.stage, arrays)
+        while step.wait and step.sequel:
+            values = to_host(operation.function, "x", arrays[step.wait.buffer])
+            step = step.sequel(step.wait.decide(values))
+            arrays = _run_stage(own, step.stage, arrays)
 
         if outs:
-            for number in range(len(self.program.inputs), len(adopted)):
-                self._arguments[number].library.written(adopted[number], arrays[number])
-            return self._operation.pack(outs)
-        results = []
-        for number, wrap in stage.results:
-            results.append(wrap(arrays[number]) if wrap else arrays[number])
-        return self._operation.pack(results)
+            self._finish_outs(adopted, arrays)
+            return operation.pack(outs)
+        return operation.pack([wrap(arrays[n]) if wrap else arrays[n] for n, wrap in step.results])

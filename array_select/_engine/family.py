@@ -1,24 +1,26 @@
 """Calls that differ only in their sizes, strides, `k` and `q` are a family.
 
 Lowering takes several times as long as the rest of a small call. So a family that has been lowered
-often is lowered once more, with traced numbers. That gives a template: a function for the plans and
-buffers of every member for which the operation would take the same steps. Any other member is
+often is lowered once more, with traced numbers. That gives a template: a function for the stage
+of every member for which the operation would take the same steps. Any other member is
 lowered as usual, which also raises its errors.
 """
 
 import copy
+import functools
 import itertools
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 from .._devices.base import Plan
-from . import overrides
+from . import overrides, runner
 from .builder import Builder
 from .compiler import allocated, results_of
-from .executable import Allocators, Executable
+from .executable import Executable, Resize
 from .operation import Operation
-from .program import Buffer, Program, Stage
+from .program import Program, Stage
 from .requests import Placement, Request
+from .runner import ReadyStage
 from .target import Target, target_for
 from .trace import Trace
 from .view import View
@@ -26,6 +28,7 @@ from .view import View
 PATIENCE = 8  # lowerings before the first trace, which costs about as much; it doubles with each
 MAX_TEMPLATES = 4
 MAX_NUMBERS = 64
+ALLOCATIONS = 64  # the buffers for which a template keeps its allocators
 
 Numbers = tuple[Any, ...]  # `k`, then `q`, then each input's shape and strides, as in its signature
 
@@ -71,6 +74,7 @@ class _TracedTarget(Target):
     def __init__(self, target: Target, trace: Trace) -> None:
         vars(self).update(vars(target))
         self._trace = trace
+        self.bundle = functools.partial(trace.call, target.bundle)
 
     def plan(self, request: Request, placement: Placement) -> Plan | None:
         trace, x = self._trace, request.x
@@ -85,15 +89,9 @@ def _lowered(operation: Operation, inputs: list[View], target: Target) -> Stage:
     return builder.finish()
 
 
-class _Template(NamedTuple):
-    model: Executable
-    allocators: Allocators
-    repeat: Callable[..., tuple[tuple[Plan, ...], tuple[Buffer, ...]] | None]
-
-
 def _template(
     operation: Operation, model: Executable, numbers: Numbers, varying: Sequence[bool]
-) -> _Template | None:
+) -> Resize | None:
     """None if an input is copied, or a number is used in a way that a trace cannot follow."""
     program, trace = model.program, Trace(numbers, varying)
     target = _TracedTarget(target_for(program.place.device), trace)
@@ -101,14 +99,16 @@ def _template(
         stage = _lowered(*_with_numbers(operation, program, trace.inputs), target)
         requests = tuple([launch.request for launch in stage.launches])
         traced_requests = trace.evaluate(trace.source(requests))
-        repeat = trace.finish((stage.plans, stage.buffers))
-        _, buffers = repeat(*numbers)
+        traced_buffers = trace.evaluate(trace.source(stage.buffers))
+        allocation = functools.lru_cache(ALLOCATIONS)(
+            functools.partial(runner.allocation, program.place)
+        )
+        allocations = [trace.call_on_record(allocation, buffer) for buffer in stage.buffers]
+        repeat = trace.finish((stage.bundle, tuple(allocations)))
     except Exception:  # nothing is wrong with the call itself, which has just been lowered
         return None
     usual = tuple([launch.request for launch in program.first.launches]), program.first.buffers
-    if (traced_requests, buffers) != usual:
-        return None
-    return _Template(model, Allocators(program.place), repeat)
+    return repeat if (traced_requests, traced_buffers) == usual else None
 
 
 class Family:
@@ -118,14 +118,21 @@ class Family:
         self._first = numbers
         self._varying: set[int] = set()  # the places at which other members have differed
         self._lowerings, self._patience = 0, PATIENCE
-        self._templates: tuple[_Template, ...] = ()
+        self._templates: tuple[Resize, ...] = ()
+        self._model: Executable | None = None  # with the first template
 
     def executable(self, operation: Operation, numbers: Numbers) -> Executable | None:
         """None if this member has to be lowered."""
-        for model, allocators, repeat in self._templates:
+        if not (self._model and (stage := self._stage(*numbers))):
+            return None
+        of_operation = numbers[: 1 + len(vars(operation).get("q", ()))]
+        return self._model.resized(operation, stage, functools.partial(self._stage, *of_operation))
+
+    def _stage(self, *numbers: Any) -> ReadyStage | None:
+        for repeat in self._templates:
             try:
-                if found := repeat(*numbers):
-                    return model.resized(operation, allocators, *found)
+                if stage := repeat(*numbers):
+                    return stage
             except ValueError:  # the planner's, which lowering will word
                 break
         return None
@@ -139,4 +146,5 @@ class Family:
             self._lowerings, self._patience = 0, 2 * self._patience
             varying = [i in self._varying for i in range(len(numbers))]
             if template := _template(operation, lowered, numbers, varying):
+                self._model = lowered
                 self._templates = (template, *self._templates[: MAX_TEMPLATES - 1])

@@ -20,6 +20,11 @@ class Footprint:
         self._begin = sum(reach for reach in reaches if reach < 0)
         self._end = sum(reach for reach in reaches if reach > 0) + description.dtype.size
 
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Where its bytes begin and end, from its first element."""
+        return self._begin, self._end
+
     def overlaps(self, address: int, other: "Footprint", other_address: int) -> bool:
         if self._is_empty or other._is_empty:
             return False

@@ -3,14 +3,14 @@
 Buffers are numbered: first the call's arrays, and then those of each stage in turn.
 """
 
-import itertools
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from .._devices.base import Plan
+from .._devices import runtime
+from .._devices.base import Launches, Plan
 from .._dtypes import DType
 from .._libraries.base import Description, Library, Place
 from .._shapes import Shape
@@ -61,22 +61,12 @@ class Stage(NamedTuple):
     launches: tuple[Launch, ...]
     results: dict[str, View]  # those that are allocated so far
     wait: Wait | None
-
-    @property
-    def plans(self) -> tuple[Plan, ...]:
-        return tuple([launch.plan for launch in self.launches])
+    bundle: Launches | None  # the launches' plans, as a device takes them
 
     @property
     def workspace_blocks(self) -> list[int]:
-        return workspace_blocks(self.plans)
-
-
-def workspace_blocks(plans: Sequence[Plan]) -> list[int]:
-    """The size of each. There are several if the device cannot allocate it all at once."""
-    blocks: list[list[int]] = [plan.workspace_blocks for plan in plans]
-    if len(blocks) == 1:
-        return blocks[0]
-    return [max(sizes) for sizes in itertools.zip_longest(*blocks, fillvalue=0)]
+        """The size of each. There are several if the device cannot allocate it all at once."""
+        return runtime.replay().workspace_blocks(self.bundle) if self.launches else []
 
 
 class Program(NamedTuple):

@@ -22,7 +22,7 @@ class Target:
         self.facts = steered._replace(has_float64=steered.has_float64 and facts.has_float64)
         self.tuning: dict[str, int] = planner.tuning | dict(steering.tuning)
         self.co_operands: dict[str, list[str]] = planner.co_operands
-        self.read = planner.read
+        self.read, self.bundle = planner.read, planner.bundle
         self.plan_rows = planner.Planner(self.facts, steering.strategy, dict(steering.tuning)).plan
 
     def plan(self, request: Request, placement: Placement) -> Plan | None:

@@ -69,6 +69,10 @@ class Trace:
         del self._lines[lines:]
         return self.call(function, argument)
 
+    def call_on_record(self, function: Callable[[Any], Any], record: Any) -> Any:
+        """The same, unless the record holds no traced number."""
+        return self.call(function, record) if _holds_traced(record) else function(record)
+
     def source(self, value: Any) -> str:
         """An expression for a value, in which tuples and records may hold traced numbers."""
         if isinstance(value, Traced):

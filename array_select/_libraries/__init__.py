@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._devices import runtime
 from .._dtypes import BFLOAT16, lookup, numbers
 from . import kinds
 from .base import Library
 from .numpy import NUMPY
+from .readers import Form, Reader
 
 _PLAIN = {np.ndarray, bool, int, float, complex}
 
@@ -24,6 +26,15 @@ class _ByType(dict[type, Library]):
 
 # The library of every type. NumPy's takes whatever the others do not.
 LIBRARIES = _ByType()
+
+
+def _reader_for(kind: type) -> Reader:
+    if issubclass(kind, type | np.dtype) or kinds.is_torch_dtype(kind):
+        return Reader(Form.CONSTANT)
+    return LIBRARIES[kind].reader(kind)
+
+
+runtime.replay().set_readers(_reader_for)
 
 
 def is_wrapper(kind: type) -> bool:

@@ -4,18 +4,22 @@ Each argument is read by its own `Library`. The first one's `Place` then runs th
 allocates for it.
 """
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .._devices.base import Device
 from .._dtypes import DType, lookup
 from .._results import Array
 from .._shapes import Shape
+from .readers import Form, Reader
 
-Allocator = Callable[[], Array]
+# A function that allocates; or the shape and dtype of a NumPy array, which native code allocates.
+Allocator = Callable[[], Array] | tuple[Shape, np.dtype[Any]]
 Signature = tuple[Any, ...]
 
 
@@ -62,11 +66,15 @@ class Place(ABC):
 
     @abstractmethod
     def allocator(self, shape: Shape, dtype: DType) -> Allocator:
-        """A function that allocates a dense result each time."""
+        """What allocates a dense result, each time anew."""
 
     def scratch_allocator(self, shape: Shape, dtype: DType) -> Allocator:
         """The same for memory that the user never sees."""
         return self.allocator(shape, dtype)
+
+    @abstractmethod
+    def workspace_allocator(self) -> Callable[[int], Any] | None:
+        """A function that allocates so many bytes on the device, or None for NumPy's memory."""
 
     def wrapper(self, is_scalar: bool) -> Callable[[Array], Any] | None:
         """What turns an allocated result into the user's form, if that differs."""
@@ -78,6 +86,7 @@ class Library(ABC):
 
     plain_type: type | None = None  # one that `adopt` always returns as it is
     has_byte_strides = False  # in its signatures; or else they count elements
+    counts_writes = False  # whether `written` has work to do for an out that was not copied
 
     @abstractmethod
     def adopt(self, function: str, name: str, value: Any) -> Array:
@@ -104,6 +113,11 @@ class Library(ABC):
     @abstractmethod
     def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
         """Wait for the array, and return its values."""
+
+    def reader(self, kind: type) -> Reader:
+        """For one of its types."""
+        adopt = None if kind is self.plain_type else functools.partial(self.adopt, "", "")
+        return Reader(Form.DESCRIBED, adopt, self.signature, self.address)
 
     def copy(self, array: Array) -> Array:
         """For a library whose descriptions can have `needs_copy`."""

@@ -1,12 +1,14 @@
 """CuPy arrays."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import cupy
 from numpy.typing import NDArray
 
 from .._devices.cuda import PoolSharingDevice
-from .._dtypes import DType, numpy_dtype
+from .._dtypes import UINT8, DType, numpy_dtype
 from .._results import Array
 from .._shapes import Shape
 from .base import (
@@ -38,11 +40,16 @@ class CupyPlace(Place):
         check_ordinal(function, name, value.device.id, self._ordinal)
 
     def allocator(self, shape: Shape, dtype: DType) -> Allocator:
-        def allocate() -> Array:
-            with self.handle:
-                return cupy.empty(shape, numpy_dtype(dtype))
+        return functools.partial(self._empty, numpy_dtype(dtype), shape)
 
-        return allocate
+    def workspace_allocator(self) -> Callable[[int], Array]:
+        return functools.partial(self._empty, numpy_dtype(UINT8))
+
+    def _empty(self, dtype: Any, shape: Shape | int) -> Array:
+        if cupy.cuda.runtime.getDevice() == self._ordinal:
+            return cupy.ndarray(shape, dtype)
+        with self.handle:
+            return cupy.ndarray(shape, dtype)
 
 
 class Cupy(Library):

@@ -25,6 +25,9 @@ class HostPlace(Place):
     def handle(self) -> Any:
         return self.device.handle
 
+    def workspace_allocator(self) -> None:
+        return None
+
     def check_input(self, function: str, name: str, value: Any) -> None:
         if is_on_device(value):
             raise misplaced(function, name, value, "on the host, as the first array is")

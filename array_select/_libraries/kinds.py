@@ -36,6 +36,10 @@ def is_torch(kind: type) -> bool:
     return _derives(kind, "torch", "Tensor")
 
 
+def is_torch_dtype(kind: type) -> bool:
+    return _derives(kind, "torch", "dtype")
+
+
 def is_symbolic(kind: type) -> bool:
     """Whether it stands for an integer while torch traces."""
     return _derives(kind, "torch", "SymInt")

@@ -17,6 +17,7 @@ from .._shapes import Shape
 from .base import Allocator, Description, Library, Place, Signature, checked_dtype, misplaced
 from .contents import NUMBER_THE_LABELS
 from .host import HostPlace
+from .readers import Form, Reader
 from .wrappers import contents_of
 
 
@@ -26,7 +27,7 @@ class NumpyPlace(HostPlace):
             raise misplaced(function, name, value, "a NumPy array")
 
     def allocator(self, shape: Shape, dtype: DType) -> Allocator:
-        return functools.partial(np.empty, shape, numpy_dtype(dtype))
+        return shape, numpy_dtype(dtype)
 
     def wrapper(self, is_scalar: bool) -> Callable[[Array], Any] | None:
         return operator.itemgetter(()) if is_scalar else None
@@ -62,8 +63,15 @@ class Numpy(Library):
     @functools.cached_property
     def address(self) -> Callable[[Array], int]:  # type: ignore[override]
         """The native function itself. NumPy's own ways take longer than a small sort."""
-        address_of: Callable[[Array], int] = runtime.host().address_of
+        address_of: Callable[[Array], int] = runtime.replay().address_of
         return address_of
+
+    def reader(self, kind: type) -> Reader:
+        if kind is np.ndarray:
+            return Reader(Form.NUMPY)
+        # A time's bytes lack its unit.
+        is_scalar = kind in np.ScalarType and np.dtype(kind).kind in "biufc" and kind is not complex
+        return Reader(Form.SCALAR if is_scalar else Form.UNKNOWN)
 
     def to_numpy(self, function: str, name: str, array: NDArray[Any]) -> NDArray[Any]:
         return array

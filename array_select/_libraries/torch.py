@@ -1,6 +1,8 @@
 """torch tensors, on the CPU and on CUDA."""
 
 import functools
+import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -24,6 +26,7 @@ from .base import (
     on_rocm,
 )
 from .host import HostPlace
+from .readers import Form, Reader
 
 TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
@@ -46,6 +49,8 @@ class TorchCpuPlace(HostPlace):
 
     def allocator(self, shape: Shape, dtype: DType) -> Allocator:
         plain = functools.partial(guards._empty_strided_cpu, *_layout(shape, dtype))
+        if math.prod(shape) * dtype.size < self.device.planner.huge_page_bytes:
+            return plain
 
         def allocate() -> Array:
             tensor = plain()
@@ -54,8 +59,13 @@ class TorchCpuPlace(HostPlace):
 
         return allocate
 
+    def scratch_allocator(self, shape: Shape, dtype: DType) -> Allocator:
+        """NumPy allocates in a fifth of the time, but has no bfloat16 of its own."""
+        return self.allocator(shape, dtype) if dtype is BFLOAT16 else (shape, dtype.storage)
+
 
 class TorchCudaPlace(Place):
+    device: CudaDevice
     memory_errors = (MemoryError, torch.OutOfMemoryError)
 
     def __init__(self, torch_device: torch.device) -> None:
@@ -75,19 +85,21 @@ class TorchCudaPlace(Place):
         check_ordinal(function, name, value.get_device(), self._torch_device.index)
 
     def allocator(self, shape: Shape, dtype: DType) -> Allocator:
-        on_current = functools.partial(guards._empty_strided_cuda, *_layout(shape, dtype))
-        ordinal, current = self._torch_device.index, torch._C._cuda_getDevice
+        return functools.partial(self._empty, *_layout(shape, dtype))
 
-        def allocate() -> Array:
-            if current() == ordinal:
-                return on_current()
-            with torch.cuda.device(ordinal):
-                return on_current()
+    def workspace_allocator(self) -> Callable[[int], Array]:
+        return lambda size: self._empty((size,), (1,), torch.uint8)
 
-        return allocate
+    def _empty(self, shape: Shape, strides: Shape, dtype: torch.dtype) -> Array:
+        if torch._C._cuda_getDevice() == self.device.ordinal:
+            return guards._empty_strided_cuda(shape, strides, dtype)
+        with torch.cuda.device(self._torch_device):
+            return guards._empty_strided_cuda(shape, strides, dtype)
 
 
 class Torch(Library):
+    counts_writes = True
+
     def check_kind(self, function: str, name: str, value: Any) -> None:
         if not (value.is_cuda or value.is_cpu):
             raise TypeError(
@@ -125,6 +137,13 @@ class Torch(Library):
         return TorchCudaPlace(array.device) if array.is_cuda else TorchCpuPlace(self)
 
     address = staticmethod(torch.Tensor.data_ptr)
+
+    def reader(self, kind: type) -> Reader:
+        described = super().reader(kind)
+        table = getattr(kind, "__dlpack_c_exchange_api__", None)
+        if type(table).__name__ != "PyCapsule":  # before torch 2.10
+            return described
+        return described._replace(form=Form.DLPACK, table=table, inspect=torch_guards.inspect)
 
     def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
         torch_guards.check_memory(function, name, array)

@@ -8,7 +8,12 @@ call runs these guards, so each starts with a test that takes well under a micro
 import functools
 
 import torch
-from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch._C import (
+    _are_functorch_transforms_active,
+    _is_torch_function_mode_enabled,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
 from torch._ops import _len_torch_dispatch_stack_pre_dispatch
 from torch.autograd import forward_ad
 
@@ -16,14 +21,27 @@ from .._shapes import Shape
 from .base import Unseen
 
 
-def check_eager(function: str, name: str) -> None:
-    """Refuse a call that is being recorded, or whose results would have no memory."""
-    if not (
+def _is_watched() -> bool:
+    """Whether a tracer, a transform or a dispatch mode is active."""
+    return bool(
         _is_tracing()
         or _len_torch_dispatch_stack()
         or _are_functorch_transforms_active()
-        or (torch._C._is_torch_function_mode_enabled() and _len_torch_dispatch_stack_pre_dispatch())
-    ):
+        or (_is_torch_function_mode_enabled() and _len_torch_dispatch_stack_pre_dispatch())
+    )
+
+
+def inspect(tensor: torch.Tensor) -> tuple[int, bool] | None:
+    """`Reader.inspect`. It leaves all but plain tensors in plain calls to the guards below."""
+    if _is_watched() or forward_ad._current_level >= 0 or tensor.is_neg() or tensor.is_conj():
+        return None
+    room = tensor.untyped_storage().nbytes() - tensor.storage_offset() * tensor.itemsize
+    return room, tensor.requires_grad and torch.is_grad_enabled()
+
+
+def check_eager(function: str, name: str) -> None:
+    """Refuse a call that is being recorded, or whose results would have no memory."""
+    if not _is_watched():
         return
     from torch.fx.experimental.proxy_tensor import get_proxy_mode  # slow to import
 

@@ -3,6 +3,8 @@
 Nothing here may read `__sycl_usm_array_interface__`, since that waits for the array's whole queue.
 """
 
+import functools
+import math
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +19,12 @@ from .._results import Array
 from .._shapes import Shape
 from .base import Allocator, Description, Library, Place, Signature, checked_dtype, misplaced
 from .kinds import is_dpnp
+
+_MEMORY_TYPES = {
+    "device": dpctl.memory.MemoryUSMDevice,
+    "shared": dpctl.memory.MemoryUSMShared,
+    "host": dpctl.memory.MemoryUSMHost,
+}
 
 
 def unwrapped(function: str, name: str, value: Any) -> Array:
@@ -36,6 +44,8 @@ class UsmPlace(Place):
         self.device = QueueDevice(array.sycl_queue)
         self._usm_type = array.usm_type
         self._wrap = library.wrap
+        on_cpu = self.handle.is_cpu
+        self._huge_page_bytes = self.device.planner.huge_page_bytes if on_cpu else sys.maxsize
 
     @property
     def handle(self) -> Any:
@@ -54,19 +64,20 @@ class UsmPlace(Place):
     def scratch_allocator(self, shape: Shape, dtype: DType) -> Allocator:
         return self._allocator(shape, dtype, "device")  # a GPU need not have atomics on any other
 
+    def workspace_allocator(self) -> Callable[[int], Any]:
+        """Bare memory takes half as long as an array."""
+        return functools.partial(self._memory, dpctl.memory.MemoryUSMDevice)
+
     def _allocator(self, shape: Shape, dtype: DType, usm_type: str) -> Allocator:
-        element, device = numpy_dtype(dtype), self.device
-        on_cpu = device.queue.sycl_device.is_cpu
+        element, kind = numpy_dtype(dtype), _MEMORY_TYPES[usm_type]
+        size = max(math.prod(shape), 1) * dtype.size
+        return lambda: tensor.usm_ndarray(shape, element, buffer=self._memory(kind, size))
 
-        def allocate() -> Array:
-            array = tensor.usm_ndarray(
-                shape, element, buffer=usm_type, buffer_ctor_kwargs={"queue": device.queue}
-            )
-            if on_cpu:
-                device.planner.advise_huge_pages(array._pointer, array.nbytes)
-            return array
-
-        return allocate
+    def _memory(self, kind: type, size: int) -> Any:
+        memory = kind(size, queue=self.device.queue)
+        if size >= self._huge_page_bytes:
+            self.device.planner.advise_huge_pages(memory._pointer, size)
+        return memory
 
     def wrapper(self, is_scalar: bool) -> Callable[[Array], Any] | None:
         return self._wrap

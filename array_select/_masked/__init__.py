@@ -23,10 +23,13 @@ def _way(operation: Operation, inputs: Inputs) -> ModuleType | None:
     return skipping if isinstance(operation, Filtered) else ordering
 
 
-def run(operation: Operation, inputs: Inputs, out: Any = None) -> Any:
+def run(
+    operation: Operation, inputs: Inputs, out: Any = None, reports: calls.Reports | None = None
+) -> Any:
     """As `calls.run`, which refuses a masked entry in the data."""
-    way = _way(operation, inputs)
-    return way.run(operation, inputs, out) if way else calls.run(*operation.on(inputs), out)
+    if way := _way(operation, inputs):
+        return way.run(operation, inputs, out)
+    return calls.run(*operation.on(inputs), out, None, reports)
 
 
 def plan(operation: Operation, inputs: Inputs, out: Any) -> tuple[Program, int]:

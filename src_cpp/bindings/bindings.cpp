@@ -135,12 +135,21 @@ std::vector<const char *> strategy_names(std::type_identity<std::variant<S...>>)
   return {S::kName...};
 }
 
-std::vector<i64> block_allocations(const Launch &launch) {
-  std::vector<i64> allocations;
-  for (const i64 bytes : launch.plan.workspace_bytes) {
-    if (bytes != 0) allocations.push_back(bytes + kWorkspaceAlignment);
+// They run in order, and so share one workspace.
+py::capsule bundle(const py::tuple &plans, Submission::Run *run_on_host) {
+  auto launches = std::make_unique<Launches>();
+  launches->run_on_host = run_on_host;
+  for (const py::handle given : plans) {
+    const Plan &plan = launches->all.emplace_back(given.cast<const Launch &>()).plan;
+    if (!plan.on_host()) launches->run_on_host = nullptr;
+    for (size_t b = 0; b < kMaxBlocks && plan.workspace_bytes[b] != 0; ++b) {
+      i64 &block = launches->blocks[b];
+      block = greatest(block, plan.workspace_bytes[b] + kWorkspaceAlignment);
+    }
   }
-  return allocations;
+  const PyCapsule_Destructor destroy = [](PyObject *capsule) { delete &Launches::of(capsule); };
+  return py::capsule(static_cast<Submission *>(launches.release()), Submission::kCapsuleName,
+                     destroy);
 }
 
 const char *unfinished(const Launch &launch) {
@@ -150,19 +159,19 @@ const char *unfinished(const Launch &launch) {
 } // namespace
 } // namespace sel::bindings
 
-void sel::bind_planner(pybind11::module_ &module) {
+void sel::bind_planner(pybind11::module_ &module, Submission::Run *run_on_host) {
   using namespace bindings;
   py::class_<Asked>(module, "Asked", py::module_local());
   py::class_<Launch>(module, "Plan", py::module_local())
       .def_property_readonly("strategy", strategy_name)
-      .def_property_readonly("workspace_blocks", block_allocations)
       .def_property_readonly("loses_to_sort",
                              [](const Launch &launch) { return launch.plan.loses_to_sort; })
       .def_property_readonly("unfinished", unfinished);
-  py::class_<Launches>(module, "Launches", py::module_local()).def(py::init<std::vector<Launch>>());
   py::class_<Planner>(module, "Planner", py::module_local())
       .def(py::init<py::handle, std::optional<std::string>, const py::dict &>())
       .def("plan", &Planner::plan, py::call_guard<DefaultFloatMode>());
+  module.def("bundle",
+             [run_on_host](const py::tuple &plans) { return bundle(plans, run_on_host); });
   module.def("read", read_request, py::call_guard<DefaultFloatMode>());
   module.def("position", position, py::call_guard<DefaultFloatMode>());
   module.def("float_mode", float_mode);

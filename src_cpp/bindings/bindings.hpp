@@ -12,6 +12,7 @@
 
 namespace sel {
 
-void bind_planner(pybind11::module_ &module);
+// `run_on_host` is null in a module that has no host strategies.
+void bind_planner(pybind11::module_ &module, Submission::Run *run_on_host);
 
 } // namespace sel

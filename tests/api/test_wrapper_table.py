@@ -7,7 +7,7 @@ import inspect
 
 import numpy as np
 import pytest
-from support import needs_host
+from support import ARRAY_FUNCTIONS, needs_host
 
 import array_select as sel
 
@@ -147,7 +147,7 @@ def each(forms):
 
 
 def test_the_table_has_every_function_and_array_argument():
-    functions = {n for n in sel.__all__ if inspect.isfunction(getattr(sel, n))} - {"explain"}
+    functions = set(ARRAY_FUNCTIONS)
     assert {call.partition(" ")[0] for call in CALLS} == functions
     arrays = {"x", "x1", "x2", "q", "kth", "p", "lengths", "indices", "sorter", *FILTERS}
     for function in functions:

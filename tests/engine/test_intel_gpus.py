@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-import conftest
+import guard_zones
 import libraries
 import numpy as np
 import patterns
@@ -136,7 +136,7 @@ def test_a_result_beyond_the_largest_allocation_names_that_limit(usm):
 @pytest.mark.parametrize("guard", [256, 320])
 def test_a_workspace_is_aligned_within_its_allocation(usm, monkeypatch, guard):
     """After a guard zone of 320 it must move on by 64 bytes, also if its top bit is set."""
-    monkeypatch.setattr(conftest, "GUARD", guard)
+    monkeypatch.setattr(guard_zones, "GUARD", guard)
     with override("radix_sort", GPU):
         Check(usm, patterns.make("random", (8192,))).sort()
 

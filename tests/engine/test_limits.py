@@ -7,13 +7,13 @@ import math
 import numpy as np
 import patterns
 import pytest
+from guard_zones import shift_results
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import GPU, Check, assert_same, needs_host
+from support import ARRAY_FUNCTIONS, GPU, Check, assert_same, needs_host
 
 import array_select as sel
 from array_select._devices.base import DeviceFacts
-from array_select._engine.builder import Builder
 from array_select._engine.overrides import override
 
 H100, CPU = DeviceFacts(False, 132), DeviceFacts(True, 16)
@@ -121,18 +121,6 @@ def test_a_device_that_is_too_small_is_refused(device, facts):
         sel.sort(device.put(np.ones(100, np.float32)))
 
 
-def shift_results(monkeypatch, elements):
-    """Makes every launch write its first result so many elements from where it should."""
-    launch = Builder.launch
-
-    def shifted(builder, request, placement):
-        moved = request.values.offset + elements * request.values.dtype.size
-        values = request.values._replace(offset=moved)
-        return launch(builder, request.replaced(values=values), placement)
-
-    monkeypatch.setattr(Builder, "launch", shifted)
-
-
 @pytest.mark.parametrize("shift", [-1, 12])
 def test_the_guard_zones_catch_a_planted_overrun(device, monkeypatch, shift):
     shift_results(monkeypatch, shift)
@@ -140,7 +128,7 @@ def test_the_guard_zones_catch_a_planted_overrun(device, monkeypatch, shift):
         sel.sort(device.put(np.ones(12, np.float32)))
 
 
-PUBLIC = [getattr(sel, name) for name in sel.__all__ if inspect.isfunction(getattr(sel, name))]
+PUBLIC = [sel.explain, *ARRAY_FUNCTIONS.values()]
 LOW = [getattr(sel.lowlevel, name) for name in sel.lowlevel.__all__]
 ODD = [
     None,

@@ -3,6 +3,7 @@
 import contextlib
 import weakref
 
+import guard_zones
 import numpy as np
 import oracle
 import patterns
@@ -10,7 +11,7 @@ import pytest
 from support import assert_same, needs_host
 
 import array_select as sel
-from array_select._engine import calls, executable
+from array_select._engine import calls, runner
 from array_select._engine.builder import Builder
 
 pytestmark = pytest.mark.unguarded
@@ -47,7 +48,7 @@ def parts(result):
 
 
 def first_call(function, *args, **options):
-    calls._cache.clear()
+    calls.forget()
     return function(*args, **options)
 
 
@@ -201,22 +202,24 @@ def test_a_tensors_gradient_and_pending_sign_are_still_seen(library):
 
 
 def test_a_failed_allocation_is_named(library, monkeypatch):
-    allocator, failing = executable.allocator, []
+    plain, failing = runner.allocation, []
 
-    def failing_allocator(place, buffer):
+    def allocation(place, buffer):
         def allocate():
             if failing:
                 raise MemoryError
-            return allocator(place, buffer)()
+            return guard_zones.allocated(plain(place, buffer)[1])
 
-        return allocate
+        return buffer, allocate
 
-    monkeypatch.setattr(executable, "allocator", failing_allocator)
+    monkeypatch.setattr(runner, "allocation", allocation)
     x = library.put(np.ones(5, np.float32))
-    sel.sort(x)
-    failing.append(True)
-    with pytest.raises(MemoryError, match="sort: cannot allocate 20 bytes"):
+    for _ in range(3):  # the last failure is in a call that native code knows
+        failing.clear()
         sel.sort(x)
+        failing.append(True)
+        with pytest.raises(MemoryError, match="sort: cannot allocate 20 bytes"):
+            sel.sort(x)
 
 
 def test_a_program_keeps_no_array_alive(library):

@@ -24,7 +24,14 @@ PYTHON_LAYERS = [
     {"_shapes"},
     {"_dtypes", "_results", "_integrations/__init__"},
 ]
-CPP_LAYERS = [{"backends"}, {"bindings"}, {"planner"}, {"algorithms"}, {"primitives"}, {"core"}]
+CPP_LAYERS = [
+    {"backends", "replay"},
+    {"bindings"},
+    {"planner"},
+    {"algorithms"},
+    {"primitives"},
+    {"core"},
+]
 
 
 def module_file(path):

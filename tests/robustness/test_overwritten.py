@@ -7,7 +7,7 @@ import functools
 
 import numpy as np
 import pytest
-from conftest import POISON
+from guard_zones import POISON
 from overwriting import assert_in_range, being_overwritten, fillings
 from strategy_cases import CASES
 from support import GPU, LIBRARIES, needs_host

@@ -134,7 +134,7 @@ def test_threads_can_be_limited():
     print(len(os.listdir("/proc/self/task")) - before)
     """
     assert run(code, ARRAY_SELECT_NUM_THREADS="1") == "0"
-    assert (run(code, ARRAY_SELECT_NUM_THREADS="") != "0") == (len(os.sched_getaffinity(0)) > 1)
+    assert (run(code, ARRAY_SELECT_NUM_THREADS="64") != "0") == (len(os.sched_getaffinity(0)) > 1)
 
 
 @needs_host
@@ -156,7 +156,7 @@ def test_a_first_call_from_a_pinned_thread_does_not_limit_later_ones(caller):
     workers = set(os.listdir("/proc/self/task")) - before
     print(any(os.sched_getaffinity(int(worker)) == cores for worker in workers))
     """
-    assert run(code, ARRAY_SELECT_NUM_THREADS="") == "True"
+    assert run(code, ARRAY_SELECT_NUM_THREADS="64") == "True"
 
 
 @needs_host
@@ -177,7 +177,7 @@ def test_a_thread_that_cannot_start_is_a_memory_error():
     resource.setrlimit(resource.RLIMIT_AS, limits)
     print(sel.argmax(x))
     """
-    assert run(code, ARRAY_SELECT_NUM_THREADS="").split() == ["True", "1000000"]
+    assert run(code, ARRAY_SELECT_NUM_THREADS="64").split() == ["True", "1000000"]
 
 
 @needs_host
@@ -291,7 +291,7 @@ def test_a_child_has_all_threads_unless_they_had_started():
     starts_threads()
     in_child(starts_threads)
     """
-    assert run(FORKED, code).split() == ["True", "True", "False"]
+    assert run(FORKED, code, ARRAY_SELECT_NUM_THREADS="64").split() == ["True", "True", "False"]
 
 
 @needs_sycl

@@ -67,6 +67,9 @@ def groups_may_wait(library):
     return IS_SIMULATED or not (library.is_gpu and library.family in ("usm", "dpnp"))
 
 
+ARRAY_FUNCTIONS = {name: f for name in sel.__all__ if hasattr(f := getattr(sel, name), "describe")}
+
+
 def needs_sycl(test):
     for mark in SYCL_MARKS:
         test = mark(test)

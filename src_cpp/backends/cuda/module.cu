@@ -25,8 +25,10 @@ private:
   int previous_;
 };
 
-void submit(const Launches &launches, const Addresses &addresses, int ordinal,
+void submit(pybind11::handle capsule, const AddressList &addresses, int ordinal,
             std::uintptr_t stream) {
+  const Launches &launches = Launches::of(capsule);
+  const gil::Released released;
   const DefaultFloatMode mode; // a launch works out some of its kernels' constants
   const OnDevice current(ordinal);
   Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
@@ -75,9 +77,9 @@ PYBIND11_MODULE(_cuda, m) {
   using namespace sel;
   gil::prepare_for_exit();
   LateRelease::prepare_for_exit();
-  bind_planner(m);
+  bind_planner(m, nullptr);
   m.def("lend_to_graph", lend_to_graph);
-  m.def("submit", submit, pybind11::call_guard<gil::Released>());
+  m.def("submit", submit);
   m.def("devices", devices);
   m.attr("compiler") =
       "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);

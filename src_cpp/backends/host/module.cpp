@@ -10,7 +10,6 @@
 #include "primitives/cpu/threads.hpp"
 
 #include <optional>
-#include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 #include <string>
 #include <sys/mman.h>
@@ -30,17 +29,33 @@ void run_on_host(const Plan &plan, const Buffers &buffers) {
   run_on_deep_stack(run);
 }
 
-// Runs all of the launches; or none, and returns false, if one of them is of kernels.
-bool submit(const Launches &launches, const Addresses &addresses) {
-  if (!launches.on_host()) return false;
-  const gil::Released released;
-  for (const Launch &launch : launches.all) run_on_host(launch.plan, launch.buffers(addresses));
-  return true;
+// Then releasing the GIL would take a good part of its time. NumPy draws the line at about this
+// size.
+bool is_tiny(const Plan &plan) {
+  const auto elements = [](const auto &task) { return task.rows.count * task.rows.length; };
+  return plan.brief && std::visit(elements, plan.task) <= 512;
 }
+
+void run_launches(const Submission &submission, Addresses addresses) {
+  const std::vector<Launch> &all = static_cast<const Launches &>(submission).all;
+  std::optional<gil::Released> released;
+  for (const Launch &launch : all) {
+    if (!released && !is_tiny(launch.plan)) released.emplace();
+    run_on_host(launch.plan, launch.buffers(addresses));
+  }
+}
+
+// Runs all of the launches; or none, and returns false, if one of them is of kernels.
+bool submit(py::handle launches, const AddressList &addresses) {
+  const Submission &submission = Submission::of(launches);
+  if (submission.run_on_host) submission.run_on_host(submission, addresses);
+  return submission.run_on_host;
+}
+
+constexpr i64 kHugePageBytes = 4 << 20; // the least that are worth advice
 
 // A fresh allocation is otherwise faulted in 4 KB at a time, which can cost more than the work.
 void advise_huge_pages(std::uintptr_t address, i64 bytes) {
-  constexpr i64 kHugePageBytes = 4 << 20;
   if (bytes < kHugePageBytes) return;
   const std::uintptr_t first = round_up(i64(address), 4096);
   madvise(reinterpret_cast<void *>(first), address + bytes - first, MADV_HUGEPAGE);
@@ -71,14 +86,15 @@ PYBIND11_MODULE(_host, module) {
   using namespace sel;
   gil::prepare_for_exit();
   translate_thread_errors();
-  bind_planner(module);
+  bind_planner(module, run_launches);
   bind_weights(module);
   module.def("submit", submit);
   module.def("prepare_workers", prepare_workers);
   module.def("has_workers", has_workers);
-  module.def("address_of", [](const py::array &array) { return std::uintptr_t(array.data()); });
+  module.def("limit_threads", limit_threads);
   module.def("advise_huge_pages", advise_huge_pages);
   module.def("limit_instruction_set", limit_instruction_set);
+  module.attr("huge_page_bytes") = kHugePageBytes;
   module.attr("instruction_sets") = instruction_sets();
   RunOnHost *const runner = run_on_host;
   module.attr("runner") = py::capsule(reinterpret_cast<void *>(runner));

@@ -56,14 +56,14 @@ public:
 
   // Returns the keep-alive and compute events, or None if the work is done already. Queueing it
   // and holding on to its memory are one call, so that no KeyboardInterrupt can come between them.
-  py::object submit(const Launches &launches, const Addresses &addresses, py::handle queue,
+  py::object submit(py::handle launches, const AddressList &addresses, py::handle queue,
                     const std::vector<py::object> &depends, const py::sequence &owners) const {
     LateRelease::instance().drain();
     std::vector<OpaqueEvent *> events;
     for (const py::object &event : depends) events.push_back(dpctl_.event_of(event.ptr()));
     const std::unique_ptr<Chain> chain(start_chain_(dpctl_.queue_of(queue.ptr()), events));
     try {
-      enqueue(*chain, launches, addresses);
+      enqueue(*chain, Launches::of(launches), addresses);
       const OpaqueEvent *const compute = chain->last();
       if (!compute) return py::none();
       keep_alive(*chain, owners);
@@ -75,10 +75,10 @@ public:
   }
 
   // For memory that the queue does not own, and which is therefore waited for.
-  void run(const Launches &launches, const Addresses &addresses, py::handle queue) const {
+  void run(py::handle launches, const AddressList &addresses, py::handle queue) const {
     const std::unique_ptr<Chain> chain(start_chain_(dpctl_.queue_of(queue.ptr()), {}));
     try {
-      enqueue(*chain, launches, addresses);
+      enqueue(*chain, Launches::of(launches), addresses);
     } catch (...) {
       wait(*chain);
       throw;
@@ -88,7 +88,7 @@ public:
 
 private:
   // Neighbouring host plans go to another thread as one piece of work.
-  void enqueue(Chain &chain, const Launches &launches, const Addresses &addresses) const {
+  void enqueue(Chain &chain, const Launches &launches, Addresses addresses) const {
     const gil::Released released;
     std::vector<std::pair<Plan, Buffers>> pending;
     const auto hand_over = [&] {
@@ -119,7 +119,7 @@ private:
     std::vector<std::shared_ptr<void>> allocations;
     std::vector<py::handle> foreign;
     for (const py::object array : arrays) {
-      py::object memory = array.attr("usm_data");
+      py::object memory = py::getattr(array, "usm_data", array); // a workspace is bare memory
       if (const auto *allocation = dpctl_.allocation_of(memory.ptr())) {
         allocations.push_back(*allocation);
       } else {

@@ -3,8 +3,11 @@
 #include "core/float_mode.hpp"
 
 #include <future>
+#include <limits>
+#include <map>
 #include <mutex>
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
@@ -21,7 +24,19 @@ bool is_main_thread_pinned() {
   return sched_getaffinity(getpid(), sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1;
 }
 
-std::atomic<bool> prepared = false;
+std::atomic<int> limit = std::numeric_limits<int>::max();
+std::atomic<int> prepared = 0; // so many threads are known to be able to run at once
+
+int allowed_threads() { return std::min<int>(limit, tbb::info::default_concurrency()); }
+
+// Left to itself, oneTBB would start a thread for every core, however few the tasks. An arena is
+// never destroyed, since it may be in use, or its threads may be lost in a fork.
+tbb::task_arena &arena_of(int threads) {
+  static std::mutex mutex;
+  static auto &arenas = *new std::map<int, tbb::task_arena>;
+  const std::lock_guard lock(mutex);
+  return arenas.try_emplace(threads, threads).first->second;
+}
 
 // Starts a thread whose stack is as large as those of oneTBB's, and says whether that worked.
 bool start(pthread_t &thread, void *(*function)(void *), void *argument) {
@@ -69,7 +84,9 @@ bool can_start(int count) {
 
 } // namespace
 
-bool has_workers() { return prepared; }
+void limit_threads(int count) { limit = count; }
+
+bool has_workers() { return prepared != 0; }
 
 bool has_deep_stack() {
   constexpr std::uintptr_t kNeeded = 512 << 10;
@@ -90,21 +107,27 @@ void run_on_deep_stack(const std::function<void()> &work) {
 }
 
 bool prepare_workers() {
-  if (prepared) return true;
   // oneTBB counts the main thread's cores once, at its first use, so that waits for several.
-  if (is_main_thread_pinned()) return false;
+  if (!has_workers() && is_main_thread_pinned()) return false;
+  const int threads = allowed_threads();
+  if (prepared >= threads) return true;
   // Its workers start each other, and one that fails to would abort the process.
-  if (!can_start(tbb::this_task_arena::max_concurrency() - 1)) throw_no_thread();
-  return prepared = true;
+  if (!can_start(threads - 1)) throw_no_thread();
+  prepared = threads;
+  return true;
 }
 
 void run_workers(int threads, const std::function<void(int)> &work) {
-  if (!prepare_workers()) return work(0);
-  try {
+  if (limit == 1 || !prepare_workers()) return work(0);
+  const int allowed = allowed_threads();
+  const auto run = [&] {
     tbb::parallel_for(0, threads, [&](int worker) {
       const DefaultFloatMode mode; // oneTBB sets the one that the caller had at its first use
       work(worker);
     });
+  };
+  try {
+    allowed < tbb::info::default_concurrency() ? arena_of(allowed).execute(run) : run();
   } catch (const std::runtime_error &) { // oneTBB's report of a failed pthread_create
     throw_no_thread();
   }

@@ -10,6 +10,9 @@ namespace sel {
 
 constexpr int kBatchesPerThread = 32; // work is handed out this finely, to even out the threads
 
+// From now on, at most so many threads share the work, the caller among them.
+void limit_threads(int count);
+
 // Whether oneTBB may be used yet. Throws std::system_error if its threads could not start.
 bool prepare_workers();
 

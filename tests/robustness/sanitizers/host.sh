@@ -30,5 +30,6 @@ catches misalignment "runtime error: .* misaligned address"
 
 sanitized tests/support/workload.py uint8 float16 float32 float64
 sanitized -m pytest --quiet --capture=sys -m "not sycl" tests/robustness/test_overwritten.py \
+  tests/engine/test_native_replay.py tests/engine/test_replay.py tests/engine/test_families.py \
   tests/algorithms/select/test_host_shortcuts.py tests/algorithms/sort/test_adaptive_sort.py
 echo "The sanitizers caught the planted overrun and misalignment, and found nothing else."
