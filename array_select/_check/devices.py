@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._devices import runtime
-from .._devices.base import DeviceFacts
+from .._devices.base import DeviceFacts, Stream
 from .._devices.cuda import CudaDevice
 from .._devices.host import HostDevice
 from .._results import Array
@@ -82,7 +82,7 @@ def _cuda(ordinal: int, library: str) -> CheckedDevice:
     return CheckedDevice(
         f"cuda:{ordinal}: {runtime.cuda().devices()[ordinal][0]}, "
         f"through {library} {module.__version__}",
-        CudaDevice(ordinal, lambda: 0).facts,
+        CudaDevice(Stream(ordinal, lambda: 0)).facts,
         runs_host_code=False,
         runs_kernels=True,
         put=put,

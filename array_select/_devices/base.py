@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -22,10 +22,19 @@ class DeviceFacts(NamedTuple):
     max_allocation: int = sys.maxsize
 
 
+class Stream(NamedTuple):
+    """The array library's current CUDA stream on a device. It may differ at each submission."""
+
+    ordinal: int
+    handle: Callable[[], int]
+
+
 class Device(ABC):
     planner: ModuleType  # the native module whose plans this device takes
     facts: DeviceFacts
     is_synchronous = False  # whether `submit` returns only when the launches are done
+    is_direct = False  # whether `submit` only runs the launches, which native code can do by itself
+    stream: Stream | None = None
 
     @abstractmethod
     def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:

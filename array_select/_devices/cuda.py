@@ -1,11 +1,11 @@
 """A stream on an NVIDIA GPU."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from . import runtime
-from .base import Device, DeviceFacts, Launches
+from .base import Device, DeviceFacts, Launches, Stream
 
 
 @functools.cache
@@ -15,18 +15,18 @@ def _facts(ordinal: int) -> DeviceFacts:
 
 
 class CudaDevice(Device):
-    """`stream` returns the array library's current stream, which may differ at each submission."""
+    is_direct = True
+    stream: Stream
 
-    def __init__(self, ordinal: int, stream: Callable[[], int]) -> None:
+    def __init__(self, stream: Stream) -> None:
         self.planner = runtime.cuda()
-        self.facts = _facts(ordinal)
-        self.ordinal = ordinal
+        self.facts = _facts(stream.ordinal)
         self.stream = stream
 
     def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
         # The library's allocator is ordered with this stream, so memory that is freed now is not
         # used again before these launches end.
-        self.planner.submit(launches, addresses, self.ordinal, self.stream())
+        self.planner.submit(launches, addresses, self.stream.ordinal, self.stream.handle())
 
 
 class PoolSharingDevice(CudaDevice):
@@ -35,7 +35,9 @@ class PoolSharingDevice(CudaDevice):
     CuPy's does, while torch gives each graph a pool of its own.
     """
 
+    is_direct = False
+
     def submit(self, launches: Launches, addresses: list[int], owners: Sequence[Any]) -> None:
-        stream = self.stream()
-        self.planner.lend_to_graph(owners, self.ordinal, stream)
-        self.planner.submit(launches, addresses, self.ordinal, stream)
+        ordinal, stream = self.stream.ordinal, self.stream.handle()
+        self.planner.lend_to_graph(owners, ordinal, stream)
+        self.planner.submit(launches, addresses, ordinal, stream)

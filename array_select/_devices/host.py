@@ -26,7 +26,7 @@ def _has_cpu_queue() -> bool:
 
 
 class HostDevice(Device):
-    is_synchronous = True
+    is_synchronous = is_direct = True
 
     def __init__(self) -> None:
         self.planner = runtime.host()

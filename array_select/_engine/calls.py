@@ -4,8 +4,8 @@ A Program depends only on the operation and on each array's signature, so those 
 call that is new only in its sizes may get its plans from its family instead.
 
 Most repeated calls never get here, since native code recognises them by their raw arguments; see
-src_cpp/replay/module.cpp. This cache serves the rest: those that wait, those on wrapped data, and
-the steps of dask's tasks and torch's operators.
+src_cpp/replay/module.cpp. This cache serves the rest: those on wrapped data, and the steps of
+dask's tasks and torch's operators.
 """
 
 import os

@@ -32,6 +32,8 @@ class Recipe(NamedTuple):
     extents: list[tuple[int, int]]  # with outs: the bytes of each array, from its first element
     before: Callable[[list[Array]], None] | None  # it gets the inputs
     after: Callable[[list[Array]], None] | None  # it gets the inputs and the outs
+    # For a call that waits. It gets all of the first stage's arrays, and returns the call's result.
+    rest: Callable[[list[Array]], Any] | None
     results: Results
     result_type: type | None  # of the tuple that is returned, if there are several results
 
@@ -83,7 +85,7 @@ class Executable:
             and type(operation).check_values is not Operation.check_values
         )
         self._first = _step(operation, program, program.first)
-        self.has_recipe = not (self._copied or program.first.wait)
+        self.has_recipe = not (self._copied or (program.first.wait and program.outs))
 
     def resized(self, operation: Operation, stage: ReadyStage, resize: Resize) -> "Executable":
         """That of another call of its family, which has one stage and no `out`.
@@ -103,7 +105,7 @@ class Executable:
         return other
 
     def recipe(self) -> Recipe:
-        """Only if it `has_recipe`: it needs no copy of an argument, and does not wait."""
+        """Only if it `has_recipe`: it copies no argument, and writes no `out` after a wait."""
         results = self._first.results
         counts_writes = any(out.library.counts_writes for out in self.program.outs)
         return Recipe(
@@ -113,6 +115,7 @@ class Executable:
             [footprint.extent for footprint in self._footprints],
             self._check_values if self._checks_values else None,
             self._finish_outs if counts_writes else None,
+            self._rest if self._first.wait else None,
             results,
             type(self._operation.pack(results)) if len(results) > 1 else None,
         )
@@ -158,16 +161,29 @@ class Executable:
             for number in self._copied:
                 arrays[number] = self._arguments[number].library.copy(arrays[number])
 
-        step, own = self._first, self._runner
+        own = self._runner
         if device:
             own = runner.runner_for(operation.function, self.program.place, device)
-        arrays = _run_stage(own, step.stage, arrays)
-        while step.wait and step.sequel:
-            values = to_host(operation.function, "x", arrays[step.wait.buffer])
-            step = step.sequel(step.wait.decide(values))
-            arrays = _run_stage(own, step.stage, arrays)
-
+        step, arrays = self._later_stages(own, _run_stage(own, self._first.stage, arrays))
         if outs:
             self._finish_outs(adopted, arrays)
             return operation.pack(outs)
-        return operation.pack([wrap(arrays[n]) if wrap else arrays[n] for n, wrap in step.results])
+        return self._packed(step, arrays)
+
+    def _later_stages(self, own: Runner, arrays: list[Array]) -> tuple[_Step, list[Array]]:
+        """Runs those after the first. Returns the last step, and the arrays of all."""
+        step = self._first
+        while step.wait and step.sequel:
+            values = to_host(self._operation.function, "x", arrays[step.wait.buffer])
+            step = step.sequel(step.wait.decide(values))
+            arrays = _run_stage(own, step.stage, arrays)
+        return step, arrays
+
+    def _packed(self, step: _Step, arrays: list[Array]) -> Any:
+        results = [wrap(arrays[n]) if wrap else arrays[n] for n, wrap in step.results]
+        return self._operation.pack(results)
+
+    def _rest(self, arrays: list[Array]) -> Any:
+        if not float_mode.is_default():  # a replay runs in the caller's mode
+            return float_mode.call_in_default(self._rest, arrays)
+        return self._packed(*self._later_stages(self._runner, arrays))

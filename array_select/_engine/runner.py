@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .._devices.base import Device, Launches
+from .._devices.base import Device, Launches, Stream
 from .._dtypes import UINT8
 from .._libraries.base import Allocator, Place
 from .program import Buffer, Stage
@@ -15,7 +15,8 @@ from .program import Buffer, Stage
 
 class Runner(NamedTuple):
     submit: Callable[[Launches, list[int], Sequence[Any]], None]
-    is_direct: bool  # native code may run host plans itself, in place of `submit`
+    is_direct: bool  # native code may run the launches itself, in place of `submit`
+    stream: Stream | None  # where it runs them, if not on the host
     allocate_workspace: Callable[[int], Any] | None
     # It gets an error, and the buffer or the size of the workspace that could not be allocated, or
     # else None. It may raise a clearer error.
@@ -24,13 +25,14 @@ class Runner(NamedTuple):
 
 def runner_for(function: str, place: Place, device: Device) -> Runner:
     explain = functools.partial(_explain, function, place)
-    return Runner(device.submit, device.is_synchronous, place.workspace_allocator(), explain)
+    workspace = place.workspace_allocator()
+    return Runner(device.submit, device.is_direct, device.stream, workspace, explain)
 
 
 def _explain(function: str, place: Place, error: BaseException, about: Buffer | int | None) -> None:
     if about is None:
-        if isinstance(error, ValueError):  # the host's code has met a bad value
-            raise ValueError(f"{function}: {error}") from None
+        if type(error) in (ValueError, IndexError):  # the host's code has met a bad value
+            raise type(error)(f"{function}: {error}") from None
     elif isinstance(error, place.memory_errors):
         buffer = Buffer("workspace", (about,), UINT8) if isinstance(about, int) else about
         limit = place.device.facts.max_allocation

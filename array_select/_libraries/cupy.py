@@ -7,6 +7,7 @@ from typing import Any
 import cupy
 from numpy.typing import NDArray
 
+from .._devices.base import Stream
 from .._devices.cuda import PoolSharingDevice
 from .._dtypes import UINT8, DType, numpy_dtype
 from .._results import Array
@@ -27,7 +28,8 @@ from .base import (
 class CupyPlace(Place):
     def __init__(self, ordinal: int) -> None:
         self.library = CUPY
-        self.device = PoolSharingDevice(ordinal, lambda: cupy.cuda.get_current_stream(ordinal).ptr)
+        stream = Stream(ordinal, lambda: cupy.cuda.get_current_stream(ordinal).ptr)
+        self.device = PoolSharingDevice(stream)
         self._ordinal = ordinal
 
     @property

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch._C._dynamo import guards
 
+from .._devices.base import Stream
 from .._devices.cuda import CudaDevice
 from .._dtypes import BFLOAT16, BY_NAME, DType, numbers
 from .._results import Array
@@ -72,7 +73,7 @@ class TorchCudaPlace(Place):
         # What torch.cuda.current_stream wraps. The wrapper takes as long as a kernel launch.
         stream = functools.partial(torch._C._cuda_getCurrentRawStream, torch_device.index)
         self.library = TORCH
-        self.device = CudaDevice(torch_device.index, stream)
+        self.device = CudaDevice(Stream(torch_device.index, stream))
         self._torch_device = torch_device
 
     @property
@@ -91,7 +92,7 @@ class TorchCudaPlace(Place):
         return lambda size: self._empty((size,), (1,), torch.uint8)
 
     def _empty(self, shape: Shape, strides: Shape, dtype: torch.dtype) -> Array:
-        if torch._C._cuda_getDevice() == self.device.ordinal:
+        if torch._C._cuda_getDevice() == self.device.stream.ordinal:
             return guards._empty_strided_cuda(shape, strides, dtype)
         with torch.cuda.device(self._torch_device):
             return guards._empty_strided_cuda(shape, strides, dtype)

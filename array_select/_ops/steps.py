@@ -12,11 +12,12 @@ from .._engine.view import View
 from .rows import Rows
 
 
-def take(builder: Builder, rows: Rows, indices: View, values: View) -> None:
-    length = indices.shape[rows.axes[-1]]
-    builder.launch(
-        Request("take", rows.x, indices=indices, values=values, count=length), rows.placing(values)
-    )
+def take(
+    builder: Builder, rows: Rows, indices: View, values: View, refuses_strays: bool = False
+) -> None:
+    request = Request("take", rows.x, indices=indices, values=values, refuses_strays=refuses_strays)
+    request.count = indices.shape[rows.axes[-1]]
+    builder.launch(request, rows.placing(values))
 
 
 def sort(builder: Builder, rows: Rows, values: View, ordering: Ordering = ASCENDING) -> None:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from numpy.typing import NDArray
-
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
 from .._engine.view import View
@@ -55,14 +53,6 @@ class TakeAlongAxis(Operation):
             raise IndexError(f"{function}: x has shape {x.shape}, so axis={self.axis} is empty")
         return [Result("values", shape, x.dtype)]
 
-    @staticmethod
-    def check_indices(function: str, some: NDArray[Any], length: int) -> None:
-        for index in some.tolist():
-            if not -length <= index < length:
-                raise IndexError(
-                    f"{function}: indices must lie on an axis of length {length}, but has {index}"
-                )
-
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
         (x, given), (values,) = inputs, results
         if not values.size:
@@ -75,11 +65,4 @@ class TakeAlongAxis(Operation):
             (axis,) = rows.axes
             shape = (*values.shape[:axis], rows.length, *values.shape[axis + 1 :])
             rows = rows.on(x.broadcast(shape))
-        steps.take(builder, rows, indices, values)
-
-        def check_ends(ends: NDArray[Any]) -> None:
-            self.check_indices(self.function, ends, rows.length)
-
-        if self.checks_range and builder.is_synchronous:
-            ends = steps.least_and_greatest(builder, given)
-            builder.wait_for(ends, check_ends, lambda rest, _: None, None)
+        steps.take(builder, rows, indices, values, self.checks_range and builder.is_synchronous)

@@ -136,12 +136,12 @@ std::vector<const char *> strategy_names(std::type_identity<std::variant<S...>>)
 }
 
 // They run in order, and so share one workspace.
-py::capsule bundle(const py::tuple &plans, Submission::Run *run_on_host) {
+py::capsule bundle(const py::tuple &plans, Submission::Entries run) {
   auto launches = std::make_unique<Launches>();
-  launches->run_on_host = run_on_host;
+  launches->run = run;
   for (const py::handle given : plans) {
     const Plan &plan = launches->all.emplace_back(given.cast<const Launch &>()).plan;
-    if (!plan.on_host()) launches->run_on_host = nullptr;
+    if (!plan.on_host()) launches->run.on_host = nullptr;
     for (size_t b = 0; b < kMaxBlocks && plan.workspace_bytes[b] != 0; ++b) {
       i64 &block = launches->blocks[b];
       block = greatest(block, plan.workspace_bytes[b] + kWorkspaceAlignment);
@@ -159,7 +159,7 @@ const char *unfinished(const Launch &launch) {
 } // namespace
 } // namespace sel::bindings
 
-void sel::bind_planner(pybind11::module_ &module, Submission::Run *run_on_host) {
+void sel::bind_planner(pybind11::module_ &module, Submission::Entries run) {
   using namespace bindings;
   py::class_<Asked>(module, "Asked", py::module_local());
   py::class_<Launch>(module, "Plan", py::module_local())
@@ -170,8 +170,7 @@ void sel::bind_planner(pybind11::module_ &module, Submission::Run *run_on_host) 
   py::class_<Planner>(module, "Planner", py::module_local())
       .def(py::init<py::handle, std::optional<std::string>, const py::dict &>())
       .def("plan", &Planner::plan, py::call_guard<DefaultFloatMode>());
-  module.def("bundle",
-             [run_on_host](const py::tuple &plans) { return bundle(plans, run_on_host); });
+  module.def("bundle", [run](const py::tuple &plans) { return bundle(plans, run); });
   module.def("read", read_request, py::call_guard<DefaultFloatMode>());
   module.def("position", position, py::call_guard<DefaultFloatMode>());
   module.def("float_mode", float_mode);

@@ -12,7 +12,7 @@
 
 namespace sel {
 
-// `run_on_host` is null in a module that has no host strategies.
-void bind_planner(pybind11::module_ &module, Submission::Run *run_on_host);
+// `run` is how the module runs the launches that it plans.
+void bind_planner(pybind11::module_ &module, Submission::Entries run);
 
 } // namespace sel

@@ -14,11 +14,14 @@ namespace sel {
 using Addresses = std::span<const std::uintptr_t>;
 
 struct Submission {
-  using Run = void(const Submission &, Addresses);
   static constexpr auto kCapsuleName = "array_select.launches";
 
-  BlockSizes blocks{};        // to allocate for the workspace, up to the first that is 0
-  Run *run_on_host = nullptr; // null if a launch is of kernels
+  // A module has one of these. `on_host` is null too if a launch is of kernels.
+  struct Entries {
+    void (*on_host)(const Submission &, Addresses) = nullptr;
+    void (*on_stream)(const Submission &, Addresses, int ordinal, std::uintptr_t stream) = nullptr;
+  } run;
+  BlockSizes blocks{}; // to allocate for the workspace, up to the first that is 0
 
   static const Submission &of(pybind11::handle capsule) {
     const void *const found = PyCapsule_GetPointer(capsule.ptr(), kCapsuleName);

@@ -136,7 +136,7 @@ private:
     if (value.is_none() || PyBool_Check(object)) return add(Word(object));
     if (PyLong_CheckExact(object)) return add_integer(value);
     if (PyFloat_CheckExact(object)) return add(std::bit_cast<Word>(PyFloat_AS_DOUBLE(object)));
-    if (PyUnicode_CheckExact(object)) return add_text(object);
+    if (PyUnicode_CheckExact(object)) return add_constant_text(object);
     if (PyTuple_CheckExact(object) || PyList_CheckExact(object))
       return depth < kMaxDepth && add_items(object, is_list, depth + 1);
 
@@ -166,11 +166,16 @@ private:
   }
 
   // NumPy reads "now" and "today" as times, which differ from call to call.
-  bool add_text(PyObject *text) {
+  bool add_constant_text(PyObject *text) {
     if (!PyUnicode_IS_COMPACT_ASCII(text)) return false;
     const char *const letters = static_cast<const char *>(PyUnicode_DATA(text));
     const bool is_clock = strcasecmp(letters, "now") == 0 || strcasecmp(letters, "today") == 0;
-    return !is_clock && add_bytes(letters, PyUnicode_GET_LENGTH(text));
+    return !is_clock && add_text(text);
+  }
+
+  bool add_text(PyObject *text) {
+    return PyUnicode_IS_COMPACT_ASCII(text) &&
+           add_bytes(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text));
   }
 
   // Reading an item may run Python code, during which another thread may change a list.

@@ -106,7 +106,7 @@ py::object entry(py::object run, py::object overrides, std::uint64_t list_positi
 
 // Returns the arrays together with the stage's buffers.
 py::list run_stage(py::handle runner, py::handle stage, const py::list &given) {
-  CallArrays arrays(given.size() + 8);
+  CallArrays arrays;
   for (const py::handle array : given) arrays.add(py::reinterpret_borrow<py::object>(array));
   return arrays.listed(Runner(runner).run(stage, arrays));
 }

@@ -43,11 +43,12 @@ public:
   Recipe(const Key &key, std::vector<Source> sources, py::handle fields)
       : sources_(std::move(sources)), runner_(fields.attr("runner")),
         results_(fields.attr("results")), result_type_(fields.attr("result_type")),
-        before_(fields.attr("before")), after_(fields.attr("after")),
+        before_(fields.attr("before")), after_(fields.attr("after")), rest_(fields.attr("rest")),
         inputs_(fields.attr("inputs").cast<std::size_t>()) {
     for (const py::handle extent : fields.attr("extents"))
       extents_.push_back({integer(item(extent, 0)), integer(item(extent, 1)), 0});
-    const CallArrays arrays = arrays_of(key);
+    CallArrays arrays;
+    add_sources(key, arrays);
     for (std::size_t number = 0; number < extents_.size(); ++number)
       extents_[number].address = std::int64_t(arrays.addresses()[number]);
   }
@@ -69,10 +70,12 @@ public:
 
   // Null if only Python can tell whether an `out` may lie where it does.
   py::object run(const Key &key, py::handle stage) const {
-    CallArrays arrays = arrays_of(key);
+    CallArrays arrays;
+    add_sources(key, arrays);
     if (may_overlap(arrays.addresses())) return {};
     if (!before_.is_none()) call(before_, arrays.listed(inputs_));
-    Runner(runner_).run(stage, arrays);
+    const std::size_t buffers = Runner(runner_).run(stage, arrays);
+    if (!rest_.is_none()) return call(rest_, arrays.listed(buffers));
     if (!after_.is_none()) call(after_, arrays.listed(sources_.size()));
 
     if (result_type_.is_none()) return result(key, arrays, 0);
@@ -90,8 +93,7 @@ private:
     std::int64_t begin, end, address;
   };
 
-  CallArrays arrays_of(const Key &key) const {
-    CallArrays arrays(sources_.size() + 8);
+  void add_sources(const Key &key, CallArrays &arrays) const {
     for (const Source &source : sources_) {
       if (source.argument < 0) {
         arrays.add(source.constant);
@@ -100,7 +102,6 @@ private:
         arrays.add(array.adopted, array.address);
       }
     }
-    return arrays;
   }
 
   // An out may lie clear of another array, or just as far from it as in the first call.
@@ -127,7 +128,7 @@ private:
 
   std::vector<Source> sources_;
   std::vector<Extent> extents_; // none without outs
-  py::object runner_, results_, result_type_, before_, after_;
+  py::object runner_, results_, result_type_, before_, after_, rest_;
   std::size_t inputs_;
 };
 

@@ -7,6 +7,8 @@
 #include "bindings/submission.hpp"
 #include "replay/readers.hpp"
 
+#include <alloca.h>
+#include <memory_resource>
 #include <vector>
 
 namespace sel::replay {
@@ -14,9 +16,9 @@ namespace sel::replay {
 // A call's arrays and their addresses, by the numbers of the Program's buffers.
 class CallArrays {
 public:
-  explicit CallArrays(std::size_t expected) {
-    arrays_.reserve(expected);
-    addresses_.reserve(expected);
+  CallArrays() {
+    arrays_.reserve(kUsual);
+    addresses_.reserve(kUsual);
   }
 
   void add(py::object array, std::uintptr_t address) {
@@ -40,8 +42,12 @@ public:
   }
 
 private:
-  std::vector<py::object> arrays_;
-  std::vector<std::uintptr_t> addresses_;
+  static constexpr std::size_t kUsual = 16; // so many take no memory from the heap
+
+  std::uintptr_t room_[2 * kUsual];
+  std::pmr::monotonic_buffer_resource memory_{room_, sizeof room_};
+  std::pmr::vector<py::object> arrays_{&memory_};
+  std::pmr::vector<std::uintptr_t> addresses_{&memory_};
 };
 
 inline py::object new_numpy_array(int dimensions, const Py_intptr_t *shape, py::handle dtype) {
@@ -66,7 +72,7 @@ class Runner {
 public:
   explicit Runner(py::handle fields)
       : submit_(item(fields, 0)), is_direct_(item(fields, 1).ptr() == Py_True),
-        workspace_(item(fields, 2)), explain_(item(fields, 3)) {}
+        stream_(item(fields, 2)), workspace_(item(fields, 3)), explain_(item(fields, 4)) {}
 
   // Returns the number of arrays without the workspace, which comes last.
   std::size_t run(py::handle stage, CallArrays &arrays) const {
@@ -79,8 +85,11 @@ public:
     if (launches.is_none()) return count;
 
     const Submission &submission = Submission::of(launches);
+    const bool fits_stack = is_direct_ && submission.run.on_host && submission.blocks[1] == 0 &&
+                            submission.blocks[0] <= kMaxStackWorkspace;
+    if (fits_stack) arrays.add(py::none(), std::uintptr_t(alloca(submission.blocks[0])));
     for (auto bytes = submission.blocks.rbegin(); bytes != submission.blocks.rend(); ++bytes) {
-      if (*bytes == 0) continue;
+      if (*bytes == 0 || fits_stack) continue;
       explained([&] { arrays.add(allocate_block(*bytes)); }, [&] { return py::int_(*bytes); });
     }
     explained([&] { submit(submission, launches, arrays); }, [] { return py::none(); });
@@ -88,6 +97,8 @@ public:
   }
 
 private:
+  static constexpr i64 kMaxStackWorkspace = 4096; // allocating it would take a fifth of such a call
+
   py::object allocate_block(Py_intptr_t bytes) const {
     if (bytes >> 56) throw std::bad_alloc(); // beyond any address space; some libraries overflow
     if (!workspace_.is_none()) return call(workspace_, py::int_(bytes));
@@ -96,8 +107,13 @@ private:
   }
 
   void submit(const Submission &submission, py::handle launches, const CallArrays &arrays) const {
-    if (is_direct_ && submission.run_on_host)
-      return submission.run_on_host(submission, arrays.addresses());
+    if (is_direct_ && !stream_.is_none()) {
+      return submission.run.on_stream(submission, arrays.addresses(),
+                                      int(integer(item(stream_, 0))),
+                                      integer(call(item(stream_, 1))));
+    }
+    if (is_direct_ && submission.run.on_host)
+      return submission.run.on_host(submission, arrays.addresses());
     py::list addresses(arrays.size());
     for (std::size_t i = 0; i < arrays.size(); ++i) addresses[i] = arrays.addresses()[i];
     call(submit_, launches, addresses, arrays.listed(arrays.size()));
@@ -117,7 +133,7 @@ private:
 
   py::handle submit_;
   bool is_direct_;
-  py::handle workspace_, explain_;
+  py::handle stream_, workspace_, explain_;
 };
 
 } // namespace sel::replay

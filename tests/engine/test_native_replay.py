@@ -99,14 +99,21 @@ CALLS = {
     "sigma_clipped_stats": lambda a: sel.sigma_clipped_stats(a.x, 1, sigma=1.5),
     "sort": lambda a: sel.sort(a.x),
     "sort into out": lambda a: sel.sort(a.x, out=a.y),
+    "take_along_axis": lambda a: sel.take_along_axis(a.x, a.whole),
     "top_k": lambda a: sel.top_k(a.x, 3, lengths=a.lengths),
     "top_k into out": lambda a: sel.top_k(a.x, 3, out=(a.values, a.indices)),
+    # These wait, and the sizes of their results differ from seed to seed.
+    "group_median of all groups": lambda a: sel.group_median(a.x[:, 0], a.lengths),
+    "unique": lambda a: sel.unique(a.x, return_counts=True),
+    "unique_all": lambda a: sel.unique_all(a.x),
+    "unique_counts": lambda a: sel.unique_counts(a.lengths),
+    "unique_inverse": lambda a: sel.unique_inverse(a.whole),
+    "unique_values": lambda a: sel.unique_values(a.lengths),
 }
 
 
-def test_the_calls_have_every_function_that_need_not_wait():
-    left_out = set(ARRAY_FUNCTIONS) - set(CALLS)
-    assert {name for name in left_out if not name.startswith("unique")} == {"take_along_axis"}
+def test_the_calls_have_every_function():
+    assert set(ARRAY_FUNCTIONS) <= set(CALLS)
 
 
 @with_and_without_guard_zones
@@ -159,7 +166,13 @@ def test_bad_values_are_still_refused():
     x = np.ones((2, 5))
     teach(sel.top_k, x, 2, lengths=np.array([1, 2]))
     teach(sel.median, x, 1, weights=x[0])
+    teach(sel.take_along_axis, x[0], np.uint64([1]))
+    teach(sel.nanargmax, x)
     with only_native():
+        with pytest.raises(IndexError, match=f"take_along_axis: indices .* has {2**64 - 1}"):
+            sel.take_along_axis(x[0], np.uint64([2**64 - 1]))
+        with pytest.raises(ValueError, match="nanargmax: x has a slice"):
+            sel.nanargmax(x * np.nan)
         with pytest.raises(ValueError, match="top_k: lengths must not be negative"):
             sel.top_k(x, 2, lengths=np.array([1, -2]))
         with pytest.raises(ValueError, match="median: weights"):

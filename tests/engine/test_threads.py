@@ -41,12 +41,13 @@ def test_the_limit_holds_for_a_call_that_is_known_already():
 @needs_cores
 def test_a_cpu_queue_plans_for_the_limit():
     code = """
-    x = dpt.ones((64, 2**16), device="cpu")
-    before = sel.explain(sel.argsort, x).workspace_bytes
+    from array_select._devices.sycl import facts_of
+    device = dpt.ones(1, device="cpu").sycl_device
+    before = facts_of(device).compute_units
     sel.set_num_threads(1)
-    print(sel.explain(sel.argsort, x).workspace_bytes < before)
+    print(before > 1, facts_of(device).compute_units)
     """
-    assert run(USM, code, **UNSET) == "True"
+    assert run(USM, code, **UNSET) == "True 1"
 
 
 @needs_cores

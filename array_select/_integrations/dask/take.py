@@ -128,7 +128,11 @@ class _Route:
         indices, edges = to_host(self.function, "indices", block), self.edges
         length = int(edges[-1])
         strays = indices[(indices < -length) | (indices >= length)]
-        TakeAlongAxis.check_indices(self.function, strays[:1], length)
+        if strays.size:
+            raise IndexError(
+                f"{self.function}: indices must lie on an axis of length {length}, "
+                f"but has {strays[0]}"
+            )
         places = indices.astype(np.int64) % length
         owners = search(edges, places, "right") - 1
         row = np.arange(math.prod(self.rows)).reshape(*self.rows, 1)

@@ -10,9 +10,10 @@ namespace sel::op {
 struct Take {
   Read x, indices;
   Written values;
-  i64 count; // to a row
+  i64 count;           // to a row
+  bool refuses_strays; // the host then throws for an index that is out of range
 
-  SEL_REQUEST("take", x, indices, values, count)
+  SEL_REQUEST("take", x, indices, values, count, refuses_strays)
 };
 
 // Copy and Fill have dimensions in place of rows, since rows allow only a few.

@@ -25,15 +25,19 @@ private:
   int previous_;
 };
 
-void submit(pybind11::handle capsule, const AddressList &addresses, int ordinal,
-            std::uintptr_t stream) {
-  const Launches &launches = Launches::of(capsule);
+void run_launches(const Submission &submission, Addresses addresses, int ordinal,
+                  std::uintptr_t stream) {
   const gil::Released released;
   const DefaultFloatMode mode; // a launch works out some of its kernels' constants
   const OnDevice current(ordinal);
   Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
-  for (const Launch &launch : launches.all)
+  for (const Launch &launch : static_cast<const Launches &>(submission).all)
     dispatch(backend, launch.plan, launch.buffers(addresses));
+}
+
+void submit(pybind11::handle launches, const AddressList &addresses, int ordinal,
+            std::uintptr_t stream) {
+  run_launches(Submission::of(launches), addresses, ordinal, stream);
 }
 
 // If the stream is being captured, its graph keeps `owners` alive for as long as it can be
@@ -77,7 +81,7 @@ PYBIND11_MODULE(_cuda, m) {
   using namespace sel;
   gil::prepare_for_exit();
   LateRelease::prepare_for_exit();
-  bind_planner(m, nullptr);
+  bind_planner(m, {.on_stream = run_launches});
   m.def("lend_to_graph", lend_to_graph);
   m.def("submit", submit);
   m.def("devices", devices);

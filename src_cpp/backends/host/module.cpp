@@ -48,8 +48,8 @@ void run_launches(const Submission &submission, Addresses addresses) {
 // Runs all of the launches; or none, and returns false, if one of them is of kernels.
 bool submit(py::handle launches, const AddressList &addresses) {
   const Submission &submission = Submission::of(launches);
-  if (submission.run_on_host) submission.run_on_host(submission, addresses);
-  return submission.run_on_host;
+  if (submission.run.on_host) submission.run.on_host(submission, addresses);
+  return submission.run.on_host;
 }
 
 constexpr i64 kHugePageBytes = 4 << 20; // the least that are worth advice
@@ -86,7 +86,7 @@ PYBIND11_MODULE(_host, module) {
   using namespace sel;
   gil::prepare_for_exit();
   translate_thread_errors();
-  bind_planner(module, run_launches);
+  bind_planner(module, {.on_host = run_launches});
   bind_weights(module);
   module.def("submit", submit);
   module.def("prepare_workers", prepare_workers);

@@ -4,6 +4,8 @@
 #include "primitives/cpu/threads.hpp"
 
 #include <hwy/highway.h>
+#include <stdexcept>
+#include <string>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
@@ -12,6 +14,17 @@ template <class K, class R>
 void run_strategy(const host_elementwise::Strategy &plan, const Job<R> &job) {
   ItemThreads backend{plan.threads};
   elementwise::launch<K>(backend, plan, job);
+}
+
+// `out` is the index's place among the others.
+[[noreturn]] HWY_NOINLINE inline void refuse_stray(const op::Take &request, i64 index, i64 out,
+                                                   i64 length) {
+  const bool may_be_cut = request.indices.type == Type::UInt64;
+  const std::string stray =
+      may_be_cut ? std::to_string(static_cast<const u64 *>(request.indices.data)[out])
+                 : std::to_string(index);
+  throw std::out_of_range("indices must lie on an axis of length " + std::to_string(length) +
+                          ", but has " + stray);
 }
 
 // A line is a stretch of results with even steps: along one row, or across neighbouring rows.
@@ -25,7 +38,8 @@ void take_lines(int threads, const Job<op::Take> &job, Index indices) {
   const i64 rows_per_line = along ? 1 : line.size, lines_per_row = along ? 1 : count;
   const i64 pieces = ceil_div(line.size, kPiece);
 
-  const auto take_piece = [=, x = static_cast<const T *>(job.request.x.data),
+  const auto take_piece = [=, &request = job.request,
+                           x = static_cast<const T *>(job.request.x.data),
                            values = static_cast<T *>(job.request.values.data)](i64 task) {
     const i64 place = task % lines_per_row, piece = task / lines_per_row;
     const Origin at = rows.origin(piece / pieces * rows_per_line);
@@ -41,8 +55,10 @@ void take_lines(int threads, const Job<op::Take> &job, Index indices) {
       }
       const i64 out = first_out + i * line.out, index = indices[out];
       const bool is_plain = HWY_LIKELY(u64(index) < u64(length));
-      values[out] =
-          x[at.in + i * line.in + stride(is_plain ? index : elementwise::taken(index, length))];
+      if (!is_plain && (index >= 0 || index < -length) && request.refuses_strays)
+        refuse_stray(request, index, out, length);
+      const i64 element = is_plain ? index : elementwise::taken(index, length);
+      values[out] = x[at.in + i * line.in + stride(element)];
     }
   };
   ItemThreads{threads}.items(take_piece, rows.count / rows_per_line * pieces * lines_per_row);
