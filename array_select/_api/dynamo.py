@@ -10,6 +10,8 @@ from typing import Any
 
 from .._integrations.torch import has_operators
 
+_DYNAMO = "torch._dynamo"
+
 
 def entry(
     run: Callable[[tuple[Any, ...], dict[str, Any]], Any], name: str, is_traceable: bool
@@ -22,10 +24,10 @@ def entry(
     )
 
     def function(*args: Any, **kwargs: Any) -> Any:
-        dynamo: Any = sys.modules.get("torch._dynamo")
-        if dynamo is None or not hasattr(dynamo, "graph_break"):  # a thread may be importing it
+        # Another thread may be half way through importing it.
+        if _DYNAMO not in sys.modules or not hasattr(sys.modules[_DYNAMO], "graph_break"):
             return run(args, kwargs)
-        torch = sys.modules["torch"]
+        torch, dynamo = sys.modules["torch"], sys.modules[_DYNAMO]
         is_compiling = torch.compiler.is_dynamo_compiling()
         if is_traceable and is_compiling and has_operators(torch):
             from .._integrations.torch import compiled

@@ -58,7 +58,7 @@ def _own_facts(device: dpctl.SyclDevice) -> DeviceFacts:
 
 
 class _SyclDevice(Device):
-    """`owners` are usm_ndarrays, or dpctl's memory objects."""
+    """`owners` are usm_ndarrays. A workspace is dpctl's bare memory, or a NumPy array."""
 
     def __init__(self, queue: dpctl.SyclQueue) -> None:
         runtime.check_sycl_usable()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from .._devices import float_mode, runtime
 from .._devices.base import Device
 from .._libraries import to_host
+from .._libraries.numpy import AS_SCALAR
 from .._results import Array
 from . import runner
 from .operation import Operation
@@ -35,6 +36,7 @@ class Recipe(NamedTuple):
     # For a call that waits. It gets all of the first stage's arrays, and returns the call's result.
     rest: Callable[[list[Array]], Any] | None
     results: Results
+    scalars: int  # a bit for each buffer that becomes a NumPy scalar, and so needs no array
     result_type: type | None  # of the tuple that is returned, if there are several results
 
 
@@ -117,6 +119,7 @@ class Executable:
             self._finish_outs if counts_writes else None,
             self._rest if self._first.wait else None,
             results,
+            sum(1 << number for number, wrap in results if wrap is AS_SCALAR),
             type(self._operation.pack(results)) if len(results) > 1 else None,
         )
 

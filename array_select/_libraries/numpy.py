@@ -20,6 +20,8 @@ from .host import HostPlace
 from .readers import Form, Reader
 from .wrappers import contents_of
 
+AS_SCALAR = operator.itemgetter(())
+
 
 class NumpyPlace(HostPlace):
     def check_out(self, function: str, name: str, value: Any) -> None:
@@ -30,7 +32,7 @@ class NumpyPlace(HostPlace):
         return shape, numpy_dtype(dtype)
 
     def wrapper(self, is_scalar: bool) -> Callable[[Array], Any] | None:
-        return operator.itemgetter(()) if is_scalar else None
+        return AS_SCALAR if is_scalar else None
 
 
 class Numpy(Library):

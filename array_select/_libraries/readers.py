@@ -12,7 +12,7 @@ class Form(enum.IntEnum):
     CONSTANT = 1  # it never changes, and == tells whether it means the same, as for a dtype
     SCALAR = 2  # it never changes, and its bytes are its value
     NUMPY = 3  # a plain ndarray
-    DLPACK = 4  # an array that has `table` and `inspect`
+    DLPACK = 4  # as DESCRIBED, but real arrays are read through `table`, which is quicker
     DESCRIBED = 5  # an array that has `signature` and `address`, and perhaps `adopt`
 
 
@@ -24,6 +24,8 @@ class Reader(NamedTuple):
     signature: Callable[[Array], tuple[Any, ...]] | None = None
     address: Callable[[Array], int] | None = None
     table: Any = None  # the capsule of DLPack's C exchange API
-    # What DLPack does not tell: the bytes from the first element to the end of the array's memory,
-    # and whether it tracks a gradient. It gives None if the call must run its Python code.
-    inspect: Callable[[Array], tuple[int, bool] | None] | None = None
+    # The rest is what DLPack does not tell. This is asked once for each call.
+    is_plain_call: Callable[[], bool] | None = None
+    # The bytes of a real array's storage, its offset there in elements, and whether it tracks a
+    # gradient. It gives None if the call must run its Python code.
+    inspect: Callable[[Array], tuple[int, int, bool] | None] | None = None

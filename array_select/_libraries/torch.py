@@ -144,7 +144,12 @@ class Torch(Library):
         table = getattr(kind, "__dlpack_c_exchange_api__", None)
         if type(table).__name__ != "PyCapsule":  # before torch 2.10
             return described
-        return described._replace(form=Form.DLPACK, table=table, inspect=torch_guards.inspect)
+        return described._replace(
+            form=Form.DLPACK,
+            table=table,
+            is_plain_call=torch_guards.is_plain_call,
+            inspect=torch_guards.inspect,
+        )
 
     def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
         torch_guards.check_memory(function, name, array)

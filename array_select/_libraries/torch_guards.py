@@ -21,27 +21,28 @@ from .._shapes import Shape
 from .base import Unseen
 
 
-def _is_watched() -> bool:
-    """Whether a tracer, a transform or a dispatch mode is active."""
-    return bool(
+def is_plain_call() -> bool:
+    """Whether no tracer, transform or dispatch mode is active, and forward mode is off."""
+    return not (
         _is_tracing()
         or _len_torch_dispatch_stack()
         or _are_functorch_transforms_active()
         or (_is_torch_function_mode_enabled() and _len_torch_dispatch_stack_pre_dispatch())
+        or forward_ad._current_level >= 0
     )
 
 
-def inspect(tensor: torch.Tensor) -> tuple[int, bool] | None:
-    """`Reader.inspect`. It leaves all but plain tensors in plain calls to the guards below."""
-    if _is_watched() or forward_ad._current_level >= 0 or tensor.is_neg() or tensor.is_conj():
+def inspect(tensor: torch.Tensor) -> tuple[int, int, bool] | None:
+    """`Reader.inspect`."""
+    if tensor.is_neg():
         return None
-    room = tensor.untyped_storage().nbytes() - tensor.storage_offset() * tensor.itemsize
-    return room, tensor.requires_grad and torch.is_grad_enabled()
+    tracks = tensor.requires_grad and torch.is_grad_enabled()
+    return tensor.untyped_storage().nbytes(), tensor.storage_offset(), tracks
 
 
 def check_eager(function: str, name: str) -> None:
     """Refuse a call that is being recorded, or whose results would have no memory."""
-    if not _is_watched():
+    if is_plain_call():
         return
     from torch.fx.experimental.proxy_tensor import get_proxy_mode  # slow to import
 

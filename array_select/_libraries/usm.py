@@ -3,13 +3,13 @@
 Nothing here may read `__sycl_usm_array_interface__`, since that waits for the array's whole queue.
 """
 
-import functools
 import math
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import dpctl.memory
+import numpy as np
 from numpy.typing import NDArray
 
 from .._devices import runtime
@@ -20,6 +20,7 @@ from .._shapes import Shape
 from .base import Allocator, Description, Library, Place, Signature, checked_dtype, misplaced
 from .kinds import is_dpnp
 
+_SMALL_WORKSPACE = 64 << 10  # bytes
 _MEMORY_TYPES = {
     "device": dpctl.memory.MemoryUSMDevice,
     "shared": dpctl.memory.MemoryUSMShared,
@@ -65,8 +66,15 @@ class UsmPlace(Place):
         return self._allocator(shape, dtype, "device")  # a GPU need not have atomics on any other
 
     def workspace_allocator(self) -> Callable[[int], Any]:
-        """Bare memory takes half as long as an array."""
-        return functools.partial(self._memory, dpctl.memory.MemoryUSMDevice)
+        return self._workspace
+
+    def _workspace(self, size: int) -> Any:
+        """Bare memory takes half as long as an array. NumPy's takes a tenth, and serves the host
+        code, but is freed late.
+        """
+        if size <= _SMALL_WORKSPACE and self.device.facts.is_cpu:
+            return np.empty(size, np.uint8)
+        return self._memory(dpctl.memory.MemoryUSMDevice, size)
 
     def _allocator(self, shape: Shape, dtype: DType, usm_type: str) -> Allocator:
         element, kind = numpy_dtype(dtype), _MEMORY_TYPES[usm_type]

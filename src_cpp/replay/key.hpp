@@ -220,11 +220,17 @@ private:
   }
 
   bool add_dlpack(const Reader &reader, py::handle value) {
+    if (std::exchange(plain_for_, &reader) != &reader &&
+        !call(reader.is_plain_call).is(py::handle(Py_True)))
+      return false;
     const py::object state = call(reader.inspect, value);
     if (state.is_none()) return false;
     const DlpackTensor tensor = reader.tensor_of(value);
-    return is_within(tensor, integer(item(state, 0))) && add(Word(item(state, 1).ptr())) &&
-           add(tensor.device) && add(tensor.type_code | tensor.bits << 8 | tensor.lanes << 16) &&
+    if (!add(tensor.is_complex())) return false;
+    if (tensor.is_complex()) return add_described(reader, value); // it may be a lazy conjugate
+    const std::int64_t room = integer(item(state, 0)) - integer(item(state, 1)) * (tensor.bits / 8);
+    return is_within(tensor, room) && add(Word(item(state, 2).ptr())) && add(tensor.device) &&
+           add(tensor.type_code | tensor.bits << 8 | tensor.lanes << 16) &&
            add_array(
                value, value, tensor.address(), tensor.dimensions,
                [&](int axis) { return tensor.shape[axis]; },
@@ -269,6 +275,7 @@ private:
                                 sizes().size()});
   }
 
+  const Reader *plain_for_ = nullptr; // the latest that was asked whether this call is plain
   Word words_hash_ = 0, sizes_hash_ = 1;
   Few<Word, kMaxWords> words_;
   Few<Word, 128> sizes_;

@@ -19,6 +19,7 @@ struct DlpackTensor {
   const std::int64_t *shape, *strides; // the latter in elements
   std::uint64_t byte_offset;
 
+  bool is_complex() const { return type_code == 5; }
   std::uintptr_t address() const { return std::uintptr_t(data) + byte_offset; }
 };
 
@@ -37,13 +38,14 @@ struct Reader {
 
   Form form;
   py::object type; // so that no other type gets its address
-  py::object adopt, signature, address, inspect;
+  py::object adopt, signature, address, is_plain_call, inspect;
   const DlpackTable *table = nullptr;
 
   Reader(py::handle type, py::handle given)
       : form(Form(given.attr("form").cast<int>())), type(py::reinterpret_borrow<py::object>(type)),
         adopt(given.attr("adopt")), signature(given.attr("signature")),
-        address(given.attr("address")), inspect(given.attr("inspect")) {
+        address(given.attr("address")), is_plain_call(given.attr("is_plain_call")),
+        inspect(given.attr("inspect")) {
     if (form != Form::dlpack) return;
     table = given.attr("table").cast<py::capsule>().get_pointer<DlpackTable>();
     if (table->major_version != 1) form = Form::described;

@@ -44,7 +44,8 @@ public:
       : sources_(std::move(sources)), runner_(fields.attr("runner")),
         results_(fields.attr("results")), result_type_(fields.attr("result_type")),
         before_(fields.attr("before")), after_(fields.attr("after")), rest_(fields.attr("rest")),
-        inputs_(fields.attr("inputs").cast<std::size_t>()) {
+        inputs_(fields.attr("inputs").cast<std::size_t>()),
+        scalars_(fields.attr("scalars").cast<std::uint64_t>()) {
     for (const py::handle extent : fields.attr("extents"))
       extents_.push_back({integer(item(extent, 0)), integer(item(extent, 1)), 0});
     CallArrays arrays;
@@ -74,7 +75,7 @@ public:
     add_sources(key, arrays);
     if (may_overlap(arrays.addresses())) return {};
     if (!before_.is_none()) call(before_, arrays.listed(inputs_));
-    const std::size_t buffers = Runner(runner_).run(stage, arrays);
+    const std::size_t buffers = Runner(runner_).run(stage, arrays, scalars_);
     if (!rest_.is_none()) return call(rest_, arrays.listed(buffers));
     if (!after_.is_none()) call(after_, arrays.listed(sources_.size()));
 
@@ -123,13 +124,15 @@ private:
     const std::size_t number = integer(item(item(results_, place), 0));
     if (number < sources_.size()) return key.arrays()[sources_[number].argument].given;
     const py::handle wrap = item(item(results_, place), 1);
-    return wrap.is_none() ? arrays[number] : call(wrap, arrays[number]);
+    if (wrap.is_none()) return arrays[number];
+    return arrays.is_scalar(number) ? arrays.scalar(number) : call(wrap, arrays[number]);
   }
 
   std::vector<Source> sources_;
   std::vector<Extent> extents_; // none without outs
   py::object runner_, results_, result_type_, before_, after_, rest_;
   std::size_t inputs_;
+  std::uint64_t scalars_;
 };
 
 } // namespace sel::replay

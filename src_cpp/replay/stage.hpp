@@ -7,7 +7,6 @@
 #include "bindings/submission.hpp"
 #include "replay/readers.hpp"
 
-#include <alloca.h>
 #include <memory_resource>
 #include <vector>
 
@@ -31,8 +30,21 @@ public:
     add(std::move(array), address);
   }
 
+  // Room for a NumPy scalar, whose dtype takes the place of an array.
+  void add_scalar(py::handle dtype) {
+    add(py::reinterpret_borrow<py::object>(dtype), room_for(kLargestElement));
+  }
+
+  // Memory that lasts as long as this does.
+  std::uintptr_t room_for(std::size_t bytes) { return std::uintptr_t(memory_.allocate(bytes)); }
+
   std::size_t size() const { return arrays_.size(); }
   const py::object &operator[](std::size_t number) const { return arrays_.at(number); }
+  bool is_scalar(std::size_t number) const { return py::isinstance<py::dtype>(arrays_[number]); }
+  py::object scalar(std::size_t number) const {
+    return checked(py::detail::npy_api::get().PyArray_Scalar_(
+        reinterpret_cast<void *>(addresses_[number]), arrays_[number].ptr(), nullptr));
+  }
   Addresses addresses() const { return addresses_; }
 
   py::list listed(std::size_t count) const {
@@ -42,9 +54,9 @@ public:
   }
 
 private:
-  static constexpr std::size_t kUsual = 16; // so many take no memory from the heap
+  static constexpr std::size_t kUsual = 16, kLargestElement = 16;
 
-  std::uintptr_t room_[2 * kUsual];
+  std::byte room_[2048]; // what does not fit comes from the heap
   std::pmr::monotonic_buffer_resource memory_{room_, sizeof room_};
   std::pmr::vector<py::object> arrays_{&memory_};
   std::pmr::vector<std::uintptr_t> addresses_{&memory_};
@@ -74,30 +86,38 @@ public:
       : submit_(item(fields, 0)), is_direct_(item(fields, 1).ptr() == Py_True),
         stream_(item(fields, 2)), workspace_(item(fields, 3)), explain_(item(fields, 4)) {}
 
-  // Returns the number of arrays without the workspace, which comes last.
-  std::size_t run(py::handle stage, CallArrays &arrays) const {
+  // Returns the number of arrays without the workspace, which comes last. `scalars` has a bit
+  // for each buffer that needs no NumPy array.
+  std::size_t run(py::handle stage, CallArrays &arrays, std::uint64_t scalars = 0) const {
     const py::handle launches = item(stage, 0), buffers = item(stage, 1);
     for (Py_ssize_t i = 0; i < size_of_tuple(buffers); ++i) {
-      const py::handle buffer = item(buffers, i);
-      explained([&] { arrays.add(allocate(item(buffer, 1))); }, [&] { return item(buffer, 0); });
+      const py::handle buffer = item(item(buffers, i), 0), allocator = item(item(buffers, i), 1);
+      if (is_direct_ && arrays.size() < 64 && scalars >> arrays.size() & 1) {
+        arrays.add_scalar(item(allocator, 1));
+      } else {
+        explained([&] { arrays.add(allocate(allocator)); }, [&] { return buffer; });
+      }
     }
     const std::size_t count = arrays.size();
     if (launches.is_none()) return count;
 
     const Submission &submission = Submission::of(launches);
-    const bool fits_stack = is_direct_ && submission.run.on_host && submission.blocks[1] == 0 &&
-                            submission.blocks[0] <= kMaxStackWorkspace;
-    if (fits_stack) arrays.add(py::none(), std::uintptr_t(alloca(submission.blocks[0])));
-    for (auto bytes = submission.blocks.rbegin(); bytes != submission.blocks.rend(); ++bytes) {
-      if (*bytes == 0 || fits_stack) continue;
-      explained([&] { arrays.add(allocate_block(*bytes)); }, [&] { return py::int_(*bytes); });
+    const bool runs_here = is_direct_ && submission.run.on_host;
+    for (auto block = submission.blocks.rbegin(); block != submission.blocks.rend(); ++block) {
+      const i64 bytes = *block;
+      if (bytes == 0) continue;
+      if (runs_here && bytes <= kSmallWorkspace) {
+        arrays.add(py::none(), arrays.room_for(bytes));
+      } else {
+        explained([&] { arrays.add(allocate_block(bytes)); }, [&] { return py::int_(bytes); });
+      }
     }
     explained([&] { submit(submission, launches, arrays); }, [] { return py::none(); });
     return count;
   }
 
 private:
-  static constexpr i64 kMaxStackWorkspace = 4096; // allocating it would take a fifth of such a call
+  static constexpr i64 kSmallWorkspace = 1536; // a NumPy array for it would be a tenth of the call
 
   py::object allocate_block(Py_intptr_t bytes) const {
     if (bytes >> 56) throw std::bad_alloc(); // beyond any address space; some libraries overflow

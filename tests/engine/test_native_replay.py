@@ -134,6 +134,20 @@ def test_a_known_call_gives_a_first_calls_answer(library, call, guards):
             assert_same(library.get(got), library.get(part))
 
 
+@needs_host
+@pytest.mark.unguarded
+@pytest.mark.parametrize("dtype", ["?", "i1", "u8", "f2", "bfloat16", "c16", "M8[ms]", "m8[h]"])
+def test_a_known_call_gives_scalars_of_every_kind(dtype):
+    if dtype == "bfloat16":
+        dtype = pytest.importorskip("ml_dtypes").bfloat16
+    x = np.array([0, 7, 3]).astype(dtype)
+    teach(sel.max_with_index, x[::-1].copy())
+    with only_native():
+        value, index = sel.max_with_index(x)
+    assert (type(value), value.dtype, value) == (type(x[1]), x.dtype, x[1])
+    assert (type(index), index) == (np.int64, 1)
+
+
 def test_out_is_returned_as_it_was_passed(library):
     a = Arrays(library, 0)
     teach(sel.top_k, a.x, 3, out=[a.values, a.indices])

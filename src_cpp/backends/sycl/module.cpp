@@ -11,6 +11,7 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <pybind11/numpy.h>
 #include <utility>
 
 namespace py = pybind11;
@@ -120,7 +121,8 @@ private:
     std::vector<py::handle> foreign;
     for (const py::object array : arrays) {
       py::object memory = py::getattr(array, "usm_data", array); // a workspace is bare memory
-      if (const auto *allocation = dpctl_.allocation_of(memory.ptr())) {
+      const bool is_usm = !py::isinstance<py::array>(memory);
+      if (const auto *allocation = is_usm ? dpctl_.allocation_of(memory.ptr()) : nullptr) {
         allocations.push_back(*allocation);
       } else {
         foreign.push_back(memory.release());

@@ -12,6 +12,7 @@ constexpr int kLongestStretch = 4 * kHostBlock; // that a block of needles encod
 struct Strategy : OnHost, binary_search::Strategy {
   static constexpr auto kName = "host_binary_search";
 
+  bool matches_keys = false;      // it is an isin, of needles that have the members' type
   i64 bitmap_bits = 0;            // that isin may use in place of the guide
   bool has_dense_needles = false; // enough of them to repay encoding the elements among them
 
@@ -20,7 +21,10 @@ struct Strategy : OnHost, binary_search::Strategy {
   template <class R>
   Strategy(const Task<R> &task, const Machine &machine)
       : OnHost(work(task, machine.tuning), machine), binary_search::Strategy(task, machine) {
-    if constexpr (std::same_as<R, op::Search>) bitmap_bits = bitmap_for(task, machine.tuning);
+    if constexpr (std::same_as<R, op::Search>) {
+      matches_keys = !task.request.gives_places() && binary_search::compares_keys(task);
+      if (matches_keys) bitmap_bits = bitmap_for(task, machine.tuning);
+    }
     if constexpr (OneOf<R, op::Search, op::SearchRows>) {
       const i64 needles = task.request.needle_count;
       has_dense_needles = binary_search::compares_keys(task) &&
@@ -36,7 +40,6 @@ struct Strategy : OnHost, binary_search::Strategy {
 private:
   static i64 bitmap_for(const Task<op::Search> &task, const Tuning &tuning) {
     const i64 needles = task.request.needle_count;
-    if (task.request.gives_places() || !binary_search::compares_keys(task)) return 0;
     if (needles < tuning[host_guide_needles] ||
         needles * tuning[host_needle_cost] < task.rows.length)
       return 0;

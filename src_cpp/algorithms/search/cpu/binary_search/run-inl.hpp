@@ -94,8 +94,8 @@ bool place_by_guide(const host_binary_search::Strategy &plan, const Job<op::Sear
 
 template <class K>
 void run_strategy(const host_binary_search::Strategy &plan, const Job<op::Search> &job) {
-  if (plan.bitmap_bits && (find_among_few<K>(plan.threads, job) || find_in_bitmap<K>(plan, job)))
-    return;
+  if (plan.matches_keys && find_among_few<K>(plan.threads, job)) return;
+  if (plan.bitmap_bits && find_in_bitmap<K>(plan, job)) return;
   if (plan.guide_bits && job.request.gives_places() && place_by_guide<K>(plan, job)) return;
   if (plan.has_dense_needles && job.request.gives_places() && place_in_row<K>(plan, job)) return;
   ItemThreads backend{plan.threads};
