@@ -12,6 +12,7 @@ import itertools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from .._devices import float_mode
 from .._devices.base import Plan
 from . import overrides, runner
 from .builder import Builder
@@ -129,6 +130,8 @@ class Family:
         return self._model.resized(operation, stage, functools.partial(self._stage, *of_operation))
 
     def _stage(self, *numbers: Any) -> ReadyStage | None:
+        if not float_mode.is_default():  # native code calls this in the caller's mode
+            return None
         for repeat in self._templates:
             try:
                 if stage := repeat(*numbers):

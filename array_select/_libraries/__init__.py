@@ -11,7 +11,7 @@ from .._dtypes import BFLOAT16, lookup, numbers
 from . import kinds
 from .base import Library
 from .numpy import NUMPY
-from .readers import Form, Reader
+from .readers import Form, TypeReader
 
 _PLAIN = {np.ndarray, bool, int, float, complex}
 
@@ -28,9 +28,9 @@ class _ByType(dict[type, Library]):
 LIBRARIES = _ByType()
 
 
-def _reader_for(kind: type) -> Reader:
+def _reader_for(kind: type) -> TypeReader:
     if issubclass(kind, type | np.dtype) or kinds.is_torch_dtype(kind):
-        return Reader(Form.CONSTANT)
+        return TypeReader(Form.CONSTANT)
     return LIBRARIES[kind].reader(kind)
 
 

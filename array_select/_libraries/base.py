@@ -16,7 +16,7 @@ from .._devices.base import Device
 from .._dtypes import DType, lookup
 from .._results import Array
 from .._shapes import Shape
-from .readers import Form, Reader
+from .readers import Form, TypeReader
 
 # A function that allocates; or the shape and dtype of a NumPy array, which native code allocates.
 Allocator = Callable[[], Array] | tuple[Shape, np.dtype[Any]]
@@ -114,10 +114,10 @@ class Library(ABC):
     def to_numpy(self, function: str, name: str, array: Array) -> NDArray[Any]:
         """Wait for the array, and return its values."""
 
-    def reader(self, kind: type) -> Reader:
+    def reader(self, kind: type) -> TypeReader:
         """For one of its types."""
         adopt = None if kind is self.plain_type else functools.partial(self.adopt, "", "")
-        return Reader(Form.DESCRIBED, adopt, self.signature, self.address)
+        return TypeReader(Form.DESCRIBED, adopt, self.signature, self.address)
 
     def copy(self, array: Array) -> Array:
         """For a library whose descriptions can have `needs_copy`."""

@@ -17,7 +17,7 @@ from .._shapes import Shape
 from .base import Allocator, Description, Library, Place, Signature, checked_dtype, misplaced
 from .contents import NUMBER_THE_LABELS
 from .host import HostPlace
-from .readers import Form, Reader
+from .readers import Form, TypeReader
 from .wrappers import contents_of
 
 AS_SCALAR = operator.itemgetter(())
@@ -68,12 +68,12 @@ class Numpy(Library):
         address_of: Callable[[Array], int] = runtime.replay().address_of
         return address_of
 
-    def reader(self, kind: type) -> Reader:
+    def reader(self, kind: type) -> TypeReader:
         if kind is np.ndarray:
-            return Reader(Form.NUMPY)
+            return TypeReader(Form.NUMPY)
         # A time's bytes lack its unit.
         is_scalar = kind in np.ScalarType and np.dtype(kind).kind in "biufc" and kind is not complex
-        return Reader(Form.SCALAR if is_scalar else Form.UNKNOWN)
+        return TypeReader(Form.SCALAR if is_scalar else Form.UNKNOWN)
 
     def to_numpy(self, function: str, name: str, array: NDArray[Any]) -> NDArray[Any]:
         return array

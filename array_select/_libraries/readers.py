@@ -16,7 +16,7 @@ class Form(enum.IntEnum):
     DESCRIBED = 5  # an array that has `signature` and `address`, and perhaps `adopt`
 
 
-class Reader(NamedTuple):
+class TypeReader(NamedTuple):
     """`adopt`, `signature` and `address` are as those of a Library."""
 
     form: Form

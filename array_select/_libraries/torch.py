@@ -27,7 +27,7 @@ from .base import (
     on_rocm,
 )
 from .host import HostPlace
-from .readers import Form, Reader
+from .readers import Form, TypeReader
 
 TORCH_DTYPES = {dtype: getattr(torch, name) for name, dtype in BY_NAME.items()}
 
@@ -139,7 +139,7 @@ class Torch(Library):
 
     address = staticmethod(torch.Tensor.data_ptr)
 
-    def reader(self, kind: type) -> Reader:
+    def reader(self, kind: type) -> TypeReader:
         described = super().reader(kind)
         table = getattr(kind, "__dlpack_c_exchange_api__", None)
         if type(table).__name__ != "PyCapsule":  # before torch 2.10

@@ -33,7 +33,7 @@ def is_plain_call() -> bool:
 
 
 def inspect(tensor: torch.Tensor) -> tuple[int, int, bool] | None:
-    """`Reader.inspect`."""
+    """`TypeReader.inspect`."""
     if tensor.is_neg():
         return None
     tracks = tensor.requires_grad and torch.is_grad_enabled()

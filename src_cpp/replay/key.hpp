@@ -52,13 +52,13 @@ struct ListParameters {
 struct ArrayArgument {
   py::object given, adopted;
   std::uintptr_t address;
-  std::size_t first_size, end_size; // in Key::sizes: its shape, and then its strides
+  std::size_t first_size, end_size; // in CallKey::sizes: its shape, and then its strides
   int count = 1;                    // the times that it was passed
 
   PyObject *identity() const { return given.ptr(); }
 };
 
-class Key {
+class CallKey {
 public:
   // False if the call has no key. `context` is compared by its identity.
   bool read(py::handle function, py::handle context, const ListParameters &lists, py::handle args,
@@ -140,21 +140,21 @@ private:
     if (PyTuple_CheckExact(object) || PyList_CheckExact(object))
       return depth < kMaxDepth && add_items(object, is_list, depth + 1);
 
-    const Reader &reader = Readers::instance().of(value);
-    if (reader.form == Reader::Form::numpy && is_list) return add_numpy_elements(value);
+    const TypeReader &reader = TypeReaders::instance().of(value);
+    if (reader.form == TypeReader::Form::numpy && is_list) return add_numpy_elements(value);
     return add_other(reader, value);
   }
 
-  bool add_other(const Reader &reader, py::handle value) {
+  bool add_other(const TypeReader &reader, py::handle value) {
     const auto earlier = std::ranges::find(arrays_.all(), value.ptr(), &ArrayArgument::identity);
     if (!add(earlier - arrays_.all().begin())) return false;
     if (earlier != arrays_.all().end()) return ++earlier->count;
     switch (reader.form) {
-    case Reader::Form::constant: return add_object(value);
-    case Reader::Form::scalar: return add_buffer(value);
-    case Reader::Form::numpy: return add_numpy(value);
-    case Reader::Form::dlpack: return add_dlpack(reader, value);
-    case Reader::Form::described: return add_described(reader, value);
+    case TypeReader::Form::constant: return add_object(value);
+    case TypeReader::Form::scalar: return add_buffer(value);
+    case TypeReader::Form::numpy: return add_numpy(value);
+    case TypeReader::Form::dlpack: return add_dlpack(reader, value);
+    case TypeReader::Form::described: return add_described(reader, value);
     default: return false;
     }
   }
@@ -219,7 +219,7 @@ private:
                [&](int axis) { return array.strides[axis]; });
   }
 
-  bool add_dlpack(const Reader &reader, py::handle value) {
+  bool add_dlpack(const TypeReader &reader, py::handle value) {
     if (std::exchange(plain_for_, &reader) != &reader &&
         !call(reader.is_plain_call).is(py::handle(Py_True)))
       return false;
@@ -248,7 +248,7 @@ private:
     return (last + 1) * (tensor.bits / 8) <= bytes;
   }
 
-  bool add_described(const Reader &reader, py::handle value) {
+  bool add_described(const TypeReader &reader, py::handle value) {
     const py::object array = reader.adopt.is_none() ? py::reinterpret_borrow<py::object>(value)
                                                     : call(reader.adopt, value);
     const py::object signature = call(reader.signature, array);
@@ -275,7 +275,7 @@ private:
                                 sizes().size()});
   }
 
-  const Reader *plain_for_ = nullptr; // the latest that was asked whether this call is plain
+  const TypeReader *plain_for_ = nullptr; // the latest that was asked whether this call is plain
   Word words_hash_ = 0, sizes_hash_ = 1;
   Few<Word, kMaxWords> words_;
   Few<Word, 128> sizes_;
@@ -286,13 +286,13 @@ private:
 // A key without its arrays. That of a family has no sizes either.
 class StoredKey {
 public:
-  StoredKey(const Key &key, bool is_of_family)
+  StoredKey(const CallKey &key, bool is_of_family)
       : is_of_family_(is_of_family), words_(key.words().begin(), key.words().end()),
         objects_(key.objects().begin(), key.objects().end()) {
     if (!is_of_family) sizes_.assign(key.sizes().begin(), key.sizes().end());
   }
 
-  bool matches(const Key &key) const {
+  bool matches(const CallKey &key) const {
     const auto are_equal = [](const py::object &a, const py::object &b) {
       return a.is(b) || a.equal(b);
     };

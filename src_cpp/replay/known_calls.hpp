@@ -27,7 +27,7 @@ public:
     return calls;
   }
 
-  std::shared_ptr<const KnownCall> find(Word hash, const Key &key) const {
+  std::shared_ptr<const KnownCall> find(Word hash, const CallKey &key) const {
     const auto found = calls_.find(hash);
     if (found == calls_.end()) return nullptr;
     std::shared_ptr<const KnownCall> known = found->second;

@@ -18,7 +18,7 @@ struct PublicFunction {
   py::object overrides;
   ListParameters lists;
 
-  bool read(Key &key, py::handle args, py::handle kwargs) const {
+  bool read(CallKey &key, py::handle args, py::handle kwargs) const {
     PyObject *context;
     if (PyContextVar_Get(overrides.ptr(), nullptr, &context) != 0) throw py::error_already_set();
     return key.read(run, checked(context), lists, args, kwargs);
@@ -26,7 +26,7 @@ struct PublicFunction {
 
   py::object answer(py::handle args, py::handle kwargs) const {
     KnownCalls &calls = KnownCalls::instance();
-    Key key;
+    CallKey key;
     if (!read(key, args, kwargs)) return call(run, args, kwargs, py::none());
 
     if (const auto known = calls.find(key.hash(), key)) {
@@ -47,7 +47,7 @@ struct PublicFunction {
 
 private:
   // Null if this member has to be lowered.
-  static py::object run_member(const KnownCall &family, const Key &key, bool is_repeated) {
+  static py::object run_member(const KnownCall &family, const CallKey &key, bool is_repeated) {
     const py::list sizes = family.recipe->sizes_of(key);
     const py::object stage =
         checked(try_call(family.stage, PySequence_Fast_ITEMS(sizes.ptr()), sizes.size()));
@@ -59,7 +59,7 @@ private:
   }
 
   // `report` has the call's Executable, and its arrays as given and as adopted.
-  void learn(const Key &key, py::handle args, py::handle kwargs, py::object report,
+  void learn(const CallKey &key, py::handle args, py::handle kwargs, py::object report,
              bool is_repeated) const {
     const py::handle executable = item(report, 0);
     const py::object resize = executable.attr("resize");
@@ -70,7 +70,7 @@ private:
 
     // Another thread may have changed an argument before Python read it.
     StoredKey stored(key, false);
-    if (Key again; !read(again, args, kwargs) || !stored.matches(again)) return;
+    if (CallKey again; !read(again, args, kwargs) || !stored.matches(again)) return;
 
     const py::object fields = call(executable.attr("recipe"));
     const auto recipe = std::make_shared<const Recipe>(key, std::move(*sources), fields);
@@ -125,12 +125,12 @@ py::list workspace_blocks(py::handle launches) {
 PYBIND11_MODULE(_replay, module) {
   using namespace sel::replay;
   sel::translate_thread_errors();
-  module.def("set_readers", [](py::object choose) { Readers::instance().choose = choose; });
+  module.def("set_readers", [](py::object choose) { TypeReaders::instance().choose = choose; });
   module.def("entry", entry);
   module.def("run_stage", run_stage);
   module.def("workspace_blocks", workspace_blocks);
   module.def("address_of",
-             [](py::handle array) { return Readers::instance().of(array).address_of(array); });
+             [](py::handle array) { return TypeReaders::instance().of(array).address_of(array); });
   module.def("forget", [] { KnownCalls::instance().clear(); });
   module.def("known_calls", [] { return KnownCalls::instance().size(); });
   module.attr("capacity") = KnownCalls::kCapacity;

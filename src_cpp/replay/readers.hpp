@@ -1,5 +1,5 @@
 // How the values of each Python type are read. array_select/_libraries/readers.py decides that,
-// and describes the fields of a Reader.
+// and describes the fields of a TypeReader.
 #pragma once
 
 #include "replay/python.hpp"
@@ -33,7 +33,7 @@ inline const py::detail::PyArray_Proxy &numpy_array(py::handle array) {
   return *py::detail::array_proxy(array.ptr());
 }
 
-struct Reader {
+struct TypeReader {
   enum class Form { unknown, constant, scalar, numpy, dlpack, described };
 
   Form form;
@@ -41,7 +41,7 @@ struct Reader {
   py::object adopt, signature, address, is_plain_call, inspect;
   const DlpackTable *table = nullptr;
 
-  Reader(py::handle type, py::handle given)
+  TypeReader(py::handle type, py::handle given)
       : form(Form(given.attr("form").cast<int>())), type(py::reinterpret_borrow<py::object>(type)),
         adopt(given.attr("adopt")), signature(given.attr("signature")),
         address(given.attr("address")), is_plain_call(given.attr("is_plain_call")),
@@ -66,27 +66,27 @@ struct Reader {
 };
 
 // It is never destroyed, since Python may be gone by then.
-class Readers {
+class TypeReaders {
 public:
-  static Readers &instance() {
-    static Readers &readers = *new Readers;
+  static TypeReaders &instance() {
+    static TypeReaders &readers = *new TypeReaders;
     return readers;
   }
 
-  py::object choose; // from a type to Python's Reader
+  py::object choose; // from a type to Python's TypeReader
 
-  const Reader &of(py::handle value) {
+  const TypeReader &of(py::handle value) {
     const py::handle type = py::type::handle_of(value);
     if (latest_ && latest_->type.is(type)) return *latest_;
     auto found = known_.find(type.ptr());
     if (found == known_.end())
-      found = known_.try_emplace(type.ptr(), Reader(type, call(choose, type))).first;
+      found = known_.try_emplace(type.ptr(), TypeReader(type, call(choose, type))).first;
     return *(latest_ = &found->second);
   }
 
 private:
-  std::unordered_map<PyObject *, Reader> known_;
-  const Reader *latest_ = nullptr;
+  std::unordered_map<PyObject *, TypeReader> known_;
+  const TypeReader *latest_ = nullptr;
 };
 
 } // namespace sel::replay

@@ -12,8 +12,8 @@ namespace sel::replay {
 class Recipe {
 public:
   // Where one of the Program's inputs or outs comes from.
-  struct Source {
-    int argument;        // its place in Key::arrays, or -1
+  struct ArraySource {
+    int argument;        // its place in CallKey::arrays, or -1
     py::object constant; // otherwise the array that Python made of a list or a scalar
   };
 
@@ -21,10 +21,10 @@ public:
   //
   // There are none unless each array in the key is among those as often as it was passed. If not,
   // Python has read its elements, or has made another array of it.
-  static std::optional<std::vector<Source>> sources_of(const Key &key, const py::tuple &given,
-                                                       const py::tuple &adopted) {
+  static std::optional<std::vector<ArraySource>>
+  sources_of(const CallKey &key, const py::tuple &given, const py::tuple &adopted) {
     const auto arrays = key.arrays();
-    std::vector<Source> sources;
+    std::vector<ArraySource> sources;
     std::vector<int> uses(arrays.size());
     for (std::size_t number = 0; number < given.size(); ++number) {
       const auto found =
@@ -40,7 +40,7 @@ public:
     return sources;
   }
 
-  Recipe(const Key &key, std::vector<Source> sources, py::handle fields)
+  Recipe(const CallKey &key, std::vector<ArraySource> sources, py::handle fields)
       : sources_(std::move(sources)), runner_(fields.attr("runner")),
         results_(fields.attr("results")), result_type_(fields.attr("result_type")),
         before_(fields.attr("before")), after_(fields.attr("after")), rest_(fields.attr("rest")),
@@ -55,13 +55,14 @@ public:
   }
 
   bool has_constants() const {
-    return std::ranges::any_of(sources_, [](const Source &source) { return source.argument < 0; });
+    return std::ranges::any_of(sources_,
+                               [](const ArraySource &source) { return source.argument < 0; });
   }
 
   // For a family: the shape and then the strides of each input.
-  py::list sizes_of(const Key &key) const {
+  py::list sizes_of(const CallKey &key) const {
     py::list sizes;
-    for (const Source &source : sources_) {
+    for (const ArraySource &source : sources_) {
       const ArrayArgument &array = key.arrays()[source.argument];
       for (std::size_t i = array.first_size; i < array.end_size; ++i)
         sizes.append(std::int64_t(key.sizes()[i]));
@@ -70,7 +71,7 @@ public:
   }
 
   // Null if only Python can tell whether an `out` may lie where it does.
-  py::object run(const Key &key, py::handle stage) const {
+  py::object run(const CallKey &key, py::handle stage) const {
     CallArrays arrays;
     add_sources(key, arrays);
     if (may_overlap(arrays.addresses())) return {};
@@ -94,8 +95,8 @@ private:
     std::int64_t begin, end, address;
   };
 
-  void add_sources(const Key &key, CallArrays &arrays) const {
-    for (const Source &source : sources_) {
+  void add_sources(const CallKey &key, CallArrays &arrays) const {
+    for (const ArraySource &source : sources_) {
       if (source.argument < 0) {
         arrays.add(source.constant);
       } else {
@@ -120,7 +121,7 @@ private:
   }
 
   // An out is returned as it was passed.
-  py::object result(const Key &key, const CallArrays &arrays, Py_ssize_t place) const {
+  py::object result(const CallKey &key, const CallArrays &arrays, Py_ssize_t place) const {
     const std::size_t number = integer(item(item(results_, place), 0));
     if (number < sources_.size()) return key.arrays()[sources_[number].argument].given;
     const py::handle wrap = item(item(results_, place), 1);
@@ -128,7 +129,7 @@ private:
     return arrays.is_scalar(number) ? arrays.scalar(number) : call(wrap, arrays[number]);
   }
 
-  std::vector<Source> sources_;
+  std::vector<ArraySource> sources_;
   std::vector<Extent> extents_; // none without outs
   py::object runner_, results_, result_type_, before_, after_, rest_;
   std::size_t inputs_;

@@ -26,7 +26,7 @@ public:
   }
 
   void add(py::object array) {
-    const std::uintptr_t address = Readers::instance().of(array).address_of(array);
+    const std::uintptr_t address = TypeReaders::instance().of(array).address_of(array);
     add(std::move(array), address);
   }
 

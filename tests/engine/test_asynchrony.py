@@ -4,6 +4,7 @@ import gc
 import importlib
 import threading
 import time
+import weakref
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import gate
@@ -186,6 +187,29 @@ def test_an_input_may_be_dropped_at_once(queue, x):
     assert_same(download(result), np.argsort(x, kind="stable"))
 
 
+def test_a_small_workspace_lasts_until_the_call_is_done(queue, monkeypatch):
+    """On a CPU queue it is NumPy's memory."""
+    if not queue.sycl_device.is_cpu:
+        pytest.skip("a GPU's workspace is USM")
+    data, made, empty = X[0], [], np.empty
+
+    def watched(*args):
+        made.append(weakref.ref(array := empty(*args)))
+        return array
+
+    source, array = on_queue(queue, data), on_queue(queue, 0 * data)
+    with Gate(queue) as shut, monkeypatch.context() as patched:
+        fill_behind(shut, array, source)
+        patched.setattr(np, "empty", watched)
+        result = sel.median(array)
+        assert [reference() is None for reference in made] == [False]
+    assert download(result) == np.median(data)
+    deadline = time.monotonic() + 10
+    while made[0]() is not None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert made[0]() is None
+
+
 @pytest.mark.parametrize("then", [lambda a: a, lambda a: -a], ids=["ours", "then dpctl's"])
 def test_threads_that_wait_for_one_queue_both_get_the_result(queue, then):
     """DPC++'s wait takes the queue's list of host tasks with it, and the next wait finds none."""
@@ -254,6 +278,7 @@ def test_torch_side_stream_and_graph():
         for got, wanted in zip(results, expected, strict=True):
             assert_same(CUDA["torch"].get(got), wanted)
 
+    calls(), calls()  # which native code then knows, from another stream
     torch.cuda.synchronize()
     with torch.cuda.stream(stream):
         torch.cuda._sleep(10**8)  # on any other stream, our kernels would see zeros

@@ -409,6 +409,7 @@ def test_a_public_function_is_still_a_plain_one(function):
     assert inspect.signature(function).parameters == inspect.signature(function.describe).parameters
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # in torch's own code
 class TestTorch:
     """Each call looks like the known one in its type, dtype, shape and strides."""
 
