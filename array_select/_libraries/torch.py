@@ -75,6 +75,9 @@ class TorchCudaPlace(Place):
         self.library = TORCH
         self.device = CudaDevice(Stream(torch_device.index, stream))
         self._torch_device = torch_device
+        # This allocator takes the current device, and checking that adds a third to its time.
+        is_only_device = torch.cuda.device_count() == 1
+        self._empty = guards._empty_strided_cuda if is_only_device else self._empty_on_own_device
 
     @property
     def handle(self) -> Any:
@@ -91,7 +94,7 @@ class TorchCudaPlace(Place):
     def workspace_allocator(self) -> Callable[[int], Array]:
         return lambda size: self._empty((size,), (1,), torch.uint8)
 
-    def _empty(self, shape: Shape, strides: Shape, dtype: torch.dtype) -> Array:
+    def _empty_on_own_device(self, shape: Shape, strides: Shape, dtype: torch.dtype) -> Array:
         if torch._C._cuda_getDevice() == self.device.stream.ordinal:
             return guards._empty_strided_cuda(shape, strides, dtype)
         with torch.cuda.device(self._torch_device):

@@ -34,6 +34,9 @@ def is_plain_call() -> bool:
 
 def inspect(tensor: torch.Tensor) -> tuple[int, int, bool] | None:
     """`TypeReader.inspect`."""
+    if _is_torch_function_mode_enabled():  # as under a default device, where each method is slow
+        with torch._C.DisableTorchFunction():
+            return inspect(tensor)
     if tensor.is_neg():
         return None
     tracks = tensor.requires_grad and torch.is_grad_enabled()

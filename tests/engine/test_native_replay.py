@@ -460,6 +460,16 @@ class TestTorch:
         with pytest.raises(TypeError, match="is being traced"):
             make_fx(lambda t: sel.rolling_median(t, 1))(x)
 
+    def test_a_default_device(self, x):
+        import torch
+
+        negated = torch._neg_view(x)
+        with torch.device("meta"):
+            with only_native():
+                result = sel.sort(x)
+            assert (result.device, result.tolist()) == (x.device, [1, 2, 3])
+            assert sel.sort(negated).tolist() == [-3, -2, -1]
+
     def test_compile(self, x):
         import torch
 

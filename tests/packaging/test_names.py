@@ -19,7 +19,7 @@ DEFINITIONS = {
 
 
 def sources(folder):
-    return [file for file in (ROOT / folder).rglob("*.*") if file.suffix != ".pyc"]
+    return [file for file in (ROOT / folder).rglob("*.*") if file.suffix not in (".pyc", ".so")]
 
 
 def test_a_strategy_is_named_for_its_folder():
