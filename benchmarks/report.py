@@ -174,20 +174,48 @@ def dask_sort_section(figures: Row) -> list[str]:
     ]
 
 
-def small_section(results: Row) -> list[str]:
+def small_section(figures: Row) -> list[str]:
     """A column for each library."""
     libraries = {"numpy": "NumPy", "torch": "torch", "cupy": "CuPy", "usm": "dpctl"}
     cells: dict[str, dict[str, str]] = {}
-    for row in results["rows"]:
+    for row in figures["rows"]:
         ours, *theirs = row["times"]
         peer = f" ({number(theirs[0])}, {ratio(theirs[0] / ours)})" if theirs else ""
         cells.setdefault(row["title"], {})[libraries[row["library"]]] = number(ours) + peer
     header = list(next(iter(cells.values())))
     return [
         "### Small calls",
-        f"Microseconds for a repeated call on {tuple(results['shape'])} float32, in each "
+        f"Microseconds for a repeated call on {tuple(figures['shape'])} float32, in each "
         "library. In brackets are the time of that library's own function, and our lead over it.",
         table(["call", *header], ([title, *row.values()] for title, row in cells.items())),
+    ]
+
+
+def jax_section(figures: Row) -> list[str]:
+    plain = {"numpy": "NumPy", "torch": "torch"}[figures["plain"]]
+    header = [
+        "call",
+        "ours under jit, ms",
+        "JAX's own, ms",
+        "lead",
+        "ours, eager",
+        f"ours on {plain}",
+    ]
+
+    def cells(row: Row) -> list[str]:
+        jit, theirs, *others = (row[way] for way in ("jit", "jax", "eager", "plain"))
+        return [
+            row["title"],
+            number(jit),
+            number(theirs),
+            ratio(theirs / jit),
+            *map(number, others),
+        ]
+
+    return [
+        "### JAX arrays",
+        f"JAX {figures['jax']}, whose own functions run under `jit` too. Indices are int32.",
+        table(header, map(cells, figures["rows"])),
     ]
 
 
@@ -247,8 +275,9 @@ def main() -> None:
         device, results = path.name.removesuffix("-cases.json"), load(path)
         label = "CPU" if device == "cpu" else "GPU"
         page += [f"## {label}: {results['hardware']}", *cases_section(results)]
-        if (small := folder / f"{device}-small.json").exists():
-            page += small_section(load(small))
+        for kind, section in {"small": small_section, "jax": jax_section}.items():
+            if (figures := folder / f"{device}-{kind}.json").exists():
+                page += section(load(figures))
         page += variants_section(results) + hard_data_section(results)
         if (sweep := folder / f"{device}-sweep.json").exists():
             page += sweep_section(load(sweep))

@@ -20,8 +20,8 @@ class Explanation:
     strategy : str
         That of the main step. The names are no promise.
     device : object
-        A `dpctl.SyclDevice`, `torch.device` or `cupy.cuda.Device`. Without dpctl's CPU device, host
-        arrays give "cpu".
+        A `dpctl.SyclDevice`, `torch.device`, `cupy.cuda.Device` or `jax.Device`. Without dpctl's
+        CPU device, host arrays give "cpu". An array that JAX traces gives None.
     workspace_bytes : int
         The memory that it takes beyond its input and results, copies included.
     steps : tuple of (str, str)
@@ -51,18 +51,27 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
     if asked is None or not hasattr(asked.func, "describe"):  # a partial of a partial is flat
         raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
     call = asked.func.describe(*asked.args, **asked.keywords)
-    inputs, _, is_lazy = _wrapped.unwrap(call.operation, call.inputs, call.out, asked.keywords)
+    inputs, _, is_lazy, is_for_jax = _wrapped.unwrap(
+        call.operation, call.inputs, call.out, asked.keywords
+    )
     if is_lazy:
         raise TypeError(
             "explain: an input is a dask array, whose blocks each have a plan; pass one block"
         )
-    program, copied_bytes = _masked.plan(call.operation, inputs, call.out)
-    steps = tuple(program.steps())
+    if is_for_jax:
+        from .._integrations.jax import plan
+
+        (first, device), copied_bytes = plan(call.operation, inputs, call.out), 0
+    else:
+        program, copied_bytes = _masked.plan(call.operation, inputs, call.out)
+        first, device = program.first, program.place.handle
+        copied_bytes += program.copied_bytes()
+    steps = tuple(first.steps())
     strategies = [strategy for _, strategy in steps]
     main = [strategy for strategy in strategies if strategy not in _MINOR]
     return Explanation(
         (main or strategies or ["none"])[0],
-        program.place.handle,
-        program.extra_bytes() + copied_bytes,
+        device,
+        first.extra_bytes() + copied_bytes,
         steps,
     )

@@ -44,9 +44,13 @@ class Call(Generic[Returned]):
 
 
 def _run_wrapped(call: Call[Any], keywords: dict[str, Any], reports: calls.Reports | None) -> Any:
-    """For a call with an input that is wrapped or lazy. Only lists ever come with `reports`."""
+    """For a call with a wrapped, lazy or JAX input. Only lists ever come with `reports`."""
     operation = call.operation
-    inputs, unit, is_lazy = _wrapped.unwrap(operation, call.inputs, call.out, keywords)
+    inputs, unit, is_lazy, is_for_jax = _wrapped.unwrap(operation, call.inputs, call.out, keywords)
+    if is_for_jax:
+        from .._integrations.jax import run as run_in_jax
+
+        return units.attached(operation, run_in_jax(operation, inputs, call.out), unit)
     if is_lazy:
         from .._integrations.dask import run as run_lazily
 

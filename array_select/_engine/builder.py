@@ -120,10 +120,12 @@ class Builder:
         decide: Callable[[NDArray[Any]], Outcome],
         lower_rest: Callable[["Builder", Outcome], None],
         assumed: Outcome,
+        way_round: str = "the shapes of its results depend on the data, so call it outside",
     ) -> None:
         """End this stage by downloading a small, whole temporary. Nothing may be added after it.
 
         `decide` gets its values, and may raise. `lower_rest` then builds the next stage.
+        `way_round` tells a caller who cannot wait what to do.
         """
 
         def sequel(outcome: Outcome) -> Stage:
@@ -132,7 +134,7 @@ class Builder:
             lower_rest(rest, outcome)
             return rest.finish()
 
-        self._wait = Wait(temporary.buffer, decide, sequel, assumed)
+        self._wait = Wait(temporary.buffer, decide, sequel, assumed, way_round)
 
     def finish(self) -> Stage:
         if self._wait is None:

@@ -10,7 +10,7 @@ from .._shapes import Shaped
 from .builder import Builder
 from .operation import Operation, Result
 from .overlap import Footprint
-from .program import Argument, Program
+from .program import Argument, Program, Stage
 from .target import Target, target_for
 from .view import View
 
@@ -42,7 +42,7 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
 
     target = target_for(place.device)
     inputs, outs = arguments[:count], arguments[count:]
-    results = results_of(operation, views[:count], target)
+    results = _results_of(operation, views[:count], target)
 
     builder = Builder(function, target, len(arguments))
     if outs:
@@ -54,17 +54,24 @@ def compile_program(operation: Operation, given: Sequence[Any], arrays: Sequence
             for result, view in named
         ]
     else:
-        written = allocated(builder, results)
+        written = _allocated(builder, results)
     operation.lower(builder, views[:count], written)
     result_names = tuple([result.name for result in results])
     return Program(place, tuple(inputs), tuple(outs), result_names, builder.finish())
 
 
-def results_of(operation: Operation, inputs: Sequence[View], target: Target) -> list[Result]:
+def lowered(operation: Operation, inputs: Sequence[View], target: Target) -> Stage:
+    """The first stage of a call without `out`, for inputs that are only described."""
+    builder = Builder(operation.function, target, len(inputs))
+    operation.lower(builder, inputs, _allocated(builder, _results_of(operation, inputs, target)))
+    return builder.finish()
+
+
+def _results_of(operation: Operation, inputs: Sequence[View], target: Target) -> list[Result]:
     return operation.infer([Shaped(v.shape, v.dtype) for v in inputs], target.facts.has_float64)
 
 
-def allocated(builder: Builder, results: Sequence[Result]) -> list[View]:
+def _allocated(builder: Builder, results: Sequence[Result]) -> list[View]:
     """Those whose shapes are known."""
     return [builder.result(n, shape, dtype) for n, shape, dtype in results if shape is not None]
 

@@ -15,11 +15,10 @@ from typing import Any
 from .._devices import float_mode
 from .._devices.base import Plan
 from . import overrides, runner
-from .builder import Builder
-from .compiler import allocated, results_of
+from .compiler import lowered
 from .executable import Executable, Resize
 from .operation import Operation
-from .program import Program, Stage
+from .program import Program
 from .requests import Placement, Request
 from .runner import ReadyStage
 from .target import Target, target_for
@@ -84,12 +83,6 @@ class _TracedTarget(Target):
         return None if trace.decide(f"{plan.name} is None") else plan
 
 
-def _lowered(operation: Operation, inputs: list[View], target: Target) -> Stage:
-    builder = Builder(operation.function, target, len(inputs))
-    operation.lower(builder, inputs, allocated(builder, results_of(operation, inputs, target)))
-    return builder.finish()
-
-
 def _template(
     operation: Operation, model: Executable, numbers: Numbers, varying: Sequence[bool]
 ) -> Resize | None:
@@ -97,7 +90,7 @@ def _template(
     program, trace = model.program, Trace(numbers, varying)
     target = _TracedTarget(target_for(program.place.device), trace)
     try:
-        stage = _lowered(*_with_numbers(operation, program, trace.inputs), target)
+        stage = lowered(*_with_numbers(operation, program, trace.inputs), target)
         requests = tuple([launch.request for launch in stage.launches])
         traced_requests = trace.evaluate(trace.source(requests))
         traced_buffers = trace.evaluate(trace.source(stage.buffers))
@@ -140,14 +133,14 @@ class Family:
                 break
         return None
 
-    def learn(self, operation: Operation, numbers: Numbers, lowered: Executable) -> None:
-        if len(numbers) > MAX_NUMBERS or lowered.program.first.wait:
+    def learn(self, operation: Operation, numbers: Numbers, member: Executable) -> None:
+        if len(numbers) > MAX_NUMBERS or member.program.first.wait:
             return
         self._varying |= {i for i, number in enumerate(numbers) if number != self._first[i]}
         self._lowerings += 1
         if self._lowerings >= self._patience:
             self._lowerings, self._patience = 0, 2 * self._patience
             varying = [i in self._varying for i in range(len(numbers))]
-            if template := _template(operation, lowered, numbers, varying):
-                self._model = lowered
+            if template := _template(operation, member, numbers, varying):
+                self._model = member
                 self._templates = (template, *self._templates[: MAX_TEMPLATES - 1])

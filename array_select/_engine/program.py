@@ -52,6 +52,7 @@ class Wait(NamedTuple):
     decide: Callable[[NDArray[Any]], Hashable]  # from its values to an outcome, or an error
     sequel: Callable[[Any], "Stage"]  # from the outcome
     assumed: Hashable  # the outcome that `explain` follows
+    way_round: str  # what to tell a caller who cannot wait
 
 
 class Stage(NamedTuple):
@@ -68,6 +69,25 @@ class Stage(NamedTuple):
         """The size of each. There are several if the device cannot allocate it all at once."""
         return runtime.replay().workspace_blocks(self.bundle) if self.launches else []
 
+    def and_later(self) -> Iterator["Stage"]:
+        """Past a wait, the stages are those of its assumed outcome."""
+        yield self
+        if self.wait:
+            yield from self.wait.sequel(self.wait.assumed).and_later()
+
+    def steps(self) -> Iterator[tuple[str, str]]:
+        """The operation and the strategy of each, from here on."""
+        for stage in self.and_later():
+            yield from ((own.request.operation, own.plan.strategy) for own in stage.launches)
+            if stage.wait:
+                yield "download", "wait"
+
+    def extra_bytes(self) -> int:
+        """The most memory that it and the later stages take beyond the results."""
+        stages = list(self.and_later())
+        temporaries = sum(b.nbytes for stage in stages for b in stage.buffers if not b.is_result)
+        return temporaries + max(sum(stage.workspace_blocks) for stage in stages)
+
 
 class Program(NamedTuple):
     place: Place
@@ -76,27 +96,7 @@ class Program(NamedTuple):
     result_names: tuple[str, ...]
     first: Stage
 
-    def stages(self) -> Iterator[Stage]:
-        """Past a wait, they are those of its assumed outcome."""
-        stage = self.first
-        yield stage
-        while stage.wait:
-            stage = stage.wait.sequel(stage.wait.assumed)
-            yield stage
-
-    def steps(self) -> Iterator[tuple[str, str]]:
-        """The operation and the strategy of each."""
-        for stage in self.stages():
-            yield from (
-                (launch.request.operation, launch.plan.strategy) for launch in stage.launches
-            )
-            if stage.wait:
-                yield "download", "wait"
-
-    def extra_bytes(self) -> int:
-        """The most memory that it takes beyond its arrays and results."""
+    def copied_bytes(self) -> int:
+        """Of the arrays that the kernels cannot address."""
         described = [argument.description for argument in (*self.inputs, *self.outs)]
-        copies = sum(math.prod(d.shape) * d.dtype.size for d in described if d.needs_copy)
-        stages = list(self.stages())
-        temporaries = sum(b.nbytes for stage in stages for b in stage.buffers if not b.is_result)
-        return copies + temporaries + max(sum(stage.workspace_blocks) for stage in stages)
+        return sum(math.prod(d.shape) * d.dtype.size for d in described if d.needs_copy)

@@ -44,6 +44,8 @@ def is_wrapper(kind: type) -> bool:
 
 def to_host(function: str, name: str, value: Any) -> NDArray[Any]:
     """A small argument as a NumPy array. One on a device is copied, which waits."""
+    if kinds.is_jax(type(value)) and not kinds.is_traced(type(value)):
+        value = np.asarray(value)
     library = LIBRARIES[type(value)]
     array = library.to_numpy(function, name, library.adopt(function, name, value))
     return numbers(array.view(np.uint16), BFLOAT16) if lookup(array.dtype) is BFLOAT16 else array

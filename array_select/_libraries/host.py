@@ -8,8 +8,10 @@ from .base import Library, Place, misplaced
 
 
 def is_on_device(value: Any) -> bool:
+    """JAX's arrays count so even on a CPU, since calls on them are queued."""
     kind = type(value)
-    return kinds.is_cupy(kind) or kinds.is_usm(kind) or (kinds.is_torch(kind) and not value.is_cpu)
+    is_queued = kinds.is_cupy(kind) or kinds.is_usm(kind) or kinds.is_jax(kind)
+    return is_queued or (kinds.is_torch(kind) and not value.is_cpu)
 
 
 class HostPlace(Place):

@@ -49,6 +49,15 @@ def is_cupy(kind: type) -> bool:
     return _derives(kind, "cupy", "ndarray")
 
 
+def is_traced(kind: type) -> bool:
+    """Whether it stands for an array while JAX traces."""
+    return _derives(kind, "jax.core", "Tracer")
+
+
+def is_jax(kind: type) -> bool:
+    return _derives(kind, "jax", "Array") or is_traced(kind)
+
+
 def is_dpnp(kind: type) -> bool:
     return _derives(kind, "dpnp", "ndarray")
 

@@ -23,6 +23,7 @@ _MOST_DIMENSIONS = 64
 _EXACT_IN_FLOAT64 = np.float64(2**53)
 # The methods that mark and that drop a column's nulls, in pandas, Arrow and Polars.
 _NULL_METHODS = (("isna", "dropna"), ("is_null", "drop_null"), ("is_null", "drop_nulls"))
+_DLPACK_HOST_DEVICES = (1, 3, 11)  # plain memory, and that which CUDA or ROCm has pinned
 _NULL_TYPES = ("NoneType", "NAType")  # of None and pandas.NA, in a list
 
 
@@ -101,6 +102,7 @@ def _read(function: str, name: str, value: Any, is_part: bool = False) -> Conten
     if _is_lazy(value):  # in a list, where `np.asarray` would compute it too, but drop its mask
         value = value.compute()
     kind: type = type(value)
+    _check_is_on_host(function, name, value)
     reader = _reader(kind)
     if kind.__name__ in _NULL_TYPES and is_part:
         return Contents(function, name, np.zeros((), bool), nulls=np.ones((), bool))
@@ -113,6 +115,30 @@ def _read(function: str, name: str, value: Any, is_part: bool = False) -> Conten
     elif hasattr(kind, "axes") and hasattr(kind, "reindex"):
         contents.dimensions = tuple([Dimension(None, labels) for labels in value.axes])
     return contents
+
+
+def _check_is_on_host(function: str, name: str, value: Any) -> None:
+    """`np.asarray` would silently copy some libraries' arrays from their device."""
+    kind = type(value)
+    if kinds.is_traced(kind):
+        raise TypeError(
+            f"{function}: {name} is or holds an array that JAX traces, but its values are needed "
+            "at once; pass numbers, as static arguments, or join traced arrays with jnp.stack"
+        )
+    if kinds.is_jax(kind):
+        is_elsewhere = any(device.platform != "cpu" for device in value.devices())
+    elif kinds.is_torch(kind) or issubclass(kind, np.ndarray) or hasattr(kind, "is_null"):
+        is_elsewhere = False  # torch has guards of its own, and Arrow's DLPack refuses nulls
+    elif hasattr(kind, "__dlpack_device__"):
+        is_elsewhere = value.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES
+    else:
+        is_elsewhere = hasattr(kind, "__cuda_array_interface__")
+    if is_elsewhere:
+        raise TypeError(
+            f"{function}: {name} is or holds a {kind.__module__}.{kind.__name__} on a device, "
+            "which cannot be read in place here; pass a bare torch, CuPy, JAX or dpctl array, "
+            "as their from_dlpack makes one, or copy it to the host yourself"
+        )
 
 
 def _of_array(function: str, name: str, value: Any) -> Contents:

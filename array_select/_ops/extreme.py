@@ -133,7 +133,9 @@ class Extreme(Filtered):
                 f"{self.function}: x has a slice that is all NaN or masked, or otherwise missing; "
                 "pass default"
             )
-            steps.quantiles_unless_empty(builder, request, rows.placing(indices), refusal)
+            steps.quantiles_unless_empty(
+                builder, request, rows.placing(indices), refusal, "pass default"
+            )
         else:
             builder.launch(request, rows.placing(indices))
 
@@ -148,4 +150,6 @@ class Extreme(Filtered):
         found = builder.temporary("their indices", indices.shape, indices.dtype)
         steps.extreme(builder, rows, extremes, found, Ordering(self.largest))
         worst = steps.extreme_of_all(builder, extremes, Ordering(nan_first=True))
-        builder.wait_for(worst, self.refuse_nans, lambda rest, _: rest.copy(found, indices), None)
+        builder.wait_for(
+            worst, self.refuse_nans, lambda rest, _: rest.copy(found, indices), None, "pass default"
+        )

@@ -94,7 +94,7 @@ class GroupStatistic(Statistic):
         labels = self.named(inputs)["labels"]
         if labels.size:
             greatest = steps.extreme_of_all(builder, labels, Ordering(descending=True))
-            builder.wait_for(greatest, count_groups, lower_rest, assumed=1)
+            builder.wait_for(greatest, count_groups, lower_rest, 1, "pass groups")
         else:
             lower_rest(builder, 0)
 

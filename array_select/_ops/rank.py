@@ -79,7 +79,9 @@ class Rank(Operation):
         builder.launch(request, rows.placing(ranks))
         if self.nan_policy == "raise" and rows.x.dtype.has_nans:
             first = steps.extreme_of_all(builder, rows.x, Ordering(nan_first=True))
-            builder.wait_for(first, self._refuse_nan, lambda rest, _: None, None)
+            builder.wait_for(
+                first, self._refuse_nan, lambda rest, _: None, None, "pass another nan_policy"
+            )
 
     def _refuse_nan(self, first: NDArray[Any]) -> None:
         if np.isnan(first).any():

@@ -21,6 +21,7 @@ from .rows import Rows
 
 Inline = Number | Constant | None  # x1 or x2 as part of the operation; None if it is an input
 
+_WITHOUT_SORTER = "leave out sorter, and pass take_along_axis(x1, sorter) as x1"
 _SETS = (set, frozenset)
 _LITERALS = (list, tuple, range, np.generic)
 
@@ -212,7 +213,9 @@ class SearchSorted(Comparison):
 
         self._lower_search(builder, x1, needles, places, sorter)
         ends = steps.least_and_greatest(builder, places)
-        builder.wait_for(ends, lambda values: bool(values[0] < 0), lower_rest, assumed=False)
+        builder.wait_for(
+            ends, lambda values: bool(values[0] < 0), lower_rest, False, _WITHOUT_SORTER
+        )
 
     @staticmethod
     def check_sorter(function: str, some: NDArray[Any], length: int) -> None:
@@ -235,7 +238,8 @@ class SearchSorted(Comparison):
             steps.take(rest, rows, rest.dense(sorter), ordered)
             self._lower_search(rest, ordered, needles, places)
 
-        builder.wait_for(steps.least_and_greatest(builder, sorter), check_ends, lower_rest, None)
+        ends = steps.least_and_greatest(builder, sorter)
+        builder.wait_for(ends, check_ends, lower_rest, None, _WITHOUT_SORTER)
 
 
 @dataclass

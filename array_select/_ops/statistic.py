@@ -222,4 +222,5 @@ class Statistic(Filtered):
             builder.launch(request, placement)
         else:
             refusal = self._no_result("a slice or group has nothing valid", dtype)
-            steps.quantiles_unless_empty(builder, request, placement, refusal)
+            way_round = "pass nodata to a function that skips NaNs, or a method that interpolates"
+            steps.quantiles_unless_empty(builder, request, placement, refusal, way_round)

@@ -231,7 +231,7 @@ def select_by_sorting(builder: Builder, rows: Rows, request: Request, placement:
 
 
 def quantiles_unless_empty(
-    builder: Builder, request: Request, placement: Placement, refusal: str
+    builder: Builder, request: Request, placement: Placement, refusal: str, way_round: str
 ) -> None:
     """Wait, and raise a ValueError if a slice has nothing valid. No result is written before."""
     results = {"values": request.values, "indices": request.indices}
@@ -254,4 +254,4 @@ def quantiles_unless_empty(
                 rest.copy(found[name], result)
 
     any_empty = extreme_of_all(builder, empty, Ordering(descending=True))
-    builder.wait_for(any_empty, refuse, deliver, None)
+    builder.wait_for(any_empty, refuse, deliver, None, way_round)

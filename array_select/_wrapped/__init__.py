@@ -15,6 +15,7 @@ Labels are never used to reorder an argument, so they must agree with those of t
 above as code. What remains is a plain array, or a NumPy masked array for `_masked`.
 """
 
+import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ class Unwrapped(NamedTuple):
     inputs: Inputs
     unit: Any  # that of the first input, or None
     is_lazy: bool
+    is_for_jax: bool
 
 
 def unwrap(
@@ -50,8 +52,10 @@ def unwrap(
     for name, value in zip(names, inputs, strict=True):
         array, unit_of[name] = _around_another_library(function, name, value)
         arrays.append(array)
+    deciding = len(arrays) if isinstance(operation, Comparison | TakeAlongAxis) else 1
+    is_for_jax = _is_for_jax(arrays, deciding)
     # Beside a device's array, a list is a constant or an error, and `calls.run` sees to that.
-    if not any(map(is_on_device, arrays)):
+    if not (is_for_jax or any(is_on_device(a) and not kinds.is_jax(type(a)) for a in arrays)):
         for number, (name, array) in enumerate(zip(names, arrays, strict=True)):
             if _is_in_memory_wrapper(array):
                 read[name] = contents = contents_of(function, name, array)
@@ -67,12 +71,20 @@ def unwrap(
             check_same_unit(function, ("x1", unit), ("x2", unit_of["x2"]))
             alike["x2"] = arrays[1]  # beside a device's array, it is still wrapped
         for name, value in alike.items():
-            if _is_in_memory_wrapper(value):
+            if _is_in_memory_wrapper(value) and not is_on_device(value):
                 other = contents_of(function, name, value).unit
                 check_same_unit(function, (names[0], unit), (name, other))
 
-    deciding = arrays if isinstance(operation, Comparison | TakeAlongAxis) else arrays[:1]
-    return Unwrapped(tuple(arrays), unit, any(kinds.is_dask(type(a)) for a in deciding))
+    is_lazy = any(kinds.is_dask(type(array)) for array in arrays[:deciding])
+    return Unwrapped(tuple(arrays), unit, is_lazy, is_for_jax and not is_lazy)
+
+
+def _is_for_jax(arrays: list[Any], deciding: int) -> bool:
+    """If not, a JAX array on the CPU that is only beside `x` is read as NumPy's would be."""
+    first, *others = map(type, arrays)
+    if first in (np.ndarray, list, tuple) or issubclass(first, numbers.Number):
+        return any(map(kinds.is_jax, others[: deciding - 1])) or any(map(kinds.is_traced, others))
+    return kinds.is_jax(first)
 
 
 def _is_in_memory_wrapper(value: Any) -> bool:

@@ -135,13 +135,21 @@ std::vector<const char *> strategy_names(std::type_identity<std::variant<S...>>)
   return {S::kName...};
 }
 
+// NumPy keeps the GIL up to about this size too.
+bool is_tiny(const Plan &plan) {
+  const auto elements = [](const auto &task) { return task.rows.count * task.rows.length; };
+  return plan.brief && std::visit(elements, plan.task) <= 512;
+}
+
 // They run in order, and so share one workspace.
 py::capsule bundle(const py::tuple &plans, Submission::Entries run) {
   auto launches = std::make_unique<Launches>();
   launches->run = run;
+  launches->is_tiny = true;
   for (const py::handle given : plans) {
     const Plan &plan = launches->all.emplace_back(given.cast<const Launch &>()).plan;
     if (!plan.on_host()) launches->run.on_host = nullptr;
+    launches->is_tiny &= is_tiny(plan);
     for (size_t b = 0; b < kMaxBlocks && plan.workspace_bytes[b] != 0; ++b) {
       i64 &block = launches->blocks[b];
       block = greatest(block, plan.workspace_bytes[b] + kWorkspaceAlignment);

@@ -16,12 +16,14 @@ using Addresses = std::span<const std::uintptr_t>;
 struct Submission {
   static constexpr auto kCapsuleName = "array_select.launches";
 
-  // A module has one of these. `on_host` is null too if a launch is of kernels.
+  // They need no GIL, and a module has one of them. `on_host` is null too if a launch is of
+  // kernels.
   struct Entries {
     void (*on_host)(const Submission &, Addresses) = nullptr;
     void (*on_stream)(const Submission &, Addresses, int ordinal, std::uintptr_t stream) = nullptr;
   } run;
-  BlockSizes blocks{}; // to allocate for the workspace, up to the first that is 0
+  bool is_tiny = false; // then releasing the GIL would take a good part of its time
+  BlockSizes blocks{};  // to allocate for the workspace, up to the first that is 0
 
   static const Submission &of(pybind11::handle capsule) {
     const void *const found = PyCapsule_GetPointer(capsule.ptr(), kCapsuleName);

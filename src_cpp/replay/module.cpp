@@ -8,6 +8,7 @@
 // This module has no planner and no kernels, and is the same in every build.
 #include "bindings/errors.hpp"
 #include "replay/known_calls.hpp"
+#include "replay/xla_handler.hpp"
 
 namespace sel::replay {
 namespace {
@@ -124,6 +125,7 @@ py::list workspace_blocks(py::handle launches) {
 
 PYBIND11_MODULE(_replay, module) {
   using namespace sel::replay;
+  sel::gil::prepare_for_exit();
   sel::translate_thread_errors();
   module.def("set_readers", [](py::object choose) { TypeReaders::instance().choose = choose; });
   module.def("entry", entry);
@@ -133,5 +135,9 @@ PYBIND11_MODULE(_replay, module) {
              [](py::handle array) { return TypeReaders::instance().of(array).address_of(array); });
   module.def("forget", [] { KnownCalls::instance().clear(); });
   module.def("known_calls", [] { return KnownCalls::instance().size(); });
+  module.def("keep_for_xla", [](const std::string &digest, py::handle launches, int inputs) {
+    XlaStages::instance().keep(digest, launches, inputs);
+  });
+  module.attr("xla_handler") = py::capsule(reinterpret_cast<void *>(handle_xla_call));
   module.attr("capacity") = KnownCalls::kCapacity;
 }

@@ -4,10 +4,12 @@
 // array_select/_engine/runner.py makes and describes the tuples that are read here.
 #pragma once
 
+#include "bindings/gil.hpp"
 #include "bindings/submission.hpp"
 #include "replay/readers.hpp"
 
 #include <memory_resource>
+#include <optional>
 #include <vector>
 
 namespace sel::replay {
@@ -128,12 +130,16 @@ private:
 
   void submit(const Submission &submission, py::handle launches, const CallArrays &arrays) const {
     if (is_direct_ && !stream_.is_none()) {
-      return submission.run.on_stream(submission, arrays.addresses(),
-                                      int(integer(item(stream_, 0))),
-                                      integer(call(item(stream_, 1))));
+      const auto ordinal = int(integer(item(stream_, 0)));
+      const std::uintptr_t stream = integer(call(item(stream_, 1)));
+      const gil::Released released;
+      return submission.run.on_stream(submission, arrays.addresses(), ordinal, stream);
     }
-    if (is_direct_ && submission.run.on_host)
+    if (is_direct_ && submission.run.on_host) {
+      std::optional<gil::Released> released;
+      if (!submission.is_tiny) released.emplace();
       return submission.run.on_host(submission, arrays.addresses());
+    }
     py::list addresses(arrays.size());
     for (std::size_t i = 0; i < arrays.size(); ++i) addresses[i] = arrays.addresses()[i];
     call(submit_, launches, addresses, arrays.listed(arrays.size()));

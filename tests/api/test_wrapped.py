@@ -395,3 +395,16 @@ def test_category_order(form):
         with pytest.raises(TypeError, match=r"ordered categories.*codes"):
             call(x)
     assert sel.isin(x, [3]).ravel().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    "offers", [{"__dlpack_device__": lambda _: (2, 0)}, {"__cuda_array_interface__": {}}]
+)
+def test_an_unknown_array_on_a_device_is_never_copied(offers):
+    copies = {"__array__": lambda *_, **__: np.float32([3, 1, 2])}
+    on_device = type("Foreign", (), copies | offers)()
+    for call in (sel.sort, lambda a: sel.sort([a]), lambda a: sel.median(np.ones(3), weights=a)):
+        with pytest.raises(TypeError, match=r"is or holds a \w+\.Foreign on a device"):
+            call(on_device)
+    on_host = type("Foreign", (), copies | {"__dlpack_device__": lambda _: (1, 0)})()
+    assert sel.median(on_host) == 2

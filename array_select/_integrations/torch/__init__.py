@@ -4,10 +4,10 @@ The kernels use raw addresses, unseen by torch. That is the quickest way for a p
 always tried first. It raises `Unseen` if torch has to know about the call: for a gradient, a trace
 or a transform. The call then comes here.
 
-    calls.py       from a public function's arguments to an operator's
+    calls.py       from a public function's arguments to an operation on tensors
+    dispatch.py    from an operation to its operator, also for the gradient rules of ../tracing
     operators.py   each operator's schema, and the operation that it stands for
-    rules.py       what torch needs of every operator: a kernel, and fake and vmap rules
-    gradients.py   the autograd rules
+    rules.py       what torch needs of every operator: a kernel, and fake, autograd and vmap rules
     compiled.py    the way in from torch.compile
 """
 

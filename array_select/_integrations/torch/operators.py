@@ -15,11 +15,12 @@ from ..._ops.extreme import Extreme
 from ..._ops.keep_top import KeepTop
 from ..._ops.kthvalue import KthValue
 from ..._ops.sort import Sort
-from ..._ops.statistic import PLOTTING, Statistic
+from ..._ops.statistic import Statistic
 from ..._ops.take import TakeAlongAxis
 from ..._ops.top_k import TopK
-from . import gradients
-from .rules import Described, Operator, Tensor, inferred
+from ..tracing import gradients
+from .dispatch import Tensor
+from .rules import Described, Operator, inferred
 
 _PAIR = "(Tensor values, Tensor indices)"
 
@@ -139,51 +140,8 @@ class _QuantileSources(Operator):
 
     def kernel(self, *args: Any) -> Any:
         statistic, inputs = _quantile(args[0].detach(), *args[1:])
-        value, lower = calls.run(statistic.end(upper=False), inputs)
-        upper = (
-            lower.clone() if statistic.picks else calls.run(statistic.end(upper=True), inputs)[1]
-        )
-        has_result = _is_valid(statistic, value).double()
-        upper_weight = has_result * _fraction(statistic, inputs)
-        return lower, upper, has_result - upper_weight, upper_weight
-
-
-def _is_valid(statistic: Statistic, x: Tensor) -> Tensor:
-    valid = ~x.isnan()
-    return valid if statistic.nodata is None else valid & (x != x.new_full((), statistic.nodata))
-
-
-def _fraction(statistic: Statistic, inputs: tuple[Tensor, ...]) -> Any:
-    """Of the way from the lower element to the upper, as in src_cpp/core/query.hpp.
-
-    It is written again here because each slice's count is a tensor, which may be on a device or
-    only traced. So the arithmetic has to be torch's own.
-    """
-    if statistic.picks:
-        return 0.0
-    quantiles = [q / statistic.scale for q in statistic.q]
-    if statistic.method not in PLOTTING and (
-        statistic.method != "linear" or set(quantiles) <= {0.5}
-    ):
-        return 0.5  # or else both are one element
-    valid = _is_valid(statistic, inputs[0]) & statistic.named(inputs).get("where", True)
-    count = valid.sum(statistic.axis, keepdim=True, dtype=torch.float64)
-    if statistic.method == "linear":
-        return torch.stack([(count - 1) * q for q in quantiles]).frac()
-    alpha, beta = PLOTTING[statistic.method]
-    indices = [count * q + abs(alpha + q * (1 - alpha - beta)) - 1 for q in quantiles]
-    return torch.stack(indices).clamp(min=0).frac()
-
-
-def _sorted_with_gradient(op: Any, x: Tensor, axis: int, *ordering: bool) -> Tensor:
-    order = ARGSORT.default(x.detach(), axis, *ordering, torch.int64)
-    values = TAKE_ALONG_AXIS.default(x.detach(), axis, order)
-    return gradients.with_values(values, x.gather(axis, order))
-
-
-def _quantile_with_gradient(op: Any, x: Tensor, axes: list[int], *args: Any) -> Tensor:
-    sources = getattr(QUANTILE_SOURCES, op._overloadname)(x.detach(), axes, *args)
-    return gradients.blended(op(x.detach(), axes, *args), x, axes, *sources)
+        value, lower, upper = gradients.quantile_ends(calls.run, statistic, inputs)
+        return lower, upper, *gradients.quantile_weights(torch, statistic, inputs, value)
 
 
 _QUANTILE = (
@@ -191,79 +149,67 @@ _QUANTILE = (
     "Tensor? weights, bool skip_nans, Scalar? nodata, ScalarType? dtype) -> "
 )
 
-SORT = Operator(
+Operator(
     "sort",
     "(Tensor x, int axis, bool descending, bool nan_first) -> Tensor",
     _sort,
-    _sorted_with_gradient,
 )
-ARGSORT = Operator(
+Operator(
     "argsort",
     "(Tensor x, int axis, bool descending, bool nan_first, ScalarType index_dtype) -> Tensor",
     _argsort,
+    has_gradient=False,
 )
-TOP_K = Operator(
+Operator(
     "top_k",
     "(Tensor x, int axis, SymInt k, Tensor? lengths, bool largest, bool by_index, bool nan_first, "
     f"ScalarType index_dtype) -> {_PAIR}",
     _top_k,
-    gradients.top_k,
 )
-KTHVALUE = Operator(
+Operator(
     "kthvalue",
     f"(Tensor x, int axis, SymInt k, ScalarType index_dtype) -> {_PAIR}",
     _kthvalue,
-    gradients.kthvalue,
 )
-EXTREME = Operator(
+Operator(
     "extreme",
     f"(Tensor x, int[] axes, bool largest, ScalarType index_dtype) -> {_PAIR}",
     _extreme,
-    gradients.extreme,
 )
-ARG_EXTREME = Operator(
+Operator(
     "arg_extreme",
     "(Tensor x, int[] axes, Tensor? where, bool largest, bool skip_nans, Scalar? nodata, "
     "int? default, ScalarType index_dtype) -> Tensor",
     _arg_extreme,
+    has_gradient=False,
     may_wait=True,
 )
-TAKE_ALONG_AXIS = Operator(
+Operator(
     "take_along_axis",
     "(Tensor x, int axis, Tensor indices) -> Tensor",
     _take_along_axis,
-    gradients.take_along_axis,
 )
-KEEP_TOP = Operator(
+Operator(
     "keep_top",
     "(Tensor x, int axis, SymInt? k, Tensor? k_tensor, float? p, Tensor? p_tensor, float fill) "
     "-> Tensor",
     _keep_top,
-    gradients.keep_top,
 )
-QUANTILE = Operator(
-    "quantile", _QUANTILE + "Tensor", _quantile, _quantile_with_gradient, may_wait=True, leading=1
-)
+Operator("quantile", _QUANTILE + "Tensor", _quantile, may_wait=True, leading=1)
 
 
-def _pick_with_gradient(op: Any, x: Tensor, axes: list[int], *args: Any) -> tuple[Tensor, Tensor]:
-    values, indices = op(x.detach(), axes, *args)
-    weight = _is_valid(_quantile(x, axes, args[0], None, *args[2:])[0], values)
-    return gradients.with_values(values, gradients.picked(x, axes, indices) * weight), indices
-
-
-QUANTILE_WITH_INDEX = Operator(
+Operator(
     "quantile_with_index",
     _QUANTILE + _PAIR,
     _quantile_with_index,
-    _pick_with_gradient,
     may_wait=True,
     leading=1,
 )
-QUANTILE_SOURCES = _QuantileSources(
+_QuantileSources(
     "quantile_sources",
     _QUANTILE + "(Tensor lower, Tensor upper, Tensor lower_weight, Tensor upper_weight)",
     _quantile,
     may_wait=True,
     leading=1,
+    has_gradient=False,
 )

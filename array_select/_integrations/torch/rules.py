@@ -1,8 +1,6 @@
 """What torch needs of every operator. All of it follows from the operation that it stands for.
 
-An operator's first two arguments are `x`, which has at least one dimension, and its axis or axes,
-counted from the start. Any other tensor but `q_tensor` has the rank of `x`, and so do the results,
-after the one dimension of `q`. So a batch is one more dimension at the start of each.
+An operator takes a call in canonical form. Its first two arguments are `x` and its axis or axes.
 """
 
 import functools
@@ -18,9 +16,11 @@ from ..._libraries import torch_guards
 from ..._libraries.base import checked_dtype
 from ..._libraries.torch import TORCH_DTYPES
 from ..._shapes import Shaped
+from ..tracing import gradients
+from ..tracing.canonical import past_a_batch
 from . import has_operators
+from .dispatch import Autograd, Tensor
 
-Tensor = Any
 Described = tuple[Operation, tuple[Tensor, ...]]  # with its inputs
 
 if not has_operators(torch):
@@ -58,8 +58,7 @@ class Operator:
     name: str
     schema: str
     describe: Callable[..., Described]
-    # From a function that gives the results without gradients, and the arguments.
-    with_gradient: Callable[..., Any] | None = None
+    has_gradient: bool = True
     may_wait: bool = False
     leading: int = 0  # the dimensions of a result before those of `x`
 
@@ -89,8 +88,12 @@ class Operator:
         return _packed([x.new_empty(shape, dtype=dtype) for shape, dtype in self.results(x, *args)])
 
     def _autograd(self, op: Any, keys: Any, x: Tensor, *args: Any) -> Any:
-        if self.with_gradient and torch_guards.tracks_gradient(x, may_be_compiled=True):
-            return self.with_gradient(op, x, *args)
+        if self.has_gradient and torch_guards.tracks_gradient(x, may_be_compiled=True):
+            named = dict(zip([own.name for own in op._schema.arguments], (x, *args), strict=True))
+            autograd = Autograd(named.get("q_tensor"))
+            unread = [None if name == "q_tensor" else value for name, value in named.items()]
+            operation, inputs = self.describe(*unread)
+            return _packed(gradients.RULES[type(operation)](autograd, operation, inputs))
         with torch._C._AutoDispatchBelowAutograd():
             return op.redispatch(keys & torch._C._after_autograd_keyset, x, *args)
 
@@ -104,5 +107,5 @@ class Operator:
             moved.append(value)
         x, axes, *rest = moved
         x = x.expand(info.batch_size, *x.shape[1:])
-        result = op(x, axes + 1 if isinstance(axes, int) else [axis + 1 for axis in axes], *rest)
+        result = op(x, past_a_batch(axes), *rest)
         return result, _packed([self.leading] * len(op._schema.returns))

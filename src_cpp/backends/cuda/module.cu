@@ -27,7 +27,6 @@ private:
 
 void run_launches(const Submission &submission, Addresses addresses, int ordinal,
                   std::uintptr_t stream) {
-  const gil::Released released;
   const DefaultFloatMode mode; // a launch works out some of its kernels' constants
   const OnDevice current(ordinal);
   Cuda backend{reinterpret_cast<cudaStream_t>(stream)};
@@ -37,7 +36,9 @@ void run_launches(const Submission &submission, Addresses addresses, int ordinal
 
 void submit(pybind11::handle launches, const AddressList &addresses, int ordinal,
             std::uintptr_t stream) {
-  run_launches(Submission::of(launches), addresses, ordinal, stream);
+  const Submission &submission = Submission::of(launches);
+  const gil::Released released;
+  run_launches(submission, addresses, ordinal, stream);
 }
 
 // If the stream is being captured, its graph keeps `owners` alive for as long as it can be

@@ -29,25 +29,15 @@ void run_on_host(const Plan &plan, const Buffers &buffers) {
   run_on_deep_stack(run);
 }
 
-// Then releasing the GIL would take a good part of its time. NumPy draws the line at about this
-// size.
-bool is_tiny(const Plan &plan) {
-  const auto elements = [](const auto &task) { return task.rows.count * task.rows.length; };
-  return plan.brief && std::visit(elements, plan.task) <= 512;
-}
-
 void run_launches(const Submission &submission, Addresses addresses) {
-  const std::vector<Launch> &all = static_cast<const Launches &>(submission).all;
-  std::optional<gil::Released> released;
-  for (const Launch &launch : all) {
-    if (!released && !is_tiny(launch.plan)) released.emplace();
+  for (const Launch &launch : static_cast<const Launches &>(submission).all)
     run_on_host(launch.plan, launch.buffers(addresses));
-  }
 }
 
 // Runs all of the launches; or none, and returns false, if one of them is of kernels.
 bool submit(py::handle launches, const AddressList &addresses) {
   const Submission &submission = Submission::of(launches);
+  const gil::Released released;
   if (submission.run.on_host) submission.run.on_host(submission, addresses);
   return submission.run.on_host;
 }
