@@ -10,6 +10,8 @@
 #include "replay/known_calls.hpp"
 #include "replay/xla_handler.hpp"
 
+#include <pybind11/stl.h>
+
 namespace sel::replay {
 namespace {
 
@@ -135,8 +137,9 @@ PYBIND11_MODULE(_replay, module) {
              [](py::handle array) { return TypeReaders::instance().of(array).address_of(array); });
   module.def("forget", [] { KnownCalls::instance().clear(); });
   module.def("known_calls", [] { return KnownCalls::instance().size(); });
-  module.def("keep_for_xla", [](const std::string &digest, py::handle launches, int inputs) {
-    XlaStages::instance().keep(digest, launches, inputs);
+  module.def("keep_for_xla", [](const std::string &digest, py::handle launches, int inputs,
+                                const std::vector<sel::i64> &bytes) {
+    XlaStages::instance().keep(digest, launches, inputs, bytes);
   });
   module.attr("xla_handler") = py::capsule(reinterpret_cast<void *>(handle_xla_call));
   module.attr("capacity") = KnownCalls::kCapacity;

@@ -5,6 +5,7 @@
 // those buffers again, the stage's own, and the workspace. Its one attribute is the stage's digest.
 #pragma once
 
+#include "bindings/huge_pages.hpp"
 #include "bindings/submission.hpp"
 #include "replay/xla_abi.hpp"
 
@@ -22,6 +23,7 @@ public:
   struct Planned {
     const Submission &submission;
     int inputs;
+    std::vector<i64> bytes; // of its own buffers and its workspace
   };
 
   static XlaStages &instance() {
@@ -29,8 +31,9 @@ public:
     return stages;
   }
 
-  void keep(const std::string &digest, pybind11::handle launches, int inputs) {
-    const Planned planned{Submission::of(launches), inputs};
+  void keep(const std::string &digest, pybind11::handle launches, int inputs,
+            std::vector<i64> bytes) {
+    const Planned planned{Submission::of(launches), inputs, std::move(bytes)};
     const std::lock_guard lock(mutex_);
     if (stages_.try_emplace(digest, planned).second) launches.inc_ref();
   }
@@ -55,7 +58,8 @@ inline xla::Failure *run_for_xla(const xla::CallFrame &frame) {
   if (frame.attributes.count != 1 || frame.attributes.types[0] != xla::AttributeList::kText)
     throw std::runtime_error("this program was made by another release");
   const auto &digest = *static_cast<const xla::Text *>(frame.attributes.values[0]);
-  const auto &[submission, inputs] = XlaStages::instance().find({digest.letters, digest.length});
+  const auto &[submission, inputs, bytes] =
+      XlaStages::instance().find({digest.letters, digest.length});
 
   std::vector<std::uintptr_t> addresses;
   for (int i = 0; i < inputs; ++i)
@@ -64,6 +68,8 @@ inline xla::Failure *run_for_xla(const xla::CallFrame &frame) {
     addresses.push_back(std::uintptr_t(frame.results.items[i]->data));
 
   if (submission.run.on_host) {
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      advise_huge_pages(addresses[addresses.size() - bytes.size() + i], bytes[i]);
     submission.run.on_host(submission, addresses);
     return nullptr;
   }

@@ -92,6 +92,27 @@ def test_large_arrays_of_each_width(dtype):
     assert_same(np.asarray(top.indices), oracle.top_k(x[:, ::-1], 50)[1])
 
 
+def test_subnormals_zeros_and_nans_keep_their_bits():
+    """XLA's own code on a CPU flushes subnormals to zero."""
+    bits = np.uint32([3, 0x80000000, 1, 0xFFC00007, 0, 0x80000002, 0x7FC00001])
+    x = bits.view(np.float32)
+    assert (
+        np.asarray(jax.jit(sel.sort)(x)).view("u4").tolist() == bits[[5, 1, 4, 2, 0, 3, 6]].tolist()
+    )
+    assert np.asarray(jax.jit(sel.median)(x[[0, 2]])).view("u4") == 2
+
+
+@needs_host
+def test_a_call_runs_on_its_arrays_device_whatever_the_default():
+    device = jax.devices("cpu")[1]
+    x = jax.device_put(np.float32([3, 1, 3]), device)
+    for result, wanted in ((sel.sort(x), [1, 3, 3]), (sel.unique(x), [1, 3])):
+        assert (result.devices(), result.tolist()) == ({device}, wanted)
+    with jax.default_device(device):
+        uncommitted = jnp.float32([3, 1, 3])
+    assert sel.unique(uncommitted).tolist() == [1, 3]
+
+
 def test_bfloat16():
     x = jnp.array([3, 1, 2, 1], jnp.bfloat16)
     assert (sel.median(x).dtype, sel.median(x), sel.unique(x).tolist()) == (x.dtype, 1.5, [1, 2, 3])

@@ -47,13 +47,15 @@ def plan(operation: Operation, inputs: tuple[Any, ...], out: Any) -> tuple[Stage
     """The first stage of `run` on one device, and that device. It is None for a traced call."""
     call_type, arrays = _asked(operation, inputs, out)
     first = stages.first_stage(call_type, _platform(call_type.operation, arrays))
-    return first, None if _is_traced(arrays) else stages.first_device(arrays[0])
+    return first, None if _is_traced(arrays) else stages.device_of(arrays)
 
 
 def _asked(operation: Operation, inputs: tuple[Any, ...], out: Any) -> tuple[CallType, list[Array]]:
     function = operation.function
     if out is not None:
-        raise TypeError(f"{function}: JAX arrays cannot be written to; leave out `out`")
+        raise TypeError(
+            f"{function}: JAX arrays cannot be written to; use the result in place of out"
+        )
     operation, inputs = operation.on(inputs)
     arrays = [_as_jax(function, *pair) for pair in zip(operation.input_names, inputs, strict=True)]
     return CallType.about(operation, arrays), arrays
@@ -80,15 +82,14 @@ def _as_jax(function: str, name: str, value: Any) -> Array:
 
 
 def _is_traced(arrays: Sequence[Array]) -> bool:
-    return any(isinstance(array, jax.core.Tracer) for array in arrays)
+    return any(kinds.is_traced(type(array)) for array in arrays)
 
 
 def _platform(operation: Operation, arrays: Sequence[Array]) -> str:
     """Where the call runs. A trace does not say, so that gets any platform where it could."""
     if _is_traced(arrays):
         return stages.usable_platforms(operation.function)[0]
-    placed = next((array for array in arrays if array.committed), arrays[0])
-    return stages.platform_of(operation.function, stages.first_device(placed))
+    return stages.platform_of(operation.function, stages.device_of(arrays))
 
 
 @functools.lru_cache(maxsize=1024)

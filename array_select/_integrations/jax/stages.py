@@ -66,8 +66,10 @@ class CallType:
         return list(self.operation.infer(self.inputs, self.has_64_bits))
 
 
-def first_device(array: Array) -> Any:
-    return min(array.devices(), key=lambda device: device.id)
+def device_of(arrays: Sequence[Array]) -> Any:
+    """That of a call on arrays that are not traced. If they are sharded, it is the first one."""
+    placed = next((array for array in arrays if array.committed), arrays[0])
+    return min(placed.devices(), key=lambda device: device.id)
 
 
 @functools.cache
@@ -162,7 +164,8 @@ def _custom_call(
     asked = call_type.fields, call_type.inputs, call_type.has_64_bits, outcomes
     digest = _digest((asked, platform, overrides.current.get(), stage.buffers, blocks))
     _register_handler(platform)
-    runtime.replay().keep_for_xla(digest, stage.bundle, len(call_type.inputs))
+    sizes = [buffer.nbytes for buffer in stage.buffers] + blocks
+    runtime.replay().keep_for_xla(digest, stage.bundle, len(call_type.inputs), sizes)
     workspace = tuple([jax.ShapeDtypeStruct((size,), np.uint8) for size in blocks])
     return _CustomCall(digest, buffers, workspace)
 
@@ -203,9 +206,8 @@ def run_whole(operation: Operation, *inputs: Array) -> list[Array]:
         stage = first_stage(call_type, platform)
         return _results(call_type, stage, _custom_call(call_type, platform, stage).run(arrays, ()))
 
-    if (
-        jax.sharding.get_abstract_mesh().manual_axes
-    ):  # so that all inputs vary between the same devices
+    # Inside shard_map, JAX wants all of a custom call's inputs to differ between the same devices.
+    if jax.sharding.get_abstract_mesh().manual_axes:
         anywhere = sum(jnp.zeros_like(array, np.int8, ()) for array in inputs)
         inputs = tuple([jnp.where(anywhere, array, array) for array in inputs])
     ways = {p: functools.partial(run_on, p) for p in usable_platforms(operation.function)}
@@ -217,8 +219,7 @@ def run_with_waits(
 ) -> list[Array]:
     """On arrays that are not traced, even if a trace is going on. Shards are gathered first."""
     with jax.ensure_compile_time_eval():
-        if sharded := [array for array in inputs if len(array.devices()) > 1]:
-            inputs = jax.device_put(list(inputs), first_device(sharded[0]))
+        inputs = jax.device_put(list(inputs), device_of(inputs))
         buffers: list[Array] = []
         described: list[Buffer] = []
         outcomes: tuple[Hashable, ...] = ()

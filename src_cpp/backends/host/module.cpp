@@ -4,6 +4,7 @@
 #include "bindings/bindings.hpp"
 #include "bindings/errors.hpp"
 #include "bindings/gil.hpp"
+#include "bindings/huge_pages.hpp"
 #include "bindings/weights.hpp"
 #include "core/float_mode.hpp"
 #include "planner/dispatch.hpp"
@@ -12,7 +13,6 @@
 #include <optional>
 #include <pybind11/stl.h>
 #include <string>
-#include <sys/mman.h>
 
 namespace py = pybind11;
 
@@ -40,15 +40,6 @@ bool submit(py::handle launches, const AddressList &addresses) {
   const gil::Released released;
   if (submission.run.on_host) submission.run.on_host(submission, addresses);
   return submission.run.on_host;
-}
-
-constexpr i64 kHugePageBytes = 4 << 20; // the least that are worth advice
-
-// A fresh allocation is otherwise faulted in 4 KB at a time, which can cost more than the work.
-void advise_huge_pages(std::uintptr_t address, i64 bytes) {
-  if (bytes < kHugePageBytes) return;
-  const std::uintptr_t first = round_up(i64(address), 4096);
-  madvise(reinterpret_cast<void *>(first), address + bytes - first, MADV_HUGEPAGE);
 }
 
 // The names of those that this CPU has, the best first.
