@@ -76,3 +76,12 @@ def test_inside_shard_map(mesh):
 
     halves = [sel.nanmedian(half, where=mask) for half in np.split(arrays["x"], 2)]
     assert jax.jit(total)(x) == total(x) == sum(halves)
+
+    @jax.shard_map(mesh=mesh, in_specs=Spec("d"), out_specs=Spec())
+    def total_of_a_shared_row(shard):
+        return jax.lax.psum(sel.nanmedian(jnp.float32([1, 2, 4]), where=shard[0]), "d")
+
+    masks = jax.device_put(
+        np.array([[1, 1, 0], [0, 0, 1]], bool), x.sharding.update(spec=Spec("d"))
+    )
+    assert jax.jit(total_of_a_shared_row)(masks) == 5.5

@@ -206,10 +206,6 @@ def run_whole(operation: Operation, *inputs: Array) -> list[Array]:
         stage = first_stage(call_type, platform)
         return _results(call_type, stage, _custom_call(call_type, platform, stage).run(arrays, ()))
 
-    # Inside shard_map, JAX wants all of a custom call's inputs to differ between the same devices.
-    if jax.sharding.get_abstract_mesh().manual_axes:
-        anywhere = sum(jnp.zeros_like(array, np.int8, ()) for array in inputs)
-        inputs = tuple([jnp.where(anywhere, array, array) for array in inputs])
     ways = {p: functools.partial(run_on, p) for p in usable_platforms(operation.function)}
     return list(jax.lax.platform_dependent(*inputs, **ways))
 
