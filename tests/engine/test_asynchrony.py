@@ -302,6 +302,7 @@ def test_a_cupy_graph_keeps_its_memory_until_it_is_gone():
     data, pool = patterns.make("random", (2**22,)), cupy.get_default_memory_pool()
     with cupy.cuda.Stream(non_blocking=True) as stream:
         x = cupy.asarray(data)
+        gc.collect()  # or else an earlier test's arrays may be freed during this one
         pool.free_all_blocks()
         before = pool.used_bytes()
         stream.begin_capture()
