@@ -32,6 +32,9 @@ endfunction()
 Python_add_library(_sycl MODULE WITH_SOABI src_cpp/backends/sycl/module.cpp)
 add_strategies(sycl src_cpp/backends/sycl/strategy.cpp launch.hpp host_policy)
 add_strategies(kernels src_cpp/backends/sycl/images.cpp launch.hpp host_policy)
+# The compiler does not report this header, since only its pass for the device reads it.
+set_source_files_properties(src_cpp/backends/sycl/images.cpp PROPERTIES
+  OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/src_cpp/backends/sycl/entry_points.hpp")
 embed_images(_sycl ${kernels_strategies})
 target_link_libraries(_sycl PRIVATE ${sycl_strategies} host_planner pybind11::module ${CMAKE_DL_LIBS})
 target_link_options(_sycl PRIVATE -s)
