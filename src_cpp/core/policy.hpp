@@ -38,6 +38,7 @@ struct Policy {
   ByWidth scan_items;   // wherever else it streams over a row
   ByWidth top_p_bisect_items;
   ByWidth top_p_items; // in the passes of `top_p_histogram`
+  int top_p_bins;      // that an item asks for at once, in the scan after such a pass
   ByWidth slide_items; // the longest window in `slide`
   ByWidth square_size; // the longest side of one in `square`
   int mend_items;      // when a sort of 64-bit keys has left out digits
@@ -70,6 +71,7 @@ constexpr Policy nvidia{
     .scan_items = {32, 16, 16},
     .top_p_bisect_items = {16, 16, 8},
     .top_p_items = {16, 16, 8},
+    .top_p_bins = 2,
     .slide_items = {32, 32, 32},
     .square_size = {7, 7, 7},
     .mend_items = 8,
@@ -99,6 +101,7 @@ constexpr Policy intel{
     .scan_items = {16, 16, 8},
     .top_p_bisect_items = {8, 4, 4},
     .top_p_items = {8, 4, 4},
+    .top_p_bins = 1,
     .slide_items = {20, 20, 12},
     .square_size = {5, 5, 3},
     .mend_items = 4,

@@ -64,7 +64,7 @@ public:
     return {team.min(own.top), team.max(own.bottom)};
   }
 
-  // LogitEnds the first launch. It also clears the counters for the next.
+  // Ends the first launch. It also clears the counters for the next.
   SEL_DEVICE void leave_survey(LogitEnds<K> ends) {
     if (id_ == 0) *survey_of(part_) = ends;
     if (id_ == 0 && part_ == 0) space_.arrivals[row_] = space_.listed[row_] = 0;
@@ -92,7 +92,7 @@ public:
     const auto sum_of = [&](int bin)
                             SEL_INLINED { return bin < sizes_.bins() ? local_.bins[bin] : 0; };
     const ItemBins<u64> own =
-        scan_bins<2>(g, greatest(sizes_.bins() / kGroup, 1), sum_of, local_.sums);
+        scan_bins<kPolicy.top_p_bins>(g, greatest(sizes_.bins() / kGroup, 1), sum_of, local_.sums);
     u64 total = 0;
     for (const u64 sum : local_.sums) total += sum;
     const u64 rank = search.wanted_of(total) - 1;
