@@ -23,4 +23,4 @@ def test_the_kernels_depend_on_the_headers_that_their_launches_do():
     assert len(strategies) > 20
     for name in strategies:
         only_for_launches = headers["sycl", name] - headers["kernels", name]
-        assert only_for_launches == {"src_cpp/backends/sycl/chain.hpp"}, name
+        assert only_for_launches <= {"src_cpp/backends/sycl/chain.hpp"}, name

@@ -1,4 +1,8 @@
-"""A call under vmap, and under grad and jvp. Each layer here wraps the one after it."""
+"""A call under grad and jvp, and under vmap.
+
+`compiled` puts the call in canonical form. `_differentiable` adds the gradient rule, `_batchable`
+adds the rule for a batch, and that hands the call to sharding.py.
+"""
 
 import dataclasses
 import functools
@@ -112,8 +116,9 @@ def _run_batch(operation: Any, size: int, are_batched: Sequence[bool], *arrays: 
     spread = [jnp.broadcast_to(array, (size, *array.shape[1:])) for array in padded]
     batched = {name for name, flag in zip(operation.input_names, are_batched, strict=True) if flag}
 
-    has_rows = isinstance(operation, SearchSorted) and len(arrays) == 2
-    if has_rows and padded[0].ndim + ("x1" in batched) > 2:  # each row of x1 has its own needles
+    searches_arrays = isinstance(operation, SearchSorted) and operation.input_names == ("x1", "x2")
+    if searches_arrays and ("x1" in batched or arrays[0].ndim > 1):
+        # x1 has several rows, and each gets its own needles.
         x1, x2 = spread
         needles = x2.reshape(*x1.shape[:-1], math.prod(x2.shape[x1.ndim - 1 :]))
         found = [_batchable(operation, [x1, needles])[0].reshape(x2.shape)]
