@@ -1,21 +1,24 @@
 # Every target sets up what it needs, in $(VENV). It takes only Python 3.11 to 3.14, and make.
 PYTHON ?= python3
-export ARRAY_SELECT_BACKENDS ?= sycl
-export ARRAY_SELECT_DPCTL ?= 0.21
+export ARRAY_SELECT_BACKENDS ?= $(if $(filter x86_64,$(shell uname -m)),sycl,host)
+# The extra that a SYCL build is installed with: dpctl for dpctl 0.21, or dpnp for dpctl 0.22.
+EXTRA ?= dpctl
 
 # The settings decide what is installed, so each choice has an environment of its own.
 comma := ,
 WITH_SYCL := $(findstring sycl,$(ARRAY_SELECT_BACKENDS))
-CHOICE := $(subst $(comma),-,$(ARRAY_SELECT_BACKENDS))$(if $(WITH_SYCL),-$(ARRAY_SELECT_DPCTL))
-VENV ?= $(patsubst .venv-sycl-0.21,.venv,.venv-$(CHOICE))
+CHOICE := $(subst $(comma),-,$(ARRAY_SELECT_BACKENDS))$(if $(WITH_SYCL),-$(EXTRA))
+VENV ?= $(patsubst .venv-sycl-dpctl,.venv,.venv-$(CHOICE))
 INSTALLED := $(VENV)/installed-$(CHOICE)
-DPNP := $(if $(WITH_SYCL),$(VENV)/group-dpctl-$(ARRAY_SELECT_DPCTL))
+DPNP := $(if $(filter %-dpctl,$(CHOICE)),$(VENV)/group-dpnp-for-dpctl)
 # For the same wheel under the other generation of dpctl.
-OTHER_DPCTL := $(filter-out $(ARRAY_SELECT_DPCTL),0.21 0.22)
-OTHER := $(VENV)/with-dpctl-$(OTHER_DPCTL)
+OTHER_EXTRA := $(filter-out $(EXTRA),dpctl dpnp)
+OTHER := $(VENV)/with-$(OTHER_EXTRA)
 REPEAT := $(if $(FAMILY),,$(WITH_SYCL))
 # The build's tools and its objects are kept, so that it compiles only what has changed.
 BUILDER := $(abspath $(VENV))/builder
+WITH_BUILDER := PATH=$(BUILDER)/bin:$$PATH
+BUILD := $(WITH_BUILDER) python -m build --no-isolation --skip-dependency-check
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip install --quiet
@@ -24,10 +27,9 @@ PYTEST := pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=loadgroup -
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cmake/*.*) $(shell find src_cpp array_select -not -path '*/__pycache__*')
 CXX_FILES := $(shell find src_cpp benchmarks tests tools -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-host test-huge test-oldest test-intel fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
+.PHONY: demo test test-host test-huge test-oldest test-intel test-arm fuzz lint format bench sweep bench-cluster intel-report docs dist check-dist sanitize sanitize-host sanitize-cuda
 
-# From dpctl 0.22 on, the arrays are dpnp's.
-demo: $(INSTALLED) $(VENV)/group-demo $(filter %0.22,$(DPNP))
+demo: $(INSTALLED) $(VENV)/group-demo
 	$(BIN)/python examples/composite.py demo.png
 ifdef WITH_SYCL
 	ARRAY_SELECT_CPU=kernels $(BIN)/python examples/composite.py --check
@@ -60,6 +62,11 @@ test-oldest: $(INSTALLED)
 test-intel: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	$(BIN)/python tools/intel/suite.py
 
+# Cross-compiles the host build for 64-bit ARM, and tests it under qemu. It needs Debian 12.
+test-arm: $(BUILDER)/created-$(CHOICE)
+	tools/arm/build.sh $(abspath $(VENV)) $(BUILDER)
+	build/arm/venv/bin/python -P -m $(PYTEST)
+
 # `make test` runs seed 0.
 FUZZ_SEEDS ?= 1-20
 fuzz: $(INSTALLED) $(VENV)/group-test $(DPNP)
@@ -81,6 +88,7 @@ bench: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/jitted.py
 	$(BIN)/python benchmarks/labelled.py
 	$(BIN)/python benchmarks/report.py
+	$(BIN)/python benchmarks/chart.py
 
 sweep: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/sweep.py
@@ -95,14 +103,22 @@ intel-report: $(INSTALLED) $(VENV)/group-demo $(DPNP)
 	$(BIN)/python tools/intel/compiler_report.py
 	$(BIN)/python tools/intel/work.py
 
-docs: $(INSTALLED) $(VENV)/group-bench $(DPNP)
-	$(BIN)/python docs/reference.py > docs/api.md
-	$(BIN)/python benchmarks/report.py
+# A broken link is a warning, and any warning fails the build.
+docs: $(INSTALLED) $(VENV)/group-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	cp build/site/README.html build/site/index.html
 
-# The wheel is built from the sdist, so that checks both.
-dist: $(VENV)/group-dist
-	rm -rf dist
-	$(BIN)/python -m build
+# The wheel has every back end, so this needs nvcc. Its machine code is for Ampere, Ada, Hopper and
+# both kinds of Blackwell, and later GPUs compile the last one's PTX. pip supplies the libraries
+# that auditwheel is told to leave out.
+dist: $(BUILDER)/created-$(CHOICE)
+	rm -rf dist build/dist/wheel
+	$(BUILD) --sdist
+	ARRAY_SELECT_BACKENDS=sycl,cuda CUDAARCHS="80-real;89-real;90-real;100-real;120" \
+		CUDAHOSTCXX=$$($(BUILDER)/bin/python cmake/toolchain.py gcc) \
+		$(BUILD) --wheel -C build-dir=build/dist/{wheel_tag} --outdir build/dist/wheel
+	$(WITH_BUILDER) auditwheel repair --plat manylinux_2_28_x86_64 --only-plat \
+		--exclude libtbb.so.12 --exclude 'libsycl.so.*' --wheel-dir dist build/dist/wheel/*.whl
 
 check-dist: dist
 	PYTHON=$(PYTHON) tests/packaging/check_wheel.sh dist/*.whl
@@ -134,25 +150,27 @@ $(VENV)/group-%: pyproject.toml $(VENV)/created
 BUILDER_PIP := $(BIN)/python -m pip --python $(BUILDER) install --quiet
 install_to_build = $(BUILDER)/bin/python -c 'import build; print(*build.ProjectBuilder(".").$(1), sep="\n")' \
 	> $(BUILDER)/requirements.txt && $(BUILDER_PIP) -r $(BUILDER)/requirements.txt
-$(BUILDER)/created-$(CHOICE): pyproject.toml cmake/requirements.py $(VENV)/created
+$(BUILDER)/created-$(CHOICE): pyproject.toml $(VENV)/created
 	$(BIN)/python -m venv --without-pip $(BUILDER)
 	$(BUILDER_PIP) --group dist
 	$(call install_to_build,build_system_requires)
 	$(call install_to_build,get_requires_for_build("wheel"))
 	touch $@
 
+wheel_with = "$$(echo $(VENV)/wheel/*.whl)$(1)"
+
 # pip would keep an installed copy of the same version, so that goes first.
 $(INSTALLED): $(SOURCES) $(BUILDER)/created-$(CHOICE)
 	rm -rf $(VENV)/wheel $(VENV)/installed*
-	PATH=$(BUILDER)/bin:$$PATH python -m build --wheel --no-isolation --skip-dependency-check \
-		-C build-dir=$(BUILDER)/objects --outdir $(VENV)/wheel
+	$(BUILD) --wheel -C build-dir=$(BUILDER)/objects --outdir $(VENV)/wheel
 	$(BIN)/python -m pip uninstall --quiet --quiet --yes array_select
-	$(BIN)/python -m pip install $(VENV)/wheel/*.whl
+	$(BIN)/python -m pip install $(call wheel_with,$(if $(WITH_SYCL),[$(EXTRA)]))
 	touch $@
 
-$(OTHER)/created: pyproject.toml $(VENV)/created
+$(OTHER)/created: pyproject.toml $(VENV)/created | $(INSTALLED)
 	$(BIN)/python -m venv --without-pip $(OTHER)
-	$(OTHER_PIP) --group test-tools --group dpctl-$(OTHER_DPCTL)
+	$(OTHER_PIP) --group test-tools $(if $(filter dpctl,$(OTHER_EXTRA)),--group dpnp-for-dpctl) \
+		$(call wheel_with,[$(OTHER_EXTRA)])
 	touch $@
 
 $(OTHER)/installed: $(INSTALLED) $(OTHER)/created

@@ -1,17 +1,18 @@
 """``python -m array_select``: versions, back ends and devices."""
 
 import argparse
+import importlib.util
 import platform
 import sys
 
 import numpy as np
 
 from . import __version__, _check
-from ._devices import runtime
+from ._devices import cuda, runtime
 
 NO_SYCL_DEVICE = """\
-  No SYCL device was found. For the CPU, install intel-opencl-rt, of the same release as
-  intel-sycl-rt: 2025.3 for dpctl 0.21, and 2026 for dpctl 0.22.
+  No SYCL device was found. For the CPU's runtime, install array_select with its extra "dpctl"
+  for dpctl 0.21, or "dpnp" for dpctl 0.22.
   For an Intel GPU, install its driver (Level Zero or OpenCL), and join the group "render".
   If ONEAPI_DEVICE_SELECTOR is set, it may hide devices."""
 
@@ -23,6 +24,9 @@ def report_host() -> None:
 
 def report_sycl() -> None:
     built = f"SYCL back end: built with {runtime.sycl().compiler}"
+    if not importlib.util.find_spec("dpctl"):
+        print(f"{built}, but unused, since dpctl is not installed")
+        return
     try:
         import dpctl
 
@@ -42,10 +46,11 @@ def report_sycl() -> None:
 def report_cuda() -> None:
     print(f"CUDA back end: built with {runtime.cuda().compiler}")
     devices = runtime.cuda().devices()
-    for ordinal, (name, units) in enumerate(devices):
-        print(f"  cuda:{ordinal}: {name}, {units} multiprocessors")
+    for ordinal, (name, units, capability) in enumerate(devices):
+        too_old = ", too old for array_select" if capability < cuda.LEAST_CAPABILITY else ""
+        print(f"  cuda:{ordinal}: {name}, {units} multiprocessors{too_old}")
     if not devices:
-        print("  No CUDA device was found. Check the NVIDIA driver with nvidia-smi.")
+        print(f"  {cuda.why_no_device()}")
 
 
 def main() -> None:

@@ -1,46 +1,55 @@
 """The named tuples that functions return."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 Array = Any  # of any library in docs/arrays.md
 
+if TYPE_CHECKING:  # Python's own TypeVar takes a default only from 3.13 on
+    from typing_extensions import TypeVar
 
-class ValuesIndices(NamedTuple):
+    Part = TypeVar("Part", covariant=True, default=Any)
+else:
+    from typing import TypeVar
+
+    Part = TypeVar("Part", covariant=True)
+
+
+class ValuesIndices(NamedTuple, Generic[Part]):
     """Selected elements, and where they are along the axis."""
 
-    values: Array
-    indices: Array
+    values: Part
+    indices: Part
 
 
-class ClippedStats(NamedTuple):
+class ClippedStats(NamedTuple, Generic[Part]):
     """The result of `sigma_clipped_stats`."""
 
-    mean: Array
-    median: Array
-    std: Array
-    count: Array  # type: ignore[assignment]  # it hides the tuple's method
-    lower: Array
-    upper: Array
+    mean: Part
+    median: Part
+    std: Part
+    count: Part  # type: ignore[assignment]  # it hides the tuple's method
+    lower: Part
+    upper: Part
 
 
-class UniqueCountsResult(NamedTuple):
+class UniqueCountsResult(NamedTuple, Generic[Part]):
     """The result of `unique_counts`."""
 
-    values: Array
-    counts: Array
+    values: Part
+    counts: Part
 
 
-class UniqueInverseResult(NamedTuple):
+class UniqueInverseResult(NamedTuple, Generic[Part]):
     """The result of `unique_inverse`."""
 
-    values: Array
-    inverse_indices: Array
+    values: Part
+    inverse_indices: Part
 
 
-class UniqueAllResult(NamedTuple):
+class UniqueAllResult(NamedTuple, Generic[Part]):
     """The result of `unique_all`."""
 
-    values: Array
-    indices: Array
-    inverse_indices: Array
-    counts: Array
+    values: Part
+    indices: Part
+    inverse_indices: Part
+    counts: Part

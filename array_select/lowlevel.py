@@ -1,4 +1,4 @@
-"""The event level, for callers who manage dpctl queues themselves.
+"""Functions that take and return SYCL events, for callers who manage dpctl queues themselves.
 
 Each function treats the trailing dimensions of a C-contiguous USM array as one row, and returns
 ``(keep_alive_event, compute_event)``. Only `depends` orders the work: dpctl's order manager is not

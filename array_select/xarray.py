@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ._api.annotations import QuantileMethod
 from ._api.groups import group_median, group_quantile
 from ._api.ordering import rankdata
 from ._api.robust import sigma_clipped_stats
@@ -72,7 +73,7 @@ class OrderAccessor:
         *,
         by: Any = None,
         weights: Any = None,
-        method: str = "linear",
+        method: QuantileMethod = "linear",
         nodata: Any = None,
     ) -> Labelled:
         """Return quantiles, with `q` as the coordinate ``quantile``.

@@ -19,6 +19,7 @@ if(with_sycl)
   find_in_toolchain(compiler compiler)
   list(GET compiler 0 CMAKE_CXX_COMPILER)
   list(GET compiler 1 CMAKE_CXX_FLAGS_INIT)
+  list(GET compiler 2 CMAKE_MODULE_LINKER_FLAGS_INIT)
 
   set(SYCL_2026_PREFIX "${ARRAY_SELECT_SYCL_2026}")
   if(NOT SYCL_2026_PREFIX)

@@ -28,19 +28,24 @@ target_compile_definitions(_host PRIVATE
   SEL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
 set(highway "${LIBRARY_PREFIX}/lib/libhwy.so.1" "${LIBRARY_PREFIX}/lib/libhwy_contrib.so.1")
-target_link_libraries(_host PRIVATE
-  ${simd_strategies} host_planner pybind11::module host_settings ${highway} "${LIBRARY_PREFIX}/lib/libtbb.so.12")
+find_library(TBB tbb HINTS "${LIBRARY_PREFIX}/lib" NO_CACHE)
+if(NOT TBB)
+  message(FATAL_ERROR "oneTBB was not found. Install it with its headers, such as Debian's libtbb-dev.")
+endif()
+target_link_libraries(_host PRIVATE ${simd_strategies} host_planner pybind11::module host_settings ${highway} "${TBB}")
 if(NOT ARRAY_SELECT_HOST_SANITIZERS)
   target_link_options(_host PRIVATE -s)
 endif()
 
-# pip puts oneTBB in the environment's lib/.
+# pip and conda put oneTBB in the environment's lib/.
 set_target_properties(_host PROPERTIES INSTALL_RPATH "$ORIGIN/_libs;$ORIGIN/../../.." BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS _host DESTINATION array_select)
 
-# Highway is bundled, under names of our own.
+# Highway is bundled, under names of our own. conda-forge's needs GCC 12's libgcc, which many systems
+# lack, so the libgcc beside it goes along.
+file(GLOB libgcc "${LIBRARY_PREFIX}/lib/libgcc_s.so.1")
 find_program(PATCHELF patchelf REQUIRED NO_CACHE) # pip gives each build a new one
 add_custom_command(TARGET _host POST_BUILD VERBATIM
   COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/bundle.py" "${PATCHELF}"
-          $<TARGET_FILE:_host> "${CMAKE_BINARY_DIR}/bundled" ${highway})
+          $<TARGET_FILE:_host> "${CMAKE_BINARY_DIR}/bundled" ${highway} --dependencies ${libgcc})
 install(DIRECTORY "${CMAKE_BINARY_DIR}/bundled/" DESTINATION array_select/_libs)

@@ -1,4 +1,4 @@
-"""Print where the DPC++ compiler is, or Highway and oneTBB, or the 2026 SYCL runtime.
+"""Print where a part of the toolchain is: a compiler, the libraries, or the 2026 SYCL runtime.
 
 Whatever is missing comes from conda-forge, into the user's cache. CMakeLists.txt runs this.
 """
@@ -7,6 +7,7 @@ import argparse
 import asyncio
 import fcntl
 import importlib.metadata
+import platform
 import shutil
 import subprocess
 import sys
@@ -17,15 +18,19 @@ import rattler
 
 # That of the SYCL runtime that dpctl 0.21 loads. The kernels run on later ones too.
 RELEASE = "2025.3"
-# Old headers and an old glibc, so that the module loads with the system's own libraries.
+# An old glibc and C++ library, so that the modules load on any system that manylinux_2_28 names.
+SYSROOT = "sysroot_linux-64 2.28.*"
+OLD_CXX_LIBRARY = ["libstdcxx-ng 7.5.*"]
 COMPILER = [
     "dpcpp_impl_linux-64 ==2025.3.2",
     "libstdcxx-devel_linux-64 12.*",
     "libgcc-devel_linux-64 12.*",
-    "sysroot_linux-64 2.28.*",
+    SYSROOT,
 ]
+GCC = ["gxx_impl_linux-64 12.*", SYSROOT]
 TRIPLE = "x86_64-conda-linux-gnu"
-LIBRARIES = ["libhwy ==1.4.0", "tbb-devel 2022.3.*"]
+# The releases that the tests have run with. On ARM, oneTBB is the system's.
+LIBRARIES = {"x86_64": ["libhwy ==1.4.0", "tbb-devel 2022.3.*"], "aarch64": ["libhwy ==1.3.0"]}
 
 
 def installed_compiler() -> str | None:
@@ -77,20 +82,29 @@ def provide(name: str, specs: list[str], may_fetch: bool) -> Path:
 
 
 def compiler(may_fetch: bool) -> str:
-    """The compiler and its flags, as a CMake list."""
+    """DPC++, its flags, and its flags for linking, as a CMake list."""
     if path := installed_compiler():
-        return f"{path};"
+        return f"{path};;"
     prefix = provide(f"dpcpp-{RELEASE}", COMPILER, may_fetch)
     # Its own headers and linker, so that the system needs no compiler. Debian's pyconfig.h
     # includes a file from /usr/include.
-    return (
-        f'{prefix}/bin/icpx;"--config={prefix}/bin/{TRIPLE}-icpx.cfg" "-B{prefix}/{TRIPLE}/bin" '
-        "-idirafter /usr/include"
-    )
+    flags = f'"--config={prefix}/bin/{TRIPLE}-icpx.cfg" "-B{prefix}/{TRIPLE}/bin"'
+    # The modules use the system's C++ library for all that an old one has, and hold a hidden copy
+    # of the few newer functions. With a whole copy they would not share exceptions' state and the
+    # terminate handler with torch, oneTBB and the SYCL runtime.
+    old = provide("libstdc++-7", OLD_CXX_LIBRARY, may_fetch)
+    linking = f'"{old}/lib/libstdc++.so.6" -static-libstdc++ -Wl,--exclude-libs,ALL'
+    return f"{prefix}/bin/icpx;{flags} -idirafter /usr/include;{linking}"
+
+
+def gcc(may_fetch: bool) -> str:
+    """The compiler for nvcc's host code in `make dist`. It has the headers that DPC++ has."""
+    return f"{provide('gcc-12', GCC, may_fetch)}/bin/{TRIPLE}-g++"
 
 
 def libraries(may_fetch: bool) -> str:
-    return str(provide("libraries", LIBRARIES, may_fetch))
+    machine = platform.machine()
+    return str(provide(f"libraries-{machine}", LIBRARIES[machine], may_fetch))
 
 
 def sycl_2026(may_fetch: bool) -> str:
@@ -103,7 +117,7 @@ def sycl_2026(may_fetch: bool) -> str:
 
 
 def main() -> None:
-    finders = {finder.__name__: finder for finder in (compiler, libraries, sycl_2026)}
+    finders = {finder.__name__: finder for finder in (compiler, gcc, libraries, sycl_2026)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=finders)
     parser.add_argument("--no-fetch", action="store_true")

@@ -18,7 +18,7 @@ class Explanation:
     Attributes
     ----------
     strategy : str
-        That of the main step. The names are no promise.
+        The algorithm of the main step. These names may change between releases.
     device : object
         A `dpctl.SyclDevice`, `torch.device`, `cupy.cuda.Device` or `jax.Device`. Without dpctl's
         CPU device, host arrays give "cpu". An array that JAX traces gives None.

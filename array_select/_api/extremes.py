@@ -4,7 +4,8 @@ from typing import Any
 
 from .._ops.extreme import Extreme
 from .._results import Array, ValuesIndices
-from .public import Axes, Call, traceable
+from .annotations import Axes
+from .public import Call, traceable
 
 
 @traceable()
@@ -22,9 +23,9 @@ def argmax(
     Parameters
     ----------
     x : array
-        Real or complex, and not empty along `axis`.
+        Real numbers, complex numbers or times. It must not be empty along `axis`.
     axis : None, int or tuple of int
-        The axes to reduce; all by default. Over several, the index is a flat one in C order.
+        The axes to reduce; all by default. Several axes give a flat index in C order.
     keepdims : bool
         Keep the reduced axes, with length one.
     index_dtype : {int64, int32}, optional
@@ -82,12 +83,12 @@ def nanargmax(
     Parameters
     ----------
     x, axis, keepdims, index_dtype, out
-        As in `argmax`. With any of the other arguments, `x` must be real.
+        As in `argmax`. With `nodata`, `where` or `default`, `x` must not be complex.
     nodata, where
         As in `nanmedian`.
     default : int, optional
-        The index for a slice with nothing valid. Without it, such a slice is a ValueError, so the
-        call waits for the device.
+        The index to give for a slice with no valid element. Without it, such a slice raises
+        ValueError, so the call waits for the device.
 
     Examples
     --------
@@ -125,7 +126,7 @@ def nanargmin(
 ) -> Call[Array]:
     """Return the index of the first least element that is not missing.
 
-    It behaves as `nanargmax` does.
+    The arguments are those of `nanargmax`.
 
     Examples
     --------

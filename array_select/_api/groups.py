@@ -5,8 +5,8 @@ from typing import Any
 from .._ops.groups import GroupStatistic
 from .._ops.statistic import Statistic
 from .._results import Array
-from .public import Axes, Call, public
-from .statistics import MedianMethod
+from .annotations import Axes, MedianMethod, QuantileMethod
+from .public import Call, public
 
 
 def _call(statistic: Statistic, x: Array, labels: Array, groups: Any, where: Array) -> Call[Array]:
@@ -28,24 +28,26 @@ def group_median(
     nodata: Any = None,
     where: Array = None,
 ) -> Call[Array]:
-    """Return `nanmedian` of the elements that have each label.
+    """Return the median of each group of elements, skipping missing ones.
 
     Parameters
     ----------
     x, axis, method, nodata, where
         As in `nanmedian`.
     labels : array of int
-        With the shape of the reduced axes, in any order: the month of each date, or the field of
-        each pixel. Labels outside ``range(groups)`` are skipped.
+        Each element's group, such as the month of each date or the field of each pixel. It has the
+        shape of the reduced axes, and need not be sorted. An element whose label is outside
+        ``range(groups)`` is skipped.
     groups : int, optional
-        Their number. By default it is the greatest label plus one, and the call waits for that.
-        Labels that would leave a large result nearly empty, such as dates, are then a ValueError.
+        The number of groups. The default is the greatest label plus one, which makes the call wait
+        for the device. With the default, labels that would give a huge, nearly empty result, such
+        as 20240101, raise ValueError.
 
     Returns
     -------
     array
-        An axis of length `groups` takes the place of the first reduced axis. An empty group gives
-        what an empty slice gives.
+        An axis of length `groups` takes the place of the first reduced axis. A group with no valid
+        element gives NaN, or `nodata` in an integer result, as in `nanmedian`.
 
     Examples
     --------
@@ -67,11 +69,11 @@ def group_quantile(
     axis: Axes = None,
     *,
     groups: int | None = None,
-    method: str = "linear",
+    method: QuantileMethod = "linear",
     nodata: Any = None,
     where: Array = None,
 ) -> Call[Array]:
-    """Return `nanquantile` of the elements that have each label.
+    """Return quantiles of each group of elements, skipping missing ones.
 
     `q` and `method` are as in `quantile`, and the rest as in `group_median`. The dimensions of `q`
     come first.

@@ -9,9 +9,8 @@ from .._ops.rank import Rank
 from .._ops.sort import Sort
 from .._ops.take import TakeAlongAxis
 from .._results import Array
+from .annotations import NanPosition
 from .public import Call, public, traceable
-
-NanPosition = Literal["last", "first"]
 
 
 @traceable()
@@ -31,24 +30,25 @@ def sort(
     Parameters
     ----------
     x : array
-        Real or complex.
+        Real numbers, complex numbers or times.
     axis : int or None
         The axis to sort along. None flattens `x` in C order.
     descending : bool
         Put the greatest first. Equal elements keep their order in both directions.
     stable : bool
-        False allows any order of ties. The sort is stable today either way.
+        False allows ties in any order, as the Array API standard says. The current algorithms are
+        stable either way.
     nan_position : {"last", "first"}
-        Where NaNs go, in both directions.
+        Where NaNs go, whether the sort is ascending or descending.
     kind : str, optional
-        Any of NumPy's or dpctl.tensor's. It changes nothing.
+        Accepted for compatibility with NumPy and dpctl.tensor, and ignored.
     out : array, optional
         Receives the result. It may be strided, but may not overlap itself or `x`.
 
     Returns
     -------
     array
-        The elements of `x`, each with its own bits.
+        The elements of `x`, unchanged: a zero keeps its sign, and a NaN its payload.
 
     Examples
     --------
@@ -103,12 +103,13 @@ def lexsort(
     *,
     descending: bool | Sequence[bool] = False,
 ) -> Call[Array]:
-    """Return the indices that sort stably by several keys. As in NumPy, the last key leads.
+    """Return the indices that sort stably by several keys. The last key is the primary one.
 
     Parameters
     ----------
     keys : list or tuple of arrays, or an array of them
-        Of one shape and one library. Their dtypes may differ.
+        The keys, least significant first, as in NumPy. They must have the same shape, and come
+        from the same library. Their dtypes may differ.
     axis : int
         The axis of each key to sort along.
     descending : bool or a bool for each key
@@ -137,25 +138,26 @@ def rankdata(
     axis: int | None = None,
     nan_policy: Literal["propagate", "omit", "raise"] = "propagate",
 ) -> Call[Array]:
-    """Return each element's place in the sorted order, from 1.
+    """Return each element's rank: its position in the sorted order, counted from 1.
 
     Parameters
     ----------
     x : array
-        Real.
+        Real numbers or times.
     method : {"average", "min", "max", "dense", "ordinal"}
-        Equal elements get the average, the least or the greatest of their places. "dense" counts
-        only distinct values, and "ordinal" gives each element its place in the stable sort.
+        How to rank ties. They get the average, the least or the greatest of their positions.
+        "dense" counts only distinct values, and "ordinal" ranks ties in their original order.
     axis : int or None
         The axis to rank along. None flattens `x` in C order.
     nan_policy : {"propagate", "omit", "raise"}
-        A NaN makes all ranks of its slice NaN, or only its own, or is a ValueError. The last waits
-        for the device.
+        With "propagate", a NaN makes all ranks of its slice NaN. With "omit", only its own rank is
+        NaN. With "raise", it raises ValueError, so the call waits for the device.
 
     Returns
     -------
     array
-        float64, or float32 on a device without it, if a rank can be a half or NaN. Otherwise int64.
+        float64 if a rank could be a half or NaN, and int64 otherwise. A device that lacks float64
+        gives float32.
 
     Examples
     --------
@@ -174,9 +176,9 @@ def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1) -> Call[
     x : array
         Of any dtype.
     indices : array of int
-        With the rank of `x`. Its other axes broadcast against those of `x`. A negative index counts
-        from the end. One out of range is an IndexError on the host. A device is not waited for, so
-        there it gives the nearest element.
+        It has as many dimensions as `x`, and its other axes broadcast against those of `x`. A
+        negative index counts from the end. An index out of range raises IndexError on the host.
+        On a device, where a check would have to wait, it gives the nearest element.
     axis : int or None
         None flattens `x` in C order, and takes one-dimensional indices.
 

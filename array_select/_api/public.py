@@ -3,7 +3,7 @@
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -19,7 +19,6 @@ from . import dynamo
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
-Axes = int | Sequence[int] | None
 
 # The parameters at which a NumPy array is a list of numbers, which become part of the operation.
 _LISTS = ("q", "kth")

@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from .._ops.spread import Spread
 from .._results import Array, ClippedStats
-from .public import Axes, Call, public
+from .annotations import Axes
+from .public import Call, public
 
 
 @public
@@ -23,14 +24,15 @@ def median_abs_deviation(
     Parameters
     ----------
     x, axis, keepdims, nodata, where
-        As in `nanmedian`, but not times. Unlike in SciPy, `axis` is None by default.
+        As in `nanmedian`, but `x` may not hold times. Unlike in SciPy, `axis` is None by default.
     scale : float or "normal"
         The result is divided by it. "normal" makes it an estimate of the standard deviation.
 
     Returns
     -------
     array
-        In the dtype that `median` gives. It is NaN where nothing is valid, or the median infinite.
+        It has the dtype that `median` gives. It is NaN where a slice has no valid element, or an
+        infinite median.
 
     Examples
     --------
@@ -66,24 +68,25 @@ def sigma_clipped_stats(
     Parameters
     ----------
     x, axis, keepdims, nodata, where
-        As in `nanmedian`, but not times. Infinities are skipped too.
+        As in `nanmedian`, but `x` may not hold times. Infinities are skipped too.
     sigma : float
         How many spreads from the centre the bounds lie.
     sigma_lower, sigma_upper : float, optional
-        The same for one side.
+        These take the place of `sigma` for the lower or the upper bound.
     maxiters : int or None
-        The most rounds. With None, they go on until one drops nothing.
+        The maximum number of rounds. With None, clipping goes on until a round drops nothing.
     cenfunc : {"median", "mean"}
-        The centre.
+        How to find the centre.
     stdfunc : {"std", "mad_std"}
-        The spread: the standard deviation, or its estimate from the median absolute deviation.
+        How to find the spread: as the standard deviation, or as its estimate from the median
+        absolute deviation.
 
     Returns
     -------
     ClippedStats
-        `mean`, `median`, `std` and `count` are of the valid elements with ``lower <= x <= upper``.
-        They have the dtype that `median` gives, but float32 for 16-bit floats, and `count` is
-        int64. Where nothing is left, the first three are NaN.
+        ``mean``, ``median``, ``std`` and ``count`` describe the valid elements with
+        ``lower <= x <= upper``. The count is int64. The others have the dtype that `median` gives,
+        or float32 for 16-bit floats. Where no element is left, the first three are NaN.
 
     Examples
     --------

@@ -21,31 +21,32 @@ def keep_top(
 ) -> Call[Array]:
     """Keep the top-k and top-p logits of each row, and put `fill` in place of the others.
 
-    Of the stable descending order, the first `k` stay. Of those, the fewest stay whose share of
-    their softmax reaches `p`. One always stays, and ties are cut by index.
+    First the `k` greatest logits are kept. A softmax over those gives their probabilities, and
+    the smallest leading set whose probabilities add up to `p` is kept. At least one logit is always
+    kept, and a tie goes to the lower index.
 
     Parameters
     ----------
     x : array
-        Floats. NaNs come last, and neither they nor -inf have any probability.
+        The logits, as floats. NaNs come last, and neither they nor -inf have any probability.
     k : int or array, optional
-        0 and -1 mean no limit, as in samplers. An array has an integer for each row, on the device
-        of `x`.
+        How many logits to keep at most. 0 and -1 mean no limit, as in samplers. An array, on the
+        device of `x`, gives each row its own `k`.
     p : float or array, optional
-        From 0 to 1. A device is not waited for, so there an array is clamped to that range, and a
-        NaN in it counts as 1.
+        The probability to keep, from 0 to 1. An array gives each row its own `p`. On a device,
+        where a check would have to wait, it is clamped to that range, and NaN counts as 1.
     axis : int or None
         None takes all of `x` as one row, in C order.
     fill : float
-        It must fit in the dtype of `x`.
+        The value for the logits that are not kept. It must fit in the dtype of `x`.
     out : array, optional
         Receives the result. It may be `x` itself.
 
     Returns
     -------
     array
-        With the shape and the dtype of `x`. Every device cuts a row at the same place, whatever
-        the other rows are.
+        It has the shape and dtype of `x`. A row keeps the same logits on every device, and in
+        every batch.
 
     Examples
     --------

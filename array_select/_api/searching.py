@@ -11,19 +11,20 @@ from .public import Call, public
 def searchsorted(
     x1: Array, x2: Array, /, side: Literal["left", "right"] = "left", sorter: Array = None
 ) -> Call[Array]:
-    """Return the places at which to insert elements so that an array stays sorted.
+    """Return the positions at which to insert elements so that an array stays sorted.
 
     Parameters
     ----------
     x1 : array
-        Ascending along its last axis, with any NaNs last.
+        The array to search. It must be ascending along its last axis, with any NaNs last.
     x2 : array or number
-        The elements. Two dtypes are compared exactly, without a conversion. If `x1` has several
-        rows, each is searched for the matching row of `x2`, so all other axes must be equal.
+        The values to look for. If its dtype is not that of `x1`, they are still compared exactly.
+        If `x1` has several rows, each is searched for the values in the matching row of `x2`, so
+        the two must agree on all axes but the last.
     side : {"left", "right"}
         Insert before or after equal elements.
     sorter : array of int, optional
-        Indices that sort `x1`. Those that the call reads are checked, so it waits for the device.
+        Indices that sort `x1`. The call checks those that it reads, so it waits for the device.
 
     Returns
     -------
@@ -54,11 +55,11 @@ def isin(
     Parameters
     ----------
     x1, x2 : array, number or set
-        Two dtypes are compared exactly. NaN equals nothing.
+        They are compared exactly, even if their dtypes differ. NaN equals nothing.
     invert : bool
-        Return whether it equals none.
+        Return the opposite: whether each element of `x1` is absent from `x2`.
     assume_unique, kind
-        NumPy's keywords. They change nothing.
+        Accepted for compatibility with NumPy, and ignored.
 
     Returns
     -------

@@ -6,7 +6,7 @@ from .._ops.kthvalue import KthValue
 from .._ops.partition import Partition
 from .._ops.top_k import TopK
 from .._results import Array, ValuesIndices
-from .ordering import NanPosition
+from .annotations import NanPosition
 from .public import Call, public, traceable
 
 
@@ -26,9 +26,9 @@ def kthvalue(
     Parameters
     ----------
     x : array
-        Real. NaNs count as the greatest elements.
+        Real numbers or times. NaNs count as the greatest elements.
     k : int
-        Counts from 1.
+        The rank to select, counted from 1, so ``k=1`` gives the minimum.
     axis : int or None
         None flattens `x` in C order.
     keepdims : bool
@@ -41,7 +41,7 @@ def kthvalue(
     Returns
     -------
     ValuesIndices
-        The indices are those at place ``k - 1`` of `argsort`.
+        The values and their indices. The indices are those at position ``k - 1`` of `argsort`.
 
     Examples
     --------
@@ -70,25 +70,26 @@ def top_k(
     Parameters
     ----------
     x : array
-        Real or complex.
+        Real numbers, complex numbers or times.
     k : int
-        From 0 to the length of the axis.
+        How many elements to take, from 0 to the length of the axis.
     axis, index_dtype, out
         As in `kthvalue`.
     mode : {"largest", "smallest"}
         Which end to take.
     sorted : bool
-        False gives the same elements in index order.
+        True orders the results by value. False gives the same elements in their original order.
     nan_position : {"last", "first"}
         Whether NaNs are taken after or before all numbers, in both modes.
     lengths : array, optional
-        An integer for each row, on the device of `x`. Only so many leading elements compete.
-        Places that are left over come last, and get the index -1 and the value 0.
+        The length of each row, as integers on the device of `x`. Elements beyond a row's length are
+        ignored. If a row has fewer than `k`, its results are padded with the index -1 and value 0.
 
     Returns
     -------
     ValuesIndices
-        The first `k` of the stable sort, so of equal elements the earliest.
+        The first `k` elements of the stable sort, and their indices. So a tie goes to the element
+        with the lower index.
 
     Examples
     --------
@@ -104,25 +105,26 @@ def top_k(
 
 @public
 def partition(
-    x: Array, /, kth: Any, axis: int | None = -1, *, kind: str = "introselect"
+    x: Array, /, kth: Any, axis: int | None = -1, *, kind: Literal["introselect"] = "introselect"
 ) -> Call[Array]:
-    """Return a copy in which each `kth` place holds the element that a stable sort puts there.
+    """Return a partly sorted copy, which agrees with the stable sort at each position in `kth`.
 
     Parameters
     ----------
     x : array
-        Real.
+        Real numbers or times.
     kth : int or sequence of int
-        Places, counted from 0, or from the end if negative.
+        The positions to get right, counted from 0, or from the end if negative.
     axis : int or None
         None flattens `x` in C order.
     kind : {"introselect"}
-        NumPy's keyword. It changes nothing.
+        Accepted for compatibility with NumPy, and ignored.
 
     Returns
     -------
     array
-        What a sort puts before a `kth` place is before it, in an unspecified order.
+        The elements that a sort puts before a `kth` position come before it, and the others after
+        it. Their order there is unspecified.
 
     Examples
     --------
@@ -134,7 +136,7 @@ def partition(
 
 @public
 def argpartition(
-    x: Array, /, kth: Any, axis: int | None = -1, *, kind: str = "introselect"
+    x: Array, /, kth: Any, axis: int | None = -1, *, kind: Literal["introselect"] = "introselect"
 ) -> Call[Array]:
     """Return the indices that `partition` an array.
 

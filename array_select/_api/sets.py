@@ -46,8 +46,8 @@ def unique(
 def unique_values(x: Array, /) -> Call[Array]:
     """Return the distinct elements of an array, ascending.
 
-    Each is its first occurrence, which decides the sign of a zero. Every NaN is distinct. The
-    result's size depends on the data, so the call waits for the device.
+    Every NaN counts as distinct. If `x` has both 0.0 and -0.0, the one that comes first is
+    returned. The result's size depends on the data, so the call waits for the device.
 
     Examples
     --------

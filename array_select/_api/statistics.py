@@ -1,12 +1,11 @@
 """Medians, quantiles and percentiles."""
 
-from typing import Any, Literal
+from typing import Any
 
 from .._ops.statistic import Statistic
 from .._results import Array
-from .public import Axes, Call, traceable
-
-MedianMethod = Literal["linear", "lower", "higher"]
+from .annotations import Axes, MedianMethod, QuantileMethod
+from .public import Call, traceable
 
 
 @traceable("weights")
@@ -28,34 +27,36 @@ def median(
     Parameters
     ----------
     x : array
-        Real. Masked entries are skipped.
+        Real numbers or times. Masked entries are skipped.
     axis : None, int or tuple of int
         The axes to reduce; all by default.
     keepdims : bool
         Keep the reduced axes, with length one.
     method : {"linear", "lower", "higher"}
-        For an even count: the correctly rounded midpoint, as in NumPy, or one of the two middle
-        elements. torch's median is the lower.
+        What to return for an even number of elements. "linear" gives the correctly rounded
+        midpoint of the two middle ones, as NumPy does. "lower" and "higher" give one of the two;
+        torch's median is the lower.
     return_indices : bool
-        Also return the element's index, which over several axes is a flat one in C order. It
-        needs "lower" or "higher". A NaN result has the index of the first NaN.
+        Also return the median's index. This needs the method "lower" or "higher". Over several
+        axes it is a flat index in C order. A NaN result has the index of the first NaN.
     weights : array, optional
-        How much each element counts. It has the shape of the reduced axes, or else the rank of `x`,
-        and broadcasts. Integers act as if each element were repeated, and zero drops an element. A
-        negative or non-finite weight is a ValueError on the host. A device is not waited for, so
-        there its slice counts as empty, as one with no positive weight does.
+        How much each element counts. It either has the shape of the reduced axes, or has as many
+        dimensions as `x` and broadcasts to it. An integer weight acts as if its element were
+        repeated, and zero drops the element. A slice with no positive weight counts as empty. A
+        negative or non-finite weight raises ValueError on the host. On a device, where a check
+        would have to wait, its slice counts as empty.
     dtype : {float32, float64}, optional
-        That of the midpoint of integers.
+        The result's dtype when `x` holds integers and the method interpolates.
     out : array or (array, array), optional
         Receives the result.
     overwrite_input : bool
-        NumPy's keyword. It changes nothing: `x` is never overwritten.
+        Accepted for compatibility with NumPy, and ignored: `x` is never overwritten.
 
     Returns
     -------
     array or ValuesIndices
-        Floats and times keep their dtype. The midpoint of integers is float64 by default, or
-        float32 on a device without it.
+        Floats and times keep their dtype. Interpolating integers gives float64 by default, or
+        float32 on a device that lacks float64.
 
     Examples
     --------
@@ -86,7 +87,7 @@ def nanmedian(
     out: Any = None,
     overwrite_input: bool = False,
 ) -> Call[Any]:
-    """Return the median of the elements that are not missing, as NaN is.
+    """Return the median, skipping NaNs and other missing elements.
 
     Parameters
     ----------
@@ -101,9 +102,9 @@ def nanmedian(
     Returns
     -------
     array or ValuesIndices
-        A slice with nothing valid gives NaN, or `nodata` in an integer result, and index 0. An
-        integer result without `nodata` has no such value. Then that is a ValueError, and the call
-        waits for the device if it has `where` or `weights`.
+        A slice with no valid element gives NaN and index 0. An integer result cannot hold NaN, so
+        it gets `nodata`. Without `nodata`, such a slice raises ValueError; to find out, a call
+        with `where` or `weights` then waits for the device.
 
     Examples
     --------
@@ -133,7 +134,7 @@ def quantile(
     axis: Axes = None,
     *,
     keepdims: bool = False,
-    method: str = "linear",
+    method: QuantileMethod = "linear",
     weights: Array = None,
     dtype: Any = None,
     out: Array = None,
@@ -146,12 +147,14 @@ def quantile(
     x, axis, keepdims, weights, dtype, out, overwrite_input
         As in `median`.
     q : float, Fraction or array of them
-        From 0 to 1, and read as float64. Several quantiles share their passes over `x`.
+        The quantiles to compute, from 0 to 1, read as float64. Asking for several in one call is
+        faster than a call for each.
     method : str
-        One of NumPy's 13. "inverted_cdf", "closest_observation", "lower", "higher" and "nearest"
-        pick an element, and keep the dtype. "linear", "midpoint", "averaged_inverted_cdf",
-        "interpolated_inverted_cdf", "hazen", "weibull", "median_unbiased" and "normal_unbiased"
-        interpolate. With `weights`, it must be "inverted_cdf" or "averaged_inverted_cdf".
+        Any of NumPy's 13 methods. "inverted_cdf", "closest_observation", "lower", "higher" and
+        "nearest" pick an element, and keep the dtype. "linear", "midpoint", "hazen", "weibull",
+        "averaged_inverted_cdf", "interpolated_inverted_cdf", "median_unbiased" and
+        "normal_unbiased" interpolate. With `weights`, the method must be "inverted_cdf" or
+        "averaged_inverted_cdf".
 
     Returns
     -------
@@ -185,7 +188,7 @@ def nanquantile(
     axis: Axes = None,
     *,
     keepdims: bool = False,
-    method: str = "linear",
+    method: QuantileMethod = "linear",
     nodata: Any = None,
     where: Array = None,
     weights: Array = None,
@@ -193,7 +196,7 @@ def nanquantile(
     out: Array = None,
     overwrite_input: bool = False,
 ) -> Call[Array]:
-    """Return quantiles of the elements that are not missing.
+    """Return quantiles, skipping NaNs and other missing elements.
 
     The arguments are those of `quantile`, and `nodata` and `where` are as in `nanmedian`.
 
@@ -225,13 +228,13 @@ def percentile(
     axis: Axes = None,
     *,
     keepdims: bool = False,
-    method: str = "linear",
+    method: QuantileMethod = "linear",
     weights: Array = None,
     dtype: Any = None,
     out: Array = None,
     overwrite_input: bool = False,
 ) -> Call[Array]:
-    """Return `quantile` for `q` from 0 to 100.
+    """Return percentiles. This is `quantile`, with `q` from 0 to 100.
 
     Examples
     --------
@@ -260,7 +263,7 @@ def nanpercentile(
     axis: Axes = None,
     *,
     keepdims: bool = False,
-    method: str = "linear",
+    method: QuantileMethod = "linear",
     nodata: Any = None,
     where: Array = None,
     weights: Array = None,
@@ -268,7 +271,7 @@ def nanpercentile(
     out: Array = None,
     overwrite_input: bool = False,
 ) -> Call[Array]:
-    """Return `nanquantile` for `q` from 0 to 100.
+    """Return percentiles, skipping missing elements. This is `nanquantile`, with `q` from 0 to 100.
 
     Examples
     --------

@@ -8,7 +8,7 @@ from .._ops import arguments
 def set_num_threads(n: int, /) -> None:
     """Let later calls on the CPU use at most `n` threads, the calling one included.
 
-    It holds for the whole process, and takes the place of ``ARRAY_SELECT_NUM_THREADS``,
+    The limit holds for the whole process, and overrides ``ARRAY_SELECT_NUM_THREADS``,
     ``OMP_NUM_THREADS`` and a container's CPU quota. It changes no result, and has no effect on a
     GPU or on another library's threads.
 
@@ -28,7 +28,7 @@ def set_num_threads(n: int, /) -> None:
 
 
 def get_num_threads() -> int:
-    """Return the most threads that a call on the CPU uses.
+    """Return the maximum number of threads that a call on the CPU uses.
 
     That is the limit of `set_num_threads` or of the environment, or the number of cores that the
     process may run on if that is less.

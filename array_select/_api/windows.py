@@ -7,8 +7,8 @@ from .._libraries.wrappers import is_table
 from .._ops.statistic import Statistic
 from .._ops.windows import MedianFilter, Rolling
 from .._results import Array
-from .public import Axes, Call, public
-from .statistics import MedianMethod
+from .annotations import Axes, MedianMethod, QuantileMethod
+from .public import Call, public
 
 
 class _Default(int):
@@ -41,16 +41,17 @@ def rolling_median(
     method: MedianMethod = "linear",
     nodata: Any = None,
 ) -> Call[Array]:
-    """Return `nanmedian` of the window that ends at each element, as pandas' `rolling` does.
+    """Return the median of the window that ends at each element, as pandas' ``rolling`` does.
 
     Parameters
     ----------
     x, method, nodata
         As in `nanmedian`.
     window : int
-        Its length, which may exceed that of the axis.
+        The window's length. It may be longer than the axis.
     axis : int
-        The axis that it moves along. A table, such as a DataFrame, has no default.
+        The axis that the window moves along; the last by default. For a table, such as a
+        DataFrame, you must give it.
     min_count : int, optional
         A window with fewer valid elements gives NaN. By default all must be valid, so the first
         ``window - 1`` results are NaN.
@@ -61,8 +62,8 @@ def rolling_median(
     Returns
     -------
     array
-        With the shape of `x`, and the dtype that `nanmedian` gives. In a result of integers,
-        `nodata` stands for NaN.
+        It has the shape of `x`, and the dtype that `nanmedian` gives. An integer result has
+        `nodata` in place of NaN.
 
     Examples
     --------
@@ -89,10 +90,10 @@ def rolling_quantile(
     *,
     min_count: int | None = None,
     center: bool = False,
-    method: str = "linear",
+    method: QuantileMethod = "linear",
     nodata: Any = None,
 ) -> Call[Array]:
-    """Return `nanquantile` of the window that ends at each element.
+    """Return quantiles of the window that ends at each element, skipping missing elements.
 
     `q` and `method` are as in `quantile`, and the rest as in `rolling_median`. The dimensions of
     `q` come first, and each quantile takes a pass of its own.
@@ -123,28 +124,28 @@ def median_filter(
 ) -> Call[Array]:
     """Return the median of the box around each element, as `scipy.ndimage.median_filter` does.
 
-    Missing elements are skipped, so it also fills holes. Of an even count, it takes the higher of
-    the two middle elements.
+    Missing elements are skipped, so the filter also fills holes. If a box has an even number of
+    valid elements, the result is the higher of the two middle ones.
 
     Parameters
     ----------
     x, nodata
         As in `nanmedian`.
     size : int or sequence of int
-        The box's length along all of `axes`, or along each. It may span up to three axes.
+        The box's length: one for all of `axes`, or one for each. It may span up to three axes.
     mode : {"reflect", "constant", "nearest", "mirror", "wrap"}
-        What lies before the elements ``a b c d``. In that order: ``c b a``, `cval`, ``a a a``,
-        ``d c b`` or ``b c d``.
+        How the array is extended beyond its edges. Before the elements ``a b c d``, "reflect" puts
+        ``c b a``, "nearest" ``a a a``, "mirror" ``d c b``, "wrap" ``b c d``, and "constant" `cval`.
     cval : number
-        For "constant". With NaN or `nodata`, what lies beyond the edges is skipped.
+        The value beyond the edges for "constant". Pass NaN or `nodata` to skip what lies there.
     axes : int or tuple of int, optional
         The axes to filter; all by default.
 
     Returns
     -------
     array
-        With the shape and dtype of `x`. A box with nothing valid gives NaN, or for integers
-        `nodata`.
+        It has the shape and dtype of `x`. A box with no valid element gives NaN, or `nodata` for
+        integers.
 
     Examples
     --------

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._devices import runtime
 from .._devices.base import DeviceFacts, Stream
-from .._devices.cuda import CudaDevice
+from .._devices.cuda import LEAST_CAPABILITY, CudaDevice
 from .._devices.host import HostDevice
 from .._results import Array
 
@@ -99,13 +99,27 @@ def _sycl_devices() -> list[Any]:
     return sorted(importlib.import_module("dpctl").get_devices(), key=lambda found: found.is_cpu)
 
 
+def _cuda_ordinals() -> list[int]:
+    """Those of the GPUs that the kernels run on."""
+    devices = runtime.cuda().devices() if runtime.is_built("cuda") else []
+    return [n for n, (*_, capability) in enumerate(devices) if capability >= LEAST_CAPABILITY]
+
+
+def _cuda_library() -> str | None:
+    if importlib.util.find_spec("cupy"):
+        return "cupy"
+    if importlib.util.find_spec("torch") and importlib.import_module("torch").cuda.is_available():
+        return "torch"
+    return None
+
+
 def find() -> dict[str, Callable[[], CheckedDevice]]:
     """How to open each, by name. GPUs come first."""
     found: dict[str, Callable[[], CheckedDevice]] = {}
-    libraries = [name for name in ("cupy", "torch") if importlib.util.find_spec(name)]
-    if runtime.is_built("cuda") and libraries:
-        for ordinal in range(len(runtime.cuda().devices())):
-            found[f"cuda:{ordinal}"] = functools.partial(_cuda, ordinal, libraries[0])
+    ordinals = _cuda_ordinals()
+    if ordinals and (library := _cuda_library()):
+        for ordinal in ordinals:
+            found[f"cuda:{ordinal}"] = functools.partial(_cuda, ordinal, library)
     for device in _sycl_devices():
         found[device.filter_string] = functools.partial(_sycl, device)
     if runtime.is_built("host"):

@@ -7,10 +7,32 @@ from typing import Any
 from . import runtime
 from .base import Device, DeviceFacts, Launches, Stream
 
+LEAST_CAPABILITY = (8, 0)  # the kernels' reductions within a warp came with Ampere
+
+
+def why_no_device() -> str:
+    native = runtime.cuda()
+    driver, needed = native.driver_release(), native.runtime_release
+    if 0 < driver < needed:
+        return (
+            f"The NVIDIA driver supports CUDA {driver}, but this build needs CUDA {needed}. "
+            f"Update the driver, or build array_select from source with the nvcc of CUDA {driver}."
+        )
+    return "No CUDA device was found. Check the NVIDIA driver with nvidia-smi."
+
 
 @functools.cache
 def _facts(ordinal: int) -> DeviceFacts:
-    _, multiprocessors = runtime.cuda().devices()[ordinal]
+    devices = runtime.cuda().devices()
+    if not devices:
+        raise RuntimeError(f"array_select cannot take CUDA arrays. {why_no_device()}")
+    name, multiprocessors, capability = devices[ordinal]
+    if capability < LEAST_CAPABILITY:
+        has, needed = (".".join(map(str, version)) for version in (capability, LEAST_CAPABILITY))
+        raise RuntimeError(
+            f"array_select needs an NVIDIA GPU of compute capability {needed} (Ampere) or later, "
+            f"but cuda:{ordinal}, {name}, has {has}. Copy the array to the CPU."
+        )
     return DeviceFacts(False, multiprocessors, groups_progress=True)
 
 

@@ -6,11 +6,22 @@
 #pragma once
 
 #include <atomic>
+#include <cstdlib>
 #include <exception>
 #include <pthread.h>
 #include <pybind11/pybind11.h>
 #include <thread>
 #include <unistd.h>
+
+// A SYCL build links the newer parts of libstdc++ statically (see cmake/toolchain.py), and those
+// call this internal function. The library's definition would bring a private copy of
+// std::set_terminate with it, and then soften_terminate would not reach torch.
+namespace __cxxabiv1 {
+[[noreturn, gnu::used]] inline void __terminate(std::terminate_handler handler) noexcept {
+  handler();
+  std::abort();
+}
+} // namespace __cxxabiv1
 
 namespace sel::gil {
 
@@ -46,7 +57,8 @@ private:
 // takes it back ends in std::terminate. From now on, that puts only its own thread to sleep.
 inline void soften_terminate() {
   static const std::thread::id exiting_thread = std::this_thread::get_id();
-  static const std::terminate_handler previous = std::set_terminate([] {
+  static const std::terminate_handler previous = std::get_terminate();
+  std::set_terminate([] {
     const bool is_ended_by_python = !Py_IsInitialized() && !std::current_exception() &&
                                     std::this_thread::get_id() != exiting_thread;
     if (is_ended_by_python) sleep_for_good();

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import platform
 import struct
 
 import numpy as np
@@ -13,39 +14,57 @@ from support import GPU, assert_same, needs_host
 import array_select as sel
 from array_select._engine.overrides import override
 
-pytestmark = needs_host  # and so x86-64
+pytestmark = needs_host
 
 LIBM = ctypes.CDLL("libm.so.6")
-# Bits of the register MXCSR.
-MODES = {
-    "flush to zero": 0x8000,
-    "denormals are zero": 0x40,
-    "both": 0x8040,
-    "downward": 0x2000,
-    "upward": 0x4000,
-    "toward zero": 0x6000,
-}
-STATUS_FLAGS = 0x3F
+# Which word of libm's femode_t holds the control register, its bits that are mere status flags,
+# and those of each mode. The register is MXCSR on x86-64, and FPCR on ARM.
+WORD, STATUS_FLAGS, MODES = {
+    "x86_64": (
+        1,
+        0x3F,
+        {
+            "flush to zero": 0x8000,
+            "denormals are zero": 0x40,
+            "both": 0x8040,
+            "downward": 0x2000,
+            "upward": 0x4000,
+            "toward zero": 0x6000,
+        },
+    ),
+    "aarch64": (
+        0,
+        0,
+        {
+            "flush to zero": 1 << 24,
+            "flush float16 to zero": 1 << 19,
+            "downward": 2 << 22,
+            "upward": 1 << 22,
+            "toward zero": 3 << 22,
+        },
+    ),
+}[platform.machine()]
 
 
 def read_mode():
-    """The x87 control word and MXCSR."""
     mode = (ctypes.c_uint32 * 2)()
     LIBM.fegetmode(mode)
-    return mode[0], mode[1] & ~STATUS_FLAGS
+    mode[WORD] &= ~STATUS_FLAGS
+    return list(mode)
 
 
 @pytest.fixture(params=MODES.values(), ids=MODES)
 def mode(request):
     @contextlib.contextmanager
     def changed():
-        x87, default = read_mode()
-        LIBM.fesetmode((ctypes.c_uint32 * 2)(x87, default | request.param))
+        default, other = read_mode(), read_mode()
+        other[WORD] |= request.param
+        LIBM.fesetmode((ctypes.c_uint32 * 2)(*other))
         try:
             yield
-            assert read_mode() == (x87, default | request.param)
+            assert read_mode() == other
         finally:
-            LIBM.fesetmode((ctypes.c_uint32 * 2)(x87, default))
+            LIBM.fesetmode((ctypes.c_uint32 * 2)(*default))
 
     return changed
 

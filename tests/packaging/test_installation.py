@@ -1,77 +1,62 @@
-"""What the build settings declare, and what an installation does when a part is missing."""
+"""What the package declares, and what an installation does when a part is missing."""
 
-import email
+import importlib.metadata
 import shutil
-import subprocess
-import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
 from processes import USM, run
 from support import needs_host, needs_sycl
 
-from array_select._devices import runtime
-
-ROOT = Path(__file__).parents[2]
-HOOKS = """
-import ast, pathlib, sys, backend
-folder, options = sys.argv[1], ast.literal_eval(sys.argv[2])
-pathlib.Path(folder, "needs").write_text(" ".join(backend.get_requires_for_build_wheel(options)))
-backend.prepare_metadata_for_build_wheel(folder, options)
-"""
-FOR_HIGHWAY = {"py-rattler", "platformdirs", "patchelf"}
-INTEL = {"numpy", "dpctl", "intel-opencl-rt", "intel-sycl-rt", "tbb"}
+from array_select._devices import cuda, runtime
 
 
-def call_hooks(folder, monkeypatch, spelling, settings):
-    """Asks the build backend what pip would."""
-    for name in ("BACKENDS", "DPCTL"):
-        monkeypatch.delenv(f"ARRAY_SELECT_{name}", raising=False)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "cmake"), prepend=":")
-    options = {}
-    for name, value in settings.items():
-        if spelling == "environment":
-            monkeypatch.setenv(f"ARRAY_SELECT_{name}", value)
-        else:
-            options[f"cmake.define.ARRAY_SELECT_{name}"] = value
-    command = [sys.executable, "-c", HOOKS, folder, repr(options)]
-    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+def dependencies(**environment):
+    requirements = map(Requirement, importlib.metadata.requires("array_select"))
+    return {
+        r.name: r.specifier for r in requirements if not r.marker or r.marker.evaluate(environment)
+    }
 
 
-def by_name(lines):
-    requirements = [Requirement(line) for line in lines]
-    return {r.name: r.specifier for r in requirements if "extra" not in str(r.marker)}
-
-
-@pytest.mark.parametrize("spelling", ["environment", "option"])
 @pytest.mark.parametrize(
-    ("settings", "to_build", "to_run", "dpctl"),
-    [
-        ({}, FOR_HIGHWAY | {"intel-sycl-rt"}, INTEL, "0.21.1"),
-        ({"DPCTL": "0.22"}, FOR_HIGHWAY | {"intel-sycl-rt"}, INTEL, "0.22.1"),
-        ({"BACKENDS": "sycl,cuda"}, FOR_HIGHWAY | {"intel-sycl-rt"}, INTEL, "0.21.1"),
-        ({"BACKENDS": "host"}, FOR_HIGHWAY, {"numpy", "tbb"}, None),
-        ({"BACKENDS": "cuda"}, set(), {"numpy"}, None),
-    ],
-    ids=["plain", "0.22", "sycl,cuda", "host", "cuda"],
+    ("machine", "needed"), [("x86_64", {"numpy", "tbb"}), ("aarch64", {"numpy"})]
 )
-def test_dependencies_follow_the_settings(
-    tmp_path, monkeypatch, spelling, settings, to_build, to_run, dpctl
-):
-    done = call_hooks(tmp_path, monkeypatch, spelling, settings)
-    assert done.returncode == 0, done.stderr
-    assert by_name((tmp_path / "needs").read_text().split()).keys() - {"cmake", "ninja"} == to_build
-    metadata = email.message_from_bytes(next(tmp_path.glob("*/METADATA")).read_bytes())
-    declared = by_name(metadata.get_all("Requires-Dist"))
-    assert declared.keys() == to_run
-    if dpctl:
-        assert list(declared["dpctl"].filter(["0.21.1", "0.22.1"])) == [dpctl]
+def test_every_build_needs_only_numpy_and_threads(machine, needed):
+    assert dependencies(extra="", platform_machine=machine).keys() == needed
 
 
-def test_an_unknown_dpctl_is_named(tmp_path, monkeypatch):
-    done = call_hooks(tmp_path, monkeypatch, "option", {"DPCTL": "0.20"})
-    assert "ARRAY_SELECT_DPCTL must be 0.21 or 0.22, not '0.20'" in done.stderr
+@pytest.mark.parametrize(
+    ("extra", "dpctl", "intel"), [("dpctl", "0.21.1", "2025.3.2"), ("dpnp", "0.22.1", "2026.0.0")]
+)
+def test_an_extra_brings_one_dpctl_with_its_runtimes(extra, dpctl, intel):
+    declared = dependencies(extra=extra)
+    assert list(declared["dpctl"].filter(["0.21.1", "0.22.1"])) == [dpctl]
+    for name in ("intel-sycl-rt", "intel-opencl-rt"):
+        assert list(declared[name].filter(["2025.3.2", "2026.0.0"])) == [intel]
+
+
+@pytest.mark.parametrize(
+    ("devices", "driver", "cause"),
+    [
+        (
+            [("Tesla T4", 40, (7, 5))],
+            13,
+            r"capability 8\.0 \(Ampere\).* cuda:0, Tesla T4, has 7\.5",
+        ),
+        ([], 12, "driver supports CUDA 12, but this build needs CUDA 13"),
+        ([], 0, "No CUDA device was found"),
+    ],
+    ids=["old GPU", "old driver", "no driver"],
+)
+def test_an_unusable_nvidia_gpu_is_explained(monkeypatch, devices, driver, cause):
+    native = SimpleNamespace(
+        devices=lambda: devices, driver_release=lambda: driver, runtime_release=13
+    )
+    monkeypatch.setattr(runtime, "cuda", lambda: native)
+    with pytest.raises(RuntimeError, match=cause):
+        cuda._facts.__wrapped__(0)
 
 
 @pytest.fixture
@@ -126,4 +111,5 @@ def test_explain_and_the_report_work_without_dpctl():
     """
     device, report = run(code).split("\n", 1)
     assert device == "'cpu'"
-    assert ("but not usable" if runtime.is_built("sycl") else "SYCL back end: not built") in report
+    sycl = "dpctl is not installed" if runtime.is_built("sycl") else "SYCL back end: not built"
+    assert sycl in report

@@ -57,7 +57,7 @@ def test_the_cpu_device_appears_without_hiding_others():
 @needs_sycl
 def test_the_report_lists_devices_or_says_what_to_do():
     assert "opencl:cpu:0" in run(arguments=("-m", "array_select"))
-    assert "intel-opencl-rt" in run(arguments=("-m", "array_select"), ONEAPI_DEVICE_SELECTOR="!*:*")
+    assert 'extra "dpctl"' in run(arguments=("-m", "array_select"), ONEAPI_DEVICE_SELECTOR="!*:*")
 
 
 @needs_host

@@ -62,17 +62,26 @@ void lend_to_graph(const pybind11::iterable &owners, int ordinal, std::uintptr_t
   check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
 }
 
-// The name and the number of multiprocessors of each device; none without a driver.
-std::vector<std::pair<std::string, int>> devices() {
-  std::vector<std::pair<std::string, int>> found;
+// The name, the number of multiprocessors and the compute capability of each device. There are none
+// without a driver, or with one that is too old for our CUDA runtime.
+auto devices() {
+  std::vector<std::tuple<std::string, int, std::pair<int, int>>> found;
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess) return found;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     cudaDeviceProp properties;
     check(cudaGetDeviceProperties(&properties, ordinal));
-    found.emplace_back(properties.name, properties.multiProcessorCount);
+    found.emplace_back(properties.name, properties.multiProcessorCount,
+                       std::pair(properties.major, properties.minor));
   }
   return found;
+}
+
+// The major release of CUDA that the driver supports, or 0 without one.
+int driver_release() {
+  int version = 0;
+  check(cudaDriverGetVersion(&version));
+  return version / 1000;
 }
 
 } // namespace
@@ -86,6 +95,8 @@ PYBIND11_MODULE(_cuda, m) {
   m.def("lend_to_graph", lend_to_graph);
   m.def("submit", submit);
   m.def("devices", devices);
+  m.def("driver_release", driver_release);
+  m.attr("runtime_release") = CUDART_VERSION / 1000;
   m.attr("compiler") =
       "nvcc " SEL_STRING(__CUDACC_VER_MAJOR__) "." SEL_STRING(__CUDACC_VER_MINOR__);
 }

@@ -69,7 +69,7 @@ private:
 
 // The place of the set bit that has `skipped` others below it.
 HWY_INLINE int nth_bit(u64 bits, i64 skipped) {
-#if HWY_TARGET <= HWY_AVX2
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   return __builtin_ctzll(_pdep_u64(u64(1) << skipped, bits));
 #else
   for (; skipped > 0; --skipped) bits &= bits - 1;
