@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "benchmarks/results"
+IN_README = {"cpu": "CPU", "cuda": "GPU"}
 Row = dict[str, Any]
 
 
@@ -230,18 +232,6 @@ def labelled_section(figures: Row) -> list[str]:
     ]
 
 
-def headlines(label: str, results: Row) -> list[list[str]]:
-    """The chosen cases, the worst on a large input, and the worst of all."""
-    rows = [row for row in rows_of(results, "case") if row["peers"]]
-    worst = min(rows, key=lead)
-    worst_large = min((row for row in rows if row["bytes"] > 2**20), key=lead)
-    chosen = [(label, row) for row in rows if row["headline"]]
-    if worst_large is not worst:
-        chosen.append((f"{label}, worst above 1 MB", worst_large))
-    chosen.append((f"{label}, worst of {len(rows)}", worst))
-    return [[name, *comparison(row)] for name, row in chosen]
-
-
 def machine(label: str, results: Row) -> str:
     if "threads" not in results:
         return f"{label}: {results['hardware']}."
@@ -268,9 +258,9 @@ def replace(path: Path, parts: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--results", type=Path, default=ROOT / "benchmarks/results")
+    parser.add_argument("--results", type=Path, default=RESULTS)
     folder = parser.parse_args().results
-    page, summary, machines = [], [], []
+    page, machines = [], []
     for path in sorted(folder.glob("*-cases.json")):
         device, results = path.name.removesuffix("-cases.json"), load(path)
         label = "CPU" if device == "cpu" else "GPU"
@@ -281,9 +271,8 @@ def main() -> None:
         page += variants_section(results) + hard_data_section(results)
         if (sweep := folder / f"{device}-sweep.json").exists():
             page += sweep_section(load(sweep))
-        if device in ("cpu", "cuda"):
+        if device in IN_README:
             machines.append(machine(label, results))
-            summary += headlines(label, results)
     if not page:
         raise SystemExit(f"{folder} has no figures. Run benchmarks/run.py.")
     sections = {
@@ -295,8 +284,7 @@ def main() -> None:
         if (path := folder / f"{name}.json").exists():
             page += section(load(path))
     replace(ROOT / "docs/performance.md", page)
-    header = ["", "call", "ours, ms", "fastest peer, ms", "lead"]
-    replace(ROOT / "README.md", [table(header, summary), " ".join(machines)])
+    replace(ROOT / "README.md", [" ".join(machines)])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 import libraries
 import numpy as np
 import pytest
-from support import needs_host, needs_sycl
+from support import ARRAY_FUNCTIONS, needs_host, needs_sycl
 
 import array_select as sel
 
@@ -42,7 +42,7 @@ def test_the_docstring_of_the_event_level():
     [
         page
         for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-        if ">>>" in page.read_text() and page.name != "api.md"
+        if ">>>" in page.read_text()
     ],
     ids=lambda page: page.name,
 )
@@ -60,8 +60,15 @@ def output_of(script, *arguments):
     ).stdout
 
 
-def test_the_reference_is_up_to_date():
-    assert output_of("docs/reference.py") == (ROOT / "docs/api.md").read_text(), "run: make docs"
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs/api.md").read_text()
+    listed = re.findall(r"(?m)^\.\. auto\w+:: (?:array_select\.)?(\w+)$", page)
+    assert sorted(listed) == sorted(sel.__all__)
+
+
+def test_the_readme_names_every_array_function():
+    named = re.findall(r"`(\w+)`", (ROOT / "README.md").read_text())
+    assert not set(ARRAY_FUNCTIONS) - set(named)
 
 
 @pytest.mark.sycl
