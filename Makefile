@@ -62,10 +62,12 @@ test-oldest: $(INSTALLED)
 test-intel: $(INSTALLED) $(VENV)/group-test $(DPNP)
 	$(BIN)/python tools/intel/suite.py
 
-# Cross-compiles the host build for 64-bit ARM, and tests it under qemu. It needs Debian 12.
+# Cross-compiles the host build for 64-bit ARM, and tests it under qemu. It needs Debian 12. The
+# "far" layouts span terabytes of addresses, and qemu would take memory for each of their pages.
 test-arm: $(BUILDER)/created-$(CHOICE)
 	tools/arm/build.sh $(abspath $(VENV)) $(BUILDER)
-	build/arm/venv/bin/python -P -m $(PYTEST)
+	build/arm/venv/bin/python -P -m $(PYTEST) -k "not far_" tests/algorithms tests/api tests/engine \
+		$(addprefix tests/robustness/test_,fuzz.py overwritten.py page_edges.py)
 
 # `make test` runs seed 0.
 FUZZ_SEEDS ?= 1-20
