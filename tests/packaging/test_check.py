@@ -10,7 +10,7 @@ import types
 import numpy as np
 import pytest
 from strategy_cases import THREADS
-from support import GPU, LIBRARIES, NATIVE, needs_host
+from support import GPU, LIBRARIES, NATIVE, needs_host, needs_sycl
 
 import array_select as sel
 from array_select._check import devices
@@ -65,6 +65,27 @@ def test_every_device_passes_with_optimised_kernels(tmp_path):
     for case in KERNEL_CASES if has_kernels else HOST_CASES:
         assert f"] {case.strategy + ':':22} float32 int64  ok" in done.stdout
     assert done.stdout.count("  nanmedian(float32(32, ") == len(devices.find())
+
+
+ONE_STRATEGY = """
+from array_select.__main__ import main
+from array_select._check import cases, timing
+
+cases.HOST_CASES.clear()
+cases.KERNEL_CASES[:] = [case for case in cases.KERNEL_CASES if case.strategy == "top_p_histogram"]
+timing.report = lambda *arguments: 0
+if __name__ == "__main__":
+    main()
+"""
+
+
+@needs_sycl
+def test_a_groups_maximum_is_right_when_optimised(tmp_path):
+    """The 2026 runtime compiled it wrongly here, and the test above is too slow to repeat there."""
+    (tmp_path / "one.py").write_text(ONE_STRATEGY)
+    done = check("one.py", "--dtypes", "float32", folder=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert f"{'top_p_histogram:':22} float32  ok" in done.stdout
 
 
 # Each device's process imports this script again, and so gets the fault too.

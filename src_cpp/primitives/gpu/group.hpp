@@ -163,7 +163,14 @@ public:
                                lesser));
   }
 
-  template <class T> SEL_DEVICE T max(T value) { return T(~min(T(~value))); }
+  // This is not ~min(~value), which the 2026 CPU runtime compiles wrongly for AVX-512.
+  template <class T> SEL_DEVICE T max(T value) {
+    using Wide = Shuffled<T>;
+    const auto greater = [](Wide a, Wide b) { return greatest(a, b); };
+    return T(across_sub_groups(size >= kSubGroup ? ~sub_group_min(g_, ~Wide(value))
+                                                 : across_lanes(Wide(value), greater),
+                               greater));
+  }
 
   // Teams of one sub-group must loop together: whether any of them has more to do.
   // `condition` is the same throughout a team.
