@@ -83,8 +83,9 @@ class Reference:
         earlier_first = (~ties | (indices[..., 1:] > indices[..., :-1])).all()
         return bool(earlier_first) and equal(self._at(self.rows, indices), values)
 
-    def _sort(self, case: Case, values: Any) -> bool:
-        return equal(self._last(values), self.ordered)
+    def _sort(self, case: Case, values: Any, *indices: Any) -> bool:
+        are_right = all(self._argsort(case, own) for own in indices)
+        return are_right and equal(self._last(values), self.ordered)
 
     def _argsort(self, case: Case, indices: Any) -> bool:
         return self._is_stable(self.ordered, self._last(indices))

@@ -37,6 +37,7 @@ class Case:
     pattern: str = "random"
     dtype: str = "float32"
     ordered: bool = True  # top_k's `sorted`
+    return_indices: bool = False  # sort's
     shortest: int = 0  # if set, one call is made for each length from this one up
     headline: bool = False  # it is in the README
     # A second input: where, mask, weights, labels, lengths, or the dtype of a leading key.
@@ -97,7 +98,9 @@ class Case:
         if self.function == "isin":
             call += f" among {self.k:,}"
         elif self.function == "keep_top":
-            call += f" k = {self.k:,}," * bool(self.k) + f" p = {self.p},"
+            call += f" k = {self.k:,}," * bool(self.k) + f" p = {self.p}," * bool(self.p)
+        elif self.return_indices:
+            call += " with indices"
         elif self.beside == "lengths":
             return f"{call} {self.k:,} of {self.data_title}, with lengths"
         elif self.k:
@@ -133,14 +136,16 @@ class Case:
             return (x[: self.k],)
         if self.function in ("searchsorted", "take_along_axis"):
             return (x,)
-        return (self.k,) if self.k and not self.p else ()
+        return (self.k,) if self.k and self.function != "keep_top" else ()
 
     def ours(self, x: Any) -> "functools.partial[Any]":
         keywords: dict[str, Any] = {} if self.ordered else {"sorted": False}
         if not self.function.startswith(("unique", "isin", "searchsorted", "median_filter")):
             keywords["axis"] = self.axis
-        if self.p:
-            keywords |= {"k": self.k or None, "p": self.p}
+        if self.function == "keep_top":
+            keywords |= {"k": self.k or None, "p": self.p or None}
+        elif self.return_indices:
+            keywords["return_indices"] = True
         elif self.beside in ("where", "weights", "lengths"):
             keywords[self.beside] = self.second(x)
         elif self.beside == "labels":
@@ -291,6 +296,10 @@ GPU = [
     Case("sort", _FLAT, dtype="float64"),
     Case("sort", _FLAT, dtype="int64"),
     Case("argsort", (2**28,), headline=True),
+    Case("sort", (2**26,), return_indices=True),
+    Case("sort", (1024, 65536)),
+    Case("argsort", (64, 10**6)),
+    Case("argsort", (2**26,), pattern="small_range", dtype="int64"),
     Case("argsort", (8388608, 32)),
     Case("argsort", (262144, 1024)),
     Case("searchsorted", (2**24,), pattern="sorted"),
@@ -299,6 +308,22 @@ GPU = [
     Case("unique", (2**26,)),
     Case("unique_counts", (2**28,), dtype="int16"),
     Case("take_along_axis", (2**24,), pattern="permutation", dtype="int64"),
+]
+
+# Calls that take about as long as their launches do, for graphs.py.
+_VOCABULARY = 151_936
+IN_GRAPHS = [
+    *(
+        Case("top_k", shape, k=2048, ordered=False)
+        for shape in ((1, 16384), (1, 131072), (64, 16384), (64, 131072), (256, 65536))
+    ),
+    Case("top_k", (2048, 32768), k=2048, ordered=False),
+    Case("top_k", (64, 131072), k=2048),
+    *(Case("top_k", (rows, _VOCABULARY), k=50) for rows in (1, 64)),
+    Case("top_k", (10**7,), k=10**4, ordered=False),
+    *(Case("keep_top", (rows, _VOCABULARY), k=50, deviation=3) for rows in (16, 64, 256)),
+    *(Case("sort", (size,)) for size in (10**4, 10**6)),
+    Case("median", (10**6,)),
 ]
 
 

@@ -1,29 +1,15 @@
-// CUB's sorts and top-k, as peers. Every entry point takes a Job, and returns a cudaError_t.
+// CUB's sorts and top-k, as peers.
+#include "peer_job.cuh"
+
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_segmented_sort.cuh>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include <cstdint>
-
-// Dense rows. With no `temporary`, a call only sets `bytes` to what it needs.
-struct Job {
-  void *temporary;
-  size_t bytes;
-  const void *keys;
-  void *keys_out;
-  const int *indices; // of each key in its row
-  int *indices_out;
-  const int *offsets; // where each row starts, and the last one ends
-  int rows, length, k;
-};
-
-#define ENTRY(name) extern "C" __attribute__((visibility("default"))) int name(Job *job)
-#define KEYS(Key) static_cast<const Key *>(job->keys), static_cast<Key *>(job->keys_out)
-
 #define SORT(dtype, Key)                                                                           \
   ENTRY(sort_##dtype) {                                                                            \
-    return cub::DeviceRadixSort::SortKeys(job->temporary, job->bytes, KEYS(Key), job->length);     \
+    return cub::DeviceRadixSort::SortKeys(job->temporary, job->bytes, KEYS(Key), job->length, 0,   \
+                                          8 * sizeof(Key), job->stream);                           \
   }
 SORT(uint8, uint8_t)
 SORT(int16, int16_t)
@@ -34,32 +20,27 @@ SORT(int64, int64_t)
 
 ENTRY(argsort_float32) {
   return cub::DeviceRadixSort::SortPairs(job->temporary, job->bytes, KEYS(float), job->indices,
-                                         job->indices_out, job->length);
+                                         job->indices_out, job->length, 0, 32, job->stream);
 }
 
 ENTRY(argsort_rows_float32) {
   return cub::DeviceSegmentedSort::StableSortPairs(
       job->temporary, job->bytes, KEYS(float), job->indices, job->indices_out,
-      int64_t(job->rows) * job->length, job->rows, job->offsets, job->offsets + 1);
+      int64_t(job->rows) * job->length, job->rows, job->offsets, job->offsets + 1, job->stream);
 }
 
 #if CUB_VERSION >= 300500
 #include <cub/device/device_batched_topk.cuh>
 #include <cub/device/device_topk.cuh>
-#include <cuda/iterator>
 
 namespace execution = cuda::execution;
 
 ENTRY(top_k_float32) {
   const auto anyhow = execution::require(execution::determinism::not_guaranteed,
                                          execution::output_ordering::unsorted);
-  return cub::DeviceTopK::MaxPairs(job->temporary, job->bytes, KEYS(float),
-                                   cuda::counting_iterator<int>(0), job->indices_out, job->length,
-                                   job->k, cuda::std::execution::env{anyhow});
-}
-
-template <class T> static auto row_starts(T *first, int length) {
-  return cuda::make_strided_iterator(cuda::make_counting_iterator(first), length);
+  return cub::DeviceTopK::MaxPairs(
+      job->temporary, job->bytes, KEYS(float), cuda::counting_iterator<int>(0), job->indices_out,
+      job->length, job->k, cuda::std::execution::env{cuda::stream_ref(job->stream), anyhow});
 }
 
 // CUB wants a small bound on the length of these rows when it is compiled.
@@ -75,7 +56,8 @@ template <class Key> static int top_k_rows(Job *job) {
       row_starts(job->indices_out, job->k),
       cuda::args::immediate{job->length, cuda::args::bounds<1, kLongest>()},
       cuda::args::immediate{job->k, cuda::args::bounds<1, kLongest>()},
-      cuda::args::immediate{int64_t(job->rows)}, cuda::std::execution::env{anyhow});
+      cuda::args::immediate{int64_t(job->rows)},
+      cuda::std::execution::env{cuda::stream_ref(job->stream), anyhow});
 }
 
 ENTRY(top_k_rows_float32) { return top_k_rows<float>(job); }

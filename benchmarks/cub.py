@@ -1,7 +1,8 @@
-"""CUB's sorts and top-k on CUDA tensors, as peers. Their indices have 32 bits.
+"""CUB's sorts and top-k on CUDA tensors, and FlashInfer's, as peers. Their indices have 32 bits.
 
-Run this file to compile them: with the toolkit's CUB, and with that of the wheel nvidia-cuda-cccl
-if it is installed. The benchmark uses every library that it finds in build/cub.
+Run this file to compile them: with the toolkit's CUB, and with the headers of the wheels
+nvidia-cuda-cccl and flashinfer-python, where those are installed. The latter needs none of its
+dependencies here. The benchmark uses every library that it finds in build/cub.
 """
 
 import argparse
@@ -17,10 +18,11 @@ from typing import Any
 
 FOLDER = Path(__file__).parent.parent / "build/cub"
 TOP_K_ROW_LENGTH = 256  # kLongest in cub.cu
+FLASHINFER_ROW_LENGTH = 2**21  # the bound in flashinfer.cu
 
 
 class Job(ctypes.Structure):
-    """As in cub.cu."""
+    """As in peer_job.cuh."""
 
     _fields_ = (
         ("temporary", ctypes.c_void_p),
@@ -30,6 +32,7 @@ class Job(ctypes.Structure):
         ("indices", ctypes.c_void_p),
         ("indices_out", ctypes.c_void_p),
         ("offsets", ctypes.c_void_p),
+        ("stream", ctypes.c_void_p),
         ("rows", ctypes.c_int),
         ("length", ctypes.c_int),
         ("k", ctypes.c_int),
@@ -45,12 +48,22 @@ def libraries() -> dict[str, ctypes.CDLL]:
     return {f"CUB {path.stem.removeprefix('cub-')}": ctypes.CDLL(str(path)) for path in paths}
 
 
+@functools.cache
+def flashinfer() -> dict[str, ctypes.CDLL]:
+    """By name, such as "FlashInfer 0.7.8"."""
+    paths = FOLDER.glob("flashinfer-*.so")
+    return {f"FlashInfer {path.stem.split('-')[1]}": ctypes.CDLL(str(path)) for path in paths}
+
+
 def prepare(entry: Any, x: Any, with_indices: bool, k: int = 0) -> Callable[[], Any]:
-    """A call of `entry` on the rows of `x`. Its inputs and its temporary memory are made here."""
+    """A call of `entry` on the rows of `x`. Its inputs and its temporary memory are made here.
+
+    With a `k` but no indices, it is a mask: the result has -inf for all but the k greatest.
+    """
     import torch
 
     length = x.shape[-1]
-    rows, shape = x.numel() // length, (*x.shape[:-1], k or length)
+    rows, shape = x.numel() // length, (*x.shape[:-1], k if k and with_indices else length)
     job = Job(keys=x.data_ptr(), rows=rows, length=length, k=k)
     inputs = {"offsets": torch.arange(rows + 1, device=x.device).mul(length).int()}
     if with_indices and not k:
@@ -58,11 +71,12 @@ def prepare(entry: Any, x: Any, with_indices: bool, k: int = 0) -> Callable[[], 
         inputs["indices"] = places.repeat(rows)
 
     def submit() -> None:
+        job.stream = torch.cuda.current_stream().cuda_stream
         if status := entry(ctypes.byref(job)):
-            raise RuntimeError(f"CUB failed with CUDA error {status}")
+            raise RuntimeError(f"the peer failed with CUDA error {status}")
 
     submit()
-    inputs["temporary"] = x.new_empty(max(job.bytes, 1), dtype=torch.uint8)
+    inputs["temporary"] = x.new_zeros(max(job.bytes, 1), dtype=torch.uint8)
     for name, tensor in inputs.items():
         setattr(job, name, tensor.data_ptr())
 
@@ -75,9 +89,11 @@ def prepare(entry: Any, x: Any, with_indices: bool, k: int = 0) -> Callable[[], 
 
     keys, indices = run()
     wanted = torch.topk(x, k).values.flip(-1) if k else torch.sort(x).values
+    if k and not with_indices:
+        wanted = torch.sort(x.masked_fill(x < wanted[..., :1], -torch.inf)).values
     right = torch.equal(torch.sort(keys).values if k else keys, wanted)
     if not right or (with_indices and not torch.equal(x.gather(-1, indices.long()), keys)):
-        raise RuntimeError("CUB's answer is wrong")
+        raise RuntimeError("the peer's answer is wrong")
     return run
 
 
@@ -96,16 +112,26 @@ def _include_folders() -> list[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--arch", default="native", help="such as sm_90, for another machine")
-    arch, source = parser.parse_args().arch, Path(__file__).with_suffix(".cu")
+    arch = parser.parse_args().arch
     FOLDER.mkdir(parents=True, exist_ok=True)
+
+    def start(source: str, name: str, folders: list[Path]) -> subprocess.Popen[bytes]:
+        flags = ["-O3", "-std=c++17", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden"]
+        flags += [f"-arch={arch}", *(f"-I{folder}" for folder in folders)]
+        files = [str(Path(__file__).with_name(source)), "-o", str(FOLDER / f"{name}.so")]
+        return subprocess.Popen(["nvcc", *flags, *files])
+
     compilers = []
     for folder in _include_folders():
         header = (folder / "cub/version.cuh").read_text()
         version = int(re.findall(r"#define CUB_VERSION (\d+)", header)[0])
-        built = FOLDER / f"cub-{version // 100_000}.{version // 100 % 1000}.so"
-        flags = ["-O3", "-std=c++17", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden"]
-        command = ["nvcc", *flags, f"-arch={arch}", f"-I{folder}", str(source), "-o", str(built)]
-        compilers.append(subprocess.Popen(command))
+        name = f"cub-{version // 100_000}.{version // 100 % 1000}"
+        compilers.append(start("cub.cu", name, [folder]))
+    for wheel in importlib.metadata.distributions(name="flashinfer-python"):
+        data = Path(str(wheel.locate_file("flashinfer/data")))
+        folders = ["cccl/cub", "cccl/libcudacxx/include", "cccl/thrust", "include"]
+        name = f"flashinfer-{wheel.version.partition('.post')[0]}"
+        compilers.append(start("flashinfer.cu", name, [data / folder for folder in folders]))
     raise SystemExit(max(compiler.wait() for compiler in compilers))
 
 

@@ -162,7 +162,7 @@ class Device:
     @property
     def peers(self) -> tuple[str, ...]:
         """On a CPU, dpctl and dpnp take several times as long as the fastest of the others."""
-        return {"cpu": CPU_PEERS, "cuda": ("torch", "CuPy", "CUB")}.get(
+        return {"cpu": CPU_PEERS, "cuda": ("torch", "CuPy", "CUB", "FlashInfer")}.get(
             self.name, ("dpctl", "dpnp")
         )
 

@@ -24,7 +24,7 @@ def _namesake(xp: Any, case: Case, x: Any) -> Ways:
         place = case.k - 1 if name == "kthvalue" else case.length - case.k
         function = getattr(xp, "argpartition", None)
         return {"argpartition": partial(function, x, place, axis=axis)} if function else {}
-    if not hasattr(xp, name) or (name == "searchsorted" and x.ndim > 1):
+    if case.return_indices or not hasattr(xp, name) or (name == "searchsorted" and x.ndim > 1):
         return {}
     return {"": partial(getattr(xp, name), x, *case.arguments(x), **case.ours(x).keywords)}
 
@@ -141,6 +141,7 @@ def _cub(case: Case, x: Any) -> Ways:
     name, way = case.function, ""
     if name in ("median", "quantile", "partition"):
         name, way = "sort", " sort"
+    name = "argsort" if case.return_indices else name  # which sorts the keys too
     if case.axis != -1 or (name == "top_k" and x.ndim > 1 and case.length > cub.TOP_K_ROW_LENGTH):
         return {}
     entry = f"{name}{'_rows' if x.ndim > 1 else ''}_{case.dtype}"
@@ -149,6 +150,13 @@ def _cub(case: Case, x: Any) -> Ways:
         for version, library in cub.libraries().items()
         if hasattr(library, entry)
     }
+
+
+def _flashinfer(case: Case, x: Any) -> Ways:
+    if case.function != "top_k" or case.dtype != "float32" or case.axis != -1:
+        return {}
+    found = cub.flashinfer().items() if case.length <= cub.FLASHINFER_ROW_LENGTH else ()
+    return {name: cub.prepare(peer.top_k_rows_float32, x, True, case.k) for name, peer in found}
 
 
 def _dpctl(case: Case, x: Any) -> Ways:
@@ -173,6 +181,7 @@ PEERS: dict[str, tuple[str, Callable[[Case, Any], Ways]]] = {
     "torch": ("torch", _torch),
     "CuPy": ("cupy", _cupy),
     "CUB": ("torch", _cub),
+    "FlashInfer": ("torch", _flashinfer),
     "dpctl": ("usm", _dpctl),
     "dpnp": ("dpnp", _dpnp),
 }

@@ -193,6 +193,22 @@ def small_section(figures: Row) -> list[str]:
     ]
 
 
+def graphs_section(figures: Row) -> list[str]:
+    def cells(times: Row) -> list[str]:
+        peers = {name: 1e3 * time for name, time in times["peers"].items()}
+        return comparison({"title": "", "ours": 1e3 * times["ours"], "peers": peers})[1:]
+
+    against = ["fastest peer", "lead"]
+    return [
+        "### In a CUDA graph",
+        "Microseconds for one call: among 20 that a graph replays, and as a whole call.",
+        table(
+            ["call", "ours, in a graph", *against, "ours, whole", *against],
+            ([row["title"], *cells(row["graph"]), *cells(row["whole"])] for row in figures["rows"]),
+        ),
+    ]
+
+
 def jax_section(figures: Row) -> list[str]:
     plain = {"numpy": "NumPy", "torch": "torch"}[figures["plain"]]
     header = [
@@ -265,7 +281,8 @@ def main() -> None:
         device, results = path.name.removesuffix("-cases.json"), load(path)
         label = "CPU" if device == "cpu" else "GPU"
         page += [f"## {label}: {results['hardware']}", *cases_section(results)]
-        for kind, section in {"small": small_section, "jax": jax_section}.items():
+        of_a_device = {"graphs": graphs_section, "small": small_section, "jax": jax_section}
+        for kind, section in of_a_device.items():
             if (figures := folder / f"{device}-{kind}.json").exists():
                 page += section(load(figures))
         page += variants_section(results) + hard_data_section(results)

@@ -22,6 +22,8 @@ class SamplingReference(Reference):
         earliest = ties & (ties.cumsum(-1) <= counts - above.sum(-1)[..., None])
         if not equal(values, xp.where(above | earliest, self.rows, -np.inf)):
             return False
+        if not case.p:
+            return bool((counts == case.k).all())
         logits = self._cast(descending[..., : case.k or None], "float64")
         masses = xp.exp(logits - logits[..., :1])
         before = (masses.cumsum(-1) - masses) / masses.sum(-1)[..., None]

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import cub
 import numpy as np
 from cases import Case, Run
 
 
 def _keep_top(case: Case, x: Any) -> Any:
     ordered, order = x.topk(case.k) if case.k else x.sort(descending=True)
-    chances = ordered.float().softmax(-1)
-    ordered.masked_fill_(chances.cumsum(-1) - chances >= case.p, -np.inf)
+    if case.p:
+        chances = ordered.float().softmax(-1)
+        ordered.masked_fill_(chances.cumsum(-1) - chances >= case.p, -np.inf)
     return x.new_full(x.shape, -np.inf).scatter_(-1, order, ordered)
 
 
@@ -28,6 +30,14 @@ def _torch(case: Case, x: Any) -> dict[str, Run]:
     return {"": partial(_top_k, case.k, x, places, case.second(x))}
 
 
+def _flashinfer(case: Case, x: Any) -> dict[str, Run]:
+    if case.function != "keep_top" or case.p or case.dtype != "float32":
+        return {}
+    found = cub.flashinfer().items()
+    return {name: cub.prepare(peer.keep_top_float32, x, False, case.k) for name, peer in found}
+
+
 SAMPLING_PEERS: dict[str, tuple[str, Callable[[Case, Any], dict[str, Run]]]] = {
-    "torch": ("torch", _torch)
+    "torch": ("torch", _torch),
+    "FlashInfer": ("torch", _flashinfer),
 }

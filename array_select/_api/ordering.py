@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from .._dtypes import INT64
 from .._ops import arguments
 from .._ops.lexsort import LexSort
 from .._ops.rank import Rank
@@ -23,8 +24,9 @@ def sort(
     stable: bool = True,
     nan_position: NanPosition = "last",
     kind: str | None = None,
-    out: Array = None,
-) -> Call[Array]:
+    return_indices: bool = False,
+    out: Any = None,
+) -> Call[Any]:
     """Return a stably sorted copy of an array.
 
     Parameters
@@ -42,20 +44,29 @@ def sort(
         Where NaNs go, whether the sort is ascending or descending.
     kind : str, optional
         Accepted for compatibility with NumPy and dpctl.tensor, and ignored.
+    return_indices : bool
+        Also return what `argsort` would, as `torch.sort` does. That is faster than two calls.
     out : array, optional
-        Receives the result. It may be strided, but may not overlap itself or `x`.
+        Receives the result. It may be strided, but may not overlap itself or `x`. With
+        `return_indices`, it is a pair of arrays.
 
     Returns
     -------
-    array
-        The elements of `x`, unchanged: a zero keeps its sign, and a NaN its payload.
+    array or ValuesIndices
+        The elements of `x`, unchanged: a zero keeps its sign, and a NaN its payload. With
+        `return_indices`, their int64 indices along `axis` as well.
 
     Examples
     --------
     >>> sel.sort(np.array([2.0, np.nan, 7.0, 1.0]), descending=True)
     array([ 7.,  2.,  1., nan])
+    >>> sel.sort(np.array([5, 7, 5, 2]), return_indices=True)
+    ValuesIndices(values=array([2, 5, 5, 7]), indices=array([3, 0, 2, 1]))
     """
-    return Call(Sort.check("sort", axis, descending, stable, nan_position, kind), (x,), out)
+    both = arguments.flag("sort", "return_indices", return_indices)
+    dtype = INT64 if both else None
+    operation = Sort.check("sort", axis, descending, stable, nan_position, kind, dtype, both)
+    return Call(operation, (x,), out)
 
 
 @traceable()

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-SORTS = ("network", "merge", "radix_sort", "host_lanes", "host_adaptive_sort")
+SORTS = ("network", "merge", "sample_sort", "radix_sort", "host_lanes", "host_adaptive_sort")
 TOP_KS = (
-    *("network", "short_list", "merge", "team", "tournament", "radix_select", "bracket"),
-    *("host_lanes", "host_top_k"),
+    *("network", "short_list", "merge", "team", "tournament", "threshold", "radix_select"),
+    *("bracket", "host_lanes", "host_top_k"),
 )
 SELECTS = (
     *("network", "bitonic", "team", "buckets", "radix_select", "bracket"),
@@ -31,7 +31,10 @@ STEPS = (
 HOST_STEPS = tuple(f"host_{step}" for step in STEPS)
 
 MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
-CHOSEN_DIGITS = {"chosen_digits_length": 0}  # of 64-bit keys, in a row of any length
+FEW_DIGITS = {"few_digits_length": 0}  # sample_sort tries that way in a row of any length
+LEVELS = {"sample_fan_out": 3, "fullest_percent": 20}  # it deals a short row several times
+OVERFULL = {"sample_fan_out": 2, "fullest_percent": 10**6}  # its buckets do not fit on chip
+SHARED_LISTS = {"threshold_lone_tiles": 1, "threshold_groups_per_unit": 64}  # groups share a row
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
 DEALT = {"host_deal_length": 0}  # host_adaptive_sort deals a row of any length
 SHARED_SLICES = {
@@ -68,16 +71,19 @@ KERNEL_CASES = [
     *(Case("merge", length, {}) for length in (100, 2000)),
     Case("tournament", 9000, {}),
     Case("tournament", 9001, {"finals_keys": 40, "groups_per_unit": 0}),
+    Case("threshold", 9000, {"threshold_groups_per_unit": 0}),
+    Case("threshold", 20_001, {**SHARED_LISTS, "bracket_decisigmas": 0}),
     Case("radix_select", 9000, {"select_part": 10**9}),
     Case("radix_select", 9000, MANY_GROUPS),
     Case("bracket", 9000, MANY_GROUPS),
     Case("bracket", 9000, {"bracket_decisigmas": 0}),
     Case("bracket", 9000, {"capacity_percent": 5}),
     Case("multi_select", 16_000, {"multi_select_part": 4096}),
+    Case("sample_sort", 16_000, {**LEVELS, **FEW_DIGITS}),
+    Case("sample_sort", 20_000, OVERFULL),
     Case("radix_sort", 2000, {}),
     Case("radix_sort", 16_000, {}),
     Case("radix_sort", 16_000, {"look_back_tiles": 1}),  # only where groups may wait
-    Case("radix_sort", 16_000, CHOSEN_DIGITS),
     Case("reduce", 9000, {"extreme_chunk": 512}),
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
     *(Case("statistics", length, {}) for length in (13, 100, 500)),
@@ -91,6 +97,7 @@ KERNEL_CASES = [
     Case("top_p_histogram", 5000, {"top_p_part": 10**9}),
     Case("top_p_histogram", 9000, {**SHARED_TOP_P, "top_p_bins": 64}),
     *(Case(step, 5000, DIGESTS) for step in STEPS),
+    *(Case(step, 5000, {"unsort_length": 512}) for step in ("ranks", "run_lengths")),
     Case("group_by_label", 5000, {"seated_groups": 0}),
 ]
 HOST_CASES = [

@@ -91,6 +91,11 @@ class Builder:
         plan = self._target.plan(request, placement)
         return plan is not None and bool(plan.loses_to_sort)
 
+    def reads_lengths(self, request: Request, placement: Placement) -> bool:
+        """Whether this top_k would heed its `lengths`, without a padded copy of the rows."""
+        plan = self._target.plan(request, placement)
+        return plan is not None and not plan.needs_padding
+
     def copy(self, source: View, target: View) -> None:
         if target.size:
             self.launch(Request("copy", source, values=target), Placement((), target.strides))

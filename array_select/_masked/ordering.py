@@ -98,7 +98,7 @@ def _on_stand_ins(operation: Operation, inputs: Inputs) -> tuple[Operation, Inpu
     function, named = operation.function, zip(operation.input_names, inputs, strict=True)
     stand_ins = [_with_nans(function, a) if is_masked_data(name, a) else a for name, a in named]
     if isinstance(operation, Sort) and operation.returns_values:
-        operation = dataclasses.replace(operation, index_dtype=INT64)
+        operation = dataclasses.replace(operation, index_dtype=INT64, with_values=False)
     elif isinstance(operation, Partition):
         operation = dataclasses.replace(operation, gives_indices=True)
     elif isinstance(operation, Unique):
@@ -120,6 +120,8 @@ def _results(operation: Operation, x: MaskedArray, found: Any) -> list[Any]:
     if isinstance(operation, Rank | KeepTop):
         mask = np.ma.getmaskarray(x).reshape(found.shape).copy()
         return [_like(x if operation.returns_values else None, found, mask)]
+    if isinstance(operation, Sort) and operation.with_values:
+        return [at(operation.axis, found), found]
     if isinstance(operation, Sort | Partition) and operation.returns_values:
         return [at(operation.axis, found)]
     if isinstance(operation, KthValue):

@@ -10,11 +10,11 @@ import numpy as np
 from .._dtypes import DType, to_bits
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import Request
+from .._engine.requests import Ordering, Request
 from .._engine.view import View
 from .._results import Array
 from .._shapes import Shape, Shaped
-from . import arguments, per_row
+from . import arguments, per_row, steps
 from .constants import Constant
 from .rows import Axes, Rows
 
@@ -117,6 +117,9 @@ class KeepTop(Operation):
         rows = Rows.of(self.function, inputs[0], self.axis)
         if len(rows.axes) > 1 or not 0 < len(values.shape) <= IN_PLACE_DIMENSIONS:
             values = rows.shaped(builder.writing_to("values", values), rows.length)
+        if self._is_a_top_k(builder, rows):
+            self._lower_top_k(builder, rows, values)
+            return
         arrays = {
             name: per_row.spread(view, rows)
             for name, view in zip(self.per_row, inputs[1:], strict=True)
@@ -133,3 +136,26 @@ class KeepTop(Operation):
             fill=self._fill_bits(values.dtype),
         )
         builder.launch(request, rows.placing(values))
+
+    def _is_a_top_k(self, builder: Builder, rows: Rows) -> bool:
+        """Whether few elements stay, and it is known how many. Then one read finds them."""
+        if self.count is None or self.share is not None or self.per_row:
+            return False
+        return (
+            rows.length >= builder.tuning("keep_by_top_k_length")
+            and 0 < self.count <= builder.tuning("keep_by_top_k_count")
+            and self.count * builder.tuning("keep_by_top_k_ratio") <= rows.length
+            and rows.x.strides[rows.axes[-1]] == 1
+        )
+
+    def _lower_top_k(self, builder: Builder, rows: Rows, values: View) -> None:
+        assert self.count is not None
+        kept = builder.temporary("kept", rows.shape(self.count), values.dtype)
+        indices = builder.temporary("their indices", kept.shape, steps.narrow_indices(rows))
+        by_index = self.count > builder.tuning("tournament_count")  # whichever takes no more work
+        steps.top_k(builder, rows, kept, indices, by_index, Ordering(descending=True))
+        bits = self._fill_bits(values.dtype)
+        request = Request(
+            "fill_around", values, kept=kept, indices=indices, count=self.count, bits=bits
+        )
+        builder.launch(request, rows.on(values).placing(kept))

@@ -65,9 +65,8 @@ class Rank(Operation):
         x, ranks, order = rows.x, rows.shaped(results[0], rows.length), None
         if self.method == "dense" or rows.length > builder.tuning("rank_pairs_length"):
             order = builder.temporary("order", ranks.shape, steps.narrow_indices(rows))
-            steps.argsort(builder, rows, order)
-            x = builder.temporary("sorted", ranks.shape, x.dtype)  # a gather would take longer
-            steps.sort(builder, rows, x)
+            x = builder.temporary("sorted", ranks.shape, x.dtype)
+            steps.sort_with_indices(builder, rows, x, order)
         request = Request(
             "rank",
             x,

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from .._dtypes import DType
 from .._engine.builder import Builder
-from .._engine.operation import Operation, Result
+from .._engine.operation import PAIR, Operation, Result
 from .._engine.requests import Ordering
 from .._engine.view import View
 from .._shapes import Shaped
@@ -20,6 +20,7 @@ class Sort(Operation):
     descending: bool = False
     nan_first: bool = False
     index_dtype: DType | None = None  # with one, the result is the indices
+    with_values: bool = False  # as well as the indices
 
     @classmethod
     def check(
@@ -31,6 +32,7 @@ class Sort(Operation):
         nan_position: Any,
         kind: Any,
         index_dtype: DType | None = None,
+        with_values: bool = False,
     ) -> Self:
         arguments.flag(function, "stable", stable)
         arguments.sort_kind(function, kind)
@@ -40,11 +42,16 @@ class Sort(Operation):
             arguments.flag(function, "descending", descending),
             arguments.nan_first(function, nan_position),
             index_dtype,
+            with_values,
         )
 
     @property
     def returns_values(self) -> bool:
-        return self.index_dtype is None
+        return self.index_dtype is None or self.with_values
+
+    @property
+    def out_names(self) -> tuple[str, ...]:
+        return PAIR if self.with_values else ("out",)
 
     @property
     def gives_scalars(self) -> bool:
@@ -54,14 +61,21 @@ class Sort(Operation):
         (x,) = inputs
         axes = Axes.of(self.function, x.shape, self.axis)
         shape = axes.ordered_shape(axes.length)
-        if self.index_dtype is None:
-            return [Result("values", shape, x.dtype)]
-        arguments.check_indexable(self.function, self.index_dtype, axes.length)
-        return [Result("indices", shape, self.index_dtype)]
+        results = [Result("values", shape, x.dtype)] if self.returns_values else []
+        if self.index_dtype is not None:
+            arguments.check_indexable(self.function, self.index_dtype, axes.length)
+            results.append(Result("indices", shape, self.index_dtype))
+        return results
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
-        if results[0].size:
-            rows = Rows.of(self.function, inputs[0], self.axis)
-            step = steps.sort if self.index_dtype is None else steps.argsort
-            ordering = Ordering(self.descending, self.nan_first)
-            step(builder, rows, rows.shaped(results[0], rows.length), ordering)
+        if not results[0].size:
+            return
+        rows = Rows.of(self.function, inputs[0], self.axis)
+        ordering = Ordering(self.descending, self.nan_first)
+        first, *others = (rows.shaped(result, rows.length) for result in results)
+        if self.with_values:
+            steps.sort_with_indices(builder, rows, first, others[0], ordering)
+        elif self.index_dtype is None:
+            steps.sort(builder, rows, first, ordering)
+        else:
+            steps.argsort(builder, rows, first, ordering)

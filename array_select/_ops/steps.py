@@ -21,23 +21,32 @@ def take(
 
 
 def sort(builder: Builder, rows: Rows, values: View, ordering: Ordering = ASCENDING) -> None:
-    if rows.x.dtype.kind == "c":
-        order = builder.temporary("order", values.shape, INT64)
-        argsort(builder, rows, order, ordering)
-        take(builder, rows, order, values)
-    else:
-        builder.launch(
-            Request("sort", rows.x, values=values, ordering=ordering), rows.placing(values)
-        )
+    order = builder.temporary("order", values.shape, INT64) if rows.x.dtype.kind == "c" else None
+    sort_with_indices(builder, rows, values, order, ordering)
 
 
 def argsort(builder: Builder, rows: Rows, indices: View, ordering: Ordering = ASCENDING) -> None:
+    sort_with_indices(builder, rows, None, indices, ordering)
+
+
+def sort_with_indices(
+    builder: Builder,
+    rows: Rows,
+    values: View | None,
+    indices: View | None,
+    ordering: Ordering = ASCENDING,
+) -> None:
+    """Either result may be left out, except for the indices of complex numbers."""
     if rows.x.dtype.kind != "c":
-        builder.launch(
-            Request("sort", rows.x, indices=indices, ordering=ordering), rows.placing(indices)
-        )
-    else:
-        _argsort_keys(builder, rows, *_complex_keys(builder, rows.x, ordering, False), indices)
+        result = values or indices
+        assert result is not None
+        request = Request("sort", rows.x, values=values, indices=indices, ordering=ordering)
+        builder.launch(request, rows.placing(result))
+        return
+    assert indices is not None
+    _argsort_keys(builder, rows, *_complex_keys(builder, rows.x, ordering, False), indices)
+    if values is not None:
+        take(builder, rows, indices, values)
 
 
 def _complex_keys(
@@ -114,11 +123,11 @@ def _top_by_sorting(
 ) -> None:
     k = indices.shape[rows.axes[-1]]
     if k == rows.length:
-        argsort(builder, rows, indices, ordering)
-    else:
-        order = builder.temporary("order", rows.shape(rows.length), indices.dtype)
-        argsort(builder, rows, order, ordering)
-        builder.copy(order.sliced(rows.axes[-1], 0, k), indices)
+        sort_with_indices(builder, rows, values, indices, ordering)
+        return
+    order = builder.temporary("order", rows.shape(rows.length), indices.dtype)
+    argsort(builder, rows, order, ordering)
+    builder.copy(order.sliced(rows.axes[-1], 0, k), indices)
     take(builder, rows, indices, values)
 
 
@@ -211,8 +220,7 @@ def select_by_sorting(builder: Builder, rows: Rows, request: Request, placement:
         ranks = None
     else:
         order = builder.temporary("order", shape, indices.dtype)
-        argsort(builder, rows, order, request.ordering)
-        take(builder, rows, order, ordered)
+        sort_with_indices(builder, rows, ordered, order, request.ordering)
         ranks = builder.temporary("ranks", indices.shape, indices.dtype)
     selection = Request(
         "select_sorted",

@@ -86,21 +86,40 @@ class TopK(Operation):
         rows = Rows.of(self.function, inputs[0], self.axis)
         values, indices = (rows.shaped(result, self.k) for result in results)
         ordering = Ordering(self.largest, self.nan_first)
-        if not self.has_lengths:
+        if self.has_lengths:
+            self._lower_with_lengths(builder, rows, inputs[1], values, indices, ordering)
+        else:
             steps.top_k(builder, rows, values, indices, self.by_index, ordering)
-            return
+
+    def _lower_with_lengths(
+        self,
+        builder: Builder,
+        rows: Rows,
+        lengths: View,
+        values: View,
+        indices: View,
+        ordering: Ordering,
+    ) -> None:
+        """The elements beyond a row's length tie for last, and lose by their indices."""
 
         def truncate(source: View, places: View | None, target: View, fill: int) -> None:
-            lengths = per_row.spread(inputs[1], rows.on(source))
+            own = per_row.spread(lengths, rows.on(source))
             request = Request(
-                "truncate", source, lengths=lengths, indices=places, values=target, fill=fill
+                "truncate", source, lengths=own, indices=places, values=target, fill=fill
             )
             builder.launch(request, rows.placing(target))
 
-        # In a copy, the elements beyond a row's length tie for last, and lose by their indices.
-        padded = builder.temporary("padded rows", rows.shape(rows.length), rows.x.dtype)
-        truncate(rows.x, None, padded, _last_bits(rows.x.dtype, ordering))
-        steps.top_k(builder, rows.on(padded), values, indices, self.by_index, ordering)
+        last, placement = _last_bits(rows.x.dtype, ordering), rows.placing(values)
+        request = Request("top_k", rows.x, values=values, indices=indices, ordering=ordering)
+        request = request.replaced(k=self.k, by_index=self.by_index)
+        in_place = request.replaced(lengths=per_row.spread(lengths, rows))
+        if rows.x.dtype.kind == "c" or not builder.reads_lengths(in_place, placement):
+            padded = builder.temporary("padded rows", rows.shape(rows.length), rows.x.dtype)
+            truncate(rows.x, None, padded, last)
+            steps.top_k(builder, rows.on(padded), values, indices, self.by_index, ordering)
+        elif builder.launch(in_place, placement).unfinished == "order_top":
+            truncate(values, indices, values, last)
+            builder.launch(request.replaced(operation="order_top"), placement)
         truncate(values, indices, values, 0)
         truncate(indices, indices, indices, 2**64 - 1)
 

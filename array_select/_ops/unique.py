@@ -143,8 +143,9 @@ class Unique(Operation):
         scattered = None if searches else inverse
         if scattered is not None or "indices" in self.fields:
             order = builder.temporary("order", (length,), INT64)
-            steps.argsort(builder, rows, rows.shaped(order, length))
-            steps.take(builder, rows, rows.shaped(order, length), rows.shaped(ordered, length))
+            steps.sort_with_indices(
+                builder, rows, rows.shaped(ordered, length), rows.shaped(order, length)
+            )
         else:
             steps.sort(builder, rows, rows.shaped(ordered, length))
         if scattered is not None:

@@ -174,6 +174,8 @@ void sel::bind_planner(pybind11::module_ &module, Submission::Entries run) {
       .def_property_readonly("strategy", strategy_name)
       .def_property_readonly("loses_to_sort",
                              [](const Launch &launch) { return launch.plan.loses_to_sort; })
+      .def_property_readonly("needs_padding",
+                             [](const Launch &launch) { return launch.plan.needs_padding; })
       .def_property_readonly("unfinished", unfinished);
   py::class_<Planner>(module, "Planner", py::module_local())
       .def(py::init<py::handle, std::optional<std::string>, const py::dict &>())

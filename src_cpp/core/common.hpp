@@ -43,6 +43,7 @@ SEL_FN constexpr i64 round_up(i64 a, i64 unit) { return ceil_div(a, unit) * unit
 // nvcc accepts <bit>'s counting functions in device code, but compiles them to constants.
 // The number of bits up to and including the highest set one.
 SEL_FN int bit_length(u64 x) { return x == 0 ? 0 : 64 - __builtin_clzll(x); }
+SEL_FN int highest_bit(u32 x) { return 31 ^ __builtin_clz(x); } // x is not 0
 SEL_FN int count_bits(u32 x) { return __builtin_popcount(x); }
 SEL_FN int lowest_bit(u32 x) { return count_bits((x - 1) & ~x); }
 

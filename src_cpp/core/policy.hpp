@@ -32,8 +32,13 @@ struct Policy {
   ByWidth pass_items;    // in its passes, and in `group_by_label`
   ByWidth bucket_items;
   ByWidth merge_items;
+  ByWidth tile_items;    // in `sample_sort`, by the size of an entry
+  ByWidth deal_counters; // that it scans there, in local memory
+  int unsort_items;
   ByWidth radix_items;
   ByWidth radix_batch;  // of those, how many it writes at a time
+  ByWidth stream_items; // in `threshold`
+  ByWidth listed_items; // of its list, in local memory
   ByWidth filter_items; // in the one pass of `bracket`
   ByWidth scan_items;   // wherever else it streams over a row
   ByWidth top_p_bisect_items;
@@ -41,7 +46,6 @@ struct Policy {
   int top_p_bins;      // that an item asks for at once, in the scan after such a pass
   ByWidth slide_items; // the longest window in `slide`
   ByWidth square_size; // the longest side of one in `square`
-  int mend_items;      // when a sort of 64-bit keys has left out digits
 
   int packed_key_bytes; // up to this width, an item streams over 16 bytes with one instruction
   int pack_alignment;   // the bytes to which that instruction needs them aligned
@@ -65,8 +69,13 @@ constexpr Policy nvidia{
     .pass_items = {16, 16, 8},
     .bucket_items = {16, 16, 8},
     .merge_items = {16, 16, 16, 8},
+    .tile_items = {0, 32, 32, 16},
+    .deal_counters = {0, 4, 4, 4},
+    .unsort_items = 12,
     .radix_items = {30, 30, 15}, // fills the local memory
     .radix_batch = {10, 10, 5},
+    .stream_items = {16, 16, 8},
+    .listed_items = {32, 32, 20},
     .filter_items = {32, 32, 16},
     .scan_items = {32, 16, 16},
     .top_p_bisect_items = {16, 16, 8},
@@ -74,7 +83,6 @@ constexpr Policy nvidia{
     .top_p_bins = 2,
     .slide_items = {32, 32, 32},
     .square_size = {7, 7, 7},
-    .mend_items = 8,
     .packed_key_bytes = 2,
     .pack_alignment = 16,
     .skips_loads = true,
@@ -95,8 +103,13 @@ constexpr Policy intel{
     .pass_items = {4, 4, 2},
     .bucket_items = {4, 4, 2},
     .merge_items = {16, 16, 8, 4},
+    .tile_items = {0, 16, 8, 8},
+    .deal_counters = {0, 4, 4, 2},
+    .unsort_items = 4,
     .radix_items = {12, 12, 8},
     .radix_batch = {4, 4, 2},
+    .stream_items = {4, 4, 4},
+    .listed_items = {12, 12, 8},
     .filter_items = {16, 16, 8},
     .scan_items = {16, 16, 8},
     .top_p_bisect_items = {8, 4, 4},
@@ -104,7 +117,6 @@ constexpr Policy intel{
     .top_p_bins = 1,
     .slide_items = {20, 20, 12},
     .square_size = {5, 5, 3},
-    .mend_items = 4,
     .packed_key_bytes = 8,
     .pack_alignment = 4,
     .skips_loads = false,

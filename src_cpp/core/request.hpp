@@ -57,7 +57,7 @@ template <class R, class Visit> void for_each_field(R &request, Visit visit) {
 
 // For an operand of 32- or 64-bit integers.
 template <class T> Indices indices_of(const Operand<T> &operand) {
-  return {const_cast<void *>(operand.data), size_of(operand.type) == 8};
+  return {const_cast<std::remove_const_t<T> *>(operand.data), size_of(operand.type) == 8};
 }
 
 namespace op {

@@ -7,6 +7,7 @@
 //   a constructor              from the same two, which sets its sizes
 //   workspace_bytes(task)      if it needs any: one size, or BlockSizes
 //   kTopOrder                  if it serves TopK
+//   kReadsLengths              if it then also heeds the request's `lengths`
 #pragma once
 
 #include "core/arena.hpp"

@@ -97,6 +97,8 @@ struct Indices {
   SEL_FN i64 get(i64 at) const {
     return wide ? static_cast<const i64 *>(data)[at] : static_cast<const i32 *>(data)[at];
   }
+  // For an index below 2^32. It has no branch, so several loads can be in flight.
+  SEL_FN u32 low_word(i64 at) const { return static_cast<const u32 *>(data)[at << wide]; }
   SEL_FN void set(i64 at, i64 index) const {
     if (wide) {
       static_cast<i64 *>(data)[at] = index;

@@ -29,10 +29,12 @@
 #include "algorithms/sort/gpu/merge/plan.hpp"
 #include "algorithms/sort/gpu/network/plan.hpp"
 #include "algorithms/sort/gpu/radix_sort/plan.hpp"
+#include "algorithms/sort/gpu/sample_sort/plan.hpp"
 #include "algorithms/statistics/cpu/plan.hpp"
 #include "algorithms/statistics/gpu/plan.hpp"
 #include "algorithms/top_k/cpu/plan.hpp"
 #include "algorithms/top_k/gpu/short_list/plan.hpp"
+#include "algorithms/top_k/gpu/threshold/plan.hpp"
 #include "algorithms/top_k/gpu/tournament/plan.hpp"
 #include "algorithms/top_p/cpu/top_p_histogram/plan.hpp"
 #include "algorithms/top_p/gpu/top_p_bisect/plan.hpp"
@@ -66,12 +68,13 @@ using AnyStrategy = std::variant<
     host_run_lengths::Strategy, host_group_by_label::Strategy, host_ranks::Strategy,
     host_slide::Strategy, host_square::Strategy, host_ranked::Strategy,
     host_top_p_histogram::Strategy, short_list::Strategy, network::Strategy, merge::Strategy,
-    tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
-    multi_select::Strategy, bracket::Strategy, radix_select::Strategy, radix_sort::Strategy,
-    reduce::Strategy, statistics::Strategy, read_sorted::Strategy, binary_search::Strategy,
-    elementwise::Strategy, count_values::Strategy, partition::Strategy, run_lengths::Strategy,
-    group_by_label::Strategy, ranks::Strategy, slide::Strategy, square::Strategy, ranked::Strategy,
-    wavelet::Strategy, bisect::Strategy, top_p_bisect::Strategy, top_p_histogram::Strategy>;
+    threshold::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
+    multi_select::Strategy, bracket::Strategy, radix_select::Strategy, sample_sort::Strategy,
+    radix_sort::Strategy, reduce::Strategy, statistics::Strategy, read_sorted::Strategy,
+    binary_search::Strategy, elementwise::Strategy, count_values::Strategy, partition::Strategy,
+    run_lengths::Strategy, group_by_label::Strategy, ranks::Strategy, slide::Strategy,
+    square::Strategy, ranked::Strategy, wavelet::Strategy, bisect::Strategy, top_p_bisect::Strategy,
+    top_p_histogram::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 
@@ -85,6 +88,7 @@ struct Plan {
   bool brief = false; // host code, and too little of it to hand to another thread
   Unfinished unfinished = Unfinished::nothing;
   bool loses_to_sort = false; // sorting the rows would give the answer sooner
+  bool needs_padding = false; // it cannot heed a TopK's `lengths`, so a copy of the rows has to
   i64 table_offset = 0;       // of a query's table, in the workspace of kernels
 
   bool on_host() const {

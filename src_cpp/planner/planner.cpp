@@ -15,6 +15,12 @@ template <class S> Unfinished unfinished_by(const Task<op::TopK> &task, const Ma
   return S::kTopOrder == TopOrder::by_index ? Unfinished::sort_by_key : Unfinished::sort;
 }
 
+template <class S, class R> bool ignores_lengths(const Task<R> &task) {
+  if constexpr (std::same_as<R, op::TopK> && !requires { S::kReadsLengths; })
+    return bool(task.request.lengths);
+  return false;
+}
+
 // Sorting k results takes as many launches as sorting the row, and a gather of the indices besides.
 bool sorts_needlessly(const Task<op::TopK> &task, Unfinished unfinished, const Tuning &tuning) {
   if (task.request.by_index || unfinished < Unfinished::sort_by_key) return false;
@@ -44,7 +50,10 @@ template <class S, class R> Plan plan_with(const Task<R> &task, const Machine &m
   Plan plan{task, AnyStrategy(std::in_place_type<S>, strategy)};
   if constexpr (requires { strategy.workspace_bytes(task); })
     plan.workspace_bytes = BlockSizes{strategy.workspace_bytes(task)};
-  if constexpr (std::same_as<R, op::TopK>) plan.unfinished = unfinished_by<S>(task, machine);
+  if constexpr (std::same_as<R, op::TopK>) {
+    plan.unfinished = unfinished_by<S>(task, machine);
+    plan.needs_padding = ignores_lengths<S>(task) || plan.unfinished > Unfinished::order_top;
+  }
   if constexpr (kOnHost<S>) {
     plan.brief = strategy.brief;
   } else {
@@ -66,7 +75,8 @@ std::optional<Plan> first_plan(const Task<R> &task, const Machine &machine,
       const Fit fit = S::fit(task, machine);
       // A CPU runs kernels only if they are forced on it.
       const bool runs = kOnHost<S> ? machine.device.is_cpu : !machine.device.is_cpu || name;
-      const bool is_wanted = (!name || name == S::kName) && (fit.good || !must_be_good);
+      const bool is_good = fit.good && !ignores_lengths<S>(task);
+      const bool is_wanted = (!name || name == S::kName) && (is_good || !must_be_good);
       if (runs && fit.applies && is_wanted) return plan_with<S>(task, machine);
     }
     return first_plan<Next + 1>(task, machine, name, must_be_good);

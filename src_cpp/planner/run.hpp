@@ -33,11 +33,12 @@ namespace sel {
 
 template <class... R> using TaskOf = std::variant<Task<R>...>;
 
-using AnyTask = TaskOf<op::Sort, op::TopK, op::OrderTop, op::Select, op::SelectSorted, op::Extreme,
-                       op::Quantiles, op::Spread, op::GroupByLabel, op::Roll, op::Filter,
-                       op::KeepTop, op::Search, op::SearchRows, op::CountRuns, op::WriteRuns,
-                       op::CountValues, op::Partition, op::Rank, op::Take, op::Copy, op::Fill,
-                       op::Write, op::Truncate, op::PackKeys, op::ComplexKeys, op::ConvertMembers>;
+using AnyTask =
+    TaskOf<op::Sort, op::TopK, op::OrderTop, op::Select, op::SelectSorted, op::Extreme,
+           op::Quantiles, op::Spread, op::GroupByLabel, op::Roll, op::Filter, op::KeepTop,
+           op::Search, op::SearchRows, op::CountRuns, op::WriteRuns, op::CountValues, op::Partition,
+           op::Rank, op::Take, op::Copy, op::Fill, op::FillAround, op::Write, op::Truncate,
+           op::PackKeys, op::ComplexKeys, op::ConvertMembers>;
 
 template <class S, class R>
 concept Serves = requires(const Task<R> &task, const Machine &machine) { S::fit(task, machine); };

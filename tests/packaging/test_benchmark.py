@@ -32,6 +32,8 @@ CASES = [
     Case("rolling_median", (30, 4), 0, window=5),
     Case("median_filter", (9, 20), window=3, pattern="some_nan"),
     Case("keep_top", (3, 200), k=50, p=0.9, deviation=3),
+    Case("keep_top", (3, 200), k=50),
+    Case("sort", (3, 200), return_indices=True),
     Case("top_k", (3, 200), k=9, beside="lengths"),
     Case("searchsorted", (1, 200), pattern="sorted", dtype="uint8"),
     Case("isin", (200,), k=20, pattern="small_range", dtype="int64"),

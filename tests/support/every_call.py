@@ -58,6 +58,7 @@ CALLS = {
     "sigma_clipped_stats": lambda a: sel.sigma_clipped_stats(a.x, 1, sigma=1.5),
     "sort": lambda a: sel.sort(a.x),
     "sort into out": lambda a: sel.sort(a.x, out=a.y),
+    "sort with indices": lambda a: sel.sort(a.x, return_indices=True),
     "take_along_axis": lambda a: sel.take_along_axis(a.x, a.whole),
     "top_k": lambda a: sel.top_k(a.x, 3, lengths=a.lengths),
     "top_k into out": lambda a: sel.top_k(a.x, 3, out=(a.values, a.indices)),

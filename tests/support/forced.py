@@ -18,6 +18,8 @@ def inputs(device, name, width):
         pytest.skip("a strategy for CPU queues")
     if facts.groups_progress and not groups_may_wait(device):
         pytest.skip("this device's groups may not wait for each other")
+    if strategy == "sample_sort" and width < 32:
+        pytest.skip("narrow keys are left to radix_sort")
     lengths = [n for n in lengths if n <= longest(strategy, width)]
     dtypes = held_by(device, WIDTHS[width])
     rng = np.random.default_rng(width)

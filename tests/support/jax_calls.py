@@ -43,6 +43,7 @@ TRACED = {
     "searchsorted of a number": lambda a: sel.searchsorted(a.ordered, 0.5),
     "sigma_clipped_stats": lambda a: sel.sigma_clipped_stats(a.x, 2, sigma=1.5),
     "sort": lambda a: sel.sort(a.x),
+    "sort with indices": lambda a: sel.sort(a.x, descending=True, return_indices=True),
     "sort of all": lambda a: sel.sort(a.x, axis=None),
     "sort of nothing": lambda a: sel.sort(a.x[:, :0]),
     "take_along_axis": lambda a: sel.take_along_axis(a.x, a.whole[:1] - 4),

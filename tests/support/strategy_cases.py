@@ -4,7 +4,7 @@ import sys
 
 from support import GPU, NATIVE
 
-from array_select._check.cases import DEALT, SHARED
+from array_select._check.cases import DEALT, FEW_DIGITS, LEVELS, OVERFULL, SHARED, SHARED_LISTS
 from array_select._devices.base import DeviceFacts
 
 THREADS = DeviceFacts(is_cpu=True, compute_units=3)
@@ -60,6 +60,9 @@ CASES = {
         {"finals_keys": 9, "groups_per_unit": 0},
         [*LONG, 70001],
     ),
+    "threshold": ("threshold", GPU, {"threshold_groups_per_unit": 0}, [2, 3, *LONG, 70001]),
+    "threshold, many groups": ("threshold", GPU, SHARED_LISTS, [*LONG[4:], 70001]),
+    "threshold, missed": ("threshold", GPU, {**SHARED_LISTS, "bracket_decisigmas": 0}, LONG[4:]),
     "radix_select": ("radix_select", GPU, {"select_part": 10**9}, [2, 3, *LONG]),
     "radix_select, many groups": ("radix_select", GPU, MANY_GROUPS, LONG),
     "bracket": ("bracket", GPU, {"groups_per_unit": 1, "sample_divisor": 4}, [*LONG, 70001]),
@@ -74,6 +77,9 @@ CASES = {
         {"look_back_tiles": 1},
         [20011, 70001],
     ),
+    "sample_sort": ("sample_sort", GPU, {}, [2, 3, *TILES, *LONG, 65536]),
+    "sample_sort, levels": ("sample_sort", GPU, {**LEVELS, **FEW_DIGITS}, [*LONG, 70001]),
+    "sample_sort, overfull": ("sample_sort", GPU, OVERFULL, [*LONG[7:], 70001]),
     "radix_sort": ("radix_sort", GPU, {"groups_per_unit": 1}, [2, 3, *TILES, *LONG, 65536]),
     "radix_sort, looking back": (
         "radix_sort",

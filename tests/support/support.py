@@ -125,6 +125,10 @@ class Check:
     def sort(self, **options):
         self._against(sel.sort, oracle.sort, **options)
 
+    def sort_with_indices(self, **options):
+        expected = oracle.sort(self.x, **options), oracle.argsort(self.x, **options)
+        self.compare(sel.sort, (), {**options, "return_indices": True}, expected)
+
     def argsort(self, **options):
         self._against(sel.argsort, oracle.argsort, **options)
 

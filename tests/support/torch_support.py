@@ -50,6 +50,7 @@ Q = [0.1, 0.5, 0.77]
 # For x of two dimensions: our call, and torch's.
 CALLS = {
     "sort": (lambda x: sel.sort(x, 0, descending=True), lambda x: _sorted(x, 0, True).values),
+    "sort with indices": (lambda x: sel.sort(x, return_indices=True), _sorted),
     "flat sort": (lambda x: sel.sort(x.T, None), lambda x: x.flatten().sort().values),
     "argsort": (
         lambda x: sel.argsort(x, index_dtype=torch.int32),

@@ -74,6 +74,10 @@ def run(operation: Operation, inputs: tuple[Any, ...], out: Any) -> Any:
 def _run_on_slices(operation: Reduction, inputs: tuple[Any, ...]) -> Any:
     slices = Slices(operation, inputs)
     if isinstance(operation, Sort | Rank) and exchange.is_needed(slices):
+        if isinstance(operation, Sort) and operation.with_values:  # an exchange gives one result
+            argsort = dataclasses.replace(operation, with_values=False)
+            halves = dataclasses.replace(argsort, index_dtype=None), argsort
+            return operation.pack([_run_on_slices(half, inputs) for half in halves])
         return slices.in_place(exchange.run(slices, operation))
     if isinstance(operation, KeepTop) and operation.axis is None:
         return slices.in_place(*_reduce(slices)).reshape(inputs[0].shape)

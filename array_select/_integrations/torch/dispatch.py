@@ -40,6 +40,8 @@ def _call(operation: Operation, *inputs: Tensor) -> Any:
 @_call.register
 def _sort(sort: Sort, x: Tensor) -> Any:
     arguments = x, sort.axis, sort.descending, sort.nan_first
+    if sort.with_values:
+        return OPS.sort_with_indices.default(*arguments)
     if sort.index_dtype is None:
         return OPS.sort.default(*arguments)
     return OPS.argsort.default(*arguments, TORCH_DTYPES[sort.index_dtype])

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..._dtypes import lookup
+from ..._dtypes import INT64, lookup
 from ..._engine import calls
 from ..._ops import arguments
 from ..._ops.extreme import Extreme
@@ -27,6 +27,10 @@ _PAIR = "(Tensor values, Tensor indices)"
 
 def _sort(x: Tensor, axis: int, descending: bool, nan_first: bool) -> Described:
     return Sort("sort", axis, descending, nan_first), (x,)
+
+
+def _sort_with_indices(x: Tensor, axis: int, descending: bool, nan_first: bool) -> Described:
+    return Sort("sort", axis, descending, nan_first, INT64, with_values=True), (x,)
 
 
 def _argsort(x: Tensor, axis: int, descending: bool, nan_first: bool, dtype: Any) -> Described:
@@ -153,6 +157,11 @@ Operator(
     "sort",
     "(Tensor x, int axis, bool descending, bool nan_first) -> Tensor",
     _sort,
+)
+Operator(
+    "sort_with_indices",
+    f"(Tensor x, int axis, bool descending, bool nan_first) -> {_PAIR}",
+    _sort_with_indices,
 )
 Operator(
     "argsort",

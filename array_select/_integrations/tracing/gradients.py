@@ -68,10 +68,10 @@ def _picked(library: Autodiff, x: Array, axes: Sequence[int], indices: Array) ->
 
 def _sort(library: Autodiff, sort: Sort, inputs: Inputs) -> Results:
     assert sort.axis is not None
-    (order,) = library.run(dataclasses.replace(sort, index_dtype=INT64), inputs)
-    take = TakeAlongAxis(sort.function, sort.axis)
-    (values,) = library.run(take, [inputs[0], order])
-    return [library.with_values(values, library.gather(inputs[0], sort.axis, order))]
+    both = dataclasses.replace(sort, index_dtype=INT64, with_values=True)
+    values, order = library.run(both, inputs)
+    values = library.with_values(values, library.gather(inputs[0], sort.axis, order))
+    return [values, order] if sort.with_values else [values]
 
 
 def _selection(library: Autodiff, operation: Any, inputs: Inputs) -> Results:

@@ -38,6 +38,16 @@ struct Fill : WholeArray {
   SEL_REQUEST("fill", x, bits)
 };
 
+// Overwrites `x`, which is real: x[row, indices[row, j]] = kept[row, j], and all else is `bits`.
+struct FillAround {
+  Written x;
+  Read kept, indices; // both lie as results do
+  i64 count;          // to a row
+  u64 bits;
+
+  SEL_REQUEST("fill_around", x, kept, indices, count, bits)
+};
+
 // Overwrites `x`, one dense row of uint64, with constants.
 struct Write {
   Operand<u64> x;

@@ -106,12 +106,13 @@ template <class K> struct Walk : RankedRows<K> {
   bool is_dense;
   i64 *lists; // null, unless runs are counted
   bool counts_only;
+  bool stays_sorted; // each rank is written at its place in the sorted row
 
   Walk(const Strategy &plan, const Job<op::Rank> &job)
       : RankedRows<K>(job), order(indices_of(job.request.order)), chunk(plan.chunk),
         chunks(plan.chunks), slots(job.rows, plan.chunks), is_dense(plan.is_dense(job)),
         lists(plan.counts_runs(job) ? static_cast<i64 *>(job.workspace) : nullptr),
-        counts_only(lists) {}
+        counts_only(lists), stays_sorted(plan.unsort) {}
 
   SEL_FN ArgsortedRow<K> ordered(i64 row) const {
     const Origin at = this->input.rows.origin(row);
@@ -141,7 +142,7 @@ template <class K> struct Walk : RankedRows<K> {
         const i64 doubled = is_dense ? 2 * runs
                                      : 2 * (start + 1) + this->shares.before * (place - start) +
                                            this->shares.after * (stop - 1 - place);
-        this->ranks.set(sorted.out + sorted.index(place) * sorted.out_step,
+        this->ranks.set(sorted.out + (stays_sorted ? place : sorted.index(place)) * sorted.out_step,
                         is_spoilt || this->is_nan(key) ? 0 : doubled);
       }
       place = here;

@@ -21,6 +21,17 @@ SEL_THRESHOLD(byte_length, 2048);
 SEL_THRESHOLD(top_k_sort_length, 32);
 SEL_THRESHOLD(top_k_sort_percent, 25);
 
+// sample_sort deals a segment into at most this many buckets.
+SEL_THRESHOLD(sample_fan_out, 256);
+// It takes the fewest levels that make the mean bucket <= tile * fullest_percent / 100,
+SEL_THRESHOLD(fullest_percent, 66);
+// and with those it aims at tile * filled_percent / 100,
+SEL_THRESHOLD(filled_percent, 50);
+// or at as little as least_bucket, if there would be fewer than two buckets for each unit.
+SEL_THRESHOLD(least_bucket, 1024);
+// Its sample has bucket_samples * levels entries for each bucket, if those are half full.
+SEL_THRESHOLD(bucket_samples, 16);
+
 // radix_sort looks back, where groups may wait, if n >= look_back_tiles * tile. In shorter rows the
 // totals for that would pass the bound on memory.
 SEL_THRESHOLD(look_back_tiles, 8);
@@ -28,10 +39,8 @@ SEL_THRESHOLD(look_back_tiles, 8);
 SEL_THRESHOLD(radix_chunk_tiles, 16);
 // If a row's indices lie step > scatter_step apart, they are sorted in dense rows and then spread.
 SEL_THRESHOLD(scatter_step, 2);
-// A sort of 64-bit keys leaves out the digits that it can if n >= chosen_digits_length,
-SEL_THRESHOLD(chosen_digits_length, 1 << 21);
-// as long as the mean number of other keys that share a key's leading digits is <= mended_run.
-SEL_THRESHOLD(mended_run, 5);
+// Before a sample sort of 64-bit keys, it tries few_digits.hpp if n >= few_digits_length.
+SEL_THRESHOLD(few_digits_length, 1 << 21);
 
 // host_lanes is good if rows >= host_lanes_rows, and
 SEL_THRESHOLD(host_lanes_rows, 4);
@@ -54,5 +63,7 @@ SEL_THRESHOLD(host_lanes_top_k_length, 192);
 SEL_THRESHOLD(host_count_range, 1 << 17);
 // It deals 8-byte items into buckets if n >= host_deal_length.
 SEL_THRESHOLD(host_deal_length, 1 << 17);
+// Beside indices, it gathers the values if one thread has the row, and n * bytes <=
+SEL_THRESHOLD(host_gathered_bytes, 4 << 20);
 
 } // namespace sel

@@ -23,6 +23,16 @@ SEL_THRESHOLD(tournament_count, 160);
 // It adds rounds until the last, which one team reads, has keys <= finals_keys.
 SEL_THRESHOLD(finals_keys, 8192);
 
+// threshold is good if k > tournament_count and threshold_length < n <= threshold_longest.
+SEL_THRESHOLD(threshold_length, 8192);
+SEL_THRESHOLD(threshold_longest, 1 << 22);
+// Groups to a row = units * threshold_groups_per_unit / rows, or one if tiles <=
+// threshold_lone_tiles.
+SEL_THRESHOLD(threshold_groups_per_unit, 3);
+SEL_THRESHOLD(threshold_lone_tiles, 4);
+// Its sample has about n / threshold_stratum elements.
+SEL_THRESHOLD(threshold_stratum, 160);
+
 // host_top_k takes its first limit from the end of a stretch if its length >= host_tail_ratio *
 // (the keys that fit in the buffer).
 SEL_THRESHOLD(host_tail_ratio, 8);

@@ -5,6 +5,12 @@
 
 namespace sel {
 
+// keep_top with only a k is a top_k and a FillAround if n >= keep_by_top_k_length and
+// k <= min(n / keep_by_top_k_ratio, keep_by_top_k_count).
+SEL_THRESHOLD(keep_by_top_k_length, 8192);
+SEL_THRESHOLD(keep_by_top_k_ratio, 64);
+SEL_THRESHOLD(keep_by_top_k_count, 1024);
+
 // top_p_bisect is good if n <= top_p_bisect_length.
 SEL_THRESHOLD(top_p_bisect_length, 1024);
 

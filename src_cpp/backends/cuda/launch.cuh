@@ -46,6 +46,7 @@ struct CudaGroup {
   }
   SEL_DEVICE u32 sum(u32 value) const { return __reduce_add_sync(lanes(), value); }
   SEL_DEVICE u32 min(u32 value) const { return __reduce_min_sync(lanes(), value); }
+  SEL_DEVICE u32 max(u32 value) const { return __reduce_max_sync(lanes(), value); }
 
   // Two instructions, of which the second can go to the otherwise idle multiplier.
   template <class K> static SEL_DEVICE u32 add_greater(u32 x, u32 y, K a, K b) {
@@ -88,12 +89,22 @@ __global__ void __launch_bounds__(kGroup, (kResident<Kernel, 0>))
   if (item < count) kernel(item);
 }
 
+// A kernel gets more than 48 KB of local memory only if it asks for them when it is launched.
+template <class Kernel>
+constexpr int kAskedBytes =
+    sizeof(typename Kernel::Local) > 48 << 10 ? sizeof(typename Kernel::Local) : 0;
+
 template <class Kernel>
 __global__ void __launch_bounds__(kGroup, (kResident<Kernel, 1>))
     run_group_kernel(const __grid_constant__ Kernel kernel, i64 first) {
-  __shared__ typename Kernel::Local local;
   CudaGroup group{first};
-  kernel(group, local);
+  if constexpr (kAskedBytes<Kernel> != 0) {
+    extern __shared__ uint4 asked[];
+    kernel(group, *reinterpret_cast<typename Kernel::Local *>(asked));
+  } else {
+    __shared__ typename Kernel::Local local;
+    kernel(group, local);
+  }
 }
 
 inline void check(cudaError_t status) {
@@ -118,8 +129,13 @@ struct Cuda {
   }
 
   template <class Kernel> void groups(const Kernel &kernel, i64 count, int size) {
+    constexpr int kBytes = kAskedBytes<Kernel>;
+    static_assert(kBytes <= 99 << 10, "the most that every GPU from Ampere on gives a group");
+    if (kBytes != 0)
+      check(cudaFuncSetAttribute(run_group_kernel<Kernel>,
+                                 cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes));
     for (i64 first = 0; first < count; first += kMaxGroups) {
-      run_group_kernel<<<least(count - first, kMaxGroups), size, 0, stream>>>(kernel, first);
+      run_group_kernel<<<least(count - first, kMaxGroups), size, kBytes, stream>>>(kernel, first);
       check(cudaGetLastError());
     }
   }

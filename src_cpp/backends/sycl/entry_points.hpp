@@ -46,6 +46,7 @@ public:
   }
   u32 sum(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::plus<u32>()); }
   u32 min(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::minimum<u32>()); }
+  u32 max(u32 value) const { return sycl::reduce_over_group(lanes(), value, sycl::maximum<u32>()); }
 
   // One message for four keys of every lane, with one address for them all.
   template <class K, int N> void load_block(const K *at, K (&keys)[N]) const {

@@ -21,7 +21,8 @@ template <class K> struct RowTask {
   Output<K> output; // for an ordering, this row's results, contiguous
   i64 out;          // for a selection, the offset of its first result
   void *scratch;
-  int threads; // that share this row
+  int threads;    // that share this row
+  i64 number = 0; // of the row
 };
 
 template <class K, class R, class Work>
@@ -51,7 +52,8 @@ void for_each_row(const RowSchedule &plan, const Job<R> &job, Work work) {
                              : input.row(at);
       const Output<K> output{results.values ? values + out : nullptr,
                              {results.indices ? indices + out * (wide ? 8 : 4) : nullptr, wide}};
-      work(RowTask<K>{row, output, at.out, space.scratch, plan.split ? plan.threads : 1});
+      work(
+          RowTask<K>{row, output, at.out, space.scratch, plan.split ? plan.threads : 1, first + r});
     }
 
     if (!staged) return;

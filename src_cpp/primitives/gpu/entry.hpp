@@ -38,6 +38,34 @@ struct alignas(16) WideEntry {
 
 template <class K> using Entry = std::conditional_t<sizeof(K) == 8, WideEntry, PackedEntry<K, u64>>;
 
+// A WideEntry in 12 bytes, for where memory counts for more than aligned loads.
+struct ThreeWordEntry {
+  u32 low, high, position;
+
+  static SEL_FN ThreeWordEntry of(u64 key, u32 index) { return {u32(key), u32(key >> 32), index}; }
+  static SEL_FN ThreeWordEntry last() { return of(~u64(0), ~u32(0)); }
+  SEL_FN u64 key() const { return u64(high) << 32 | low; }
+  SEL_FN u32 index() const { return position; }
+  SEL_FN bool operator<(ThreeWordEntry other) const {
+    return WideEntry{key(), position} < WideEntry{other.key(), other.position};
+  }
+};
+
+template <class K>
+using TightEntry = std::conditional_t<sizeof(K) == 8, ThreeWordEntry, PackedEntry<K, u64>>;
+
+// Stands in for an entry where no index is wanted. Equal ones cannot be told apart.
+template <class K> struct BareKey {
+  K bits;
+
+  static SEL_FN BareKey of(K key, u32) { return {key}; }
+  static SEL_FN BareKey last() { return {kMaxKey<K>}; }
+  SEL_FN K key() const { return bits; }
+  SEL_FN bool operator<(BareKey other) const { return bits < other.bits; }
+};
+
+template <class E> constexpr bool kIndexed = requires(E entry) { entry.index(); };
+
 // For rows up to this length. It is twice as wide as its key, and at least 32 bits.
 constexpr i64 kShortEntryLength = 0xffff;
 template <class K>

@@ -6,7 +6,8 @@
 //   index()  size()  id()  sub_group()  lane()    which group; its items; this item's place
 //   afresh(small)                                 a copy, whose lane() has passed through `afresh`
 //   barrier()  sub_barrier()  fence()             the group's; the sub-group's; device-wide order
-//   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)  sum(u32)  min(u32)    over a sub-group
+//   ballot(bool)  shuffle(v, lane)  shuffle_xor(v, mask)                        over a sub-group
+//   sum(u32)  min(u32)  max(u32)                                                likewise
 //   local_add  global_add  global_max  global_load  global_store                relaxed, on u32
 //   add_greater(x, y, a, b)                       x + y + (a > b), the inner step of selection
 //   load_block(at, keys)                          optional: keys[j] = at[j * kSubGroup + lane()]
@@ -68,6 +69,13 @@ template <class G> SEL_DEVICE u64 sub_group_min(G &g, u64 value) {
   return u64(upper) << 32 | g.min(u32(value >> 32) == upper ? u32(value) : ~u32(0));
 }
 
+template <class G> SEL_DEVICE u32 sub_group_max(G &g, u32 value) { return g.max(value); }
+
+template <class G> SEL_DEVICE u64 sub_group_max(G &g, u64 value) {
+  const u32 upper = g.max(u32(value >> 32));
+  return u64(upper) << 32 | g.max(u32(value >> 32) == upper ? u32(value) : 0);
+}
+
 template <class G> SEL_DEVICE u32 sub_group_sum(G &g, u32 value) { return g.sum(value); }
 
 // The lower half is added in two pieces, which leaves each room for its carries.
@@ -95,6 +103,13 @@ SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {
   g.barrier();
   const T of_one_sub_group = T(sums[g.lane() % kSubGroups]);
   return inclusive - value + sub_group_sum(g, g.lane() < g.sub_group() ? of_one_sub_group : T(0));
+}
+
+// The sum of what the first `count` sub-groups have left in local memory, as in group_scan.
+template <class G>
+SEL_DEVICE u32 total_of(G &g, const u32 (&sums)[kSubGroups], int count = kSubGroups) {
+  const u32 sum = sums[g.lane() % kSubGroups];
+  return g.sum(g.lane() < count ? sum : 0);
 }
 
 // In local memory, for one vote of a group of kGroup items. The vote is also a barrier.
@@ -163,11 +178,10 @@ public:
                                lesser));
   }
 
-  // This is not ~min(~value), which the 2026 CPU runtime compiles wrongly for AVX-512.
   template <class T> SEL_DEVICE T max(T value) {
     using Wide = Shuffled<T>;
     const auto greater = [](Wide a, Wide b) { return greatest(a, b); };
-    return T(across_sub_groups(size >= kSubGroup ? ~sub_group_min(g_, ~Wide(value))
+    return T(across_sub_groups(size >= kSubGroup ? sub_group_max(g_, Wide(value))
                                                  : across_lanes(Wide(value), greater),
                                greater));
   }

@@ -6,15 +6,21 @@
 
 namespace sel {
 
-template <class E, int N> struct MergeTile {
+// Items start their runs N apart, and rows a power of two apart, which would put them all in one
+// bank. So the slots are scrambled, or if there is room, `Padded`, which takes fewer instructions
+// and keeps aligned blocks of 16 together.
+template <class E, int N, bool Padded = false> struct MergeTile {
+  static constexpr u32 kPeriod = sizeof(E) == 8 ? 16 : 32; // of the padding
+
+  static SEL_FN constexpr u32 padded(u32 slot) { return slot + slot / kPeriod; }
+
   union {
-    E slots[kGroup * N];
+    E slots[kGroup * N + (Padded ? kGroup * N / kPeriod : 0)];
     u32 votes; // the slots may fill local memory, so a kernel can borrow the first one's bits
   };
 
-  // Scrambles the banks, since items start their runs N apart and rows a power of two apart.
   SEL_DEVICE E &operator[](u32 slot) {
-    return slots[slot ^ ((slot / N ^ slot / (N * N)) & (N - 1))];
+    return slots[Padded ? padded(slot) : slot ^ ((slot / N ^ slot / (N * N)) & (N - 1))];
   }
 
   SEL_DEVICE void store(const E (&entries)[N], int first) {
@@ -49,20 +55,29 @@ template <class E, int N> struct MergeTile {
     }
   }
 
-  // All of them, as one row. An item must see its own N beforehand, and afterwards sees just those.
-  template <class G> SEL_DEVICE void sort(G &g) {
-    E entries[N];
+  // The first `count` slots, as one row. An item must see its own N beforehand, and afterwards sees
+  // just those.
+  template <class G> SEL_DEVICE void sort(G &g, int count = kGroup * N) {
+    const int busy = (count + N - 1) / N;
+    const bool is_whole = count == kGroup * N, is_busy = is_whole || g.id() < busy;
+    E entries[N] = {};
+    if (is_busy) {
 #pragma unroll
-    for (int j = 0; j < N; ++j) entries[j] = (*this)[g.id() * N + j];
-    sort_network<0, N>(entries, OrderByLess{});
-    store(entries, g.id() * N);
+      for (int j = 0; j < N; ++j)
+        entries[j] = is_whole || g.id() * N + j < count ? (*this)[g.id() * N + j] : E::last();
+      sort_network<0, N>(entries, OrderByLess{});
+      store(entries, g.id() * N);
+    }
 #pragma unroll 1
-    for (int run = 1; run < kGroup; run *= 2) {
+    for (int run = 1; run < busy; run *= 2) {
       const int pair = g.id() & ~(2 * run - 1);
       g.barrier();
-      merge(entries, pair * N, (pair + run) * N, (pair + 2 * run) * N, (g.id() - pair) * N);
+      if (is_busy) {
+        merge(entries, pair * N, least(pair + run, busy) * N, least(pair + 2 * run, busy) * N,
+              (g.id() - pair) * N);
+      }
       g.barrier();
-      store(entries, g.id() * N);
+      if (is_busy) store(entries, g.id() * N);
     }
   }
 };

@@ -50,7 +50,7 @@ def test_ranks_are_refused_where_float32_would_round_them():
     with override(device=GPU._replace(has_float64=False)):
         with pytest.raises(ValueError, match="float32 cannot hold the ranks"):
             sel.explain(sel.rankdata, x)
-        assert sel.explain(sel.rankdata, x, "min", nan_policy="raise").strategy == "radix_sort"
+        assert sel.explain(sel.rankdata, x, "min", nan_policy="raise").strategy == "sample_sort"
 
 
 @pytest.mark.parametrize(
@@ -119,3 +119,14 @@ def test_small_keys():
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("pattern", ["random", "sorted", "small_range"])
+def test_results_that_go_back_by_windows(device, pattern):
+    x = patterns.make(pattern, (2, 9001), "int32")
+    distinct = [np.unique(row, return_inverse=True)[1] for row in x]
+    with override(device=GPU, unsort_length=512, count_values_length=10**9):
+        ranks = sel.rankdata(device.put(x), "dense", axis=1)
+        inverse = sel.unique_inverse(device.put(x[0])).inverse_indices
+    assert np.array_equal(device.get(ranks), np.stack(distinct) + 1)
+    assert np.array_equal(device.get(inverse), distinct[0])

@@ -16,7 +16,9 @@ def test_sort(device, name, width):
     for check, axis, length, rng in inputs(device, name, width):
         options = {"descending": pick(rng, False, True), "nan_position": pick(rng, "last", "first")}
         check.sort(axis=axis, **options)
-        if has_indices(name, width, length):
+        if has_indices(name, width, length) and length % 3 == 0:
+            check.sort_with_indices(axis=axis, **options)
+        elif has_indices(name, width, length):
             check.argsort(axis=axis, index_dtype=pick(rng, "int32", "int64"), **options)
 
 
@@ -51,4 +53,5 @@ def test_rows_of_one_element(dtype):
             check = Check(LIBRARIES[0], view, view)
             check.sort(axis=1)
             check.argsort(axis=1, index_dtype="int32")
+            check.sort_with_indices(axis=1)
             check.top_k(1, axis=1)

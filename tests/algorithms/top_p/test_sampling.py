@@ -219,6 +219,23 @@ def test_keep_top_neither_sorts_nor_waits_and_takes_little_memory(facts, shape):
     assert plan.workspace_bytes <= 0.2 * x.nbytes + 2**22
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("k", [3, 200])
+def test_a_small_k_alone_is_a_top_k(device, dtype, k):
+    if not held_by(device, [dtype]):
+        pytest.skip("the library lacks this dtype")
+    x = patterns.make("special", (3, 70_001), dtype)
+    x[1], x[2, 100:] = normal(70_001), np.nan
+    expected = sampling_oracle.keep_top(x, k, fill=5)
+    for facts in (None, GPU):
+        array = device.put(x)
+        with override(device=facts):
+            assert sel.explain(sel.keep_top, array, k=k).steps[-1][0] == "fill_around"
+            assert_same(device.get(sel.keep_top(array, k=k, fill=5)), expected)
+            sel.keep_top(array[::-1], k=k, fill=5, out=array[::-1])
+        assert_same(device.get(array), expected)
+
+
 @pytest.mark.parametrize("dtype", REALS + COMPLEX + TIMES)
 def test_lengths_for_every_dtype(device, dtype):
     if not held_by(device, [dtype]):

@@ -1,5 +1,5 @@
-// host_elementwise: the kernels of elementwise, on the host's threads. Take and Truncate have loops
-// of their own.
+// host_elementwise: the kernels of elementwise, on the host's threads. Take, Truncate and
+// FillAround have loops of their own.
 #pragma once
 
 #include "algorithms/elementwise/gpu/plan.hpp"

@@ -78,6 +78,25 @@ void run_strategy(const host_elementwise::Strategy &plan, const Job<op::Take> &j
   });
 }
 
+template <class K>
+void run_strategy(const host_elementwise::Strategy &plan, const Job<op::FillAround> &job) {
+  constexpr i64 kPiece = 64 * kHostBlock;
+  const elementwise::FillAroundKernel<K> all(job);
+  const Rows &rows = job.rows;
+  const i64 pieces = ceil_div(rows.length, kPiece), step = rows.stride.step;
+  share(plan.threads, rows.count * pieces, [&](int, i64 task) {
+    const Origin at = rows.origin(task / pieces);
+    const i64 first = task % pieces * kPiece, length = least(rows.length - first, kPiece);
+    K *const out = all.x + at.in + first * step;
+    const K fill = all.fill;
+    for (i64 i = 0; i < length; ++i) out[i * step] = fill;
+    for (i64 j = 0; j < all.count; ++j) {
+      const i64 listed = at.out + j * rows.out_step, i = all.indices.get(listed) - first;
+      if (u64(i) < u64(length)) out[i * step] = all.kept[listed];
+    }
+  });
+}
+
 // Contiguous rows are copied and filled in pieces.
 template <class K>
 void run_strategy(const host_elementwise::Strategy &plan, const Job<op::Truncate> &job) {

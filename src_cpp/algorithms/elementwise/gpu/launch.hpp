@@ -1,7 +1,8 @@
-// These need only `items` of a back end, so the host runs them too. For complex types, K is as wide
-// as a part.
+// All but FillAround need only `items` of a back end, so the host runs them too. For complex types,
+// K is as wide as a part.
 #pragma once
 
+#include "algorithms/elementwise/gpu/fill_around.hpp"
 #include "algorithms/elementwise/gpu/plan.hpp"
 #include "algorithms/elementwise/kernels.hpp"
 #include "primitives/item_loop.hpp"
@@ -28,6 +29,12 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Fill> &job) {
   launch_copy(backend, job, nullptr, job.request.x.data, K(job.request.bits));
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::FillAround> &job) {
+  const FillAroundKernel<K> kernel(job);
+  backend.groups(kernel, job.rows.count * kernel.pieces.value(), kGroup);
 }
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Write> &job) {

@@ -8,8 +8,8 @@
 namespace sel::elementwise {
 
 template <class R>
-concept Served = OneOf<R, op::Take, op::Copy, op::Fill, op::Write, op::Truncate, op::PackKeys,
-                       op::ComplexKeys, op::ConvertMembers>;
+concept Served = OneOf<R, op::Take, op::Copy, op::Fill, op::FillAround, op::Write, op::Truncate,
+                       op::PackKeys, op::ComplexKeys, op::ConvertMembers>;
 
 struct Strategy {
   static constexpr auto kName = "elementwise";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/ranks/kernels.hpp"
+#include "primitives/gpu/unsort.hpp"
 #include "primitives/gpu/walk.hpp"
 
 namespace sel::ranks {
@@ -18,6 +19,8 @@ void launch(B &backend, const Strategy &plan, const Job<op::Rank> &job) {
     walk.counts_only = false;
   }
   backend.items(walk, rows * plan.chunks);
+  if (plan.unsort)
+    unsort(backend, *plan.unsort, job.rows, job.blocks, job.request.ranks.data, walk.order);
 }
 
 } // namespace sel::ranks

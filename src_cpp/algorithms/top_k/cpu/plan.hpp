@@ -20,6 +20,7 @@ constexpr int kGlance = 64; // keys that are compared with the limit at once
 struct Strategy : RowSchedule {
   static constexpr auto kName = "host_top_k";
   static constexpr TopOrder kTopOrder = TopOrder::as_asked;
+  static constexpr bool kReadsLengths = true;
 
   i64 room;       // entries that one thread holds: after a purge, k more and a glance may come in
   i64 tail_ratio; // a stretch of so many times the keys that fit there takes a limit from its end
@@ -40,7 +41,7 @@ struct Strategy : RowSchedule {
     const int sharers = split ? threads : 1;
     if (!sorts(task, machine)) {
       const i64 buffer_bytes = room * (packs_narrow(task) ? 8 : 16);
-      tries_presorted = n >= host_adaptive_sort::kProbedLength && task.request.k * 32 >= n;
+      tries_presorted = task.request.k * 32 >= n;
       scratch_bytes = sharers * buffer_bytes;
       return;
     }
@@ -58,6 +59,7 @@ struct Strategy : RowSchedule {
 private:
   static bool sorts(const Task<op::TopK> &task, const Machine &machine) {
     const i64 n = task.rows.length, k = task.request.k, key = task.key_bytes();
+    if (task.request.lengths) return false;      // the sort is planned for one length
     const bool by_index = task.request.by_index; // which takes a pass after the sort
     // The sort can always be shared, and more than two threads make up for its extra work.
     const RowSchedule shared(task, machine, true);

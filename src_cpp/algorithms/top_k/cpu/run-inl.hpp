@@ -3,6 +3,7 @@
 #include "algorithms/sort/cpu/adaptive_sort/presorted-inl.hpp"
 #include "algorithms/sort/cpu/adaptive_sort/sort_row-inl.hpp"
 #include "algorithms/top_k/cpu/plan.hpp"
+#include "algorithms/top_k/lengths.hpp"
 #include "primitives/cpu/keys.hpp"
 #include "primitives/cpu/rows-inl.hpp"
 
@@ -124,14 +125,13 @@ void collect_best(const host_top_k::Strategy &plan, const RowStretch<K> stretch,
 }
 
 template <class K, class E>
-void top_k_row(const host_top_k::Strategy &plan, const op::TopK &request, const RowTask<K> &task) {
+void top_k_row(const host_top_k::Strategy &plan, i64 k, bool by_index, const RowTask<K> &task) {
   using Pack = Packing<E>;
-  const i64 k = request.k, room = plan.room, length = task.row.length;
+  const i64 room = plan.room, length = task.row.length;
   E *entries = static_cast<E *>(task.scratch);
-  if (task.threads == 1) {
+  if (task.threads == 1 || length < 2 * k * task.threads) {
     collect_best(plan, RowStretch<K>{task.row, 0, length}, k, entries);
   } else {
-    // The planner splits a row only if every thread's share has k elements.
     share(task.threads, task.threads, [&](int, i64 piece) {
       const i64 begin = piece * length / task.threads, end = (piece + 1) * length / task.threads;
       collect_best(plan, RowStretch<K>{task.row, begin, end}, k, entries + piece * room);
@@ -140,14 +140,14 @@ void top_k_row(const host_top_k::Strategy &plan, const op::TopK &request, const 
       std::copy_n(entries + piece * room, k, entries + piece * k);
     select_key(entries, task.threads * k, k - 1);
   }
-  if (request.by_index) {
+  if (by_index) {
     for (i64 j = 0; j < k; ++j) entries[j] = Pack::pack(0, Pack::index(entries[j]));
   }
   sort_keys(entries, k);
   for (i64 j = 0; j < k; ++j) {
     const i64 index = Pack::index(entries[j]);
-    task.output.store(j, task.row,
-                      request.by_index ? task.row.key(index) : K(Pack::key(entries[j])), index);
+    task.output.store(j, task.row, by_index ? task.row.key(index) : K(Pack::key(entries[j])),
+                      index);
   }
 }
 
@@ -193,15 +193,15 @@ void top_k_by_sorting(const host_top_k::Strategy &plan, const op::TopK &request,
 }
 
 // Returns false, with nothing written, unless the row is in order or in reverse order.
-template <class K> bool top_k_of_presorted(const op::TopK &request, const RowTask<K> &task) {
-  const i64 k = request.k;
+template <class K> bool top_k_of_presorted(i64 k, bool by_index, const RowTask<K> &task) {
+  if (task.row.length < host_adaptive_sort::kProbedLength) return false;
   RowTask<K> of_indices = task;
   of_indices.output.values = nullptr;
   if (!sorting::copy_if_presorted(of_indices, sorting::Probe<K>(task.row), k)) return false;
   with_index_array(task.output.indices, [&]<class Index>(Index *order) {
     // Only ties keep the indices from being in order, or in reverse order, themselves.
-    if (request.by_index && order[0] > order[k - 1]) std::reverse(order, order + k);
-    if (request.by_index && !std::is_sorted(order, order + k))
+    if (by_index && order[0] > order[k - 1]) std::reverse(order, order + k);
+    if (by_index && !std::is_sorted(order, order + k))
       sort_keys(reinterpret_cast<std::make_unsigned_t<Index> *>(order), k);
     take_first(task, order, k);
   });
@@ -209,13 +209,18 @@ template <class K> bool top_k_of_presorted(const op::TopK &request, const RowTas
 }
 
 template <class K> void run_strategy(const host_top_k::Strategy &plan, const Job<op::TopK> &job) {
-  for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
+  const Lengths lengths(job);
+  const bool by_index = job.request.by_index;
+  for_each_row<K>(plan, job, [&](RowTask<K> task) {
     if (plan.sorter) return top_k_by_sorting(plan, job.request, task);
-    if (plan.tries_presorted && top_k_of_presorted(job.request, task)) return;
+    task.row = lengths.cut(task.row, task.number);
+    const i64 k = least(job.request.k, task.row.length);
+    for (i64 j = k; j < job.request.k; ++j) task.output.indices.set(j, j);
+    if (k == 0 || (plan.tries_presorted && top_k_of_presorted(k, by_index, task))) return;
     if (plan.packs_narrow(job)) {
-      top_k_row<K, u64>(plan, job.request, task);
+      top_k_row<K, u64>(plan, k, by_index, task);
     } else {
-      top_k_row<K, hwy::uint128_t>(plan, job.request, task);
+      top_k_row<K, hwy::uint128_t>(plan, k, by_index, task);
     }
   });
 }

@@ -61,9 +61,7 @@ struct Strategy {
   Strategy(const Task<op::Select> &task, const Machine &machine)
       : sort(sort_task(task), machine),
         groups(clamped<i64>(task.rows.length / machine.tuning[multi_select_part], 1,
-                            machine.busy_groups())) {
-    sort.chooses = false; // that would read its input after writing over it
-  }
+                            machine.busy_groups())) {}
 
   // One row of keys, as unsigned integers.
   static Task<op::Sort> sort_task(const Task<op::Select> &task) {

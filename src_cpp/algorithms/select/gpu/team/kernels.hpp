@@ -1,6 +1,7 @@
 // A team holds a row in its registers, and finds a rank by bisecting the range of keys.
 #pragma once
 
+#include "algorithms/top_k/lengths.hpp"
 #include "core/epilogue.hpp"
 #include "primitives/gpu/group.hpp"
 
@@ -126,6 +127,7 @@ struct Bisecting {
 // Leaves the k first elements of the stable order in the results, in no particular order.
 template <class K> struct TeamTopK {
   Input<K> input;
+  Lengths lengths;
   Output<K> output;
   u32 k;
   int team_size;
@@ -140,8 +142,9 @@ template <class K> struct TeamTopK {
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     Team<G> team(g, local.team, team_size);
     if (team.member == 0) local.written[team.slot] = 0;
-    const Origin at = input.rows.origin(least(team.index, input.rows.count - 1));
-    const Row<K> row = input.row(at);
+    const i64 number = least(team.index, input.rows.count - 1);
+    const Origin at = input.rows.origin(number);
+    const Row<K> row = lengths.cut(input.row(at), number);
     TeamRow<G, K> keys(g, team, row, team.index < input.rows.count);
     const auto last = keys.find(0, k - 1);
     u32 chosen = keys.up_to(last.key, keys.index_of(last));

@@ -8,7 +8,8 @@ namespace sel::team {
 
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::TopK> &job) {
-  const TeamTopK<K> kernel{input_of<K>(job), output_of<K>(job), u32(job.request.k), plan.size};
+  const TeamTopK<K> kernel{input_of<K>(job), Lengths(job), output_of<K>(job), u32(job.request.k),
+                           plan.size};
   launch_teams(backend, kernel, job.rows.count, plan.size);
 }
 

@@ -16,6 +16,7 @@ namespace sel::team {
 struct Strategy {
   static constexpr auto kName = "team";
   static constexpr TopOrder kTopOrder = TopOrder::unordered;
+  static constexpr bool kReadsLengths = true;
 
   int size; // items to a row
 

@@ -63,10 +63,12 @@ struct SortSizes {
   i64 table_bytes = 0; // for counting
   i64 entry_bytes = 0;
   i64 deal_length;
+  i64 gathered_bytes;
 
   template <class R>
   SortSizes(const Task<R> &task, const Tuning &tuning, int threads, bool wide_indices)
-      : threads(threads), deal_length(tuning[host_deal_length]) {
+      : threads(threads), deal_length(tuning[host_deal_length]),
+        gathered_bytes(threads == 1 ? tuning[host_gathered_bytes] : 0) {
     const i64 n = task.rows.length, key = task.key_bytes();
     const bool indices = task.request.has_indices(), fits_32_bits = n >> 32 == 0;
     if (key == 1) {

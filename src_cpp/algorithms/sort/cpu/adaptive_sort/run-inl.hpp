@@ -150,6 +150,21 @@ template <class K> void sort_row(const SortSizes &sizes, const RowTask<K> &task)
   }
 }
 
+// Values and indices. A row that stays in the cache is gathered, and a longer one sorted again.
+template <class K> void sort_row_for_both(const SortSizes &sizes, RowTask<K> task) {
+  const Output<K> output = task.output;
+  task.output = {nullptr, output.indices};
+  sort_row(sizes, task);
+  if (task.row.length * i64(sizeof(K)) > sizes.gathered_bytes || task.row.codec.is_bool()) {
+    task.output = {output.values, {}};
+    return sort_row(sizes, task);
+  }
+  with_index_array(output.indices, [&](const auto *indices) {
+    const Row<K> row = task.row;
+    for (i64 i = 0; i < row.length; ++i) output.values[i] = row.raw(never_gathered(indices[i]));
+  });
+}
+
 template void sort_row(const SortSizes &, const RowTask<u8> &);
 template void sort_row(const SortSizes &, const RowTask<u16> &);
 template void sort_row(const SortSizes &, const RowTask<u32> &);
@@ -159,7 +174,11 @@ template void sort_row(const SortSizes &, const RowTask<u64> &);
 
 template <class K>
 void run_strategy(const host_adaptive_sort::Strategy &plan, const Job<op::Sort> &job) {
-  for_each_row<K>(plan, job, [&](const RowTask<K> &task) { sorting::sort_row(plan.sizes, task); });
+  for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
+    if (task.output.values && task.output.indices)
+      return sorting::sort_row_for_both(plan.sizes, task);
+    sorting::sort_row(plan.sizes, task);
+  });
 }
 
 } // namespace sel::HWY_NAMESPACE

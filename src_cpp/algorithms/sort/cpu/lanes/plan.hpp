@@ -41,6 +41,7 @@ struct Space {
 struct Strategy : OnHost {
   static constexpr auto kName = "host_lanes";
   static constexpr TopOrder kTopOrder = TopOrder::as_asked;
+  static constexpr bool kReadsLengths = true;
 
   bool carries_indices; // through the network; else a selection looks for them in the row
 

@@ -1,6 +1,7 @@
 // What each operation does to a tile.
 #include "algorithms/sort/cpu/lanes/encodings-inl.hpp"
 #include "algorithms/sort/cpu/lanes/epilogue-inl.hpp"
+#include "algorithms/top_k/lengths.hpp"
 #include "primitives/cpu/threads.hpp"
 
 #include <hwy/highway.h>
@@ -58,13 +59,17 @@ template <class K> void argsort_tile(const Tile<K> &tile, void *entries, Indices
 }
 
 template <class K>
-void top_k_tile(const Tile<K> &tile, void *entries, const op::TopK &request, Output<K> output) {
-  const int k = int(request.k);
+void top_k_tile(const Tile<K> &tile, void *entries, const Lengths &lengths, int k, bool by_index,
+                Output<K> output) {
   IndexedLanes<K> lanes(tile, entries);
   bool lossy = false;
   lanes.read(&lossy);
+  for (int w = 0; lengths.data && w < tile.count; ++w) {
+    for (i64 i = lengths.cut(tile.row(w), tile.first + w).length; i < tile.length; ++i)
+      tile.keys[i * tile.kPitch + w] = kMaxKey<K>;
+  }
   lanes.sort(k);
-  if (request.by_index) lanes.sort_by_index(k);
+  if (by_index) lanes.sort_by_index(k);
   lanes.unpack_keys(k);
   tile.decode(k);
   for (int w = 0; lossy && w < tile.count; ++w) {
@@ -128,8 +133,11 @@ template <class K, class R> void copy_single_elements(int threads, const Job<R> 
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::Sort> &job) {
   if (job.rows.length == 1) return copy_single_elements<K>(plan.threads, job);
   const Output<K> output = output_of<K>(job);
+  const Lengths lengths(job);
   for_each_tile<K>(plan, job, [&](const Tile<K> &tile, const Space &space) {
-    if (plan.carries_indices) {
+    if (output.values && output.indices) {
+      top_k_tile(tile, space.entries, lengths, tile.length, false, output);
+    } else if (output.indices) {
       argsort_tile(tile, space.entries, output.indices);
     } else {
       sort_tile(tile, output.values);
@@ -139,8 +147,10 @@ template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job
 
 template <class K> void run_strategy(const host_lanes::Strategy &plan, const Job<op::TopK> &job) {
   if (job.rows.length == 1) return copy_single_elements<K>(plan.threads, job);
+  const Lengths lengths(job);
   for_each_tile<K>(plan, job, [&](const Tile<K> &tile, const Space &space) {
-    top_k_tile(tile, space.entries, job.request, output_of<K>(job));
+    top_k_tile(tile, space.entries, lengths, int(job.request.k), job.request.by_index,
+               output_of<K>(job));
   });
 }
 

@@ -1,6 +1,7 @@
 // A group sorts as many rows as fill its local memory.
 #pragma once
 
+#include "algorithms/top_k/lengths.hpp"
 #include "core/row.hpp"
 #include "primitives/gpu/entry.hpp"
 #include "primitives/gpu/merge_tile.hpp"
@@ -17,6 +18,7 @@ template <class K, class E> struct MergeSort {
   static constexpr int kResident = 4;
 
   Input<K> input;
+  Lengths lengths;
   Output<K> output;
   int kept;
   int team; // items to a row
@@ -38,8 +40,7 @@ template <class K, class E> struct MergeSort {
     const int load_member = columns ? g.id() >> lowest_bit(rows_here) : g.id() & (team - 1);
     int slot = load_member < busy ? ((load_row << shift) + load_member) * kItems : -1;
     if (slot >= 0) {
-      load(entries, input.rows.origin(first_row + least(load_row, rows_left - 1)), load_member,
-           busy);
+      load(entries, first_row + least(load_row, rows_left - 1), load_member, busy);
     }
 
     // Sort. Coarse entries may need it twice.
@@ -62,7 +63,8 @@ template <class K, class E> struct MergeSort {
         barrier(g, 2 * run < busy ? 4 * run : kGroup);
       }
       if constexpr (kCoarse) {
-        const Row<K> row = input.row(first_row + least(g.id() >> shift, rows_left - 1));
+        const i64 number = first_row + least(g.id() >> shift, rows_left - 1);
+        const Row<K> row = lengths.cut(input.row(number), number);
         if (refined || !any(g, local, is_misordered(local, row, row_start, member))) break;
         slot = member < busy ? g.id() * kItems : -1;
         if (slot >= 0) refine(local, entries, row, row_start, member);
@@ -108,9 +110,10 @@ private:
     }
   }
 
-  SEL_DEVICE void load(E (&entries)[kItems], Origin at, int member, int spacing) const {
+  SEL_DEVICE void load(E (&entries)[kItems], i64 number, int member, int spacing) const {
+    const Origin at = input.rows.origin(number);
     K keys[kItems];
-    input.row(at).load(keys, 0, member, spacing);
+    lengths.cut(input.row(at), number).load(keys, 0, member, spacing);
 #pragma unroll
     for (int j = 0; j < kItems; ++j) entries[j] = E::of(keys[j], u32(member + j * spacing));
     if (resort == Resort::no) return;

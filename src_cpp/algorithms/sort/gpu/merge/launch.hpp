@@ -8,11 +8,11 @@ namespace sel::merge {
 
 // Sorts the rows of `input` as the narrowest entries that hold an index into those of `source`.
 template <class K, class B>
-void sort_rows(B &backend, const Input<K> &input, const Input<K> &source, const Output<K> &output,
-               i64 kept, Resort resort) {
+void sort_rows(B &backend, const Input<K> &input, const Lengths &lengths, const Input<K> &source,
+               const Output<K> &output, i64 kept, Resort resort) {
   const auto sort_as = [&]<class E>(E) {
     const int team = team_for(input.rows.length, kPolicy.merge_items(sizeof(E)));
-    backend.groups(MergeSort<K, E>{input, output, int(kept), team, resort, source},
+    backend.groups(MergeSort<K, E>{input, lengths, output, int(kept), team, resort, source},
                    ceil_div(input.rows.count, kGroup / team), kGroup);
   };
   if constexpr (sizeof(K) <= 2) {
@@ -25,7 +25,7 @@ void sort_rows(B &backend, const Input<K> &input, const Input<K> &source, const 
 
 template <class K, class B, class R> void launch(B &backend, const Strategy &, const Job<R> &job) {
   const Input<K> input = input_of<K>(job);
-  sort_rows(backend, input, input, output_of<K>(job), kept(job), Resort::no);
+  sort_rows(backend, input, Lengths(job), input, output_of<K>(job), kept(job), Resort::no);
 }
 
 template <class K, class B>
@@ -33,7 +33,7 @@ void launch(B &backend, const Strategy &, const Job<op::OrderTop> &job) {
   const Input<K> source = input_of<K>(job);
   const Output<K> output = output_of<K>(job);
   const Input<K> results{output.values, job.rows.results(job.request.k), source.codec};
-  sort_rows(backend, results, source, output, job.request.k,
+  sort_rows(backend, results, Lengths(job), source, output, job.request.k,
             job.request.by_index ? Resort::by_index : Resort::by_key);
 }
 

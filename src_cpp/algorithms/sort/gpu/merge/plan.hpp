@@ -23,6 +23,7 @@ template <class R> int row_entry_bytes(const Task<R> &task) {
 struct Strategy {
   static constexpr auto kName = "merge";
   static constexpr TopOrder kTopOrder = TopOrder::by_key;
+  static constexpr bool kReadsLengths = true;
 
   static Fit fit(const Task<op::Sort> &task, const Machine &machine) {
     const i64 n = task.rows.length;

@@ -1,6 +1,7 @@
 // An item sorts a row of at most N elements in its registers.
 #pragma once
 
+#include "algorithms/top_k/lengths.hpp"
 #include "core/epilogue.hpp"
 #include "core/registers.hpp"
 #include "primitives/gpu/entry.hpp"
@@ -10,6 +11,7 @@ namespace sel::network {
 
 template <class K, int N> struct NetworkSort {
   Input<K> input;
+  Lengths lengths;
   Output<K> output;
   int kept;
 
@@ -17,7 +19,7 @@ template <class K, int N> struct NetworkSort {
     const Origin at = input.rows.origin(item);
     const Row<K> row = input.row(at);
     K keys[N];
-    row.load(keys, 0);
+    lengths.cut(row, item).load(keys, 0);
     ShortEntry<K> entries[N];
 #pragma unroll
     for (int i = 0; i < N; ++i) entries[i] = ShortEntry<K>::of(keys[i], i);

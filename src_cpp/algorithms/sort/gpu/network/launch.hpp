@@ -7,8 +7,9 @@ namespace sel::network {
 
 template <class K, int N, class B, OneOf<op::Sort, op::TopK> R>
 void launch_of_size(B &backend, const Job<R> &job) {
-  backend.items(NetworkSort<K, N>{input_of<K>(job), output_of<K>(job), int(kept(job))},
-                job.rows.count);
+  backend.items(
+      NetworkSort<K, N>{input_of<K>(job), Lengths(job), output_of<K>(job), int(kept(job))},
+      job.rows.count);
 }
 
 template <class K, int N, int Last = N - 1, class B>

@@ -34,6 +34,7 @@ inline bool needs_half(const Task<op::Select> &task) {
 struct Strategy {
   static constexpr auto kName = "network";
   static constexpr TopOrder kTopOrder = TopOrder::by_key;
+  static constexpr bool kReadsLengths = true;
 
   bool half = false; // the lower half of the ranks is enough
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "algorithms/sort/gpu/radix_sort/choose.hpp"
 #include "algorithms/sort/gpu/radix_sort/count.hpp"
 #include "algorithms/sort/gpu/radix_sort/scatter.hpp"
 #include "core/slot.hpp"
@@ -59,52 +58,37 @@ void launch_passes(B &backend, const Strategy &plan, const Job<op::Sort> &job, R
   }
 }
 
-template <class K, class B>
-void launch_leading_digits(B &backend, const Strategy &plan, const Job<op::Sort> &job,
-                           RadixPass<K> pass) {
-  const i64 rows = job.rows.count, blocks = FindClosest<K>::blocks_for(job.rows.length);
-  backend.groups(FindClosest<K>{pass, Divisor(blocks)}, rows * blocks * blocks, kGroup);
-  // One pair in `length` is close if each key has one other in its run.
-  const i64 pairs = blocks * blocks * kGroup * kGroup;
-  backend.groups(ChooseDigits<K>{pass, u32(plan.mean_run * pairs / job.rows.length)}, 1, kGroup);
-
-  constexpr int kEnd = sizeof(K) - 1; // so the last of them writes the first buffers
-  pass.digits = &pass.space.choice->leading;
-  launch_passes(backend, plan, job, pass, kEnd - kLeadingPasses, kEnd);
-  pass.dense = static_cast<const K *>(pass.space.keys[0]);
-  const i64 tiles = ceil_div(job.rows.length, Mend<K>::kTile);
-  backend.groups(Mend<K>{pass, pass.space.positions[0], output_of<K>(job), Divisor(tiles)},
-                 rows * tiles, kGroup);
+template <class K>
+RadixPass<K> first_pass(const Strategy &plan, const Job<op::Sort> &job, const Space &space) {
+  return {.input = input_of<K>(job),
+          .space = space,
+          .offsets = plan.offsets,
+          .chunk_tiles = plan.chunk_tiles,
+          .rows = Divisor(job.rows.count),
+          .chunks = Divisor(plan.chunks),
+          .tiles = Divisor(ceil_div(job.rows.length, RadixPass<K>::kTile)),
+          .encoded = job.request.has_indices()};
 }
 
 // `length` is RadixPass's, for a sort of values.
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Sort> &job,
             const u32 *length = nullptr) {
+  if (job.request.values && job.request.indices) {
+    for (const Job<op::Sort> &half : op::Sort::one_result_each(job)) launch<K>(backend, plan, half);
+    return;
+  }
   const Space space = plan.space(job, job.blocks);
-  RadixPass<K> pass{.input = input_of<K>(job),
-                    .space = space,
-                    .offsets = plan.offsets,
-                    .chunk_tiles = plan.chunk_tiles,
-                    .rows = Divisor(job.rows.count),
-                    .chunks = Divisor(plan.chunks),
-                    .tiles = Divisor(ceil_div(job.rows.length, RadixPass<K>::kTile)),
-                    .encoded = job.request.has_indices(),
-                    .length = length};
-  if constexpr (sizeof(K) > 1) { // a sort of bytes does neither
-    if (plan.offsets == Offsets::looked_back || plan.chooses) {
+  RadixPass<K> pass = first_pass<K>(plan, job, space);
+  pass.length = length;
+  if constexpr (sizeof(K) > 1) { // a sort of bytes never looks back
+    if (plan.offsets == Offsets::looked_back) {
       backend.zero(space.tickets, space.zeroed_bytes);
       backend.groups(CountTotals<K>{pass}, job.rows.count * plan.chunks, kGroup);
     }
   }
-  if constexpr (sizeof(K) == 8) {
-    if (plan.chooses) {
-      launch_leading_digits(backend, plan, job, pass);
-      pass.digits = &space.choice->whole;
-    }
-  }
   launch_passes(backend, plan, job, pass, 0, sizeof(K));
-  if (plan.spreads) {
+  if (plan.spreads && job.request.indices) {
     const u32 *positions = space.positions[(sizeof(K) - 1) % 2];
     backend.items(SpreadIndices{positions, job.rows, Slots(job.rows, job.rows.length),
                                 output_of<K>(job).indices},

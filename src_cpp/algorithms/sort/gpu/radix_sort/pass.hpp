@@ -35,7 +35,7 @@ template <class K> struct RadixPass {
     const int earlier = count_bits(left) - 1 - later;
     for (int i = 0; i < earlier; ++i) left &= left - 1;
     number = lowest_bit(left);
-    turn = earlier + (digits == &space.choice->whole ? count_bits(space.choice->leading) : 0);
+    turn = earlier;
     if (earlier == 0) dense = nullptr;
     return earlier >= 0;
   }
@@ -43,8 +43,7 @@ template <class K> struct RadixPass {
   // A pass that turns out to have nothing to do costs as long as it takes to start its groups. So
   // it has only enough to fill the device, and they take tickets until there are none left.
   SEL_FN bool has_few_groups() const {
-    return kPolicy.repeats_tiles && sizeof(K) == 8 && digits && !length &&
-           offsets == Offsets::looked_back;
+    return kPolicy.repeats_tiles && sizeof(K) == 8 && digits && offsets == Offsets::looked_back;
   }
 
   SEL_FN u32 digit(K key) const { return u32(key >> 8 * number) & mask; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/top_k/gpu/short_list/plan.hpp"
+#include "algorithms/top_k/lengths.hpp"
 #include "core/row.hpp"
 #include "primitives/gpu/entry.hpp"
 #include "primitives/gpu/group.hpp"
@@ -12,6 +13,7 @@ namespace sel::short_list {
 // Teams past the last row repeat it, so that they reach every collective, and write nothing.
 template <class K, int L> struct ShortList {
   Input<K> input;
+  Lengths lengths;
   Output<K> output;
   bool from_top; // reverses keys and indices, and so the whole stable order
   int first;     // the entries first..last of the list are the results
@@ -23,8 +25,9 @@ template <class K, int L> struct ShortList {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const Team<G> team(g, local, team_size);
-    const Origin at = input.rows.origin(least(team.index, input.rows.count - 1));
-    const Row<K> row = input.row(at);
+    const i64 number = least(team.index, input.rows.count - 1);
+    const Origin at = input.rows.origin(number);
+    const Row<K> row = lengths.cut(input.row(at), number);
     const K key_flip = from_top ? kMaxKey<K> : K(0);
     const u32 index_flip = from_top ? u32(longest_row(sizeof(K))) : 0;
 
@@ -45,7 +48,7 @@ template <class K, int L> struct ShortList {
     for (int j = 0; j < L; ++j) {
       if (j < first || j > last) continue;
       output.store(at.out + (j - first) * input.rows.out_step, row, list[j].key() ^ key_flip,
-                   list[j].index() ^ index_flip);
+                   least(list[j].index() ^ index_flip, u32(input.rows.length - 1)));
     }
   }
 

@@ -7,8 +7,8 @@ namespace sel::short_list {
 
 template <class K, int L, class B, class R>
 void launch_of_size(B &backend, const Strategy &plan, const Job<R> &job) {
-  const ShortList<K, L> kernel{input_of<K>(job), output_of<K>(job), plan.from_top,
-                               int(plan.first),  int(plan.last),    plan.team_size};
+  const ShortList<K, L> kernel{input_of<K>(job), Lengths(job),   output_of<K>(job), plan.from_top,
+                               int(plan.first),  int(plan.last), plan.team_size};
   launch_teams(backend, kernel, job.rows.count, plan.team_size);
 }
 

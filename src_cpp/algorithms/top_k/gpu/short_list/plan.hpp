@@ -21,6 +21,7 @@ SEL_FN constexpr i64 longest_row(int key_bytes) {
 struct Strategy {
   static constexpr auto kName = "short_list";
   static constexpr TopOrder kTopOrder = TopOrder::by_key;
+  static constexpr bool kReadsLengths = true;
 
   bool from_top; // the list starts at the end of the stable order
   i64 first;     // its entries first..last are the results

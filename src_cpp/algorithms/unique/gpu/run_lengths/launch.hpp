@@ -3,6 +3,7 @@
 
 #include "algorithms/unique/gpu/run_lengths/plan.hpp"
 #include "algorithms/unique/runs.hpp"
+#include "primitives/gpu/unsort.hpp"
 #include "primitives/gpu/walk.hpp"
 
 namespace sel::run_lengths {
@@ -57,6 +58,7 @@ template <class Reader, class T> struct WriteRunsKernel : Walker {
   RunsOfRow<Reader> row;
   const i64 *offsets;
   RunResults<T> results;
+  bool stays_sorted; // the inverse does
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
     const i64 chunk = number(g), first = chunk * row.chunk;
@@ -74,7 +76,7 @@ template <class Reader, class T> struct WriteRunsKernel : Walker {
       const i64 before = runs + count_bits(earlier(g, starts));
       if (starts_run) results.start_run(before, i, latest(earlier(g, starts)));
       if (results.inverse && i < least(first + row.chunk, row.length))
-        results.inverse[results.order[i]] = before + starts_run - 1;
+        results.inverse[stays_sorted ? i : results.order[i]] = before + starts_run - 1;
       runs += count_bits(starts);
       last_start = latest(starts);
     });
@@ -94,11 +96,15 @@ void launch(B &backend, const Strategy &, const Job<op::CountRuns> &job) {
 }
 
 template <class K, class B>
-void launch(B &backend, const Strategy &, const Job<op::WriteRuns> &job) {
+void launch(B &backend, const Strategy &plan, const Job<op::WriteRuns> &job) {
   with_row<K>(job, [&]<class Reader, class T>(const RunsOfRow<Reader> &row, T) {
-    const WriteRunsKernel<Reader, T> kernel{{}, row, job.request.offsets.data, results_of<T>(job)};
+    const WriteRunsKernel<Reader, T> kernel{
+        {}, row, job.request.offsets.data, results_of<T>(job), plan.unsort.has_value()};
     launch_walkers(backend, kernel, job.request.chunks);
   });
+  if (plan.unsort)
+    unsort(backend, *plan.unsort, job.rows, job.blocks, job.request.inverse.data,
+           indices_of(job.request.order));
 }
 
 } // namespace sel::run_lengths
