@@ -75,6 +75,8 @@ def cases() -> Iterator[Case]:
     )
     top = (lambda x: sel.top_k(x, 50)), (lambda x: dpt.top_k(x, 50, axis=-1))
     yield Case("top_k 50, rows of 131072", logits, *top)
+    top = (lambda x: sel.top_k(x, 1000)), (lambda x: dpt.top_k(x, 1000, axis=-1))
+    yield Case("top_k 1000, rows of 131072", logits, *top)
     yield Case("keep_top p = 0.9, rows of 131072", 3 * logits, call(sel.keep_top, p=0.9))
     yield Case("argmax", flat, sel.argmax, dpt.argmax)
     yield Case("argmax, rows of 1000", rows, call(sel.argmax, axis=1), call(dpt.argmax, axis=1))
