@@ -1,7 +1,10 @@
 // Two peers from the headers in FlashInfer's wheel. Its own module takes minutes to compile.
+#define CUB_DISABLE_TOPK_UNSUPPORTED_ARCH_ASSERT // as in FlashInfer, so that any architecture
+                                                 // compiles
 #include "peer_job.cuh"
 
 #include <cub/device/device_batched_topk.cuh>
+#include <flashinfer/math.cuh>
 #include <flashinfer/topk.cuh>
 
 // What FlashInfer's top_k calls when it is asked for our tie rule. The results are in no order.

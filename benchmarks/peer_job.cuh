@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cuda/iterator>
+#include <cub/version.cuh>
 
 // Dense rows. With no `temporary`, a call only sets `bytes` to what it needs.
 struct Job {
@@ -20,6 +20,10 @@ struct Job {
 #define ENTRY(name) extern "C" __attribute__((visibility("default"))) int name(Job *job)
 #define KEYS(Key) static_cast<const Key *>(job->keys), static_cast<Key *>(job->keys_out)
 
+#if CUB_VERSION >= 300500
+#include <cuda/iterator>
+
 template <class T> auto row_starts(T *first, int length) {
   return cuda::make_strided_iterator(cuda::make_counting_iterator(first), length);
 }
+#endif

@@ -71,7 +71,7 @@ constexpr Policy nvidia{
     .merge_items = {16, 16, 16, 8},
     .tile_items = {0, 32, 32, 16},
     .deal_counters = {0, 4, 4, 4},
-    .unsort_items = 12,
+    .unsort_items = 16,
     .radix_items = {30, 30, 15}, // fills the local memory
     .radix_batch = {10, 10, 5},
     .stream_items = {16, 16, 8},
@@ -105,7 +105,7 @@ constexpr Policy intel{
     .merge_items = {16, 16, 8, 4},
     .tile_items = {0, 16, 8, 8},
     .deal_counters = {0, 4, 4, 2},
-    .unsort_items = 4,
+    .unsort_items = 8,
     .radix_items = {12, 12, 8},
     .radix_batch = {4, 4, 2},
     .stream_items = {4, 4, 4},

@@ -58,6 +58,7 @@ def cases() -> Iterator[Case]:
     haystack = dpt.asarray(np.sort(rng.standard_normal(2**16, np.float32)))
 
     yield Case("sort", flat, sel.sort, dpt.sort)
+    yield Case("sort of 2^18", flat[: 2**18], sel.sort, dpt.sort)
     yield Case("argsort", flat, sel.argsort, dpt.argsort)
     yield Case("sort, rows of 1000", rows, sel.sort, dpt.sort)
     yield Case("unique_values", flat, sel.unique_values, dpt.unique_values)

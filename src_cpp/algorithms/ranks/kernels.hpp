@@ -18,7 +18,10 @@ struct RankResults {
       static_cast<u32 *>(data)[at] =
           doubled ? std::bit_cast<u32>(float(doubled) * 0.5f) : u32(quiet_nan_bits(Type::Float32));
     } else {
-      const u64 real = RankDouble::from_double_bits(Query::kHalf).times(doubled).double_bits();
+      // The bits of doubled / 2 as a float64, which the device may lack. The leading one carries
+      // into the exponent.
+      const int bits = bit_length(doubled);
+      const u64 real = (u64(1020 + bits) << 52) + (u64(doubled) << (53 - bits));
       static_cast<u64 *>(data)[at] = type == Type::Int64 ? u64(doubled >> 1)
                                      : doubled           ? real
                                                          : quiet_nan_bits(Type::Float64);
@@ -106,13 +109,14 @@ template <class K> struct Walk : RankedRows<K> {
   bool is_dense;
   i64 *lists; // null, unless runs are counted
   bool counts_only;
-  bool stays_sorted; // each rank is written at its place in the sorted row
+  IndexedResult *pairs; // null, unless the ranks are left there for `unsort`
 
   Walk(const Strategy &plan, const Job<op::Rank> &job)
       : RankedRows<K>(job), order(indices_of(job.request.order)), chunk(plan.chunk),
         chunks(plan.chunks), slots(job.rows, plan.chunks), is_dense(plan.is_dense(job)),
         lists(plan.counts_runs(job) ? static_cast<i64 *>(job.workspace) : nullptr),
-        counts_only(lists), stays_sorted(plan.unsort) {}
+        counts_only(lists),
+        pairs(plan.unsort ? static_cast<IndexedResult *>(this->ranks.data) : nullptr) {}
 
   SEL_FN ArgsortedRow<K> ordered(i64 row) const {
     const Origin at = this->input.rows.origin(row);
@@ -127,27 +131,55 @@ template <class K> struct Walk : RankedRows<K> {
     const bool is_spoilt = this->spreads_nan && this->is_nan(sorted.key(length - 1));
 
     i64 runs = lists && !counts_only ? lists[listed] : 0;
-    K next = sorted.key(first);
-    for (i64 place = first; place < end;) {
-      // The run is [start, stop), of which [place, here) lies in this chunk.
-      const K key = next;
-      i64 here = place + 1;
-      while (here < end && (next = sorted.key(here)) == key) ++here;
-      const i64 start = place > first ? place : place - sorted.equal_beside(key, place, -1, place);
-      const i64 stop = here < end || is_dense
-                           ? here
-                           : here + sorted.equal_beside(key, here - 1, 1, length - here);
-      runs += start == place;
-      for (; !counts_only && place < here; ++place) {
-        const i64 doubled = is_dense ? 2 * runs
-                                     : 2 * (start + 1) + this->shares.before * (place - start) +
-                                           this->shares.after * (stop - 1 - place);
-        this->ranks.set(sorted.out + (stays_sorted ? place : sorted.index(place)) * sorted.out_step,
-                        is_spoilt || this->is_nan(key) ? 0 : doubled);
+    for (i64 place = first; place < end; place += kPiece) {
+      const int count = int(least<i64>(end - place, kPiece));
+      K keys[kPiece]; // the last one fills up the piece
+#pragma unroll
+      for (int j = 0; j < kPiece; ++j) keys[j] = sorted.row.raw(place + least(j, count - 1));
+      sorted.row.codec.encode(keys, keys, Unrolled<kPiece>{});
+      const i64 earlier = sorted.equal_beside(keys[0], place, -1, is_dense ? place > 0 : place);
+      u32 starts = earlier == 0; // a bit for each element that starts a run
+#pragma unroll
+      for (int j = 1; j < kPiece; ++j) starts |= u32(keys[j] != keys[j - 1]) << j;
+      const i64 runs_before = runs;
+      runs += count_bits(starts);
+      if (counts_only) continue;
+
+      const i64 last = place + count - 1;
+      const i64 later =
+          sorted.equal_beside(keys[kPiece - 1], last, 1, is_dense ? 0 : length - 1 - last);
+      u32 nans = is_spoilt ? ~u32(0) : 0;
+#pragma unroll
+      for (int j = 0; j < kPiece; ++j) nans |= u32(this->is_nan(keys[j])) << j;
+      // An equal element before this one counts as a lesser one in `place + j`, so its share is
+      // short of 2.
+      const int for_before = this->shares.before - 2, for_after = this->shares.after;
+      const i64 for_earlier = for_before * earlier, for_later = for_after * later;
+#pragma unroll 2
+      for (int j = 0; j < count; ++j) {
+        const u32 up_to = starts & ((2u << j) - 1), beyond = starts >> (j + 1);
+        const int before = j - highest_bit(up_to | 1); // equal elements in the piece
+        const int after = lowest_bit(beyond | 1u << (count - 1 - j));
+        const i64 doubled = is_dense ? 2 * (runs_before + count_bits(up_to))
+                                     : 2 * place +
+                                           (2 * j + 2 + for_before * before + for_after * after) +
+                                           (up_to ? 0 : for_earlier) + (beyond ? 0 : for_later);
+        write(sorted, slot, place + j, nans >> j & 1 ? 0 : doubled);
       }
-      place = here;
     }
     if (counts_only) lists[listed] = runs;
+  }
+
+private:
+  static constexpr int kPiece = kScanItems<u64> / 2; // the keys that an item holds at a time
+
+  SEL_FN void write(const ArgsortedRow<K> &sorted, Slot slot, i64 place, i64 doubled) const {
+    if (!pairs) return this->ranks.set(sorted.out + sorted.index(place) * sorted.out_step, doubled);
+    // The pairs' order is free, so those of neighbouring items are made neighbours.
+    const u32 turn = u32(place - slot.index * chunk),
+              in_last = u32(sorted.row.length - (chunks - 1) * chunk);
+    const u32 at = turn * u32(chunks) + u32(slot.index) - (greatest(turn, in_last) - in_last);
+    pairs[sorted.out + at] = {order.low_word(sorted.out + place), u32(doubled)};
   }
 };
 

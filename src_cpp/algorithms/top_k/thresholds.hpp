@@ -28,7 +28,7 @@ SEL_THRESHOLD(threshold_length, 8192);
 SEL_THRESHOLD(threshold_longest, 1 << 22);
 // Groups to a row = units * threshold_groups_per_unit / rows, or one if tiles <=
 // threshold_lone_tiles.
-SEL_THRESHOLD(threshold_groups_per_unit, 3);
+SEL_THRESHOLD(threshold_groups_per_unit, 2);
 SEL_THRESHOLD(threshold_lone_tiles, 4);
 // Its sample has about n / threshold_stratum elements.
 SEL_THRESHOLD(threshold_stratum, 160);

@@ -43,8 +43,8 @@ template <class T> struct RunResults {
   i64 *counts;
 
   // A run's start is also what settles the count of the run before it.
-  SEL_FN void start_run(i64 run, i64 start, i64 previous_start) const {
-    values[run] = elements[start];
+  SEL_FN void start_run(i64 run, i64 start, T element, i64 previous_start) const {
+    values[run] = element;
     if (indices) indices[run] = order[start];
     if (counts && run > 0) counts[run - 1] = start - previous_start;
   }

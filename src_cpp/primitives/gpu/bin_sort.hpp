@@ -43,6 +43,7 @@ public:
     Try attempt = Try::linear;
     int deepest = 0;
     for (;; attempt = Try(int(attempt) + 1)) {
+      g = g.afresh(deepest);
       with_bins(entries, share, spread.afresh(deepest), attempt,
                 [&](int, u32 bin) SEL_INLINED { g.local_add(&bins_[bin], 1); });
       g.barrier();
@@ -60,6 +61,7 @@ public:
     g.barrier();
     if (spread.separates_keys) return;
 
+    g = g.afresh(deepest);
     const bool is_sure = deepest <= kDeepest && attempt != Try::by_index;
     sort_blocks(g, count, is_sure ? deepest : kDeepest);
     if (!is_sure && is_misordered(g, count)) {

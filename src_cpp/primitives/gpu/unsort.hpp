@@ -1,101 +1,136 @@
-// Undoes a sort, in place: the result at place i of a row moves to place order[i].
+// Undoes a sort: takes results that were worked out in sorted order back to their elements.
 //
-// Written straight there, each 8-byte result of a long row would cost a whole transaction with
-// memory. So the results are first dealt by their indices into windows that fit in the cache. The
-// indices are a permutation, so each window's room is known beforehand.
+// Written straight there, each result of a long row would cost a whole transaction with memory. So
+// each is paired with its element's index, and the pairs are dealt by those indices into ever
+// shorter *windows*, until one fits in local memory. The indices are a permutation, so each
+// window's room is known beforehand.
+//
+// A row that changed while it was sorted may have got any order. The kernels then stay within the
+// row, but a result may be any number.
 #pragma once
 
-#include "core/layout.hpp"
 #include "primitives/gpu/group.hpp"
 #include "primitives/gpu/unsort_plan.hpp"
 
+#include <utility>
+
 namespace sel {
 
+// A tile of dense rows.
+struct UnsortTile {
+  i64 row, row_start;
+  u32 first;
+  int count;
+
+  SEL_DEVICE UnsortTile(Division place, i64 length)
+      : row(place.quotient), row_start(row * length), first(u32(place.remainder) * kUnsortTile),
+        count(int(least<i64>(length - first, kUnsortTile))) {}
+
+  // Registers past the tile's end get its last pair again.
+  template <class G, int N>
+  SEL_DEVICE void load(G &g, const IndexedResult *pairs, IndexedResult (&own)[N]) const {
+    pairs += row_start + first;
+#pragma unroll
+    for (int j = 0; j < N; ++j) own[j] = pairs[least(j * kGroup + g.id(), count - 1)];
+  }
+};
+
+// A group deals a tile into windows of 2^shift places, by the digit of the index from that bit on.
 struct DealByIndex {
-  static constexpr int N = kPolicy.unsort_items, kTile = N * kGroup;
+  static constexpr int N = kPolicy.unsort_items;
   static constexpr int kResident = 4;
 
-  const u64 *results; // dense rows, as the order is
-  Indices order;
-  UnsortSpace space;
-  i64 length;
+  const IndexedResult *from;
+  IndexedResult *to;
+  u32 *cursors;
+  i64 length, windows;
   Divisor tiles; // to a row
-  int window_bits;
+  int shift;
+  u32 mask;
 
   struct Local {
-    u64 results[kTile];
-    u32 indices[kTile];
-    u32 starts[kGroup]; // of each window's run in the tile
-    u32 shifts[kGroup]; // from there to its place in the row
+    IndexedResult pairs[kUnsortTile];
+    u32 starts[kGroup];    // of each window's run in the tile
+    u32 distances[kGroup]; // from there to its place in the row
     u32 sums[kSubGroups];
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const auto [row, tile] = tiles.divide(g.index());
-    const i64 first = row * length + tile * kTile;
-    const int count = int(least<i64>(length - tile * kTile, kTile));
-    const u32 last = u32(length - 1);
-    u64 own[N];
-    u32 indices[N], ranks[N];
-#pragma unroll
-    for (int j = 0; j < N; ++j) {
-      const i64 at = first + least(j * kGroup + g.id(), count - 1);
-      own[j] = results[at];
-      indices[j] = least(order.low_word(at), last);
-    }
+    const UnsortTile tile(tiles.divide(g.index()), length);
+    const auto digit = [&](IndexedResult pair) { return pair.index >> shift & mask; };
+    const auto is_real = [&](int j) { return j * kGroup + g.id() < tile.count; };
+    IndexedResult own[N];
+    tile.load(g, from, own);
     local.starts[g.id()] = 0;
     g.barrier();
+    u32 slots[N];
 #pragma unroll
-    for (int j = 0; j < N; ++j)
-      ranks[j] = g.local_add(&local.starts[indices[j] >> window_bits], j * kGroup + g.id() < count);
+    for (int j = 0; j < N; ++j) slots[j] = g.local_add(&local.starts[digit(own[j])], is_real(j));
     g.barrier();
-    const u32 in_tile = local.starts[g.id()];
-    const u32 earlier = in_tile ? g.global_add(space.cursors + row * kGroup + g.id(), in_tile) : 0;
+    const u32 window = (tile.first >> shift & ~mask) + g.id(), in_tile = local.starts[g.id()];
+    const u32 earlier = in_tile ? g.global_add(cursors + tile.row * windows + window, in_tile) : 0;
     const u32 start = local.starts[g.id()] = group_scan(g, in_tile, local.sums);
     g.barrier();
 #pragma unroll
-    for (int j = 0; j < N; ++j) ranks[j] += local.starts[indices[j] >> window_bits];
-#pragma unroll
     for (int j = 0; j < N; ++j) {
-      if (j * kGroup + g.id() < count)
-        local.results[ranks[j]] = own[j], local.indices[ranks[j]] = indices[j];
+      if (is_real(j)) local.pairs[slots[j] + local.starts[digit(own[j])]] = own[j];
     }
-    local.shifts[g.id()] = (u32(g.id()) << window_bits) + earlier - start;
+    local.distances[g.id()] = (window << shift) + earlier - start;
     g.barrier();
 #pragma unroll 4
-    for (int slot = g.id(); slot < count; slot += kGroup) {
-      const u32 index = local.indices[slot];
-      const i64 at = row * length + least(local.shifts[index >> window_bits] + slot, last);
-      space.results[at] = local.results[slot];
-      space.indices[at] = index;
+    for (int slot = g.id(); slot < tile.count; slot += kGroup) {
+      const IndexedResult pair = local.pairs[slot];
+      to[tile.row_start + least(local.distances[digit(pair)] + slot, u32(length - 1))] = pair;
     }
   }
 };
 
-struct PlaceByIndex {
-  UnsortSpace space;
-  u64 *results;
-  Divisor length;
+// A group orders a last window, and calls write(place, result) for each of its places.
+template <class Write> struct PlaceByIndex {
+  static constexpr int kResident = 4;
 
-  SEL_FN void operator()(i64 item) const {
-    const i64 row_start = item - length.divide(item).remainder;
-    results[row_start + least(space.indices[item], u32(length.value() - 1))] = space.results[item];
+  const IndexedResult *from;
+  Write write;
+  i64 length;
+  Divisor tiles;
+
+  struct Local {
+    u32 results[kUnsortTile];
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const UnsortTile tile(tiles.divide(g.index()), length);
+    IndexedResult own[kPolicy.unsort_items];
+    tile.load(g, from, own);
+#pragma unroll
+    for (int j = 0; j < kPolicy.unsort_items; ++j) {
+      if (j * kGroup + g.id() < tile.count)
+        local.results[own[j].index % kUnsortTile] = own[j].result;
+    }
+    g.barrier();
+#pragma unroll 4
+    for (int slot = g.id(); slot < tile.count; slot += kGroup)
+      write(tile.row_start + tile.first + slot, local.results[slot]);
   }
 };
 
-// A row that changed while it was sorted may have got any order, so the kernels clamp every index.
-// Each result is then still one that was there before.
-template <class B>
+// Each row of `pairs` may be in any order. `write` may overwrite them.
+template <class B, class Write>
 void unsort(B &backend, const UnsortPlan &plan, const Rows &rows, const Blocks &blocks,
-            void *results, Indices order) {
+            IndexedResult *pairs, const Write &write) {
   const UnsortSpace space = plan.space(rows, blocks);
-  const i64 tiles = ceil_div(rows.length, DealByIndex::kTile);
-  backend.zero(space.cursors, rows.count * kGroup * i64(sizeof(u32)));
-  backend.groups(DealByIndex{static_cast<u64 *>(results), order, space, rows.length, Divisor(tiles),
-                             plan.window_bits},
-                 rows.count * tiles, kGroup);
-  backend.items(PlaceByIndex{space, static_cast<u64 *>(results), Divisor(rows.length)},
-                rows.count * rows.length);
+  const i64 tiles = ceil_div(rows.length, kUnsortTile), cursors = rows.count * plan.windows;
+  IndexedResult *spare = space.spare;
+  backend.zero(space.cursors, plan.deals * cursors * i64(sizeof(u32)));
+  for (int later = plan.deals - 1; later >= 0; --later) {
+    const int shift = lowest_bit(u32(kUnsortTile)) + later * plan.digit_bits;
+    backend.groups(DealByIndex{pairs, spare, space.cursors + later * cursors, rows.length,
+                               plan.windows, Divisor(tiles), shift, low_bits(plan.digit_bits)},
+                   rows.count * tiles, kGroup);
+    std::swap(pairs, spare);
+  }
+  backend.groups(PlaceByIndex<Write>{pairs, write, rows.length, Divisor(tiles)}, rows.count * tiles,
+                 kGroup);
 }
 
 } // namespace sel

@@ -122,11 +122,15 @@ def test_errors(call, error, message):
 
 
 @pytest.mark.parametrize("pattern", ["random", "sorted", "small_range"])
-def test_results_that_go_back_by_windows(device, pattern):
-    x = patterns.make(pattern, (2, 9001), "int32")
+@pytest.mark.parametrize("bits", [1, 2, 8])
+def test_results_that_go_back_by_windows(device, pattern, bits):
+    stats = pytest.importorskip("scipy.stats")
+    x = patterns.make(pattern, (2, 20_001), "int32")
     distinct = [np.unique(row, return_inverse=True)[1] for row in x]
-    with override(device=GPU, unsort_length=512, count_values_length=10**9):
+    with override(device=GPU, unsort_length=512, unsort_digit_bits=bits, count_values_length=10**9):
         ranks = sel.rankdata(device.put(x), "dense", axis=1)
+        averages = sel.rankdata(device.put(x), axis=1)
         inverse = sel.unique_inverse(device.put(x[0])).inverse_indices
     assert np.array_equal(device.get(ranks), np.stack(distinct) + 1)
+    assert np.array_equal(device.get(averages), stats.rankdata(x, axis=1))
     assert np.array_equal(device.get(inverse), distinct[0])

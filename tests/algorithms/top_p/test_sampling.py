@@ -232,8 +232,8 @@ def test_a_small_k_alone_is_a_top_k(device, dtype, k):
         with override(device=facts):
             assert sel.explain(sel.keep_top, array, k=k).steps[-1][0] == "fill_around"
             assert_same(device.get(sel.keep_top(array, k=k, fill=5)), expected)
-            sel.keep_top(array[::-1], k=k, fill=5, out=array[::-1])
-        assert_same(device.get(array), expected)
+            sel.keep_top(array[::2], k=k, fill=5, out=array[::2])
+        assert_same(device.get(array), np.stack([expected[0], x[1], expected[2]]))
 
 
 @pytest.mark.parametrize("dtype", REALS + COMPLEX + TIMES)

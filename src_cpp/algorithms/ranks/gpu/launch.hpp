@@ -6,6 +6,15 @@
 
 namespace sel::ranks {
 
+struct WriteRank {
+  RankResults ranks;
+  i64 greatest;
+
+  SEL_FN void operator()(i64 at, u32 doubled) const {
+    ranks.set(at, least<i64>(doubled, greatest));
+  }
+};
+
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Rank> &job) {
   const i64 rows = job.rows.count, length = job.rows.length;
@@ -20,7 +29,8 @@ void launch(B &backend, const Strategy &plan, const Job<op::Rank> &job) {
   }
   backend.items(walk, rows * plan.chunks);
   if (plan.unsort)
-    unsort(backend, *plan.unsort, job.rows, job.blocks, job.request.ranks.data, walk.order);
+    unsort(backend, *plan.unsort, job.rows, job.blocks, walk.pairs,
+           WriteRank{walk.ranks, 2 * length});
 }
 
 } // namespace sel::ranks

@@ -1,8 +1,8 @@
 // ranks: rankdata. In a short row, each element counts those that come before it. A longer one has
 // been sorted and argsorted, and is walked in chunks: each run of equal elements gets its ranks
 // from where it starts and ends. Dense ranks need the number of runs before a chunk, so a first
-// walk counts them. The ranks of a very long row are first written in sorted order, and then moved
-// by primitives/gpu/unsort.hpp.
+// walk counts them. The ranks of a very long row go back to their elements through
+// primitives/gpu/unsort.hpp.
 #pragma once
 
 #include "algorithms/ranks/requests.hpp"

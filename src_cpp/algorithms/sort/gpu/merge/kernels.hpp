@@ -63,7 +63,7 @@ template <class K, class E> struct MergeSort {
         barrier(g, 2 * run < busy ? 4 * run : kGroup);
       }
       if constexpr (kCoarse) {
-        const i64 number = first_row + least(g.id() >> shift, rows_left - 1);
+        const i64 number = first_row + least(g.afresh(slot + 1).id() >> shift, rows_left - 1);
         const Row<K> row = lengths.cut(input.row(number), number);
         if (refined || !any(g, local, is_misordered(local, row, row_start, member))) break;
         slot = member < busy ? g.id() * kItems : -1;

@@ -31,15 +31,16 @@ template <class K, class E> struct Finish {
 
     // There is one turn, unless the bucket is too long for local memory.
     Segment place;
-    for (u32 first = 0;; first += kTile<E>) {
-      auto here = g.afresh(first / kTile<E>);
+    for (u32 turn = 0;; ++turn) {
+      auto here = g.afresh(turn);
+      const u32 first = turn * kTile<E>;
       place = local.gather.note_runs(here, local.sorter.words, bucket, {0, 0}, first, ~u32(0));
       if (place.length == 0) return;
       const int count = int(least(place.length - first, kTile<E>));
       E entries[N] = {};
       local.gather.load(here, local.sorter.words, bucket, count, entries);
       local.sorter.sort(here, entries, count);
-      write(here, local, row, place.start + first, 0, count);
+      write(here, local, afresh(row, turn), place.start + first, 0, count);
       if (place.length - first <= kTile<E>) break;
     }
     if (place.length > kTile<E>) merge_tiles(g, local, row, place);
@@ -120,7 +121,9 @@ private:
         for (u32 block = 0; block < blocks; ++block) {
           const u32 other = block ^ (gap == sorted ? 2 * gap - 1 : gap);
           if (block < other && other < blocks) {
-            merge_blocks(g, local, row, place.start + block * kHalf, place.start + other * kHalf,
+            auto here = g.afresh(block);
+            merge_blocks(here, local, afresh(row, block), place.start + block * kHalf,
+                         place.start + other * kHalf,
                          int(least(place.length - other * kHalf, kHalf)));
           }
         }
@@ -132,19 +135,18 @@ private:
   template <class G>
   SEL_DEVICE void merge_blocks(G &g, Local &local, i64 row, u32 first, u32 second,
                                int count) const {
-    auto here = g.afresh(count);
     g.barrier();
-    read(here, local, row, first, 0, kHalf);
-    read(here, local, row, second, kHalf, count);
+    read(g, local, row, first, 0, kHalf);
+    read(g, local, row, second, kHalf, count);
     g.barrier();
     E entries[N];
     const int end = kHalf + count;
-    local.sorter.tile.merge(entries, 0, kHalf, end, least(here.id() * N, end));
+    local.sorter.tile.merge(entries, 0, kHalf, end, least(g.id() * N, end));
     g.barrier();
-    local.sorter.tile.store(entries, here.id() * N);
+    local.sorter.tile.store(entries, g.id() * N);
     g.barrier();
-    write(here, local, row, first, 0, kHalf);
-    write(here, local, row, second, kHalf, count);
+    write(g, local, row, first, 0, kHalf);
+    write(g, local, row, second, kHalf, count);
   }
 };
 

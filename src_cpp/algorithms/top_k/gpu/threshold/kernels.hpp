@@ -41,11 +41,40 @@ template <class K> struct TopByThreshold {
     const u32 sharers = stage == Stage::part ? u32(parts.value()) : 1;
     const u32 stretch = ((length + kTile - 1) / kTile + sharers - 1) / sharers * kTile;
     const u32 begin = least(u32(part) * stretch, length), end = least(begin + stretch, length);
-    if (stage == Stage::join) join(g, local, list, number);
-    bool samples = stage != Stage::join;
-    for (; samples || (stage != Stage::part && list.count < wanted); samples = false)
-      stream(g, list, row, begin, end, samples);
-    if (list.count > k) list.cut(k);
+    const u32 sampled_rank = limit_rank(length);
+    const u32 joined = stage == Stage::join ? find_lists(g, local, number) : 0;
+
+    // Each turn fills the list from one source, and cuts it down. So the long code for that is in
+    // the kernel only once.
+    Source source = stage == Stage::join ? Source::lists
+                    : sampled_rank != 0  ? Source::sample
+                                         : Source::row;
+    E limit = E::last();
+    for (u32 next = begin;;) {
+      g = g.afresh(list.count);
+      if (source == Source::sample) {
+        list_sample(g, list, row);
+      } else if (source == Source::lists) {
+        next = list_parts(g, local, list, number, next, joined);
+      } else if (next < end) {
+        next = list_row(g, list, row, next, end, limit);
+      }
+      const u32 kept = source == Source::sample ? sampled_rank : k;
+      const bool cuts = list.count > kept;
+      if (cuts) limit = list.limit_of(kept);
+      if (source == Source::sample) {
+        source = Source::row, list.count = 0;
+        continue;
+      }
+      if (cuts) {
+        list.keep(limit);
+        limit = E::of(limit.key(), 0); // a later tie loses to those that are listed
+      }
+      if (next < (source == Source::lists ? joined : end)) continue;
+      if (stage == Stage::part || list.count >= wanted) break;
+      source = Source::row, next = 0, limit = E::last(), list.count = 0;
+    }
+    g = g.afresh(list.count);
     g.barrier();
 
     if (stage == Stage::part) {
@@ -60,16 +89,27 @@ template <class K> struct TopByThreshold {
 private:
   static constexpr int N = kPolicy.stream_items(sizeof(K));
   static constexpr u32 kTile = tile_of(sizeof(K));
-  static constexpr int kBatch = 4; // loads in flight, where they are scattered
+  static constexpr int kBatch = N / 2; // loads in flight, where they are scattered
 
-  // A limit that, most likely, k elements meet. Each group of a row finds the same one.
-  template <class G> SEL_DEVICE E sampled_limit(G &g, List<G, W> &list, const Row<K> &row) const {
-    const Sampling sampling{sample_size, 1, u32(row.length) / sample_size, sigmas};
-    if (row.length <= kTile || sampling.stratum < 2) return E::last();
+  enum class Source : u8 { sample, row, lists };
+
+  SEL_DEVICE Sampling sampling_of(u32 length) const {
+    return {sample_size, 1, length / sample_size, sigmas};
+  }
+
+  // The rank in the sample of a limit that, most likely, k elements meet, or 0 if there is no use
+  // for one. Each group of a row finds the same limit.
+  SEL_DEVICE u32 limit_rank(u32 length) const {
+    const Sampling sampling = sampling_of(length);
+    if (length <= kTile || sampling.stratum < 2) return 0;
     const u32 expected = k / u32(sampling.stratum);
     const u32 rank =
         1 + expected + u32(sampling.margin(float(expected) / float(sample_size), sample_size));
-    if (rank >= sample_size) return E::last();
+    return rank < sample_size ? rank : 0;
+  }
+
+  template <class G> SEL_DEVICE void list_sample(G &g, List<G, W> &list, const Row<K> &row) const {
+    const Sampling sampling = sampling_of(u32(row.length));
     for (u32 first = g.id(); first < sample_size; first += kBatch * kGroup) {
       u32 indices[kBatch];
       K keys[kBatch];
@@ -83,25 +123,21 @@ private:
       for (int i = 0; i < kBatch; ++i) list[first + i * kGroup] = E::of(keys[i], indices[i]);
     }
     list.count = sample_size;
-    return list.limit_of(rank);
   }
 
-  // Lists the elements from `begin` to `end` that may be among the first k. Each tile is asked for
-  // while the one before it is worked on.
+  // Lists the elements from `tile` on that meet the limit, and returns where it stopped: at `end`
+  // or past it, or at a tile that does not fit. Each tile is asked for while the one before it is
+  // worked on.
   template <class G>
-  SEL_DEVICE void stream(G &g, List<G, W> &list, const Row<K> &row, u32 begin, u32 end,
-                         bool samples) const {
-    if (begin == end) return;
+  SEL_DEVICE u32 list_row(G &g, List<G, W> &list, const Row<K> &row, u32 tile, u32 end,
+                          E limit) const {
     const Row<K> plain{row.data, end, row.stride, {}};
     const u32 stretch = g.sub_group() * N * kSubGroup;
     K raws[N];
-    const auto load = [&](u32 tile) SEL_INLINED {
-      return plain.template load<List<G, W>::kPack>(raws, tile + stretch, g.lane(), kSubGroup);
+    const auto load = [&](u32 first) SEL_INLINED {
+      return plain.template load<List<G, W>::kPack>(raws, first + stretch, g.lane(), kSubGroup);
     };
-    int real = load(begin);
-    E limit = samples ? sampled_limit(g, list, row) : E::last();
-    list.count = 0;
-    for (u32 tile = begin; tile < end; tile += kTile) {
+    for (int real = load(tile); tile < end; tile += kTile) {
       K keys[N];
       row.codec.encode(raws, keys, Unrolled<N>{});
       // Ties with the limit are taken a whole tile at a time.
@@ -111,46 +147,50 @@ private:
       if (tile + kTile < end) real = load(tile + kTile);
 
       const auto places = list.template places_of<N>(chosen);
-      if (list.count + places.total > list.kRoom) {
-        limit = E::of(list.cut(k).key(), 0); // a later tie loses to those that are listed
-      }
+      if (list.count + places.total > list.kRoom) break;
       list.template append<N>(places, [&](int j) SEL_INLINED {
         return E::of(keys[j], tile + list.template place<N>(j));
       });
     }
+    return tile;
   }
 
-  // Lists what the parts have listed.
-  template <class G> SEL_DEVICE void join(G &g, Local &local, List<G, W> &list, i64 number) const {
+  // Finds where each part's list starts in their join, and returns the length of that.
+  template <class G> SEL_DEVICE u32 find_lists(G &g, Local &local, i64 number) const {
     const u32 lists = u32(parts.value());
     const u32 own = u32(g.id()) < lists ? space.counts[number * lists + g.id()] : 0;
     local.starts[g.id()] = group_scan(g, own, local.list.sums[2]);
     const u32 total = total_of(g, local.list.sums[2]);
     g.barrier();
+    return total;
+  }
+
+  // Lists what fits of that join, from the entry `done` on, and returns where it stopped.
+  template <class G>
+  SEL_DEVICE u32 list_parts(G &g, Local &local, List<G, W> &list, i64 number, u32 done,
+                            u32 total) const {
+    const u32 lists = u32(parts.value()), taken = least(total - done, list.kRoom - list.count);
     const E *entries = static_cast<const E *>(space.entries) + number * lists * k;
-    for (u32 done = 0; done < total;) {
-      if (list.count > k) list.cut(k);
-      const u32 taken = least(total - done, list.kRoom - list.count);
-      for (u32 first = g.id(); first < taken; first += kBatch * kGroup) {
-        u32 wanted[kBatch], parts_before[kBatch] = {};
-        E batch[kBatch];
+    for (u32 first = g.id(); first < taken; first += kBatch * kGroup) {
+      u32 wanted[kBatch], parts_before[kBatch] = {};
+      E batch[kBatch];
 #pragma unroll
-        for (int i = 0; i < kBatch; ++i) wanted[i] = done + least(first + i * kGroup, taken - 1);
-        for (u32 step = 1 << highest_bit(lists - 1); step > 0; step /= 2) {
-#pragma unroll
-          for (int i = 0; i < kBatch; ++i)
-            parts_before[i] += local.starts[parts_before[i] + step] <= wanted[i] ? step : 0;
-        }
+      for (int i = 0; i < kBatch; ++i) wanted[i] = done + least(first + i * kGroup, taken - 1);
+      for (u32 step = 1 << highest_bit(lists - 1); step > 0; step /= 2) {
 #pragma unroll
         for (int i = 0; i < kBatch; ++i)
-          batch[i] = entries[parts_before[i] * k + wanted[i] - local.starts[parts_before[i]]];
-#pragma unroll
-        for (int i = 0; i < kBatch; ++i) {
-          if (first + i * kGroup < taken) list[list.count + first + i * kGroup] = batch[i];
-        }
+          parts_before[i] += local.starts[parts_before[i] + step] <= wanted[i] ? step : 0;
       }
-      list.count += taken, done += taken;
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i)
+        batch[i] = entries[parts_before[i] * k + wanted[i] - local.starts[parts_before[i]]];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        if (first + i * kGroup < taken) list[list.count + first + i * kGroup] = batch[i];
+      }
     }
+    list.count += taken;
+    return done + taken;
   }
 
   // The list has `count` entries. The results past those are for elements past the row's length.

@@ -36,7 +36,7 @@ public:
 
   u32 count = 0;
 
-  SEL_DEVICE List(G &g, ListLocal<W> &local) : g_(g), local_(local), team_(g, local.team, kGroup) {
+  SEL_DEVICE List(G &g, ListLocal<W> &local) : g_(g), local_(local) {
     clear_bins(g, local.bins, 1 << local.kBinBits);
   }
 
@@ -89,12 +89,14 @@ public:
   // A limit that exactly the k least entries do not exceed. Its index is the greatest possible,
   // unless it has to divide ties. It starts with a barrier.
   SEL_DEVICE E limit_of(u32 k) {
+    g_ = g_.afresh(count);
     g_.barrier();
     W low = kMaxKey<W>, high = 0;
     for_each([&](E entry, bool is_real) SEL_INLINED {
       if (is_real) low = least(low, entry.key()), high = greatest(high, entry.key());
     });
-    Range<W> keys{team_.min(low), team_.max(high), count, k};
+    Team<G> team(g_, local_.team, kGroup);
+    Range<W> keys{team.min(low), team.max(high), count, k};
     narrow(keys, [](E entry) { return entry.key(); }, [](E) { return true; });
     Range<u32> ties{(*this)[0].index(), (*this)[count - 1].index(), keys.count, keys.wanted};
     narrow(
@@ -103,13 +105,13 @@ public:
     return E::of(keys.high, keys.count == keys.wanted ? ~u32(0) : ties.high);
   }
 
-  // Keeps the k least entries, and returns their limit.
-  SEL_DEVICE E cut(u32 k) {
+  // Drops the entries that exceed the limit.
+  SEL_DEVICE void keep(E limit) {
     constexpr int N = sizeof(W) == 4 && kRoom % (8 * kGroup) == 0 ? 8 : 4;
-    const E limit = limit_of(k);
     const u32 old_count = count;
     count = 0;
     for (u32 first = 0; first < old_count; first += N * kGroup) {
+      g_ = g_.afresh(first);
       E entries[N];
       u32 chosen = 0;
 #pragma unroll
@@ -119,7 +121,6 @@ public:
       }
       append<N>(places_of<N>(chosen), [&](int j) SEL_INLINED { return entries[j]; });
     }
-    return limit;
   }
 
 private:
@@ -131,7 +132,6 @@ private:
 
   G &g_;
   ListLocal<W> &local_;
-  Team<G> team_;
   int turn_ = 0;
 
   // Calls visit(entry, is_real), also for some slots past the last.
@@ -151,6 +151,7 @@ private:
   SEL_DEVICE void narrow(Range<V> &range, ValueOf value_of, Counts counts) {
     constexpr int kEach = (1 << ListLocal<W>::kBinBits) / kGroup;
     while (range.count != range.wanted && range.low != range.high) {
+      g_ = g_.afresh(range.count);
       const V width = range.high - range.low;
       const int shift = greatest(bit_length(width) - local_.kBinBits, 0);
       for_each([&](E entry, bool is_real) SEL_INLINED {

@@ -68,7 +68,7 @@ void write_runs(const run_lengths::RunsOfRow<Reader> row, const run_lengths::Run
     }
     for (; starts; starts &= starts - 1) {
       const i64 start = first + std::countr_zero(starts);
-      results.start_run(count++, start, last_start);
+      results.start_run(count++, start, results.elements[start], last_start);
       last_start = start;
     }
   }

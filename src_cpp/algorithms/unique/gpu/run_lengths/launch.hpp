@@ -8,14 +8,16 @@
 
 namespace sel::run_lengths {
 
-// Calls visit(i, starts) for each stretch of one element to a lane. This lane has element i, which
-// may be past the row's end, and `starts` has a bit for each lane whose element starts a run.
+// Calls visit(i, starts, read) for each stretch of one element to a lane. This lane has element i,
+// which may be past the row's end, and `starts` has a bit for each lane whose element starts a run.
+// read(elements) gives elements[i], from a register if it can.
 template <class G, class Visit>
 SEL_DEVICE void walk(G &g, const RunsOfRow<NumberReader> &row, i64 first, Visit visit) {
   const i64 end = least(first + row.chunk, row.length);
   for (i64 at = first; at < end; at += kSubGroup) {
     const i64 i = at + g.lane();
-    visit(i, g.ballot(row.starts_run(least(i, end - 1)) & (i < end)));
+    visit(i, g.ballot(row.starts_run(least(i, end - 1)) & (i < end)),
+          [&](const auto *elements) { return elements[i]; });
   }
 }
 
@@ -37,7 +39,10 @@ SEL_DEVICE void walk(G &g, const RunsOfRow<KeyReader<K>> &row, i64 first, Visit 
     }
     own &= real;
 #pragma unroll
-    for (int j = 0; j < kLoads; ++j) visit(at + j * kSubGroup + g.lane(), g.ballot(own >> j & 1));
+    for (int j = 0; j < kLoads; ++j) {
+      const i64 i = at + j * kSubGroup + g.lane();
+      visit(i, g.ballot(own >> j & 1), [&](const K *) { return chunk.bits(keys[j], i); });
+    }
   }
 }
 
@@ -49,7 +54,7 @@ template <class Reader> struct CountRunsKernel : Walker {
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
     const i64 chunk = number(g);
     i64 count = 0;
-    walk(g, row, chunk * row.chunk, [&](i64, u32 starts) { count += count_bits(starts); });
+    walk(g, row, chunk * row.chunk, [&](i64, u32 starts, auto) { count += count_bits(starts); });
     if (g.lane() == 0 && chunk < chunks) counts[chunk] = count;
   }
 };
@@ -58,7 +63,7 @@ template <class Reader, class T> struct WriteRunsKernel : Walker {
   RunsOfRow<Reader> row;
   const i64 *offsets;
   RunResults<T> results;
-  bool stays_sorted; // the inverse does
+  IndexedResult *pairs; // null, unless the inverse is left there for `unsort`
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &) const {
     const i64 chunk = number(g), first = chunk * row.chunk;
@@ -68,21 +73,35 @@ template <class Reader, class T> struct WriteRunsKernel : Walker {
     if (runs == offsets[chunk + 1] && !is_last && !results.inverse) return;
 
     i64 last_start = results.counts && first > 0 ? row.start_of(first - 1) : 0;
-    walk(g, row, first, [&](i64 i, u32 starts) {
+    walk(g, row, first, [&](i64 i, u32 starts, auto read) SEL_INLINED {
       const auto latest = [&](u32 among) {
         return among ? i - g.lane() + bit_length(among) - 1 : last_start;
       };
       const bool starts_run = starts >> g.lane() & 1;
       const i64 before = runs + count_bits(earlier(g, starts));
-      if (starts_run) results.start_run(before, i, latest(earlier(g, starts)));
-      if (results.inverse && i < least(first + row.chunk, row.length))
-        results.inverse[stays_sorted ? i : results.order[i]] = before + starts_run - 1;
+      if (starts_run)
+        results.start_run(before, i, read(results.elements), latest(earlier(g, starts)));
+      if (results.inverse && i < least(first + row.chunk, row.length)) {
+        const i64 index = results.order[i], run = before + starts_run - 1;
+        if (pairs) {
+          pairs[i] = {u32(index), u32(run)};
+        } else {
+          results.inverse[index] = run;
+        }
+      }
       runs += count_bits(starts);
       last_start = latest(starts);
     });
     if (is_last && results.counts && g.lane() == 0)
       results.counts[runs - 1] = row.length - last_start;
   }
+};
+
+struct WriteInverse {
+  i64 *inverse;
+  const i64 *runs; // their number
+
+  SEL_FN void operator()(i64 at, u32 run) const { inverse[at] = least<i64>(run, *runs - 1); }
 };
 
 template <class K, class B>
@@ -97,14 +116,16 @@ void launch(B &backend, const Strategy &, const Job<op::CountRuns> &job) {
 
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::WriteRuns> &job) {
+  const op::WriteRuns &request = job.request;
+  auto *pairs = plan.unsort ? reinterpret_cast<IndexedResult *>(request.inverse.data) : nullptr;
   with_row<K>(job, [&]<class Reader, class T>(const RunsOfRow<Reader> &row, T) {
     const WriteRunsKernel<Reader, T> kernel{
-        {}, row, job.request.offsets.data, results_of<T>(job), plan.unsort.has_value()};
-    launch_walkers(backend, kernel, job.request.chunks);
+        {}, row, request.offsets.data, results_of<T>(job), pairs};
+    launch_walkers(backend, kernel, request.chunks);
   });
   if (plan.unsort)
-    unsort(backend, *plan.unsort, job.rows, job.blocks, job.request.inverse.data,
-           indices_of(job.request.order));
+    unsort(backend, *plan.unsort, job.rows, job.blocks, pairs,
+           WriteInverse{request.inverse.data, request.offsets.data + request.chunks});
 }
 
 } // namespace sel::run_lengths

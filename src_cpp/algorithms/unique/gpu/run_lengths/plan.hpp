@@ -1,7 +1,7 @@
 // run_lengths: the runs of equal elements in a sorted row, which is cut into chunks. CountRuns
 // counts the runs that start in each chunk, and sums those counts. Once the total has sized the
 // results, WriteRuns finds the same starts again and writes each run in its place. The inverse of a
-// very long row is first written in sorted order, and then moved by primitives/gpu/unsort.hpp.
+// very long row goes back to its elements through primitives/gpu/unsort.hpp.
 #pragma once
 
 #include "algorithms/unique/requests.hpp"
