@@ -19,6 +19,7 @@ import jax
 import jax.numpy as jnp
 
 Function = Callable[[Any], Any]
+QUEUED = 20  # calls before one wait
 FIVE = [0.05, 0.25, 0.5, 0.75, 0.95]
 
 
@@ -47,14 +48,14 @@ def cases(size: int) -> list[tuple[str, tuple[int, ...], Function, Function]]:
     ]
 
 
-def finished(function: Function, x: Any) -> Any:
-    return jax.block_until_ready(function(x))
+def finished(function: Function, x: Any, calls: int = 1) -> Any:
+    return jax.block_until_ready([function(x) for _ in range(calls)])
 
 
-def finished_in(library: Library, function: Function, x: Any) -> Any:
-    result = function(x)
+def finished_in(library: Library, function: Function, x: Any, calls: int = 1) -> Any:
+    results = [function(x) for _ in range(calls)]
     library.wait()
-    return result
+    return results
 
 
 def run_device(device: Device, options: Options) -> None:
@@ -71,11 +72,16 @@ def run_device(device: Device, options: Options) -> None:
             raise AssertionError(f"{title}: JAX's array has another answer than {library}'s")
 
         functions = {"jit": jax.jit(ours), "eager": ours}
-        runs: dict[str, Run] = {
+        runs: dict[str, Callable[..., Any]] = {
             way: partial(finished, function, x) for way, function in functions.items()
         }
         runs["plain"] = partial(finished_in, library, ours, plain)
         times = clock.take_turns(runs)
+        if device.is_gpu:
+            queued: dict[str, Run] = {
+                f"queued {way}": partial(runs[way], QUEUED) for way in ("jit", "plain")
+            }
+            times |= {way: time / QUEUED for way, time in clock.take_turns(queued).items()}
         if not options.ours:
             times["jax"] = clock.best(partial(finished, jax.jit(theirs), x))
         print(f"{title:56}", *(f"{way} {time:.4g}" for way, time in times.items()), flush=True)

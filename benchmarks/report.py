@@ -211,28 +211,20 @@ def graphs_section(figures: Row) -> list[str]:
 
 def jax_section(figures: Row) -> list[str]:
     plain = {"numpy": "NumPy", "torch": "torch"}[figures["plain"]]
-    header = [
-        "call",
-        "ours under jit, ms",
-        "JAX's own, ms",
-        "lead",
-        "ours, eager",
-        f"ours on {plain}",
-    ]
+    method = f"JAX {figures['jax']}, whose own functions run under `jit` too. Indices are int32."
+    others = {"eager": "ours, eager", "plain": f"ours on {plain}"}
+    if "queued jit" in figures["rows"][0]:
+        method += " The last two columns give the time for each of 20 calls that share one wait."
+        others |= {"queued jit": "queued under jit", "queued plain": f"queued on {plain}"}
+    header = ["call", "ours under jit, ms", "JAX's own, ms", "lead", *others.values()]
 
     def cells(row: Row) -> list[str]:
-        jit, theirs, *others = (row[way] for way in ("jit", "jax", "eager", "plain"))
-        return [
-            row["title"],
-            number(jit),
-            number(theirs),
-            ratio(theirs / jit),
-            *map(number, others),
-        ]
+        against = [number(row["jit"]), number(row["jax"]), ratio(row["jax"] / row["jit"])]
+        return [row["title"], *against, *(number(row[way]) for way in others)]
 
     return [
         "### JAX arrays",
-        f"JAX {figures['jax']}, whose own functions run under `jit` too. Indices are int32.",
+        method,
         table(header, map(cells, figures["rows"])),
     ]
 

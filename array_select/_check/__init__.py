@@ -10,9 +10,11 @@ import signal
 import sys
 from collections.abc import Sequence
 
+import numpy as np
+
 from .._engine.overrides import override
 from . import devices, timing, trials
-from .cases import HOST_CASES, KERNEL_CASES, Case
+from .cases import HOST_CASES, KERNEL_CASES, Case, serves
 from .devices import CheckedDevice
 
 DTYPES = ("uint8", "float16", "float32", "int64", "float64")  # every width of key, and both kinds
@@ -35,7 +37,7 @@ def check_strategy(device: CheckedDevice, cases: list[Case], dtypes: Sequence[st
     facts = device.facts._replace(is_cpu=cases[0] in HOST_CASES)
     faults = []
     for dtype in dtypes:
-        if dtype in device.lacks:
+        if dtype in device.lacks or not serves(cases[0].strategy, np.dtype(dtype).itemsize):
             continue
         say(f" {dtype}", end="")
         for case in cases:

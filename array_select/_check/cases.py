@@ -34,6 +34,7 @@ MANY_GROUPS = {"select_part": 500, "groups_per_unit": 64}
 FEW_DIGITS = {"few_digits_length": 0}  # sample_sort tries that way in a row of any length
 LEVELS = {"sample_fan_out": 3, "fullest_percent": 20}  # it deals a short row several times
 OVERFULL = {"sample_fan_out": 2, "fullest_percent": 10**6}  # its buckets do not fit on chip
+UNSORTED = {"unsort_length": 512, "unsort_digit_bits": 1}  # ranks go back in several deals
 SHARED_LISTS = {"threshold_lone_tiles": 1, "threshold_groups_per_unit": 64}  # groups share a row
 SHARED = {"host_grain": 16, "host_split_length": 64}  # threads share a row
 DEALT = {"host_deal_length": 0}  # host_adaptive_sort deals a row of any length
@@ -53,6 +54,11 @@ SMALL_TILES = {  # of the host's moving windows
     "host_ranked_tile": 200,
     "host_ranked_ratio": 3,
 }
+
+
+def serves(strategy: str, itemsize: int) -> bool:
+    """Whether the strategy takes elements of this many bytes."""
+    return strategy != "sample_sort" or itemsize >= 4
 
 
 class Case(NamedTuple):
@@ -97,7 +103,7 @@ KERNEL_CASES = [
     Case("top_p_histogram", 5000, {"top_p_part": 10**9}),
     Case("top_p_histogram", 9000, {**SHARED_TOP_P, "top_p_bins": 64}),
     *(Case(step, 5000, DIGESTS) for step in STEPS),
-    *(Case(step, 5000, {"unsort_length": 512}) for step in ("ranks", "run_lengths")),
+    *(Case(step, 5000, UNSORTED) for step in ("ranks", "run_lengths")),
     Case("group_by_label", 5000, {"seated_groups": 0}),
 ]
 HOST_CASES = [

@@ -87,6 +87,8 @@ def ranking_trials(
     if strategy in cases.SORTS:
         yield Trial(sort, (array,), along, (Answer(reference.sorted),))
         yield Trial(argsort, (array,), along, (Answer(reference.order),))
+        both = Answer(reference.sorted), Answer(reference.order)
+        yield Trial(sort, (array,), {**along, "return_indices": True}, both)
     if strategy in cases.TOP_KS:
         k = min(length, 5)
         yield Trial(top_k, (array, k), {**along, "mode": "smallest"}, reference.at(range(k)))
@@ -177,6 +179,11 @@ def elementwise_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial
     first = Reference(x[:9], 0).order
     options = {"lengths": device.put(np.array(9)), "mode": "smallest"}
     yield Trial(top_k, (array, 11), options, (None, Answer(np.append(first, [-1, -1]))))
+    if x.dtype.kind == "f":  # a long row is filled in around its top_k
+        logits = np.resize(np.nan_to_num(x), 2**14)
+        kept, first = np.full_like(logits, -np.inf), np.argsort(-logits, kind="stable")[:3]
+        kept[first] = logits[first]
+        yield Trial(keep_top, (device.put(logits),), {"k": 3}, (Answer(kept),))
     if x.itemsize < 8:  # so both keys are packed into one
         yield Trial(lexsort, ((array, array[:]),), {}, (Answer(reference.order),))
 

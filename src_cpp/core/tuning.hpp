@@ -71,4 +71,9 @@ SEL_THRESHOLD(host_grain, 32768);
 SEL_THRESHOLD(host_split_length, 131072);
 SEL_THRESHOLD(host_idle_ratio, 4);
 
+// On a GPU, results go back to their elements by primitives/gpu/unsort.hpp if n >= unsort_length.
+SEL_THRESHOLD(unsort_length, 1 << 21);
+// Each of its deals divides a window into at most 2^unsort_digit_bits.
+SEL_THRESHOLD(unsort_digit_bits, 8);
+
 } // namespace sel

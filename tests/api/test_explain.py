@@ -57,7 +57,8 @@ def test_the_copy_into_a_strided_out_is_the_last_step(library):
     [
         ("float32", 100_000, 50, {}, ["top_k"]),
         ("float32", 100_000, 50, {"sorted": False}, ["top_k", "order_top"]),
-        ("float32", 100_000, 2000, {}, ["top_k", "order_top"]),
+        ("float32", 100_000, 2000, {}, ["top_k"]),
+        ("float32", 5_000_000, 2000, {}, ["top_k", "order_top"]),
         ("float32", 100_000, 5000, {"sorted": False}, ["top_k"]),
         ("float32", 100_000, 5000, {}, ["sort", "copy", "take"]),
         # Too many for order_top, but sorted already.

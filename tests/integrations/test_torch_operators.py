@@ -243,7 +243,8 @@ def test_a_program_that_the_first_release_exported_still_runs():
 
     program = torch.export.load(Path(__file__).with_name("exported_by_0.1.0.pt2")).module()
     x = torch.from_numpy(np.random.default_rng(0).permutation(35).reshape(5, 7) / 4)
-    results = program(x.requires_grad_()), everything(x, side=1)
+    released = [name for name in CALLS if name != "sort with indices"]
+    results = program(x.requires_grad_()), everything(x, 1, released)
     assert_close(*results)
     losses = [sum((a**2).sum() for a in own if a.requires_grad) for own in results]
     assert_close(*(torch.autograd.grad(loss, x) for loss in losses))

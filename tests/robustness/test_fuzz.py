@@ -24,7 +24,7 @@ from strategy_cases import CASES, THREADS, longest
 from support import DEVICES, GPU, LIBRARIES, WIDTHS, Check, assert_same, groups_may_wait, held_by
 
 import array_select as sel
-from array_select._check.cases import EXTREMES, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS
+from array_select._check.cases import EXTREMES, QUANTILES, SELECTS, SHARED, SORTS, TOP_KS, serves
 from array_select._engine.overrides import override
 
 _first, _, _last = os.environ.get("FUZZ_SEEDS", "0").partition("-")
@@ -181,6 +181,7 @@ def sort(trial, strategy):
     check.sort(axis=axis, **trial.ordering())
     if has_indices(trial, strategy):
         check.argsort(axis=axis, **trial.ordering(), **trial.index_dtype())
+        check.sort_with_indices(axis=axis, **trial.ordering())
 
 
 def top_k(trial, strategy):
@@ -189,7 +190,7 @@ def top_k(trial, strategy):
     # A tournament gives way to another strategy on a row of several strides.
     gives_way = strategy == "tournament" and len(trial.layout.axes) > 1
     check, axis = trial.rows(None if gives_way else strategy)
-    most = {"short_list": 8, "tournament": 256}.get(strategy, trial.length)
+    most = {"short_list": 8, "tournament": 256, "threshold": 1024}.get(strategy, trial.length)
     check.top_k(
         between(trial.rng, 1, min(trial.pick(8, 200, 200, most), most, trial.length)),
         axis=axis,
@@ -244,6 +245,8 @@ SERVED_BY = {
 @fuzzed
 def test_strategy(fuzz, library, name, width):
     strategy, facts, tuning, _ = CASES[name]
+    if not serves(strategy, width // 8):
+        pytest.skip("the strategy is for wider keys")
     operations = [operation for operation, served in SERVED_BY.items() if strategy in served]
     assert operations, f"no operation is known to use {strategy}"
 

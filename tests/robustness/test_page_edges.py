@@ -14,7 +14,7 @@ import pytest
 from support import GPU, SYCL_MARKS, USM, needs_host
 
 from array_select._check import devices, trials
-from array_select._check.cases import HOST_CASES, KERNEL_CASES
+from array_select._check.cases import HOST_CASES, KERNEL_CASES, serves
 from array_select._engine.overrides import override
 
 pytestmark = needs_host
@@ -45,6 +45,8 @@ def against_a_forbidden_page(x, side):
 def test_an_input_between_forbidden_pages(case, dtype):
     if case.strategy == "statistics" and dtype != "float32":
         pytest.skip("a CPU compiles these kernels slowly, and they load as the others do")
+    if not serves(case.strategy, np.dtype(dtype).itemsize):
+        pytest.skip("the strategy is for wider keys")
     host = devices.find()["host"]()
     facts = host.facts._replace(compute_units=3) if case in HOST_CASES else GPU
     for side in ("start", "end"):

@@ -8,6 +8,7 @@ import pytest
 from strategy_cases import CASES, cases_of, longest
 from support import WIDTHS, Check, groups_may_wait, held_by
 
+from array_select._check.cases import serves
 from array_select._engine.overrides import override
 
 
@@ -18,7 +19,7 @@ def inputs(device, name, width):
         pytest.skip("a strategy for CPU queues")
     if facts.groups_progress and not groups_may_wait(device):
         pytest.skip("this device's groups may not wait for each other")
-    if strategy == "sample_sort" and width < 32:
+    if not serves(strategy, width // 8):
         pytest.skip("narrow keys are left to radix_sort")
     lengths = [n for n in lengths if n <= longest(strategy, width)]
     dtypes = held_by(device, WIDTHS[width])

@@ -29,6 +29,8 @@ from array_select._check.cases import (
     STEPS,
     TOP_KS,
     TOP_PS,
+    UNSORTED,
+    serves,
 )
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
@@ -38,6 +40,10 @@ def exercise(check, strategy, axis, length):
     if strategy in SORTS:
         check.sort(axis=axis)
         check.argsort(axis=axis)
+    if strategy == "sample_sort":
+        check.sort_with_indices(axis=axis)
+    if strategy == "threshold":
+        check.top_k(700, axis=axis, sorted=not axis)
     if strategy in TOP_KS:
         check.top_k(min(length, 5), axis=axis, sorted=bool(axis))
     if strategy == "host_top_k":
@@ -108,12 +114,18 @@ def exercise_steps(library, dtype):
 
 
 def exercise_large_steps(library, dtype):
-    """What only a large array would reach: searches with a guide."""
+    """What only a large array would reach: searches with a guide, ranks that go back by windows,
+    and keep_top by way of a top_k."""
     x = patterns.make("random", (20_001,), f"i{np.dtype(dtype).itemsize}")
     Check(library, x).compare(sel.isin, (library.put(x[:700]),), {}, np.isin(x, x[:700]))
     row = Check(library, np.sort(x))
     for needles in (x, row.x):
         row.compare(sel.searchsorted, (library.put(needles),), {}, np.searchsorted(row.x, needles))
+    Check(library, x).compare(sel.unique_all, (), {}, oracle.unique_all(x))
+    ranks = library.get(sel.rankdata(library.put(x), "min"))
+    np.testing.assert_array_equal(ranks, np.searchsorted(row.x, x) + 1)
+    if patterns.is_float(np.dtype(dtype)):
+        check_keep_top(library, patterns.make("special", (2, 20_001), dtype), 50, None, 1)
 
 
 def exercise_indices(check):
@@ -169,6 +181,8 @@ def main():
         exercise_times(facts, cases)
     for dtype in sys.argv[1:]:
         for strategy, length, tuning in cases:
+            if not serves(strategy, np.dtype(dtype).itemsize):
+                continue
             length = min(length, longest(strategy, 8 * np.dtype(dtype).itemsize))
             rows = 70 if length <= 100 else 3  # more than a tile of the host's lanes
             for axis, pattern in ((1, "random"), (0, "special")):
@@ -177,7 +191,7 @@ def main():
                     exercise(Check(library, x, strategy=strategy), strategy, axis, length)
         with override(device=facts, sorter_length=0):
             exercise_steps(library, dtype)
-        with override(device=facts, guide_needles=1, needles_per_bucket=1, **DIGESTS):
+        with override(device=facts, guide_needles=1, needles_per_bucket=1, **DIGESTS, **UNSORTED):
             exercise_large_steps(library, dtype)
         print(f"{dtype}: every strategy gave the right answer", flush=True)
 

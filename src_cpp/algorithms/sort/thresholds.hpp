@@ -21,7 +21,7 @@ SEL_THRESHOLD(byte_length, 2048);
 SEL_THRESHOLD(top_k_sort_length, 32);
 SEL_THRESHOLD(top_k_sort_percent, 25);
 
-// sample_sort deals a segment into at most this many buckets.
+// sample_sort deals a segment into at most sample_fan_out buckets.
 SEL_THRESHOLD(sample_fan_out, 256);
 // It takes the fewest levels that make the mean bucket <= tile * fullest_percent / 100,
 SEL_THRESHOLD(fullest_percent, 66);
@@ -29,7 +29,7 @@ SEL_THRESHOLD(fullest_percent, 66);
 SEL_THRESHOLD(filled_percent, 50);
 // or at as little as least_bucket, if there would be fewer than two buckets for each unit.
 SEL_THRESHOLD(least_bucket, 1024);
-// Its sample has bucket_samples * levels entries for each bucket, if those are half full.
+// If buckets are half full, its sample has bucket_samples * min(levels, 2) entries for each.
 SEL_THRESHOLD(bucket_samples, 16);
 
 // radix_sort looks back, where groups may wait, if n >= look_back_tiles * tile. In shorter rows the
@@ -64,6 +64,7 @@ SEL_THRESHOLD(host_count_range, 1 << 17);
 // It deals 8-byte items into buckets if n >= host_deal_length.
 SEL_THRESHOLD(host_deal_length, 1 << 17);
 // Beside indices, it gathers the values if one thread has the row, and n * bytes <=
+// host_gathered_bytes.
 SEL_THRESHOLD(host_gathered_bytes, 4 << 20);
 
 } // namespace sel

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "primitives/gpu/entry.hpp"
-#include "primitives/gpu/key_window.hpp"
+#include "primitives/gpu/key_scaling.hpp"
 #include "primitives/gpu/merge_tile.hpp"
 #include "primitives/gpu/share.hpp"
 
@@ -32,34 +32,34 @@ public:
   template <class G> SEL_DEVICE void sort(G &g, const E (&entries)[N], int count) {
     const auto share = Share<N>::of(g, count);
     clear_bins(g);
-    const Extent extent = extent_of(g, entries, share);
-    if (!kIndexed<E> && extent.low == extent.high) {
-      for (int slot = g.id(); slot < count; slot += kGroup) tile[slot] = E::of(extent.low, 0);
+    const EntryBounds bounds = bounds_of(g, entries, share);
+    if (!kIndexed<E> && bounds.low == bounds.high) {
+      for (int slot = g.id(); slot < count; slot += kGroup) tile[slot] = E::of(bounds.low, 0);
       g.barrier();
       return;
     }
 
-    const Spread spread(extent);
+    const BinMap map(bounds);
     Try attempt = Try::linear;
     int deepest = 0;
     for (;; attempt = Try(int(attempt) + 1)) {
       g = g.afresh(deepest);
-      with_bins(entries, share, spread.afresh(deepest), attempt,
+      with_bins(entries, share, map.afresh(deepest), attempt,
                 [&](int, u32 bin) SEL_INLINED { g.local_add(&bins_[bin], 1); });
       g.barrier();
       deepest = scan(g, attempt == Try::linear);
       g.barrier();
-      if (spread.separates_keys || deepest <= kDeepest || attempt == kLastTry) break;
+      if (map.separates_keys || deepest <= kDeepest || attempt == kLastTry) break;
       clear_bins(g);
       g.barrier();
     }
     u32 slots[Share<N>::kTurn];
     with_bins(
-        entries, share, spread.afresh(deepest), attempt,
+        entries, share, map.afresh(deepest), attempt,
         [&](int j, u32 bin) SEL_INLINED { slots[j % share.kTurn] = g.local_add(&bins_[bin], 1); },
         [&](int j) SEL_INLINED { tile[slots[j % share.kTurn]] = entries[j]; });
     g.barrier();
-    if (spread.separates_keys) return;
+    if (map.separates_keys) return;
 
     g = g.afresh(deepest);
     const bool is_sure = deepest <= kDeepest && attempt != Try::by_index;
@@ -82,32 +82,32 @@ private:
   enum class Try : u8 { linear, by_key, by_index };
   static constexpr Try kLastTry = kIndexed<E> ? Try::by_index : Try::by_key;
 
-  struct Extent {
+  struct EntryBounds {
     K low, high;
     u32 first, last; // of the indices
   };
 
   // An entry's position has its bin of the first try above 16 bits of fraction. Where the keys
   // differ in few bits, the index supplies the rest.
-  struct Spread {
-    KeyWindow<K> window;
+  struct BinMap {
+    LeadingBits<K> window;
     u32 first_index, index_factor;
     Scaling index_share, scaling;
     bool separates_keys; // no bin has two keys, and there is no index to sort by
 
-    SEL_DEVICE Spread(const Extent &extent)
-        : window(extent.low, extent.high), first_index(extent.first) {
-      const int key_bits = bit_length(extent.high - extent.low);
+    SEL_DEVICE BinMap(const EntryBounds &bounds)
+        : window(bounds.low, bounds.high), first_index(bounds.first) {
+      const int key_bits = bit_length(bounds.high - bounds.low);
       const u32 spare = kIndexed<E> && key_bits < 32 ? ~u32(0) >> key_bits : 0;
-      index_factor = kIndexed<E> ? ~u32(0) / (extent.last - extent.first + 1) : 0;
+      index_factor = kIndexed<E> ? ~u32(0) / (bounds.last - bounds.first + 1) : 0;
       index_share = Scaling(~u32(0), spare);
-      scaling = Scaling(window(extent.high) + spare, kBins << 16);
-      separates_keys = !kIndexed<E> && scaling(window(extent.low + 1)) >> 16 != 0;
+      scaling = Scaling(window(bounds.high) + spare, kBins << 16);
+      separates_keys = !kIndexed<E> && scaling(window(bounds.low + 1)) >> 16 != 0;
     }
 
     // Positions are worked out again in each pass, since there are no registers to keep them.
-    SEL_DEVICE Spread afresh(u32 small) const {
-      Spread same = *this;
+    SEL_DEVICE BinMap afresh(u32 small) const {
+      BinMap same = *this;
       same.window = window.afresh(small);
       same.first_index = sel::afresh(first_index, small);
       return same;
@@ -124,7 +124,7 @@ private:
 
   u32 bins_[kPaddingBin + 1];
   u16 first_starts_[kBins + 1]; // of the bins of the first try
-  Extent extents_[kSubGroups];
+  EntryBounds bounds_[kSubGroups];
   u32 sums_[kSubGroups], depths_[kSubGroups];
   Votes votes_;
 
@@ -137,13 +137,13 @@ private:
     for (int i = 0; i < kEach; ++i) bin(g.id() * kEach + i) = 0;
   }
 
-  template <class G> SEL_DEVICE Extent extent_of(G &g, const E (&entries)[N], Share<N> share) {
-    const auto of_sub_group = [&](Extent own) SEL_INLINED {
-      return Extent{sub_group_min(g, own.low), sub_group_max(g, own.high),
-                    kIndexed<E> ? sub_group_min(g, own.first) : 0,
-                    kIndexed<E> ? sub_group_max(g, own.last) : 0};
+  template <class G> SEL_DEVICE EntryBounds bounds_of(G &g, const E (&entries)[N], Share<N> share) {
+    const auto of_sub_group = [&](EntryBounds own) SEL_INLINED {
+      return EntryBounds{sub_group_min(g, own.low), sub_group_max(g, own.high),
+                         kIndexed<E> ? sub_group_min(g, own.first) : 0,
+                         kIndexed<E> ? sub_group_max(g, own.last) : 0};
     };
-    Extent own{kMaxKey<K>, 0, ~u32(0), 0};
+    EntryBounds own{kMaxKey<K>, 0, ~u32(0), 0};
     share.for_each([&](int j) SEL_INLINED {
       own.low = least(own.low, entries[j].key());
       own.high = greatest(own.high, entries[j].key());
@@ -153,27 +153,26 @@ private:
       }
     });
     own = of_sub_group(own);
-    if (g.lane() == 0) extents_[g.sub_group()] = own;
+    if (g.lane() == 0) bounds_[g.sub_group()] = own;
     g.barrier();
-    return of_sub_group(extents_[g.lane() % kSubGroups]);
+    return of_sub_group(bounds_[g.lane() % kSubGroups]);
   }
 
   // Calls use(j, bin) for each register, and then the later steps, as Share::for_each does.
   template <class Use, class... Later>
-  SEL_DEVICE void with_bins(const E (&entries)[N], Share<N> share, const Spread &spread,
-                            Try attempt, Use use, Later... later) {
+  SEL_DEVICE void with_bins(const E (&entries)[N], Share<N> share, const BinMap &map, Try attempt,
+                            Use use, Later... later) {
     u32 bins[Share<N>::kTurn] = {};
     const auto use_bin = [&](int j) SEL_INLINED {
       use(j, j < share.real ? with_gaps(bins[j % share.kTurn]) : kPaddingBin);
     };
-    const auto linear = [&](int j) SEL_INLINED {
-      bins[j % share.kTurn] = spread.position(entries[j]) >> 16;
-    };
+    const auto linear = [&](int j)
+                            SEL_INLINED { bins[j % share.kTurn] = map.position(entries[j]) >> 16; };
     u32 bins_per_rank = 0; // with 16 bits of fraction
     const auto divided = [&](int j) SEL_INLINED {
-      const u32 position = spread.position(entries[j]);
+      const u32 position = map.position(entries[j]);
       const u32 fraction = kIndexed<E> && attempt == Try::by_index
-                               ? spread.index_fraction(entries[j]) >> 16
+                               ? map.index_fraction(entries[j]) >> 16
                                : position & 0xffff;
       const u32 start = first_starts_[position >> 16], end = first_starts_[(position >> 16) + 1];
       const u32 rank = start + ((end - start) * fraction >> 16);

@@ -5,11 +5,6 @@
 
 namespace sel {
 
-// Results go back to their elements by windows if n >= unsort_length.
-SEL_THRESHOLD(unsort_length, 1 << 21);
-// One deal divides a window into at most 2^unsort_digit_bits.
-SEL_THRESHOLD(unsort_digit_bits, 8);
-
 // The results that a group deals at a time, and the length of the last windows.
 constexpr int kUnsortTile = kPolicy.unsort_items * kGroup;
 static_assert(std::has_single_bit(u32(kUnsortTile)));

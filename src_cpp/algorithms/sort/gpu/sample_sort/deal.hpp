@@ -10,7 +10,7 @@
 namespace sel::sample_sort {
 
 // In local memory: what the two kernels below do with a tile once they have it.
-template <class K, class E> class Dealer {
+template <class K, class E> class TileDealer {
 public:
   static constexpr int N = kItems<E>;
 
@@ -20,7 +20,7 @@ public:
   };
 
   // A barrier must come between this and `deal`.
-  template <class G> SEL_DEVICE void prepare(G &g, const Level<E> &level, i64 segment) {
+  template <class G> SEL_DEVICE void prepare(G &g, const DealtLevel<E> &level, i64 segment) {
     splitters_.load(g, level, segment);
 #pragma unroll
     for (int at = 0; at < kCounters; at += kGroup) counters_[at + g.id()] = 0;
@@ -30,7 +30,7 @@ public:
   // entry(j) is that of register j. `ends` is where the tile's first run is to end, and `start` the
   // tile's place among the level's entries.
   template <class G, class EntryOf>
-  SEL_DEVICE void deal(G &g, const Level<E> &level, EntryOf entry, Share<N> share, int count,
+  SEL_DEVICE void deal(G &g, const DealtLevel<E> &level, EntryOf entry, Share<N> share, int count,
                        u16 *ends, i64 start) {
     u32 places[N] = {};
     splitters_.find_buckets(g, level.places, entry, share, u32(start), places);
@@ -75,9 +75,9 @@ private:
     return start;
   }
 
-  template <class G> SEL_DEVICE void write(G &g, Entries<E> entries, i64 start, int count) {
+  template <class G> SEL_DEVICE void write(G &g, DealtEntries<E> entries, i64 start, int count) {
     const u32 id = (g.id() - u32(start)) % kGroup; // each sub-group writes whole cache lines
-    const Entries<E> out = entries.from(start + id);
+    const DealtEntries<E> out = entries.from(start + id);
     if (count == kTile<E>) {
 #pragma unroll
       for (u32 j = 0; j < N; ++j) out.set(j * kGroup, tile[j * kGroup | id]);
@@ -92,13 +92,13 @@ template <class K, class E> struct DealInput {
   static constexpr int kResident = sizeof(E) == 8 ? 2 : 3;
 
   Input<K> input;
-  Level<E> level;
+  DealtLevel<E> level;
   Divisor inner; // the rows if they are columns, which then meet in the cache, or else the tiles
   u32 *tallies;  // for Restore, or null
   const u32 *is_sorted; // as in Sample
 
   struct Local {
-    Dealer<K, E> dealer;
+    TileDealer<K, E> dealer;
     Tally tallies[kSubGroups];
   };
 
@@ -141,12 +141,12 @@ template <class K, class E> struct DealInput {
 template <class K, class E> struct DealAgain {
   static constexpr int kResident = sizeof(E) == 4 ? 3 : 2;
 
-  Level<E> level, parent;
+  DealtLevel<E> level, parent;
   Divisor fan_out, parts, parents; // the last are the parent's segments in a row
 
   struct Local {
-    Dealer<K, E> dealer;
-    Gather<E> gather;
+    TileDealer<K, E> dealer;
+    RunReader<E> gather;
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
@@ -154,7 +154,7 @@ template <class K, class E> struct DealAgain {
     const auto [parent_index, part] = parts.divide(outer);
     const auto [row, parent_number] = parents.divide(parent_index);
     const i64 index = parent_index * level.fan_out + in_parent;
-    const Segment segment = level.bounds[index];
+    const RowSegment segment = level.bounds[index];
     const Bucket<E> bucket = parent.bucket(row, u32(parent_number), u32(in_parent));
     const u32 first_tile =
         level.first_tile(segment, u32(parent_number * level.fan_out + in_parent));

@@ -11,7 +11,7 @@
 namespace sel::sample_sort {
 
 // In local memory. The notes themselves are in `distances`, which the caller lends.
-template <class E> class Gather {
+template <class E> class RunReader {
 public:
   static constexpr int N = kItems<E>;
 
@@ -21,10 +21,10 @@ public:
   // `cursor` on, until it has passed the entry `end`. If those are all the runs, it returns the
   // bucket's place in the row. It ends with a barrier.
   template <class G>
-  SEL_DEVICE Segment note_runs(G &g, Distances &distances, const Bucket<E> &bucket, Cursor cursor,
-                               u32 first, u32 end) {
+  SEL_DEVICE RowSegment note_runs(G &g, Distances &distances, const Bucket<E> &bucket,
+                                  Cursor cursor, u32 first, u32 end) {
     if (g.id() < int(kTile<E> / 32)) heads_[g.id()] = 1;
-    Segment seen{bucket.segment_start, cursor.position};
+    RowSegment seen{bucket.segment_start, cursor.position};
     for (u32 batch = cursor.run; batch < bucket.runs && seen.length < end; batch += 2 * kGroup) {
       const u32 number = batch + 2 * g.id();
       const bool has_runs = batch + 2 * kSubGroup * g.sub_group() < bucket.runs;

@@ -9,13 +9,13 @@
 #pragma once
 
 #include "algorithms/sort/gpu/sample_sort/plan.hpp"
-#include "primitives/gpu/key_window.hpp"
+#include "primitives/gpu/key_scaling.hpp"
 
 namespace sel::sample_sort {
 
-template <class K> struct Guide {
+template <class K> struct SplitterGuide {
   K low, high; // the first splitter and the last
-  KeyWindow<K> window;
+  LeadingBits<K> window;
   // The widest gap between splitters gets no cells. Among floats of both signs, the numbers near
   // zero would otherwise take nearly all of them.
   u32 gap_begin, gap_end;
@@ -36,20 +36,20 @@ struct alignas(kCellsPerBucket) Cells {
 
 // The buckets that may have a key, with 8 bits of fraction: the first and the last have other keys
 // too, and so get a smaller part of this one.
-struct alignas(4) Span {
+struct alignas(4) BucketSpan {
   u16 begin, end;
 };
 
 // Line b of a segment's tables. Splitters past the last are greater than any entry.
 template <class K> struct Line {
   Cells cells;
-  K key;      // of the splitter after bucket b
-  K distinct; // the b-th of the distinct splitters' keys
-  u32 index;  // of the former
-  Span span;  // of the latter
+  K key;           // of the splitter after bucket b
+  K distinct;      // the b-th of the distinct splitters' keys
+  u32 index;       // of the former
+  BucketSpan span; // of the latter
 };
 
-static_assert(sizeof(Guide<u64>) <= kGuideBytes);
+static_assert(sizeof(SplitterGuide<u64>) <= kGuideBytes);
 static_assert(sizeof(Line<u32>) == line_bytes(4) && sizeof(Line<u64>) == line_bytes(8));
 
 } // namespace sel::sample_sort

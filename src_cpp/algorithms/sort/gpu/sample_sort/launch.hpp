@@ -2,21 +2,22 @@
 
 #include "algorithms/sort/gpu/radix_sort/few_digits.hpp"
 #include "algorithms/sort/gpu/sample_sort/deal.hpp"
-#include "algorithms/sort/gpu/sample_sort/finish.hpp"
 #include "algorithms/sort/gpu/sample_sort/sample.hpp"
+#include "algorithms/sort/gpu/sample_sort/sort_bucket.hpp"
 
 #include <utility>
 
 namespace sel::sample_sort {
 
 template <class E>
-Level<E> level_of(const Strategy &plan, const Job<op::Sort> &job, const Space &space, int number) {
+DealtLevel<E> level_of(const Strategy &plan, const Job<op::Sort> &job, const Space &space,
+                       int number) {
   const int later = plan.levels - 1 - number;
   void *entries = later % 2 && !kIndexed<E> ? job.request.values.data : space.entries[later % 2];
   // Sample reads a bucket's ends for thousands of tiles, so for it they have to be neighbours.
   const LevelSpace &tables = space.levels[number];
   return {tables,
-          {static_cast<decltype(Entries<E>::main)>(entries), space.positions[later % 2]},
+          {static_cast<decltype(DealtEntries<E>::main)>(entries), space.positions[later % 2]},
           job.rows.length,
           plan.fan_out,
           plan.places(),
@@ -35,9 +36,9 @@ void launch_with(B &backend, const Strategy &plan, const Job<op::Sort> &job) {
       radix_sort::launch_if_few_digits(backend, *plan.few_digits, job, space.few_digits);
   }
 
-  Level<E> level{};
+  DealtLevel<E> level{};
   for (int number = 0; number < plan.levels; ++number) {
-    const Level<E> parent = std::exchange(level, level_of<E>(plan, job, space, number));
+    const DealtLevel<E> parent = std::exchange(level, level_of<E>(plan, job, space, number));
     const i64 segments = rows * level.segments;
     backend.groups(
         Sample<K, E>{input, level, parent, Divisor(level.segments), plan.sample_bits, is_sorted},
@@ -59,7 +60,7 @@ void launch_with(B &backend, const Strategy &plan, const Job<op::Sort> &job) {
   const Output<K> output = output_of<K>(job);
   const i64 buckets = level.segments * plan.fan_out;
   backend.groups(
-      Finish<K, E>{input, output, level, Divisor(job.rows.out_step != 1 ? rows : buckets)},
+      SortBucket<K, E>{input, output, level, Divisor(job.rows.out_step != 1 ? rows : buckets)},
       rows * buckets, kGroup);
   if (!space.tallies) return;
   const i64 chunk_tiles = ceil_div(tiles, ceil_div(plan.busy_groups / 2, rows));

@@ -11,13 +11,15 @@ template <class E> constexpr int kItems = kPolicy.tile_items(sizeof(E));
 template <class E> constexpr u32 kTile = tile_of(sizeof(E));
 
 // Entries in global memory. Those of 12 bytes lie in two arrays, so that each access is aligned.
-template <class E> struct Entries {
+template <class E> struct DealtEntries {
   static constexpr bool kInParts = sizeof(E) > 8;
 
   std::conditional_t<kInParts, u64, E> *main;
   u32 *positions;
 
-  SEL_FN Entries from(i64 at) const { return {main + at, kInParts ? positions + at : nullptr}; }
+  SEL_FN DealtEntries from(i64 at) const {
+    return {main + at, kInParts ? positions + at : nullptr};
+  }
 
   SEL_FN E get(u32 at) const {
     if constexpr (kInParts) {
@@ -44,7 +46,7 @@ struct Run {
 
 // One bucket of a segment that has been dealt: a run in each of the segment's tiles.
 template <class E> struct Bucket {
-  Entries<E> entries; // the segment's
+  DealtEntries<E> entries; // the segment's
   u32 segment_start;
   u32 runs;
   const u16 *ends;
@@ -60,18 +62,18 @@ template <class E> struct Bucket {
   }
 };
 
-template <class E> struct Level : LevelSpace {
-  Entries<E> entries;
+template <class E> struct DealtLevel : LevelSpace {
+  DealtEntries<E> entries;
   i64 length; // of a row
   int fan_out, places;
   u32 tile_step, bucket_step; // in `ends`
 
-  static SEL_FN u32 tiles_of(Segment segment) {
+  static SEL_FN u32 tiles_of(RowSegment segment) {
     return segment.length / kTile<E> + (segment.length % kTile<E> != 0);
   }
 
   // Adding the segment's number leaves room for the last tile of each, which is not full.
-  static SEL_FN u32 first_tile(Segment segment, u32 number) {
+  static SEL_FN u32 first_tile(RowSegment segment, u32 number) {
     return segment.start / kTile<E> + number;
   }
 
@@ -80,7 +82,7 @@ template <class E> struct Level : LevelSpace {
   }
 
   SEL_FN Bucket<E> bucket(i64 row, u32 segment_number, u32 number) const {
-    const Segment segment = bounds[row * segments + segment_number];
+    const RowSegment segment = bounds[row * segments + segment_number];
     return {entries.from(row * length + segment.start),
             segment.start,
             tiles_of(segment),

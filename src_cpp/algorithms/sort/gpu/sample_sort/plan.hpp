@@ -11,14 +11,15 @@
 // So a bucket is a run in each tile, and nothing has to be counted beforehand. Whoever reads the
 // bucket next gathers those runs: the next level, or
 //
-//   Finish   a group for each bucket of the last level sorts it, and writes the results
+//   SortBucket   a group for each bucket of the last level sorts it, and writes the results
 //
 // Deals are not stable. With indices that does not matter, since a key and its index move together
 // and are compared together. Without them, equal keys have equal bits, except for zeros and NaNs:
 //
-//   Restore  copies those from the input again, in their order
+//   Restore   copies those from the input again, in their order
 //
-// A bad sample makes a bucket too long for local memory. Finish then merges it in global memory.
+// A bad sample makes a bucket too long for local memory. SortBucket then merges it in global
+// memory.
 #pragma once
 
 #include "algorithms/sort/gpu/radix_sort/plan.hpp"
@@ -32,14 +33,14 @@ namespace sel::sample_sort {
 constexpr int kMaxLevels = 4;
 constexpr int kCellsPerBucket = 8; // in a segment's guide
 
-// The entries in a tile, which is also the most that Finish sorts at once.
+// The entries in a tile, which is also the most that SortBucket sorts at once.
 constexpr int tile_of(int entry_bytes) { return kGroup * kPolicy.tile_items(entry_bytes); }
 
 // An item looks after each bucket, and a run should be long enough to fill a transaction.
 constexpr int max_fan_out(int entry_bytes) { return least(kGroup, tile_of(entry_bytes) / 16); }
 
 // A stretch of a row's sorted order.
-struct Segment {
+struct RowSegment {
   u32 start, length;
 };
 
@@ -56,7 +57,7 @@ constexpr int line_bytes(int key_bytes) { return kCellsPerBucket + 2 * key_bytes
 // What a level leaves in memory. Each table has the rows one after another.
 struct LevelSpace {
   i64 segments, tiles; // to a row. Some of the tiles' numbers are not used
-  Segment *bounds;     // [segment]
+  RowSegment *bounds;  // [segment]
   void *guides;        // [segment]
   void *lines;         // [segment][bucket]
   Cursor *cursors;     // [tile]
@@ -135,7 +136,7 @@ struct Strategy {
       level.segments = power(fan_out, number);
       level.tiles = n / tile + level.segments;
       const i64 segments = rows * level.segments;
-      level.bounds = tables.take<Segment>(segments);
+      level.bounds = tables.take<RowSegment>(segments);
       level.guides = tables.take(segments * kGuideBytes);
       level.lines = tables.take(segments * places() * line_bytes(task.key_bytes()));
       level.cursors = tables.take<Cursor>(number > 0 ? rows * level.tiles : 0);
@@ -152,7 +153,8 @@ struct Strategy {
       space.positions[b] = arena.take<u32>(entry_bytes(task) > 8 ? entries : 0);
     }
     space.few_digits.keys[0] = space.entries[0];
-    space.few_digits.positions[0] = space.positions[0];
+    // The second is never used, but the CPU runtime may load from it all the same.
+    space.few_digits.positions[0] = space.few_digits.positions[1] = space.positions[0];
     space.bytes = arena.sizes();
     return space;
   }

@@ -14,10 +14,10 @@ template <class K, class E> struct Sample {
   static constexpr int kResident = 2;
 
   Input<K> input;
-  Level<E> level, parent; // the first level has no parent
-  Divisor segments;       // to a row
-  int bits;               // the sample has 2^bits entries
-  const u32 *is_sorted;   // null, or whether few_digits.hpp has done the job
+  DealtLevel<E> level, parent; // the first level has no parent
+  Divisor segments;            // to a row
+  int bits;                    // the sample has 2^bits entries
+  const u32 *is_sorted;        // null, or whether few_digits.hpp has done the job
 
   struct Local {
     BinSort<E, N> sorter;
@@ -31,7 +31,7 @@ template <class K, class E> struct Sample {
     const int size = 1 << bits;
     const auto share = Share<N>::of(g, size);
     E entries[N];
-    Segment segment{0, is_sorted && *is_sorted ? 0 : u32(input.rows.length)};
+    RowSegment segment{0, is_sorted && *is_sorted ? 0 : u32(input.rows.length)};
     if (level.segments == 1) {
       const Row<K> source = input.row(row);
       const auto at = [&](int j) {
@@ -78,7 +78,7 @@ private:
   // sample in the sorter's words. For the sample, the runs count in the order of the items that
   // read them.
   template <class G>
-  SEL_DEVICE Segment survey(G &g, Local &local, Bucket<E> bucket, i64 row, u32 number) const {
+  SEL_DEVICE RowSegment survey(G &g, Local &local, Bucket<E> bucket, i64 row, u32 number) const {
     constexpr u32 kStep = kInFlight * kSubGroup;
     const u32 stretch = (bucket.runs + kGroup - 1) / kGroup * kSubGroup;
     const u32 first = g.sub_group() * stretch, end = least(first + stretch, bucket.runs);
@@ -94,8 +94,8 @@ private:
     begins = g.sum(begins);
     if (g.lane() == 0) local.begins[g.sub_group()] = begins;
     u32 own = group_scan(g, length, local.lengths); // the entries before this item's next run
-    const Segment segment{bucket.segment_start + total_of(g, local.begins),
-                          total_of(g, local.lengths)};
+    const RowSegment segment{bucket.segment_start + total_of(g, local.begins),
+                             total_of(g, local.lengths)};
 
     Cursor *cursors = level.cursors + row * level.tiles + level.first_tile(segment, number);
     const u32 size = 1u << bits;
@@ -146,7 +146,7 @@ private:
     const K key = splitter.key();
     const u32 begin = partition_point(size, [&](u32 i) { return sample[i].key() < key; });
     const u32 end = partition_point(size, [&](u32 i) { return sample[i].key() <= key; });
-    const Span span{bucket_of(begin), bucket_of(end)};
+    const BucketSpan span{bucket_of(begin), bucket_of(end)};
     const bool is_real = g.id() < level.fan_out - 1,
                is_first = is_real && span.begin >> 8 == g.id();
     const u32 number = group_scan(g, u32(is_first), local.lengths) + is_first - 1;
@@ -171,7 +171,7 @@ private:
   template <class G> SEL_DEVICE void make_guide(G &g, Local &local, Splitter own) const {
     Team<G> team(g, local.team, kGroup);
     const int cells = level.places * kCellsPerBucket;
-    Guide<K> guide;
+    SplitterGuide<K> guide;
     guide.low = local.sorter.tile[last_of(0)].key();
     guide.high = local.sorter.tile[last_of(level.fan_out)].key();
     guide.window = {guide.low, guide.high};
@@ -191,7 +191,7 @@ private:
       return partition_point(own.distinct, [&](u32 b) { return local.cells[b] < cell; });
     };
     guide.first_step = 1 << highest_bit(team.max(own.number + 1 - splitters_before(own_cell)));
-    if (g.id() == 0) static_cast<Guide<K> *>(level.guides)[g.index()] = guide;
+    if (g.id() == 0) static_cast<SplitterGuide<K> *>(level.guides)[g.index()] = guide;
     if (g.id() >= level.places) return;
 
     Cells own_cells;

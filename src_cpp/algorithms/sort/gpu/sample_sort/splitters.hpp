@@ -12,7 +12,7 @@ public:
   static constexpr int N = kItems<E>;
 
   // A barrier must follow.
-  template <class G> SEL_DEVICE void load(G &g, const Level<E> &level, i64 segment) {
+  template <class G> SEL_DEVICE void load(G &g, const DealtLevel<E> &level, i64 segment) {
     if (g.id() < level.places) {
       const Line<K> &line =
           static_cast<const Line<K> *>(level.lines)[segment * level.places + g.id()];
@@ -21,15 +21,15 @@ public:
       spans_[g.id()] = line.span;
       if constexpr (kIndexed<E>) keys_[g.id()] = line.key, indices_[g.id()] = line.index;
     }
-    if (g.id() == 0) guide_ = static_cast<const Guide<K> *>(level.guides)[segment];
+    if (g.id() == 0) guide_ = static_cast<const SplitterGuide<K> *>(level.guides)[segment];
   }
 
-  // `entry` is as for Dealer::deal, and `seed` differs from tile to tile.
+  // `entry` is as for TileDealer::deal, and `seed` differs from tile to tile.
   template <class G, class EntryOf>
   SEL_DEVICE void find_buckets(G &g, int places, EntryOf entry, Share<N> share, u32 seed,
                                u32 (&buckets)[N]) {
     const auto key = [&](int j) SEL_INLINED { return entry(j, 0).key(); };
-    const Guide<K> guide = guide_;
+    const SplitterGuide<K> guide = guide_;
     const u8 *cells = reinterpret_cast<const u8 *>(cells_);
     share.for_each([&](int j) SEL_INLINED { buckets[j] = cells[guide.cell(key(j))]; });
 #pragma unroll 1
@@ -43,7 +43,7 @@ public:
     if constexpr (kIndexed<E>) {
       const int first_step = narrow_spans(g, places, entry, share);
       share.for_each([&](int j) SEL_INLINED {
-        const Span span = spans_[buckets[j]];
+        const BucketSpan span = spans_[buckets[j]];
         const u32 start = distinct_[buckets[j]] == key(j) ? span.end : span.begin >> 8;
         buckets[j] = least<u32>(start, places - greatest(2 * first_step, 1));
       });
@@ -58,7 +58,7 @@ public:
       constexpr u32 kGoldenRatio = 0x9e3779b9; // its multiples are spread evenly
       const u32 first_draw = (seed + g.id()) * kGoldenRatio;
       share.for_each([&](int j) SEL_INLINED {
-        const Span span = spans_[buckets[j]];
+        const BucketSpan span = spans_[buckets[j]];
         const u32 draw = (first_draw + j * kGroup * kGoldenRatio) >> 16;
         const u32 width = distinct_[buckets[j]] == key(j) ? span.end - span.begin : 0;
         buckets[j] = (span.begin + (width * draw >> 16)) >> 8;
@@ -69,10 +69,10 @@ public:
 private:
   static constexpr int kFanOut = max_fan_out(sizeof(E));
 
-  Guide<K> guide_;
+  SplitterGuide<K> guide_;
   Cells cells_[kFanOut];
   K distinct_[kFanOut];
-  Span spans_[kFanOut];
+  BucketSpan spans_[kFanOut];
   K keys_[kIndexed<E> ? kFanOut : 1];
   u32 indices_[kIndexed<E> ? kFanOut : 1];
   TeamLocal team_;
@@ -91,7 +91,7 @@ private:
     low = team.min(low), high = team.max(high);
     u32 among = 0;
     if (g.id() < places) {
-      Span &span = spans_[g.id()];
+      BucketSpan &span = spans_[g.id()];
       const u32 first = span.begin >> 8, splitters = (span.end >> 8) - first;
       const auto before = [&](u32 index) {
         return partition_point(splitters, [&](u32 b) { return indices_[first + b] < index; });

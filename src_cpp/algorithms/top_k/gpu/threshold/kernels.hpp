@@ -44,35 +44,35 @@ template <class K> struct TopByThreshold {
     const u32 sampled_rank = limit_rank(length);
     const u32 joined = stage == Stage::join ? find_lists(g, local, number) : 0;
 
-    // Each turn fills the list from one source, and cuts it down. So the long code for that is in
-    // the kernel only once.
-    Source source = stage == Stage::join ? Source::lists
-                    : sampled_rank != 0  ? Source::sample
-                                         : Source::row;
+    // Each turn fills the list in one of three ways, and cuts it down. So the long code for that is
+    // in the kernel only once.
+    Filling filling = stage == Stage::join ? Filling::lists
+                      : sampled_rank != 0  ? Filling::sample
+                                           : Filling::row;
     E limit = E::last();
     for (u32 next = begin;;) {
       g = g.afresh(list.count);
-      if (source == Source::sample) {
+      if (filling == Filling::sample) {
         list_sample(g, list, row);
-      } else if (source == Source::lists) {
+      } else if (filling == Filling::lists) {
         next = list_parts(g, local, list, number, next, joined);
       } else if (next < end) {
         next = list_row(g, list, row, next, end, limit);
       }
-      const u32 kept = source == Source::sample ? sampled_rank : k;
+      const u32 kept = filling == Filling::sample ? sampled_rank : k;
       const bool cuts = list.count > kept;
       if (cuts) limit = list.limit_of(kept);
-      if (source == Source::sample) {
-        source = Source::row, list.count = 0;
+      if (filling == Filling::sample) {
+        filling = Filling::row, list.count = 0;
         continue;
       }
       if (cuts) {
         list.keep(limit);
         limit = E::of(limit.key(), 0); // a later tie loses to those that are listed
       }
-      if (next < (source == Source::lists ? joined : end)) continue;
+      if (next < (filling == Filling::lists ? joined : end)) continue;
       if (stage == Stage::part || list.count >= wanted) break;
-      source = Source::row, next = 0, limit = E::last(), list.count = 0;
+      filling = Filling::row, next = 0, limit = E::last(), list.count = 0;
     }
     g = g.afresh(list.count);
     g.barrier();
@@ -91,7 +91,7 @@ private:
   static constexpr u32 kTile = tile_of(sizeof(K));
   static constexpr int kBatch = N / 2; // loads in flight, where they are scattered
 
-  enum class Source : u8 { sample, row, lists };
+  enum class Filling : u8 { sample, row, lists };
 
   SEL_DEVICE Sampling sampling_of(u32 length) const {
     return {sample_size, 1, length / sample_size, sigmas};

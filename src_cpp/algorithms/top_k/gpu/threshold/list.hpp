@@ -49,14 +49,14 @@ public:
   }
 
   // Where a tile's chosen elements go, counted from the list's end.
-  struct Places {
+  struct ListPlaces {
     u32 chosen;         // a bit for each of this item's elements
     u32 in_pack, packs; // a byte for each pack: the count in earlier lanes, and in all lanes
     u32 before, total;  // the count in earlier sub-groups, and in all
   };
 
   // It has a barrier.
-  template <int N> SEL_DEVICE Places places_of(u32 chosen) {
+  template <int N> SEL_DEVICE ListPlaces places_of(u32 chosen) {
     static_assert(N <= 4 * kPack && kPack * kSubGroup < 256);
     u32 own = 0;
 #pragma unroll
@@ -71,7 +71,7 @@ public:
   }
 
   // entry(j) is that of this item's element j. There must be room.
-  template <int N, class EntryOf> SEL_DEVICE void append(const Places &places, EntryOf entry) {
+  template <int N, class EntryOf> SEL_DEVICE void append(const ListPlaces &places, EntryOf entry) {
     u32 start = count + places.before;
     count += places.total;
     if (places.chosen == 0) return;

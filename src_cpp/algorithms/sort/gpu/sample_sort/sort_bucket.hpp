@@ -6,19 +6,19 @@
 
 namespace sel::sample_sort {
 
-template <class K, class E> struct Finish {
+template <class K, class E> struct SortBucket {
   static constexpr int N = kItems<E>;
   static constexpr int kResident = sizeof(E) == 4 ? 4 : sizeof(E) == 8 ? 2 : 3;
 
   Input<K> input;
   Output<K> output;
-  Level<E> level;
+  DealtLevel<E> level;
   Divisor inner; // the rows if the results are columns, which then meet in the cache, or else a
                  // row's buckets
 
   struct Local {
     BinSort<E, N> sorter;
-    Gather<E> gather;
+    RunReader<E> gather;
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
@@ -30,7 +30,7 @@ template <class K, class E> struct Finish {
         level.bucket(row, number / u32(level.fan_out), number % u32(level.fan_out));
 
     // There is one turn, unless the bucket is too long for local memory.
-    Segment place;
+    RowSegment place;
     for (u32 turn = 0;; ++turn) {
       auto here = g.afresh(turn);
       const u32 first = turn * kTile<E>;
@@ -114,7 +114,8 @@ private:
 
   // Merges a bucket's sorted tiles in place, with a bitonic network whose elements are blocks of
   // half a tile. To compare two blocks is to merge them, and to leave the lesser half in the first.
-  template <class G> SEL_DEVICE void merge_tiles(G &g, Local &local, i64 row, Segment place) const {
+  template <class G>
+  SEL_DEVICE void merge_tiles(G &g, Local &local, i64 row, RowSegment place) const {
     const u32 blocks = (place.length - 1) / kHalf + 1;
     for (u32 sorted = 2; sorted < blocks; sorted *= 2) {
       for (u32 gap = sorted; gap > 0; gap /= 2) {

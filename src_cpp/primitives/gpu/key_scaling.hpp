@@ -7,16 +7,16 @@
 namespace sel {
 
 // The first step gives the 32 leading bits of a key's distance from the least one.
-template <class K> class KeyWindow {
+template <class K> class LeadingBits {
 public:
-  KeyWindow() = default;
-  SEL_FN KeyWindow(K low, K high)
+  LeadingBits() = default;
+  SEL_FN LeadingBits(K low, K high)
       : low_(low), shift_(kBits<K> - greatest(bit_length(high - low), 1)) {}
 
   SEL_FN u32 operator()(K key) const { return u32(K(key - low_) << shift_ >> (kBits<K> - 32)); }
 
-  SEL_FN KeyWindow afresh(u32 small) const {
-    KeyWindow same = *this;
+  SEL_FN LeadingBits afresh(u32 small) const {
+    LeadingBits same = *this;
     same.low_ = sel::afresh(low_, small);
     return same;
   }
