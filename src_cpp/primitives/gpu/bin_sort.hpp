@@ -43,13 +43,13 @@ public:
     Try attempt = Try::linear;
     int deepest = 0;
     for (;; attempt = Try(int(attempt) + 1)) {
-      g = g.afresh(deepest);
       with_bins(entries, share, map.afresh(deepest), attempt,
                 [&](int, u32 bin) SEL_INLINED { g.local_add(&bins_[bin], 1); });
       g.barrier();
       deepest = scan(g, attempt == Try::linear);
       g.barrier();
       if (map.separates_keys || deepest <= kDeepest || attempt == kLastTry) break;
+      g = g.afresh(deepest);
       clear_bins(g);
       g.barrier();
     }

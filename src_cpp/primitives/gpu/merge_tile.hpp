@@ -11,6 +11,8 @@ namespace sel {
 // and keeps aligned blocks of 16 together.
 template <class E, int N, bool Padded = false> struct MergeTile {
   static constexpr u32 kPeriod = sizeof(E) == 8 ? 16 : 32; // of the padding
+  // An item that takes fewer than N entries takes a multiple of this.
+  static constexpr int kStep = 4;
 
   static SEL_FN constexpr u32 padded(u32 slot) { return slot + slot / kPeriod; }
 
@@ -23,13 +25,21 @@ template <class E, int N, bool Padded = false> struct MergeTile {
     return slots[Padded ? padded(slot) : slot ^ ((slot / N ^ slot / (N * N)) & (N - 1))];
   }
 
-  SEL_DEVICE void store(const E (&entries)[N], int first) {
-#pragma unroll
-    for (int j = 0; j < N; ++j) (*this)[first + j] = entries[j];
+  // Slot first + j, where `first` is a multiple of kStep.
+  SEL_DEVICE E &own(int first, int j) {
+    return Padded ? (&(*this)[first + j / kStep * kStep])[j % kStep] : (*this)[first + j];
   }
 
-  // Produces N entries, after the first `skipped`, of the merge of [a, b) and [b, end).
-  SEL_DEVICE void merge(E (&entries)[N], int a, int b, int end, int skipped) {
+  SEL_DEVICE void store(const E (&entries)[N], int first, int each = N) {
+#pragma unroll
+    for (int j = 0; j < N; ++j) {
+      if (j % kStep == 0 && j == each) break;
+      own(first, j) = entries[j];
+    }
+  }
+
+  // Produces `each` entries, after the first `skipped`, of the merge of [a, b) and [b, end).
+  SEL_DEVICE void merge(E (&entries)[N], int a, int b, int end, int skipped, int each = N) {
     // The merge path: how many of the skipped entries come from the first run.
     int low = greatest(0, skipped - (end - b)), high = least(skipped, b - a);
     while (low < high) {
@@ -44,6 +54,7 @@ template <class E, int N, bool Padded = false> struct MergeTile {
     E x = i < b ? (*this)[i] : E::last(), y = j < end ? (*this)[j] : E::last();
 #pragma unroll
     for (int out = 0; out < N; ++out) {
+      if (out % kStep == 0 && out == each) break;
       const bool second = y < x;
       entries[out] = second ? y : x;
       i += !second;
@@ -55,29 +66,27 @@ template <class E, int N, bool Padded = false> struct MergeTile {
     }
   }
 
-  // The first `count` slots, as one row. An item must see its own N beforehand, and afterwards sees
-  // just those.
+  // The first `count` slots, as one row. The items share them evenly, since an item merges one
+  // entry after another. An item must see its own share beforehand, and afterwards sees just that.
   template <class G> SEL_DEVICE void sort(G &g, int count = kGroup * N) {
-    const int busy = (count + N - 1) / N;
-    const bool is_whole = count == kGroup * N, is_busy = is_whole || g.id() < busy;
-    E entries[N] = {};
-    if (is_busy) {
+    const bool is_whole = count == kGroup * N;
+    const int each = is_whole ? N : (count + kGroup * kStep - 1) / (kGroup * kStep) * kStep;
+    const int first = g.id() * each;
+    E entries[N];
 #pragma unroll
-      for (int j = 0; j < N; ++j)
-        entries[j] = is_whole || g.id() * N + j < count ? (*this)[g.id() * N + j] : E::last();
-      sort_network<0, N>(entries, OrderByLess{});
-      store(entries, g.id() * N);
-    }
+    for (int j = 0; j < N; ++j)
+      entries[j] =
+          is_whole || (j / kStep * kStep < each && first + j < count) ? own(first, j) : E::last();
+    sort_network<0, N>(entries, OrderByLess{});
+    store(entries, first, each);
 #pragma unroll 1
-    for (int run = 1; run < busy; run *= 2) {
+    for (int run = 1; run < kGroup; run *= 2) {
       const int pair = g.id() & ~(2 * run - 1);
       g.barrier();
-      if (is_busy) {
-        merge(entries, pair * N, least(pair + run, busy) * N, least(pair + 2 * run, busy) * N,
-              (g.id() - pair) * N);
-      }
+      merge(entries, pair * each, (pair + run) * each, (pair + 2 * run) * each, first - pair * each,
+            each);
       g.barrier();
-      if (is_busy) store(entries, g.id() * N);
+      store(entries, first, each);
     }
   }
 };

@@ -25,11 +25,12 @@ SEL_DEVICE void walk(G &g, const RunsOfRow<NumberReader> &row, i64 first, Visit 
 template <class G, class K, class Visit>
 SEL_DEVICE void walk(G &g, const RunsOfRow<KeyReader<K>> &row, i64 first, Visit visit) {
   constexpr int kLoads = kScanItems<u64> / 2; // in flight at once
-  const Row<K> chunk{row.sorted.data, least(first + row.chunk, row.length), {}, row.sorted.codec};
+  const Row<K> chunk{row.sorted.data, least(first + row.chunk, row.length), {}, {}};
   K carried = row.sorted[clamped<i64>(first - 1, 0, row.length - 1)]; // for the first lane
   for (i64 at = first; at < chunk.length; at += kLoads * kSubGroup) {
-    K keys[kLoads];
-    const u32 real = low_bits(chunk.load(keys, at, g.lane(), kSubGroup));
+    K raws[kLoads], keys[kLoads];
+    const u32 real = low_bits(chunk.load(raws, at, g.lane(), kSubGroup));
+    row.sorted.codec.encode(raws, keys, Unrolled<kLoads>{});
     u32 own = at + g.lane() == 0;
 #pragma unroll
     for (int j = 0; j < kLoads; ++j) {
@@ -39,10 +40,9 @@ SEL_DEVICE void walk(G &g, const RunsOfRow<KeyReader<K>> &row, i64 first, Visit 
     }
     own &= real;
 #pragma unroll
-    for (int j = 0; j < kLoads; ++j) {
-      const i64 i = at + j * kSubGroup + g.lane();
-      visit(i, g.ballot(own >> j & 1), [&](const K *) { return chunk.bits(keys[j], i); });
-    }
+    for (int j = 0; j < kLoads; ++j)
+      visit(at + j * kSubGroup + g.lane(), g.ballot(own >> j & 1),
+            [&](const K *) { return raws[j]; });
   }
 }
 
