@@ -38,7 +38,8 @@ struct Fill : WholeArray {
   SEL_REQUEST("fill", x, bits)
 };
 
-// Overwrites `x`, which is real: x[row, indices[row, j]] = kept[row, j], and all else is `bits`.
+// Overwrites `x`, which holds floats: x[row, indices[row, j]] = kept[row, j], and all else is
+// `bits`.
 struct FillAround {
   Written x;
   Read kept, indices; // both lie as results do

@@ -33,8 +33,10 @@ template <class K, class B> void launch(B &backend, const Strategy &, const Job<
 
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::FillAround> &job) {
-  const FillAroundKernel<K> kernel(job);
-  backend.groups(kernel, job.rows.count * kernel.pieces.value(), kGroup);
+  if constexpr (sizeof(K) > 1) {
+    const FillAroundKernel<K> kernel(job);
+    backend.groups(kernel, job.rows.count * kernel.pieces.value(), kGroup);
+  }
 }
 
 template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Write> &job) {
