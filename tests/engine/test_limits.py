@@ -28,6 +28,7 @@ def test_memory_bounds(facts, length, axis):
     shape = (2**28 // length, length)
     x = np.empty(shape if axis else shape[::-1], np.float32)  # never touched, so never resident
     selection = 0.1 if length > 4096 else 0
+    lengths = np.empty(shape[0], np.int32)
     for share, function, *args in (
         (selection, sel.nanmedian),
         (selection, sel.kthvalue, length // 2),
@@ -35,9 +36,12 @@ def test_memory_bounds(facts, length, axis):
         (2 * selection, sel.quantile, [0.05, 0.25, 0.5, 0.75, 0.95]),
         (1.1, sel.sort),
         (4.1, sel.argsort),
+        (4.1, sel.sort, {"return_indices": True}),
+        (selection, sel.top_k, 8, {"lengths": lengths}),
     ):
+        options = args.pop() if args and isinstance(args[-1], dict) else {}
         with override(device=facts):
-            plan = sel.explain(function, x, *args, axis=axis)
+            plan = sel.explain(function, x, *args, axis=axis, **options)
         per_thread = facts.compute_units * 2**19 if facts.is_cpu else 0
         assert plan.workspace_bytes <= share * x.nbytes + FIXED + per_thread, function.__name__
 

@@ -22,6 +22,7 @@ from array_select._check.cases import (
     SHARED_TOP_P,
     SORTS,
     TOP_KS,
+    UNSORTED,
 )
 from array_select._devices.base import DeviceFacts
 from array_select._engine.overrides import override
@@ -115,12 +116,16 @@ def test_functions_of_several_launches(library, facts):
     length = 2**18 if facts.is_cpu or library.is_gpu else 2**14
     in_range = functools.partial(assert_in_range, library, length=length)
     for dtype in dtypes_for(library, facts):
-        with override(device=facts), being_overwritten(library, (length,), dtype) as x:
+        with override(device=facts, **UNSORTED), being_overwritten(library, (length,), dtype) as x:
             for _ in range(3):
                 sel.unique_counts(x)
                 sel.isin(x[:100], x)
                 sel.nanquantile(x, np.linspace(0, 1, 40))
-                in_range(sel.unique_all(x).indices)
+                found = sel.unique_all(x)
+                in_range(found.indices)
+                assert_in_range(library, found.inverse_indices, len(found.values))
+                in_range(sel.sort(x, return_indices=True).indices)
+                sel.rankdata(x)
                 in_range(sel.argpartition(x, [7, length // 2]))
                 in_range(sel.top_k(x, 5000).indices)
                 assert_in_range(library, sel.searchsorted(x, x[:100]), length + 1)
@@ -136,7 +141,7 @@ def test_keep_top_writes_every_result_and_nothing_else(library, facts):
         override(device=facts, **SHARED, **SHARED_TOP_P),
         being_overwritten(library, (2, 20_000), "float32") as x,
     ):
-        for k, p in [(None, 0.9), (9000, None), (9000, 0.5), (20, 0.5)] * 3:
+        for k, p in [(None, 0.9), (9000, None), (20, None), (9000, 0.5), (20, 0.5)] * 3:
             assert poison not in library.get(sel.keep_top(x, k=k, p=p))
 
 
