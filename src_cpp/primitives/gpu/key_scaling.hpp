@@ -13,7 +13,9 @@ public:
   SEL_FN LeadingBits(K low, K high)
       : low_(low), shift_(kBits<K> - greatest(bit_length(high - low), 1)) {}
 
-  SEL_FN u32 operator()(K key) const { return u32(K(key - low_) << shift_ >> (kBits<K> - 32)); }
+  SEL_FN u32 operator()(K key) const {
+    return u32(K(key - low_) << int(shift_) >> (kBits<K> - 32));
+  }
 
   SEL_FN LeadingBits afresh(u32 small) const {
     LeadingBits same = *this;
@@ -23,7 +25,7 @@ public:
 
 private:
   K low_;
-  int shift_;
+  K shift_; // as wide as the key, so that the class has no padding
 };
 
 // The second step maps the numbers up to `top` onto those below `limit`.

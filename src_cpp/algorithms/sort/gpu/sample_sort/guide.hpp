@@ -21,7 +21,7 @@ template <class K> struct SplitterGuide {
   u32 gap_begin, gap_end;
   Scaling scaling;
   int first_step; // of the search among the splitters from the cell's on, or 0
-  bool has_ties;
+  K has_ties;
 
   SEL_FN u32 cell(K key) const {
     const u32 distance = window(clamped(key, low, high));
@@ -49,6 +49,9 @@ template <class K> struct Line {
   BucketSpan span; // of the latter
 };
 
+// A copy would read padding, which is never written.
+static_assert(std::has_unique_object_representations_v<SplitterGuide<u32>> &&
+              std::has_unique_object_representations_v<SplitterGuide<u64>>);
 static_assert(sizeof(SplitterGuide<u64>) <= kGuideBytes);
 static_assert(sizeof(Line<u32>) == line_bytes(4) && sizeof(Line<u64>) == line_bytes(8));
 
