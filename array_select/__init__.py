@@ -8,7 +8,9 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 from . import lowlevel
 from ._api.explain import Explanation, explain
 from ._api.extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
+from ._api.filters import median_filter, mode_filter, percentile_filter
 from ._api.groups import group_median, group_quantile
+from ._api.modes import mode
 from ._api.ordering import argsort, lexsort, rankdata, sort, take_along_axis
 from ._api.robust import median_abs_deviation, sigma_clipped_stats
 from ._api.sampling import keep_top
@@ -17,13 +19,14 @@ from ._api.selection import argpartition, kthvalue, partition, top_k
 from ._api.sets import unique, unique_all, unique_counts, unique_inverse, unique_values
 from ._api.statistics import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._api.threads import get_num_threads, set_num_threads
-from ._api.windows import median_filter, rolling_median, rolling_quantile
+from ._api.windows import rolling_median, rolling_quantile
 from ._devices import runtime as _runtime
 from ._results import (
     ClippedStats,
     UniqueAllResult,
     UniqueCountsResult,
     UniqueInverseResult,
+    ValuesCounts,
     ValuesIndices,
 )
 
@@ -35,6 +38,7 @@ __all__ = [
     "UniqueAllResult",
     "UniqueCountsResult",
     "UniqueInverseResult",
+    "ValuesCounts",
     "ValuesIndices",
     "argmax",
     "argmin",
@@ -54,6 +58,8 @@ __all__ = [
     "median_abs_deviation",
     "median_filter",
     "min_with_index",
+    "mode",
+    "mode_filter",
     "nanargmax",
     "nanargmin",
     "nanmedian",
@@ -61,6 +67,7 @@ __all__ = [
     "nanquantile",
     "partition",
     "percentile",
+    "percentile_filter",
     "quantile",
     "rankdata",
     "rolling_median",

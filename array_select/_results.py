@@ -21,6 +21,13 @@ class ValuesIndices(NamedTuple, Generic[Part]):
     indices: Part
 
 
+class ValuesCounts(NamedTuple, Generic[Part]):
+    """The result of `mode`: the commonest values, and how often each occurs."""
+
+    values: Part
+    counts: Part
+
+
 class ClippedStats(NamedTuple, Generic[Part]):
     """The result of `sigma_clipped_stats`."""
 

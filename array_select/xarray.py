@@ -14,23 +14,32 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from ._api.annotations import QuantileMethod
 from ._api.groups import group_median, group_quantile
+from ._api.modes import mode
 from ._api.ordering import rankdata
 from ._api.robust import sigma_clipped_stats
 from ._api.statistics import nanmedian, nanquantile
-from ._api.windows import rolling_median
+from ._api.windows import rolling_median, rolling_quantile
 from ._integrations.xarray import variables
 from ._integrations.xarray.reduction import Reduction
 from ._ops import arguments
-from ._results import ClippedStats
+from ._results import ClippedStats, ValuesCounts
 from ._wrapped import units
 
 __all__ = ["OrderAccessor"]
 
 Dims = Hashable | Iterable[Hashable] | EllipsisType | None
 Labelled = Any  # a DataArray or a Dataset
+
+
+def _quantiles(function: str, q: Any) -> NDArray[np.float64]:
+    flat, shape = arguments.probabilities(function, q, 1)
+    if len(shape) > 1:
+        raise ValueError(f"{function}: q must have at most one dimension, but has shape {shape}")
+    return np.reshape(flat, shape)
 
 
 class OrderAccessor:
@@ -80,11 +89,8 @@ class OrderAccessor:
 
         `method` is as in `array_select.quantile`, and the rest as in `median`.
         """
-        flat, shape = arguments.probabilities("quantile", q, 1)
-        if len(shape) > 1:
-            raise ValueError(f"quantile: q must have at most one dimension, but has shape {shape}")
+        q = _quantiles("quantile", q)
         reduction = Reduction("quantile", self._labelled, dim, by, nodata, {"weights": weights})
-        q = np.reshape(flat, shape)
         plain, grouped = (
             functools.partial(function, q=q, method=method)
             for function in (nanquantile, group_quantile)
@@ -103,6 +109,14 @@ class OrderAccessor:
         function = functools.partial(sigma_clipped_stats, **options)
         are_values = [name != "count" for name in ClippedStats._fields]
         return ClippedStats(*reduction.apply_for_parts(function, are_values))
+
+    def mode(self, dim: Dims = None, *, where: Any = None, nodata: Any = None) -> ValuesCounts:
+        """Return the commonest value over some dimensions, and its count, each of them labelled.
+
+        `where` is a DataArray, and the rest is as in `array_select.mode`.
+        """
+        reduction = Reduction("mode", self._labelled, dim, None, nodata, {"where": where})
+        return ValuesCounts(*reduction.apply_for_parts(mode, [True, False]))
 
     def rolling_median(
         self,
@@ -123,6 +137,33 @@ class OrderAccessor:
             return rolling_median(x, window, axis, min_count=min_periods, center=center, nodata=own)
 
         return self._along("rolling_median", dim, medians, nodata, gives_values=True)
+
+    def rolling_quantile(
+        self,
+        dim: Hashable,
+        window: int,
+        q: Any,
+        *,
+        min_periods: int | None = None,
+        center: bool = False,
+        method: QuantileMethod = "linear",
+        nodata: Any = None,
+    ) -> Labelled:
+        """Return quantiles of a window that moves along a dimension, all from one pass.
+
+        `q` becomes the coordinate ``quantile``, which is the first dimension if there are several.
+        `method` is as in `array_select.quantile`, and the rest as in `rolling_median`.
+        """
+        q = _quantiles("rolling_quantile", q)
+
+        def quantiles(x: Any, axis: int, own: Any) -> Any:
+            return rolling_quantile(
+                x, window, q, axis, min_count=min_periods, center=center, method=method, nodata=own
+            )
+
+        leading = ("quantile",) * q.ndim
+        found = self._along("rolling_quantile", dim, quantiles, nodata, True, leading)
+        return found.assign_coords(quantile=(leading, q))
 
     def rank(self, dim: Hashable) -> Labelled:
         """Return ranks along a dimension, from 1. Ties share their mean; a missing one is NaN."""
@@ -146,9 +187,11 @@ class OrderAccessor:
         compute: Callable[[Any, int, Any], Any],
         nodata: Any,
         gives_values: bool,
+        leading: variables.Names = (),
     ) -> Labelled:
-        """For a result of the same shape. `compute` gets the data, their axis and their `nodata`.
+        """For a result of the same shape, after any `leading` dimensions.
 
+        `compute` gets the data, their axis and their `nodata`.
         A Dataset's variables without `dim` stay as they are among values, but have no ranks.
         """
         labelled = self._labelled
@@ -158,10 +201,8 @@ class OrderAccessor:
         def of_array(array: Any) -> Any:
             variable, own = variables.with_nodata(function, array, nodata, is_dataset)
             data = compute(variable.data, array.get_axis_num(dim), own)
-            result = array.copy(deep=False, data=data)
-            result.attrs = variables.attributes(array, result.dtype, gives_values)
-            result.encoding = {}
-            return result
+            attrs = variables.attributes(array, data.dtype, gives_values)
+            return xr.DataArray(data, array.coords, (*leading, *array.dims), array.name, attrs)
 
         if not is_dataset:
             return of_array(labelled)

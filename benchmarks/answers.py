@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from cases import Case
+from patterns import RANGES
 
 
 def _same(a: Any, b: Any) -> Any:
@@ -56,8 +57,17 @@ class Reference:
     def _cast(self, x: Any, dtype: str) -> Any:
         return x.astype(dtype) if self.xp is np else x.to(getattr(self.xp, dtype))
 
-    def _array(self, values: list[Any], dtype: str) -> Any:
+    def _array(self, values: Any, dtype: str) -> Any:
         return self.xp.asarray(np.array(values, dtype), device=self.rows.device)
+
+    def _commonest(self, case: Case, rows: Any) -> tuple[Any, Any]:
+        """Of each row of a pattern with few values: the first that is commonest, and its count."""
+        counts = self.xp.stack([(rows == value).sum(-1) for value in range(RANGES[case.pattern])])
+        return counts.argmax(0), self.xp.amax(counts, 0)
+
+    def _mode(self, case: Case, values: Any, counts: Any) -> bool:
+        expected, most = self._commonest(case, self.rows)
+        return equal(self._cast(values, "int64"), expected) and equal(counts, most)
 
     def _last(self, result: Any) -> Any:
         return self.xp.moveaxis(result, self.axis, -1)

@@ -8,6 +8,7 @@ from typing import Any
 
 import beside
 import numpy as np
+from numpy.typing import NDArray
 from patterns import RANGES
 
 import array_select as sel
@@ -24,7 +25,7 @@ PATTERN_WORDS = {
     **{name: f"below {limit:,}" for name, limit in RANGES.items()},
 }
 
-OF_STACKS = ("median_abs_deviation", "sigma_clipped_stats", "rankdata")
+OF_STACKS = ("median_abs_deviation", "sigma_clipped_stats", "rankdata", "mode")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,12 @@ class Case:
     # A second input: where, mask, weights, labels, lengths, or the dtype of a leading key.
     beside: str = ""
     groups: int = 0  # how many values labels or a leading key have
-    window: int = 0  # a rolling window's length, or a filter's side
+    window: int = 0  # a rolling window's length, or the side of a filter's box or disk
+    box: tuple[
+        int, ...
+    ] = ()  # a filter's size along each axis, if not `window` along the first two
+    is_disk: bool = False
+    percentile: int = 50  # of a filter
     p: float = 0  # of keep_top
     deviation: float = 1  # a factor for the data
 
@@ -56,6 +62,24 @@ class Case:
     def is_of_sampling(self) -> bool:
         """The same for sampling_peers.py and sampling_answers.py, which come first."""
         return self.function == "keep_top" or self.beside == "lengths"
+
+    @property
+    def is_of_windows(self) -> bool:
+        """The same for window_peers.py and window_answers.py."""
+        return bool(self.window or self.box)
+
+    @property
+    def is_filter(self) -> bool:
+        return self.function.endswith("_filter")
+
+    @property
+    def footprint(self) -> NDArray[np.bool_]:
+        """That of a filter, with a dimension for each axis."""
+        sizes = self.box or (self.window, self.window, *[1] * (len(self.shape) - 2))
+        if not self.is_disk:
+            return np.ones(sizes, bool)
+        radius = self.window // 2
+        return np.reshape(np.hypot(*(np.indices(sizes[:2]) - radius)) <= radius, sizes)
 
     def second(self, x: Any) -> Any:
         return beside.make(self.beside, self.groups, x)
@@ -105,13 +129,17 @@ class Case:
             return f"{call} {self.k:,} of {self.data_title}, with lengths"
         elif self.k:
             call += f" {self.k:,}" + ("" if self.ordered else ", unsorted,")
+        elif self.is_filter:
+            call += f" {self.percentile}%," * (self.percentile != 50)
+            sizes = " x ".join(map(str, self.box or (self.window, self.window)))
+            call += f" disk of radius {self.window // 2}" if self.is_disk else f" {sizes}"
+        elif self.window:
+            call += f" {self.window:,}" + f" at {self.places} places" * (self.places > 1)
         elif self.places > 1:
             call += f" at {self.places} places"
         elif self.function == "lexsort":
             call += f" by {self.beside} below {self.groups:,}, then"
             return f"{call} by {self.data_title}"
-        elif self.window:
-            call += f" {self.window:,}" + f" x {self.window}" * (call == "median_filter")
         elif self.beside:
             words = {"mask": "a masked array", "labels": f"in {self.groups:,} groups"}
             return f"{call} of {self.data_title}, {words.get(self.beside, f'with {self.beside}')}"
@@ -126,8 +154,10 @@ class Case:
         """Those after `x`."""
         if self.beside == "labels":
             return (self.second(x),)
+        if self.is_filter:
+            return (self.percentile,) if self.function == "percentile_filter" else ()
         if self.window:
-            return (self.window,)
+            return (self.window, self.q) if "quantile" in self.function else (self.window,)
         if "quantile" in self.function:
             return (self.q,)
         if "partition" in self.function:
@@ -140,7 +170,10 @@ class Case:
 
     def ours(self, x: Any) -> "functools.partial[Any]":
         keywords: dict[str, Any] = {} if self.ordered else {"sorted": False}
-        if not self.function.startswith(("unique", "isin", "searchsorted", "median_filter")):
+        if self.is_filter:
+            footprint = self.footprint
+            keywords |= {"footprint": footprint} if self.is_disk else {"size": footprint.shape}
+        elif not self.function.startswith(("unique", "isin", "searchsorted")):
             keywords["axis"] = self.axis
         if self.function == "keep_top":
             keywords |= {"k": self.k or None, "p": self.p or None}
@@ -172,6 +205,10 @@ def _logits(*shape: int, **options: Any) -> Case:
     return Case("keep_top", shape, p=0.9, deviation=3, **options)
 
 
+def _disk(function: str, side: int, radius: int, **options: Any) -> Case:
+    return Case(f"{function}_filter", (side, side), window=2 * radius + 1, is_disk=True, **options)
+
+
 CPU = [
     _stack(32, 512, 1024, headline=True),
     _stack(140, 300, 400),
@@ -196,11 +233,22 @@ CPU = [
     Case("lexsort", (2**22,), beside="int64", groups=100_000),
     *(Case("rolling_median", (2**22,), window=window) for window in (5, 31, 101, 1001, 100_001)),
     Case("rolling_median", (365, 11500), 0, window=15),
+    Case("rolling_quantile", (2**22,), window=1001, places=5),
     *(
         Case("median_filter", (2048, 2048), window=side, headline=side == 5)
-        for side in (3, 5, 7, 15, 31)
+        for side in (3, 4, 5, 7, 15, 31, 101, 401)
     ),
-    *(Case("median_filter", (2048, 2048), window=side, dtype="uint8") for side in (3, 7, 15)),
+    Case("median_filter", (2048, 2048), box=(5, 3)),
+    Case("median_filter", (160, 160, 160), box=(3, 3, 3)),
+    *(
+        Case("median_filter", (2048, 2048), window=side, dtype="uint8")
+        for side in (3, 7, 15, 51, 201)
+    ),
+    *(Case("median_filter", (2048, 2048, 3), window=side, dtype="uint8") for side in (3, 5)),
+    *(_disk("median", 2048, radius) for radius in (2, 10, 15)),
+    _disk("percentile", 2048, 15, percentile=10, dtype="uint8"),
+    *(_disk("mode", 2048, radius, pattern="12_classes", dtype="uint8") for radius in (3, 15)),
+    Case("mode", (32, 2**19), 0, pattern="20_classes", dtype="uint8"),
     Case("median_filter", (2048, 2048), window=5, pattern="some_nan"),
     Case("kthvalue", (16384, 1024), k=512),
     Case("top_k", (2**24,), k=100),
@@ -265,13 +313,27 @@ GPU = [
     Case("group_median", (2**26,), beside="labels", groups=100_000),
     Case("rankdata", (2**26,)),
     Case("lexsort", (2**26,), dtype="int32", beside="int32", groups=100_000),
-    *(Case("rolling_median", (2**24,), window=window) for window in (11, 101, 1001, 100_001)),
+    *(
+        Case("rolling_median", (2**24,), window=window)
+        for window in (11, 48, 101, 1001, 3600, 100_001)
+    ),
+    Case("rolling_quantile", (2**24,), window=1001, places=5),
     Case("rolling_median", (365, 46000), 0, window=15),
     *(
         Case("median_filter", (8192, 8192), window=side, headline=side == 5)
         for side in (3, 5, 7, 15, 31)
     ),
     Case("median_filter", (8192, 8192), window=5, pattern="some_nan"),
+    *(Case("median_filter", (7001, 9001), box=box) for box in ((4, 4), (5, 3), (9, 9))),
+    Case("median_filter", (7001, 9001), window=5, dtype="uint8"),
+    Case("median_filter", (400, 400, 400), box=(3, 3, 3)),
+    Case("median_filter", (2001, 2001), window=51),
+    Case("median_filter", (1001, 1001), window=101),
+    *(_disk("median", 4096, radius) for radius in (2, 5)),
+    Case("percentile_filter", (4096, 4096), window=15, percentile=10),
+    _disk("percentile", 4096, 50, percentile=10, dtype="int16"),
+    *(_disk("mode", 4096, radius, pattern="12_classes", dtype="uint8") for radius in (3, 15)),
+    Case("mode", (32, 2**21), 0, pattern="20_classes", dtype="uint8"),
     Case("kthvalue", (2048, 131072), k=65536),
     Case("kthvalue", (262144, 1024), k=512),
     Case("top_k", (2**28,), k=100),

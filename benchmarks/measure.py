@@ -46,6 +46,8 @@ CPU_PEERS = (
     "SciPy",
     "astropy",
     "OpenCV",
+    "scikit-image",
+    "DIPlib",
     "torch",
 )
 PACKAGES = {"OpenCV": "opencv-python-headless"}  # where the name on PyPI differs
@@ -54,7 +56,7 @@ PACKAGES = {"OpenCV": "opencv-python-headless"}  # where the name on PyPI differ
 def reference_for(case: Case, x: Any) -> Reference:
     if case.is_of_sampling:
         return SamplingReference(x, case.axis)
-    return (WindowReference if case.window else StackReference)(x, case.axis)
+    return (WindowReference if case.is_of_windows else StackReference)(x, case.axis)
 
 
 class Sample:
@@ -89,7 +91,7 @@ class Sample:
 
     def peers(self, case: Case, names: Iterable[str]) -> dict[str, Run]:
         found: dict[str, Run] = {}
-        known = WINDOW_PEERS if case.window else STACK_PEERS if case.is_of_stacks else PEERS
+        known = WINDOW_PEERS if case.is_of_windows else STACK_PEERS if case.is_of_stacks else PEERS
         known = SAMPLING_PEERS if case.is_of_sampling else known
         for name in filter(known.__contains__, names):
             family, ways = known[name]

@@ -20,7 +20,8 @@ PATTERNS = (
     "bits",
     "special",
 )
-RANGES = {"ids": 100_000, "small_range": 100}  # further patterns: whole numbers below these
+# Further patterns: whole numbers below these.
+RANGES = {"ids": 100_000, "small_range": 100, "12_classes": 12, "20_classes": 20}
 
 
 def is_float(dtype: np.dtype[Any]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from cases import Case, Run
+from patterns import RANGES
 
 Ways = dict[str, Run]
 
@@ -22,6 +23,9 @@ def _weighted_by_sorting(xp: Any, x: Any, weights: Any, axis: int) -> Any:
 def _numpy(case: Case, x: Any) -> Ways:
     if case.function == "lexsort":
         return {"": partial(np.lexsort, (x, case.second(x)))}
+    if case.function == "mode":
+        classes = range(RANGES[case.pattern])
+        return {"counting": lambda: np.argmax([(x == c).sum(case.axis, "u1") for c in classes], 0)}
     if case.beside == "weights":
         weights = case.second(x)
         return {
@@ -114,6 +118,7 @@ def _torch(case: Case, x: Any) -> Ways:
         "sigma_clipped_stats": {"three rounds": partial(_clipped, x, axis)},
         "group_median": {"two sorts": by_two_sorts},
         "lexsort": {"two sorts": by_two_sorts},
+        "mode": {"": partial(x.mode, axis)},
         "rankdata": {"ordinal": ordinal_ranks},
     }
     return ways[case.function] if x.is_cuda else {}

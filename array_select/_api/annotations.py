@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, Protocol, TypeVar
 
 Axes = int | Sequence[int] | None
+BorderMode = Literal["reflect", "constant", "nearest", "mirror", "wrap"]
 NanPosition = Literal["last", "first"]
 MedianMethod = Literal["linear", "lower", "higher"]
 QuantileMethod = Literal[

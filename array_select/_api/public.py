@@ -21,7 +21,7 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 # The parameters at which a NumPy array is a list of numbers, which become part of the operation.
-_LISTS = ("q", "kth")
+_LISTS = ("q", "kth", "footprint")
 
 # For each of torch's keywords: one of ours that takes its place, and how to spell that.
 _TORCH_KEYWORDS = (
@@ -69,6 +69,8 @@ def _refuse_foreign_keywords(
             f"{function}: dim is for the accessor: import array_select.xarray, and see x.order. "
             "Here, pass axis=x.get_axis_num(dim)"
         ) from None
+    if "output" in given and "footprint" in inspect.signature(describe).parameters:
+        raise TypeError(f"{function}: output is SciPy's keyword; pass an array as out") from None
     for theirs, ours, spelling in _TORCH_KEYWORDS:
         if theirs in given and ours in inspect.signature(describe).parameters:
             raise TypeError(f"{function}: {theirs} is torch's keyword; pass {spelling}") from None

@@ -1,13 +1,12 @@
 """Medians and quantiles of moving windows."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from .._libraries.wrappers import is_table
 from .._ops.statistic import Statistic
-from .._ops.windows import MedianFilter, Rolling
+from .._ops.windows import Rolling
 from .._results import Array
-from .annotations import Axes, MedianMethod, QuantileMethod
+from .annotations import MedianMethod, QuantileMethod
 from .public import Call, public
 
 
@@ -96,7 +95,7 @@ def rolling_quantile(
     """Return quantiles of the window that ends at each element, skipping missing elements.
 
     `q` and `method` are as in `quantile`, and the rest as in `rolling_median`. The dimensions of
-    `q` come first, and each quantile takes a pass of its own.
+    `q` come first, and all quantiles share one pass over the data.
 
     Examples
     --------
@@ -109,50 +108,3 @@ def rolling_quantile(
         "rolling_quantile", q, axis, False, method, scale=1, skip_nans=True, nodata=nodata
     )
     return Call(Rolling.check(statistic, window, min_count, center), (x,))
-
-
-@public
-def median_filter(
-    x: Array,
-    /,
-    size: int | Sequence[int],
-    *,
-    mode: Literal["reflect", "constant", "nearest", "mirror", "wrap"] = "reflect",
-    cval: Any = 0,
-    axes: Axes = None,
-    nodata: Any = None,
-) -> Call[Array]:
-    """Return the median of the box around each element, as `scipy.ndimage.median_filter` does.
-
-    Missing elements are skipped, so the filter also fills holes. If a box has an even number of
-    valid elements, the result is the higher of the two middle ones.
-
-    Parameters
-    ----------
-    x, nodata
-        As in `nanmedian`.
-    size : int or sequence of int
-        The box's length: one for all of `axes`, or one for each. It may span up to three axes.
-    mode : {"reflect", "constant", "nearest", "mirror", "wrap"}
-        How the array is extended beyond its edges. Before the elements ``a b c d``, "reflect" puts
-        ``c b a``, "nearest" ``a a a``, "mirror" ``d c b``, "wrap" ``b c d``, and "constant" `cval`.
-    cval : number
-        The value beyond the edges for "constant". Pass NaN or `nodata` to skip what lies there.
-    axes : int or tuple of int, optional
-        The axes to filter; all by default.
-
-    Returns
-    -------
-    array
-        It has the shape and dtype of `x`. A box with no valid element gives NaN, or `nodata` for
-        integers.
-
-    Examples
-    --------
-    >>> image = np.array([[5, 5, 6, 7], [5, 99, 0, 7], [4, 5, 6, 8]], np.uint8)
-    >>> sel.median_filter(image, 3, nodata=0)
-    array([[5, 5, 7, 7],
-           [5, 5, 7, 7],
-           [5, 5, 7, 8]], dtype=uint8)
-    """
-    return Call(MedianFilter.check("median_filter", size, mode, cval, axes, nodata), (x,))

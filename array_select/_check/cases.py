@@ -1,6 +1,10 @@
 """Every strategy, with row lengths and changes to the tuning table that reach its variants."""
 
+import math
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 SORTS = ("network", "merge", "sample_sort", "radix_sort", "host_lanes", "host_adaptive_sort")
 TOP_KS = (
@@ -15,7 +19,8 @@ QUANTILES = ("multi_select",)  # which finds no index
 EXTREMES = ("reduce", "host_reduce")
 STATISTICS = ("statistics", "host_statistics")
 ROLLS = ("slide", "ranked", "wavelet", "host_slide", "host_ranked")
-FILTERS = ("square", "ranked", "bisect", "host_square", "host_ranked")
+FILTERS = ("filter_network", "ranked_filter", "host_filter_network", "host_ranked_filter")
+MODES = ("mode", "host_mode")
 TOP_PS = ("top_p_bisect", "top_p_histogram", "host_top_p_histogram")  # of floats alone
 # These serve a step of functions that take several launches. Each has a twin for the host.
 STEPS = (
@@ -49,8 +54,8 @@ FEW_BINS = {"top_p_bins": 8, "top_p_list": 4}  # so a cut takes many passes
 SMALL_TILES = {  # of the host's moving windows
     "host_slide_run": 16,
     "host_slide_ratio": 1,
-    "host_square_lines": 6,
-    "host_square_bytes": 128,
+    "host_network_lines": 6,
+    "host_network_line_bytes": 128,
     "host_ranked_tile": 200,
     "host_ranked_ratio": 3,
 }
@@ -61,9 +66,21 @@ def serves(strategy: str, itemsize: int) -> bool:
     return strategy != "sample_sort" or itemsize >= 4
 
 
+def roundest(cells: int) -> NDArray[np.bool_]:
+    """A footprint with so many cells: a square if they make one, and otherwise close to a disk."""
+    side = math.isqrt(cells)
+    if side * side == cells:
+        return np.ones((side, side), bool)
+    side = math.ceil(side * 1.2) + 1
+    distances = np.hypot(*(np.indices((side, side)) - side // 2)).ravel()
+    return np.reshape(distances.argsort(kind="stable").argsort() < cells, (side, side))
+
+
 class Case(NamedTuple):
     strategy: str
-    length: int  # of a row or a window's side, unless fewer of its keys fit on chip
+    length: (
+        int  # of a row or a window, or a footprint's cells, unless fewer of its keys fit on chip
+    )
     tuning: dict[str, int]
 
 
@@ -94,11 +111,12 @@ KERNEL_CASES = [
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
     *(Case("statistics", length, {}) for length in (13, 100, 500)),
     Case("statistics", 3000, {**SHARED_SLICES, "seated_groups": 0}),
-    *(Case("slide", side, {}) for side in (5, 12, 20, 32)),
-    *(Case("square", side, {}) for side in (3, 5, 7)),
+    *(Case("slide", side, {}) for side in (5, 12, 20, 32, 48)),
+    *(Case("filter_network", cells, {}) for cells in (9, 25, 49, 81, 5, 13, 21, 27, 37, 45)),
     Case("ranked", 10, {}),
     Case("wavelet", 10, {}),
-    Case("bisect", 2, {}),
+    *(Case("ranked_filter", cells, {}) for cells in (37, 500)),
+    *(Case("mode", length, {}) for length in (7, 14, 31, 3000)),
     *(Case("top_p_bisect", length, {}) for length in (37, 500)),
     Case("top_p_histogram", 5000, {"top_p_part": 10**9}),
     Case("top_p_histogram", 9000, {**SHARED_TOP_P, "top_p_bins": 64}),
@@ -123,7 +141,12 @@ HOST_CASES = [
     *(Case("host_statistics", length, SHARED) for length in (33, 500)),
     Case("host_statistics", 3000, {**SHARED, "host_slice_sort_length": 64, "host_open_groups": 0}),
     Case("host_slide", 12, {**SHARED, **SMALL_TILES}),
-    *(Case("host_square", side, {**SHARED, **SMALL_TILES}) for side in (3, 5, 7)),
+    *(
+        Case("host_filter_network", cells, {**SHARED, **SMALL_TILES})
+        for cells in (9, 25, 49, 81, 5, 13, 21, 27, 37)
+    ),
+    *(Case("host_ranked_filter", cells, {**SHARED, **SMALL_TILES}) for cells in (37, 121)),
+    *(Case("host_mode", length, SHARED) for length in (31, 3000)),
     Case("host_ranked", 10, {**SHARED, **SMALL_TILES}),
     Case("host_top_p_histogram", 700, FEW_BINS),
     Case("host_top_p_histogram", 40_001, SHARED),

@@ -49,6 +49,14 @@ class Reference:
         valid = np.count_nonzero(~np.isnan(self.sorted), self._axis, keepdims=True)
         return Answer(np.take_along_axis(self.sorted, valid // 2, self._axis).squeeze(self._axis))
 
+    def mode(self) -> tuple[Answer, Answer]:
+        """The values and their counts. A NaN is a run of its own, so it wins only where all are."""
+        rows = np.moveaxis(self.sorted, self._axis, -1)
+        places, starts = np.arange(rows.shape[-1]), rows != np.roll(rows, 1, -1)
+        lengths = places + 1 - np.maximum.accumulate(np.where(starts, places, 0), -1)
+        values = np.take_along_axis(rows, lengths.argmax(-1)[..., None], -1)[..., 0]
+        return Answer(values + 0), Answer(np.where(np.isnan(values), 0, lengths.max(-1)))
+
     def nanquantile(self, q: float | Sequence[float]) -> Answer:
         """By the method "linear"."""
         rows = np.moveaxis(self.sorted, self._axis, 0).astype(np.float64)

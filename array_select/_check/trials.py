@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from .._api.explain import explain
 from .._api.extremes import nanargmin
+from .._api.filters import median_filter, mode_filter
 from .._api.groups import group_median
+from .._api.modes import mode
 from .._api.ordering import argsort, lexsort, rankdata, sort, take_along_axis
 from .._api.robust import median_abs_deviation, sigma_clipped_stats
 from .._api.sampling import keep_top
@@ -18,7 +20,7 @@ from .._api.searching import isin, searchsorted
 from .._api.selection import kthvalue, partition, top_k
 from .._api.sets import unique_all, unique_counts, unique_values
 from .._api.statistics import nanmedian, nanquantile
-from .._api.windows import median_filter, rolling_median
+from .._api.windows import rolling_median
 from .._libraries import to_host
 from .._results import Array
 from . import cases, sampling_reference, stack_reference
@@ -135,17 +137,30 @@ def top_p_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[
     yield Trial(keep_top, (device.put(x),), options, (answer,))
 
 
+def filter_trials(array: Array, x: NDArray[Any], footprint: NDArray[np.bool_]) -> Iterator[Trial]:
+    side, options = len(footprint), {"footprint": footprint, "mode": "wrap"}
+    padded = np.pad(x, (side // 2, (side - 1) // 2), "wrap")
+    reference = Reference(sliding_window_view(padded, footprint.shape)[..., footprint], 2)
+    yield Trial(median_filter, (array,), options, (reference.higher_median(),))
+    if x.dtype.kind != "f":
+        yield Trial(mode_filter, (array,), options, reference.mode()[:1])
+
+
+def mode_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[Trial]:
+    array, length = device.put(x), x.shape[axis]
+    yield Trial(mode, (array,), {"axis": axis}, Reference(x, axis).mode())
+    kept = np.arange(length) % 3 != 1
+    options = {"axis": axis, "where": device.put(np.expand_dims(kept, 1 - axis))}
+    yield Trial(mode, (array,), options, Reference(x.compress(kept, axis), axis).mode())
+
+
 def window_trials(device: CheckedDevice, strategy: str, side: int, dtype: str) -> Iterator[Trial]:
     """Without NaNs and negative zeros, and with them."""
     irregular = awkward((35, 130), dtype)
     for x in (np.nan_to_num(irregular) + 1, irregular):
         array = device.put(x)
         if strategy in cases.FILTERS:
-            windows = sliding_window_view(
-                np.pad(x, (side // 2, (side - 1) // 2), "wrap"), (side, side)
-            )
-            answer = Reference(windows.reshape(*x.shape, -1), 2).higher_median()
-            yield Trial(median_filter, (array, side), {"mode": "wrap"}, (answer,))
+            yield from filter_trials(array, x, cases.roundest(side))
         if strategy in cases.ROLLS:
             axis = int(x is irregular)
             reach = [(side - 1, 0) if a == axis else (0, 0) for a in (0, 1)]
@@ -252,6 +267,8 @@ def trials_of(device: CheckedDevice, strategy: str, length: int, dtype: str) -> 
         trials += ranking_trials(strategy, device.put(x), x, axis)
         if strategy in cases.STATISTICS:
             trials += statistics_trials(device, x, axis)
+        if strategy in cases.MODES:
+            trials += mode_trials(device, x, axis)
         if strategy in cases.TOP_PS and x.dtype.kind == "f":
             trials += top_p_trials(device, x, axis)
     if length > 1 and strategy != "tournament":  # which gives way there
@@ -267,5 +284,5 @@ def faults_of(device: CheckedDevice, case: Case, dtype: str) -> list[str]:
         trials = trials_of(device, case.strategy, length, dtype)
         if not any(trial.avoids(case.strategy) for trial in trials):
             return [fault for trial in trials if (fault := trial.fault())]
-        length = length - 2 if case.strategy == "square" and length > 3 else length // 2
+        length //= 2
     return [f"no call on {dtype} takes this strategy"]

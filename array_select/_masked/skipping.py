@@ -17,6 +17,7 @@ from .._libraries import to_host
 from .._libraries.contents import Flags
 from .._ops.extreme import Extreme
 from .._ops.filtered import Filtered
+from .._ops.mode import Mode
 from .._ops.spread import Spread
 from .._ops.statistic import Statistic
 from .._ops.windows import Windowed
@@ -42,21 +43,23 @@ def _with_mask(operation: Filtered, x: _Masked, inputs: Inputs) -> tuple[Filtere
         given = zip(names, (x.data, *inputs[1:]), strict=True)
         operation.check_beside([calls.shaped(operation.function, *named) for named in given])
         mask = mask | ~to_host(operation.function, "where", beside.pop("where"))
-    # The robust statistics give NaN for an empty slice, and no masked array.
-    bare = dataclasses.replace(
-        operation, beside=(*beside, "mask"), reports_empty=not isinstance(operation, Spread)
-    )
+    # For an empty slice, the robust statistics give NaN and no masked array, and a mode the count 0.
+    reports_empty = not isinstance(operation, Spread | Mode)
+    bare = dataclasses.replace(operation, beside=(*beside, "mask"), reports_empty=reports_empty)
     return bare, (x.data, *beside.values(), np.asarray(mask))
 
 
 def run(operation: Filtered, inputs: Inputs, out: Any) -> Any:
     x = _Masked.of(inputs[0])
     if isinstance(operation, Windowed):
-        return _windows(operation, x)
+        return delivery.deliver(operation, x.data, [_windows(operation, x)], out)
     if isinstance(operation, Spread):
         return calls.run(*_with_mask(operation, x, inputs))
     if _is_complex_extreme(operation, x):
         *results, empty = _complex_extreme(operation, x)
+    elif isinstance(operation, Mode):
+        results = [np.asarray(part) for part in calls.run(*_with_mask(operation, x, inputs))]
+        empty = results[1] == 0
     else:
         *results, empty = calls.run(*_with_mask(operation, x, inputs))
     if operation.returns_values:

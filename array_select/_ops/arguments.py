@@ -51,13 +51,18 @@ def flag(function: str, name: str, value: Any) -> bool:
     raise ValueError(f"{function}: {name} must be True or False, but is {value!r}")
 
 
-def positive(function: str, name: str, value: Any) -> float:
+def real(function: str, name: str, value: Any) -> float | Fraction:
     number = value
     if type(value) not in _PLAIN and hasattr(value, "shape"):
         array = to_host(function, name, value)
         number = array.item() if array.size == 1 else None
     if isinstance(number, bool) or not isinstance(number, int | float | Fraction):
         raise TypeError(f"{function}: {name} must be a real number, but is {value!r}")
+    return number
+
+
+def positive(function: str, name: str, value: Any) -> float:
+    number = real(function, name, value)
     if not number > 0:
         raise ValueError(f"{function}: {name} must be positive, but is {value!r}")
     return float(number) if number < 2**1023 else math.inf

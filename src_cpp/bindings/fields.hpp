@@ -102,7 +102,7 @@ inline void read(py::handle window, WindowAxis &to) {
 inline void read(py::handle from, op::WindowAxes &to) {
   const auto windows = from.cast<std::vector<py::object>>();
   if (windows.size() == 3) read(windows[0], to.z);
-  read(windows.at(windows.size() - 2), to.y);
+  if (windows.size() >= 2) read(windows[windows.size() - 2], to.y);
   read(windows.back(), to.x);
 }
 

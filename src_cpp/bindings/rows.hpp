@@ -44,8 +44,9 @@ template <class R> bool takes_any_order(const Task<R> &task) {
     }
     return !request.has_indices() && (request.query.interpolates() || !is_float(task.type));
   }
+  if constexpr (std::same_as<R, op::Mode>) return !task.request.is_sorted;
   if constexpr (std::same_as<R, op::GroupByLabel>) return bool(task.request.elements);
-  return std::same_as<R, op::Spread>;
+  return OneOf<R, op::Spread, op::DropElements>;
 }
 
 // Sets the rows of `x` and of its co-operands; false if their strides do not collapse far enough.

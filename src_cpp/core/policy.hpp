@@ -45,7 +45,10 @@ struct Policy {
   ByWidth top_p_items; // in the passes of `top_p_histogram`
   int top_p_bins;      // that an item asks for at once, in the scan after such a pass
   ByWidth slide_items; // the longest window in `slide`
-  ByWidth square_size; // the longest side of one in `square`
+  ByWidth window_keys; // the most cells of a footprint in `filter_network`
+  ByWidth square_size; // the longest side of a square there
+  ByWidth span_items;  // in a round of `ranked_filter`
+  ByWidth span_listed; // of those, what a sub-group lists at a time, in local memory
 
   int packed_key_bytes; // up to this width, an item streams over 16 bytes with one instruction
   int pack_alignment;   // the bytes to which that instruction needs them aligned
@@ -81,8 +84,11 @@ constexpr Policy nvidia{
     .top_p_bisect_items = {16, 16, 8},
     .top_p_items = {16, 16, 8},
     .top_p_bins = 2,
-    .slide_items = {32, 32, 32},
-    .square_size = {7, 7, 7},
+    .slide_items = {48, 48, 32},
+    .window_keys = {50, 50, 50},
+    .square_size = {9, 9, 7},
+    .span_items = {12, 12, 8},
+    .span_listed = {512, 512, 512},
     .packed_key_bytes = 2,
     .pack_alignment = 16,
     .skips_loads = true,
@@ -116,7 +122,10 @@ constexpr Policy intel{
     .top_p_items = {8, 4, 4},
     .top_p_bins = 1,
     .slide_items = {20, 20, 12},
+    .window_keys = {28, 28, 10},
     .square_size = {5, 5, 3},
+    .span_items = {8, 8, 4},
+    .span_listed = {256, 256, 256},
     .packed_key_bytes = 8,
     .pack_alignment = 4,
     .skips_loads = false,

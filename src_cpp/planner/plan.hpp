@@ -7,6 +7,8 @@
 #include "algorithms/extremes/gpu/reduce/plan.hpp"
 #include "algorithms/groups/cpu/group_by_label/plan.hpp"
 #include "algorithms/groups/gpu/group_by_label/plan.hpp"
+#include "algorithms/mode/cpu/plan.hpp"
+#include "algorithms/mode/gpu/plan.hpp"
 #include "algorithms/partition/cpu/plan.hpp"
 #include "algorithms/partition/gpu/plan.hpp"
 #include "algorithms/ranks/cpu/plan.hpp"
@@ -43,13 +45,14 @@
 #include "algorithms/unique/cpu/run_lengths/plan.hpp"
 #include "algorithms/unique/gpu/count_values/plan.hpp"
 #include "algorithms/unique/gpu/run_lengths/plan.hpp"
+#include "algorithms/windows/cpu/filter_network/plan.hpp"
 #include "algorithms/windows/cpu/ranked/plan.hpp"
+#include "algorithms/windows/cpu/ranked_filter/plan.hpp"
 #include "algorithms/windows/cpu/slide/plan.hpp"
-#include "algorithms/windows/cpu/square/plan.hpp"
-#include "algorithms/windows/gpu/bisect/plan.hpp"
+#include "algorithms/windows/gpu/filter_network/plan.hpp"
 #include "algorithms/windows/gpu/ranked/plan.hpp"
+#include "algorithms/windows/gpu/ranked_filter/plan.hpp"
 #include "algorithms/windows/gpu/slide/plan.hpp"
-#include "algorithms/windows/gpu/square/plan.hpp"
 #include "algorithms/windows/gpu/wavelet/plan.hpp"
 #include "planner/run.hpp"
 
@@ -66,15 +69,16 @@ using AnyStrategy = std::variant<
     host_statistics::Strategy, host_read_sorted::Strategy, host_binary_search::Strategy,
     host_elementwise::Strategy, host_count_values::Strategy, host_partition::Strategy,
     host_run_lengths::Strategy, host_group_by_label::Strategy, host_ranks::Strategy,
-    host_slide::Strategy, host_square::Strategy, host_ranked::Strategy,
-    host_top_p_histogram::Strategy, short_list::Strategy, network::Strategy, merge::Strategy,
-    threshold::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
+    host_slide::Strategy, host_ranked::Strategy, host_filter_network::Strategy,
+    host_ranked_filter::Strategy, host_mode::Strategy, host_top_p_histogram::Strategy,
+    short_list::Strategy, network::Strategy, merge::Strategy, threshold::Strategy,
+    tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
     multi_select::Strategy, bracket::Strategy, radix_select::Strategy, sample_sort::Strategy,
     radix_sort::Strategy, reduce::Strategy, statistics::Strategy, read_sorted::Strategy,
     binary_search::Strategy, elementwise::Strategy, count_values::Strategy, partition::Strategy,
     run_lengths::Strategy, group_by_label::Strategy, ranks::Strategy, slide::Strategy,
-    square::Strategy, ranked::Strategy, wavelet::Strategy, bisect::Strategy, top_p_bisect::Strategy,
-    top_p_histogram::Strategy>;
+    ranked::Strategy, wavelet::Strategy, filter_network::Strategy, ranked_filter::Strategy,
+    mode::Strategy, top_p_bisect::Strategy, top_p_histogram::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

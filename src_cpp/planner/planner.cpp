@@ -54,6 +54,7 @@ template <class S, class R> Plan plan_with(const Task<R> &task, const Machine &m
     plan.unfinished = unfinished_by<S>(task, machine);
     plan.needs_padding = ignores_lengths<S>(task) || plan.unfinished > Unfinished::order_top;
   }
+  if constexpr (std::same_as<R, op::Mode>) plan.loses_to_sort = strategy.needs_sort;
   if constexpr (kOnHost<S>) {
     plan.brief = strategy.brief;
   } else {

@@ -61,7 +61,7 @@ def test_moving_windows_of_new_sizes(library, lowerings):
     for n in range(2, 22):
         check = WindowCheck(library, source[:n, : n + 3], array[:n, : n + 3])
         check.rolling(9, 1 / n, axis=0, center=True)
-        check.median_filter((3, 4))
+        check.filter((3, 4))
     assert len(lowerings) < 20  # of 40
 
 

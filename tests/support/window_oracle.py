@@ -85,19 +85,65 @@ def rolling(x, window, q, axis, min_count, center, method, nodata, wide=np.float
     return values
 
 
-def median_filter(x, sizes, mode="reflect", cval=0, nodata=None):
-    """With a size for every axis."""
-    reaches = [(size // 2, (size - 1) // 2) for size in sizes]
-    ordered, valid = _sorted(_windows(x, reaches, mode, cval), nodata)
-    values = _at(ordered, valid // 2)
+def disk(radius, dimensions=2):
+    offsets = np.indices((2 * radius + 1,) * dimensions) - radius
+    return (offsets**2).sum(0) <= radius**2
+
+
+def drawn_footprint(rng, shape, cells):
+    flags = np.arange(math.prod(shape)) < cells
+    return rng.permutation(flags).reshape(shape)
+
+
+def filtered(x, footprint, percentile, origin=0, mode="reflect", cval=0, nodata=None):
+    """The footprint has the rank of `x`. Without a percentile it is the mode filter."""
+    shifts = np.broadcast_to(origin, x.ndim).tolist()
+    reaches = [(n // 2 + s, (n - 1) // 2 - s) for n, s in zip(footprint.shape, shifts, strict=True)]
+    windows = _windows(x, reaches, mode, cval)[..., footprint.ravel()]
+    if percentile is None:
+        return modes(windows, nodata)[0]
+    ordered, valid = _sorted(windows, nodata)
+    values = _at(ordered, np.minimum(valid * percentile / 100, np.maximum(valid - 1, 0)))
     values[valid == 0] = _nothing(x.dtype, nodata)
     return values
 
 
+def modes(rows, nodata=None, present=True):
+    """Along the last axis: the values, and their counts."""
+    ordered, valid = _sorted(rows, nodata, present)
+    plain, places = oracle.plain(ordered), np.arange(rows.shape[-1])
+    starts = np.ones(rows.shape, bool)
+    starts[..., 1:] = plain[..., 1:] != plain[..., :-1]
+    lengths = places + 1 - np.maximum.accumulate(np.where(starts, places, 0), -1)
+    lengths = np.where(places < valid[..., None], lengths, 0)
+    values = np.array(without_zero_signs(_at(ordered, lengths.argmax(-1))))
+    values[valid == 0] = _nothing(rows.dtype, nodata)
+    return values, lengths.max(-1)
+
+
+def check_mode(library, x, axis, nodata=None, where=None, array=None):
+    """`array` is `x` in the library, if it has a layout of its own."""
+    axes = sorted(
+        np.lib.array_utils.normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
+    )
+
+    def rows(a):
+        moved = np.moveaxis(np.broadcast_to(a, x.shape), axes, range(-len(axes), 0))
+        return moved.reshape(*moved.shape[: x.ndim - len(axes)], -1)
+
+    flags = None if where is None else library.put(where)
+    got = sel.mode(library.put(x) if array is None else array, axis, nodata=nodata, where=flags)
+    expected = modes(rows(x), nodata, True if where is None else rows(where))
+    for found, wanted in zip(got, expected, strict=True):
+        assert_same(library.get(found), wanted, f"mode({x.dtype}{x.shape}, {axis}, {nodata})")
+
+
 def fits(strategy, width, size):
-    """Intel's policy has fewer registers."""
-    largest = {"slide": (20, 12), "square": (5, 3)}.get(strategy)
-    return NATIVE.policy == "nvidia" or largest is None or size <= largest[width == 64]
+    """For a rolling window's length or a footprint's cells. Intel's policy has fewer registers."""
+    limits = {"slide": (20, 12), "filter_network": (28, 10)}
+    if NATIVE.policy == "nvidia":
+        limits = {"slide": (48, 32), "filter_network": (50, 50)}
+    return strategy not in limits or size <= limits[strategy][width == 64]
 
 
 class WindowCheck:
@@ -121,15 +167,22 @@ class WindowCheck:
         got, context = self._call(sel.rolling_quantile, window, q, axis, **options)
         device = overrides.current.get().device
         narrow = "float64" in self.library.lacks or (device and not device.has_float64)
-        expected = rolling(
-            self.x, window, q, axis, *options.values(), np.float32 if narrow else np.float64
-        )
+        wide = np.float32 if narrow else np.float64
+        each = [rolling(self.x, window, own, axis, *options.values(), wide) for own in np.ravel(q)]
+        expected = np.stack(each).reshape(np.shape(q) + self.x.shape)
         plain = np.asarray if method in oracle.PICKING else without_zero_signs
         assert_same(plain(got), plain(expected), context)
 
-    def median_filter(self, sizes, **options):
-        got, context = self._call(sel.median_filter, sizes, **options)
-        assert_same(got, median_filter(self.x, sizes, **options), context)
+    def filter(self, window, percentile=50, **options):
+        """`window` is a footprint, or a tuple of sizes. No percentile means the mode."""
+        is_box = isinstance(window, tuple)
+        function, args = sel.percentile_filter, (percentile,)
+        if percentile in (50, None):
+            function, args = sel.median_filter if percentile else sel.mode_filter, ()
+        given = {"size" if is_box else "footprint": window}
+        got, context = self._call(function, *args, **given, **options)
+        footprint = np.ones(window, bool) if is_box else window
+        assert_same(got, filtered(self.x, footprint, percentile, **options), context)
 
     def any_rolling(self, rng, window, axis):
         """With options drawn at random."""
@@ -137,10 +190,14 @@ class WindowCheck:
         method = pick(rng, "linear", "lower", pick(rng, *oracle.METHODS))
         needs_all = self.x.dtype.kind in "biu" and method in oracle.PICKING and nodata is None
         min_count = 1 if needs_all else pick(rng, None, 0, 1, math.ceil(window / 2))
-        q = pick(rng, 0.5, 0.5, 0.3, 0.0, 1.0)
+        q = pick(rng, 0.5, 0.5, 0.3, 0.0, 1.0, [0.9, 0.2, 0.5])
         self.rolling(window, q, axis, min_count, pick(rng, False, True), method, nodata)
 
-    def any_median_filter(self, rng, sizes):
+    def any_filter(self, rng, window, percentiles=(50, 50, 0, 10, 33.3, 80, 100, None, None)):
         nodata, mode = pick(rng, None, None, oracle.first_as_nodata(self.x)), pick(rng, *MODES)
         cval = pick(rng, 0, np.nan if is_float(self.x.dtype) else 0, nodata or 0)
-        self.median_filter(sizes, mode=mode, cval=cval, nodata=nodata)
+        sizes = window if isinstance(window, tuple) else window.shape
+        origin = pick(rng, 0, [int(rng.integers(size)) - size // 2 for size in sizes])
+        has_modes = self.x.dtype.kind in "biu"
+        percentile = pick(rng, *[p for p in percentiles if has_modes or p is not None])
+        self.filter(window, percentile, origin=origin, mode=mode, cval=cval, nodata=nodata)

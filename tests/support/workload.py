@@ -11,13 +11,15 @@ from sampling_oracle import check_keep_top, check_top_k
 from stack_support import StackCheck
 from strategy_cases import longest
 from support import GPU, LIBRARIES, Check, assert_same, groups_may_wait, is_on_host
-from window_oracle import WindowCheck, fits
+from window_oracle import WindowCheck, check_mode, fits
 
 import array_select as sel
 from array_select._check.cases import (
     DIGESTS,
     EXTREMES,
     FILTERS,
+    MODES,
+    roundest,
     HOST_CASES,
     HOST_STEPS,
     KERNEL_CASES,
@@ -62,17 +64,27 @@ def exercise(check, strategy, axis, length):
         shares = np.linspace(0, 1, check.x.shape[1 - axis])
         for k, p in ((7, shares), (length // 2, None), (length // 2, 0.9)):
             check_keep_top(check.library, check.x, k, p, axis, strategy=strategy)
+    if strategy in MODES:
+        exercise_modes(check.library, check.x, axis)
     if strategy in ROLLS + FILTERS and fits(strategy, 8 * check.x.itemsize, length):
         exercise_windows(check.library, strategy, check.x, axis, length)
 
 
 def exercise_windows(library, strategy, x, axis, side):
-    x = np.resize(x, (40, 130) if strategy != "bisect" else (9, 20))
+    x = np.resize(x, (40, 130))
     check = WindowCheck(library, x, strategy=strategy)
     if strategy in ROLLS:
         check.rolling(side, axis=axis, center=True, method="linear" if axis else "lower")
     if strategy in FILTERS:
-        check.median_filter((side, side), mode="mirror" if axis else "constant")
+        footprint = roundest(side)
+        check.filter(footprint, mode="mirror" if axis else "constant")
+        check.filter(footprint, None if x.dtype.kind in "biu" else 90)
+
+
+def exercise_modes(library, x, axis):
+    where = np.random.default_rng(x.shape).random(x.shape) < 0.7
+    check_mode(library, x, axis)
+    check_mode(library, x, axis, where=where)
 
 
 def exercise_summaries(library, x, axis):

@@ -17,6 +17,7 @@ from ..._ops.groups import GroupStatistic
 from ..._ops.keep_top import KeepTop
 from ..._ops.kthvalue import KthValue
 from ..._ops.lexsort import LexSort
+from ..._ops.mode import Mode
 from ..._ops.rank import Rank
 from ..._ops.search import Comparison
 from ..._ops.sort import Sort
@@ -96,7 +97,7 @@ def _count_groups(operation: GroupStatistic, inputs: tuple[Any, ...]) -> int:
 
 def _reduce(slices: Slices) -> list[Array]:
     operation = slices.operation
-    if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Ordering):
+    if not slices.are_split or isinstance(operation, GroupStatistic | Spread | Mode | Ordering):
         return whole.reduce(slices)
     if isinstance(operation, TopK) and operation.has_lengths:
         return whole.reduce(slices)

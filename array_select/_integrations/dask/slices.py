@@ -19,6 +19,7 @@ from ..._ops.groups import GroupStatistic
 from ..._ops.keep_top import KeepTop
 from ..._ops.kthvalue import KthValue
 from ..._ops.lexsort import LexSort
+from ..._ops.mode import Mode
 from ..._ops.rank import Rank
 from ..._ops.rows import Axes
 from ..._ops.sort import Sort
@@ -31,7 +32,7 @@ from . import blocks
 from .graphs import Layer, declares_mask, in_memory, meta_of, shaped
 
 Ordering = Sort | Rank | LexSort | KeepTop  # these have a result for each element
-Reduction = Statistic | KthValue | TopK | Extreme | Spread | Ordering
+Reduction = Statistic | KthValue | TopK | Extreme | Spread | Mode | Ordering
 
 
 class Slices:

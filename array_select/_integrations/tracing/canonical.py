@@ -13,11 +13,12 @@ from typing import Any
 
 from ..._ops import per_row
 from ..._ops.filtered import Filtered
+from ..._ops.filters import Filter
 from ..._ops.lexsort import LexSort
 from ..._ops.rows import Axes
 from ..._ops.statistic import Statistic
 from ..._ops.take import TakeAlongAxis
-from ..._ops.windows import MedianFilter, Rolling
+from ..._ops.windows import Rolling
 from ..._results import Array
 from ..._shapes import Shape
 
@@ -32,9 +33,8 @@ def canonical(xp: ModuleType, operation: Any, inputs: Inputs) -> tuple[Any, Inpu
     if isinstance(operation, LexSort) and operation.count is None:
         inputs, changes["count"] = list(inputs[0]), len(inputs[0])
 
-    if isinstance(operation, MedianFilter):
-        windows = operation.windows(tuple(inputs[0].shape))
-        changes.update(axis=tuple(windows), size=tuple([own.size for own in windows.values()]))
+    if isinstance(operation, Filter):
+        operation = operation.along_windows(tuple(inputs[0].shape))
     elif isinstance(operation, Filtered) and not isinstance(operation, Rolling):
         changes["axis"], inputs = _along_axes(xp, operation, inputs)
     else:

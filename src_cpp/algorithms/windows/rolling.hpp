@@ -48,12 +48,18 @@ template <class K, class Real> struct Rolling : Series<K> {
 
   Blender<K, Real> blender;
   Query query;
-  i64 min_count;
+  i64 min_count, target_step;
+  bool has_percentile; // in place of the query's quantile
+  Percentile percentile;
 
   SEL_FN bool picks() const { return sizeof(Real) == 4 && !query.interpolates(); }
   SEL_FN bool keeps_dtype() const { return picks() || lines.codec.has_nans; }
 
-  SEL_FN Position position(i64 valid) const { return query.position(0, valid, lines.axis.size); }
+  SEL_FN Position position(int target, i64 valid) const {
+    if (!has_percentile) return query.position(target, valid, lines.axis.size);
+    const i64 rank = percentile.rank(valid);
+    return {rank, rank, 0};
+  }
 
   SEL_FN K zero_at(i64 rank, const K *line, i64 result) const {
     return lines.zero_at(rank, [&](auto visit) SEL_INLINED {
@@ -86,7 +92,14 @@ template <class K, class Real> struct Rolling : Series<K> {
 // Calls `use` with the job as a Rolling, in the precision that it asks for.
 template <class K, class Use> void with_rolling(const Job<op::Roll> &job, Use use) {
   with_epilogue<K>(job, [&]<class Real>(const Epilogue<K, Real> &epilogue) {
-    use(Rolling<K, Real>{Series<K>(job), epilogue, epilogue.query, job.request.min_count});
+    const op::Roll &request = job.request;
+    use(Rolling<K, Real>{Series<K>(job),
+                         epilogue,
+                         epilogue.query,
+                         request.min_count,
+                         request.target_step,
+                         request.percentile.has_value(),
+                         {request.percentile.value_or(0)}});
   });
 }
 

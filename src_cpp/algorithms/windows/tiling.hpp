@@ -12,40 +12,28 @@ struct FilterTile {
   Triple<i64> corner; // its first result, and its first place
 };
 
+// Of one image.
+inline i64 tile_count(const op::Filter &request, Triple<int> results) {
+  const Triple<i64> lengths = lengths_of(request);
+  return ceil_div(lengths.z, results.z) * ceil_div(lengths.y, results.y) *
+         ceil_div(lengths.x, results.x);
+}
+
 class Tiling {
 public:
   Triple<int> results; // of a tile. The last along an axis may have fewer
 
   Tiling(const Task<op::Filter> &task, Triple<int> results)
+      : Tiling(task, results, task.rows.count) {}
+
+  // For a strategy that numbers the images in its own way.
+  Tiling(const Task<op::Filter> &task, Triple<int> results, i64 images)
       : results(results), along_y_(ceil_div(task.request.window.y.length, results.y)),
         along_x_(ceil_div(task.request.window.x.length, results.x)) {
-    const i64 per_image =
-        ceil_div(task.request.window.z.length, results.z) * along_y_.value() * along_x_.value();
-    count_ = per_image * task.rows.count;
+    const i64 per_image = tile_count(task.request, results);
+    count_ = per_image * images;
     interleaved_ = std::abs(task.rows.batch[0].in) < std::abs(task.request.window.x.step);
-    inner_ = Divisor(interleaved_ ? task.rows.count : per_image);
-  }
-
-  // The shape with the most results whose windows span at most `capacity` places, and whose sides
-  // add up to at most `sides`.
-  static Triple<int> largest(const op::Filter &request, i64 capacity, int sides) {
-    Triple<int> best{1, 1, 1};
-    for (int z = 1; z <= least<i64>(request.window.z.length, sides); ++z) {
-      for (int y = 1; y <= least<i64>(request.window.y.length, sides - z); ++y) {
-        const i64 lines = (z + request.window.z.size - 1) * (y + request.window.y.size - 1);
-        const i64 x = least<i64>(capacity / lines - (request.window.x.size - 1), sides - z - y);
-        if (x < 1) break;
-        const Triple<int> shape{z, y, int(least(x, request.window.x.length))};
-        if (shape.product() > best.product()) best = shape;
-      }
-    }
-    return best;
-  }
-
-  // The places that a tile's windows span.
-  Triple<i64> span(const op::Filter &request) const {
-    return {results.z + request.window.z.size - 1, results.y + request.window.y.size - 1,
-            results.x + request.window.x.size - 1};
+    inner_ = Divisor(interleaved_ ? images : per_image);
   }
 
   i64 count() const { return count_; }

@@ -5,7 +5,7 @@ import patterns
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from support import GPU, IS_SIMULATED, REALS, TIMES, assert_same, needs_host
-from window_oracle import MODES, WindowCheck
+from window_oracle import MODES, WindowCheck, disk
 
 import array_select as sel
 from array_select._devices.base import DeviceFacts
@@ -89,7 +89,8 @@ def test_every_library_and_dtype(library, dtype):
         pytest.skip("the library lacks this dtype")
     check = WindowCheck(library, patterns.make("special", (9, 14), dtype))
     check.rolling(4, axis=0)
-    check.median_filter((3, 3))
+    check.filter((3, 3))
+    check.filter(disk(2), None if check.x.dtype.kind in "biu" else 25)
 
 
 def test_the_filter_fills_holes(device):

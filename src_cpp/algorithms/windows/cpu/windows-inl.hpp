@@ -37,9 +37,9 @@ template <class K> HWY_INLINE bool contains(const K *values, i64 count, K wanted
   return found != 0;
 }
 
-// The ranks that a rolling quantile wants, by the count of valid elements. Working them out takes
-// longer than the rest of a result, and the count changes slowly, so the latest are kept.
-template <class K, class Real> class WantedRanks {
+// The ranks that up to Targets rolling quantiles want, by the count of valid elements. Working them
+// out takes longer than the rest of a result, and the count changes slowly, so the latest are kept.
+template <class K, class Real, int Targets = 1> class WantedRanks {
 public:
   struct WindowRanks {
     i64 valid = -1;
@@ -48,25 +48,28 @@ public:
   };
   static constexpr Real kNothing = -1;
 
-  explicit WantedRanks(const Rolling<K, Real> &rolling) : rolling_(rolling) {}
+  WantedRanks(const Rolling<K, Real> &rolling, int first_target)
+      : rolling_(rolling), first_target_(first_target) {}
 
-  HWY_INLINE const WindowRanks &operator[](i64 valid) {
-    WindowRanks &ranks = kept_[valid % kKept];
-    if (HWY_UNLIKELY(ranks.valid != valid)) ranks = worked_out(valid);
+  // `target` counts from the first.
+  HWY_INLINE const WindowRanks &operator()(int target, i64 valid) {
+    WindowRanks &ranks = kept_[valid % kKept][target];
+    if (HWY_UNLIKELY(ranks.valid != valid)) ranks = worked_out(target, valid);
     return ranks;
   }
 
 private:
-  static constexpr u64 kKept = 128;
+  static constexpr u64 kKept = Targets == 1 ? 128 : 32;
 
-  HWY_NOINLINE WindowRanks worked_out(i64 valid) const {
+  HWY_NOINLINE WindowRanks worked_out(int target, i64 valid) const {
     if (valid < rolling_.min_count) return {valid, 0, 0, kNothing};
-    const Position position = rolling_.position(valid);
+    const Position position = rolling_.position(first_target_ + target, valid);
     return {valid, position.low, position.high, weight_from_bits<Real>(position.weight)};
   }
 
   const Rolling<K, Real> &rolling_;
-  WindowRanks kept_[kKept];
+  const int first_target_;
+  WindowRanks kept_[kKept][Targets];
 };
 
 // Interpolates `count` results, to `out`, `out + step`, ... of the job's values.

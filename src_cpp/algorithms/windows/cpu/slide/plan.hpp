@@ -1,5 +1,6 @@
 // host_slide: short rolling windows. Each SIMD lane keeps a window sorted, and slides it: at each
-// step one key leaves and one enters. The lanes are neighbouring rows, or pieces of one row.
+// step one key leaves and one enters. The lanes are neighbouring rows, or pieces of one row. Up to
+// kHostTargets quantiles are read off the same windows.
 //
 // Keys do not have the sign of a zero. Where a result needs it, `host_ranked` makes that task's
 // anew.
@@ -17,9 +18,9 @@ constexpr int lanes_of(int key_bytes) { return key_bytes < 4 ? 64 : 32; }
 
 // A thread's memory. Each array has a line of lanes for each step or rank.
 struct Space {
-  void *ring;    // the keys of the latest steps, back to the one that leaves the window
-  void *windows; // sorted, and then a line of kMaxKey
-  void *results;
+  void *ring;      // the keys of the latest steps, back to the one that leaves the window
+  void *windows;   // sorted, and then a line of kMaxKey
+  void *results;   // for each target
   void *for_zeros; // a space of host_ranked
   i64 bytes;
 };
@@ -35,7 +36,8 @@ struct Strategy : OnHost {
 
   static Fit fit(const Task<op::Roll> &task, const Machine &machine) {
     const i64 size = task.request.axis.size;
-    return {size <= kLongestWindow, size * task.key_bytes() <= machine.tuning[host_slide_bytes]};
+    return {size <= kLongestWindow && task.request.query.count <= kHostTargets,
+            size * task.key_bytes() <= machine.tuning[host_slide_bytes]};
   }
 
   Strategy(const Task<op::Roll> &task, const Machine &machine)
@@ -60,7 +62,7 @@ struct Strategy : OnHost {
     Space space;
     space.ring = arena.take(ring_steps * lanes * task.key_bytes());
     space.windows = arena.take((task.request.axis.size + 1) * lanes * task.key_bytes());
-    space.results = arena.take<u64>(kSteps * lanes);
+    space.results = arena.take<u64>(task.request.query.count * kSteps * lanes);
     space.for_zeros = arena.take(for_zeros.space(task, nullptr).bytes);
     space.bytes = arena.bytes();
     return space;

@@ -22,7 +22,8 @@ struct Strip {
   i64 first_of(int lane) const { return first + lane * shift; }
 };
 
-template <class K, class Real> class Slider {
+// For up to Targets quantiles.
+template <class K, class Real, int Targets> class Slider {
   static constexpr int kLanes = host_slide::lanes_of(sizeof(K));
   static constexpr int kSteps = host_slide::kSteps;
 
@@ -31,7 +32,7 @@ public:
          const Strip &strip)
       : rolling_(rolling), lines_(rolling.lines), strip_(strip), size_(int(lines_.axis.size)),
         ring_steps_(ring_steps), ring_(static_cast<K *>(space.ring)),
-        windows_(static_cast<K *>(space.windows)), results_(space.results), wanted_(rolling) {}
+        windows_(static_cast<K *>(space.windows)), results_(space.results), wanted_(rolling, 0) {}
 
   // The windows start out full of missing keys, which the first steps push out. It gives up, and
   // returns false, if it picks a zero that may be negative.
@@ -48,17 +49,24 @@ public:
       const i64 result = first + filling - (size_ - 1);
       if (rolling_.picks()) {
         pick(slot + filling, result, count - filling);
-        const K *picked = static_cast<const K *>(results_);
-        if (has_negative_zero_ && contains(picked, (count - filling) * kLanes, K(0))) return false;
+        for (int target = 0; has_negative_zero_ && target < targets(); ++target) {
+          if (contains(results<K>(target), (count - filling) * kLanes, K(0))) return false;
+        }
       } else {
         interpolate(slot + filling, result, count - filling);
       }
-      write(result, count - filling);
+      for (int target = 0; target < targets(); ++target) write(target, result, count - filling);
     }
     return true;
   }
 
 private:
+  int targets() const { return Targets == 1 ? 1 : rolling_.query.count; }
+
+  template <class T> T *results(int target) const {
+    return reinterpret_cast<T *>(static_cast<u64 *>(results_) + target * kSteps * kLanes);
+  }
+
   const K *line(int lane) const {
     return rolling_.data + strip_.origin.in + lane * strip_.across.in;
   }
@@ -135,57 +143,66 @@ private:
   // These two make `count` steps, and leave a line of results for each.
 
   HWY_NOINLINE void pick(int slot, i64 first, int count) {
-    K *results = static_cast<K *>(results_);
-    for (int step = 0; step < count; ++step, results += kLanes) {
+    for (int step = 0; step < count; ++step) {
       slide(slot + step);
-      if (are_all_valid(first + step) && size_ >= rolling_.min_count) {
-        decode_keys(lines_.codec, windows_ + wanted_[size_].low * kLanes, results, kLanes);
-        continue;
-      }
-      for (int w = 0; w < strip_.lanes; ++w) {
-        const auto &ranks = wanted_[count_valid(w, first + step)];
-        const K key =
-            ranks.weight == wanted_.kNothing ? kMaxKey<K> : windows_[ranks.low * kLanes + w];
-        results[w] = lines_.codec.decode(key);
+      const bool are_alike = are_all_valid(first + step) && size_ >= rolling_.min_count;
+      for (int target = 0; target < targets(); ++target) {
+        K *to = results<K>(target) + step * kLanes;
+        if (are_alike) {
+          decode_keys(lines_.codec, windows_ + wanted_(target, size_).low * kLanes, to, kLanes);
+          continue;
+        }
+        for (int w = 0; w < strip_.lanes; ++w) {
+          const auto &ranks = wanted_(target, count_valid(w, first + step));
+          const K key =
+              ranks.weight == wanted_.kNothing ? kMaxKey<K> : windows_[ranks.low * kLanes + w];
+          to[w] = lines_.codec.decode(key);
+        }
       }
     }
   }
 
   HWY_NOINLINE void interpolate(int slot, i64 first, int count) {
     Rolling<K, Real> into_results = rolling_;
-    into_results.blender.values = results_;
-    Blends<K, Real> blends{};
+    Blends<K, Real> all_blends[Targets];
+    std::fill_n(all_blends, targets(), Blends<K, Real>{});
     for (int step = 0, filled = 0; step < count; ++step) {
       slide(slot + step);
-      if (are_all_valid(first + step)) {
-        const auto ranks = wanted_[size_];
-        std::memcpy(blends.low + filled, windows_ + ranks.low * kLanes, kLanes * sizeof(K));
-        std::memcpy(blends.high + filled, windows_ + ranks.high * kLanes, kLanes * sizeof(K));
-        std::fill_n(blends.weights + filled, kLanes, ranks.weight);
-      } else {
-        for (int w = 0; w < strip_.lanes; ++w) {
-          const auto &ranks = wanted_[count_valid(w, first + step)];
-          blends.low[filled + w] = windows_[ranks.low * kLanes + w];
-          blends.high[filled + w] = windows_[ranks.high * kLanes + w];
-          blends.weights[filled + w] = ranks.weight;
+      const bool are_alike = are_all_valid(first + step);
+      const bool is_full = filled + kLanes == Blends<K, Real>::kSize || step + 1 == count;
+      for (int target = 0; target < targets(); ++target) {
+        Blends<K, Real> &blends = all_blends[target];
+        if (are_alike) {
+          const auto ranks = wanted_(target, size_);
+          std::memcpy(blends.low + filled, windows_ + ranks.low * kLanes, kLanes * sizeof(K));
+          std::memcpy(blends.high + filled, windows_ + ranks.high * kLanes, kLanes * sizeof(K));
+          std::fill_n(blends.weights + filled, kLanes, ranks.weight);
+        } else {
+          for (int w = 0; w < strip_.lanes; ++w) {
+            const auto &ranks = wanted_(target, count_valid(w, first + step));
+            blends.low[filled + w] = windows_[ranks.low * kLanes + w];
+            blends.high[filled + w] = windows_[ranks.high * kLanes + w];
+            blends.weights[filled + w] = ranks.weight;
+          }
         }
+        if (!is_full) continue;
+        into_results.blender.values = results<Real>(target);
+        write_blends(into_results, blends, filled + kLanes, step * kLanes - filled, 1);
       }
-      filled += kLanes;
-      if (filled < blends.kSize && step + 1 < count) continue;
-      write_blends(into_results, blends, filled, (step + 1) * kLanes - filled, 1);
-      filled = 0;
+      filled = is_full ? 0 : filled + kLanes;
     }
   }
 
   // Only the last lane can run out of results.
-  HWY_NOINLINE void write(i64 first, int count) const {
+  HWY_NOINLINE void write(int target, i64 first, int count) const {
     const i64 step = lines_.axis.out_step;
     const i64 left = lines_.axis.length - strip_.first_of(strip_.lanes - 1) - first;
     const int whole = int(clamped<i64>(left, 0, count));
     const Steps steps{step, strip_.across.out + strip_.shift * step};
     const auto copy = [&]<class T>(T *values) {
-      const T *from = static_cast<const T *>(results_);
-      T *to = values + strip_.origin.out + (strip_.first + first) * step;
+      const T *from = results<T>(target);
+      T *to = values + target * rolling_.target_step + strip_.origin.out +
+              (strip_.first + first) * step;
       copy_grid(from, {kLanes, 1}, to, steps, whole, strip_.lanes);
       if (whole == count) return;
       copy_grid(from + whole * kLanes, {kLanes, 1}, to + whole * step, steps, count - whole,
@@ -201,7 +218,7 @@ private:
   const int size_, ring_steps_;
   K *const ring_, *const windows_;
   void *const results_;
-  WantedRanks<K, Real> wanted_;
+  WantedRanks<K, Real, Targets> wanted_;
   alignas(64) K below_last_[kLanes] = {}; // each window's keys that are less than kMaxKey
   bool has_negative_zero_ = false;
 };
@@ -253,7 +270,11 @@ template <class K> void run_strategy(const host_slide::Strategy &plan, const Job
     share(plan.threads, tasks, [&](int worker, i64 task) {
       const auto space = plan.space(job, static_cast<char *>(job.workspace) + worker * space_bytes);
       const Strip strip = strip_of(plan, rows, host_slide::lanes_of(sizeof(K)), task);
-      if (!Slider<K, Real>(rolling, space, plan.ring_steps, strip).run())
+      const bool is_done =
+          rolling.query.count == 1
+              ? Slider<K, Real, 1>(rolling, space, plan.ring_steps, strip).run()
+              : Slider<K, Real, kHostTargets>(rolling, space, plan.ring_steps, strip).run();
+      if (!is_done)
         roll_lane_by_lane(rolling, plan.for_zeros, plan.for_zeros.space(job, space.for_zeros),
                           strip);
     });

@@ -3,6 +3,7 @@
 
 #include "core/registers.hpp"
 #include "primitives/gpu/group.hpp"
+#include "primitives/nth_bit.hpp"
 
 namespace sel::ranked {
 
@@ -51,15 +52,7 @@ struct alignas(16) RankBits {
       rank += passes ? 32 : 0;
       word = passes ? next : word;
     });
-#pragma unroll
-    for (int half = 16; half > 0; half /= 2) {
-      const int here = count_bits(word & low_bits(half));
-      const int passed = skipped >= here ? half : 0;
-      skipped -= passed ? here : 0;
-      rank += passed;
-      word >>= passed;
-    }
-    return rank;
+    return rank + nth_bit(word, skipped);
   }
 };
 

@@ -9,7 +9,7 @@ namespace sel::slide {
 // For windows of up to N elements. Shorter ones are filled up with kMaxKey.
 template <class K, class Real, int N> struct SlideWindow {
   static constexpr int kRun = run_of(sizeof(K));
-  static constexpr int kSpare = kLongestWindow + 1; // keys after a piece's own; odd, for the banks
+  static constexpr int kSpare = greatest(N, 32) + 1; // keys after a piece's own; odd, for the banks
   static constexpr int kResults = kGroup * kRun + kMostRows;
   static constexpr int kResident = N * sizeof(Shuffled<K>) <= 48 ? 5 : N * sizeof(K) <= 128 ? 3 : 2;
 
@@ -45,23 +45,31 @@ template <class K, class Real, int N> struct SlideWindow {
       return Seat{slot, across_rows ? outer : inner, first_row + slot};
     };
 
-    if (g.id() <= rolling.lines.axis.size) {
-      const Position position = rolling.position(g.id());
-      local.low_rank[g.id()] = u8(position.low);
-      local.high_rank[g.id()] = u8(position.high);
-      local.weight[g.id()] = weight_from_bits<Real>(position.weight);
-    }
     const Seat loader = seat(rows.are_columns());
     const bool has_negative_zero =
         local.negative_zero.any(g, loader.row < rows.count && load(local, loader, first, count));
 
-    const Seat slider = seat(false);
-    if (slider.row < rows.count && slider.member * kRun < count) slide(local, slider, first, count);
-    g.barrier();
+#pragma unroll 1
+    for (int target = 0; target < rolling.query.count; ++target) {
+      g = g.afresh(target);
+      if (g.id() <= rolling.lines.axis.size) {
+        const Position position = rolling.position(target, g.id());
+        local.low_rank[g.id()] = u8(position.low);
+        local.high_rank[g.id()] = u8(position.high);
+        local.weight[g.id()] = weight_from_bits<Real>(position.weight);
+      }
+      g.barrier();
 
-    const Seat storer = seat(rows.out_step != 1);
-    if (storer.row < rows.count)
-      store(local, storer, first, count, has_negative_zero && rolling.picks());
+      const Seat slider = seat(false);
+      if (slider.row < rows.count && slider.member * kRun < count)
+        slide(local, slider, first, count);
+      g.barrier();
+
+      const Seat storer = seat(rows.out_step != 1);
+      if (storer.row < rows.count)
+        store(local, storer, target, first, count, has_negative_zero && rolling.picks());
+      g.barrier();
+    }
   }
 
 private:
@@ -137,10 +145,11 @@ private:
     }
   }
 
-  SEL_DEVICE void store(Local &local, Seat seat, i64 first, int count, bool signs_matter) const {
+  SEL_DEVICE void store(Local &local, Seat seat, int target, i64 first, int count,
+                        bool signs_matter) const {
     const Origin origin = rolling.rows.origin(seat.row);
     const i64 step = rolling.rows.out_step;
-    i64 out = origin.out + (first + seat.member) * step;
+    i64 out = origin.out + target * rolling.target_step + (first + seat.member) * step;
 #pragma unroll 1
     for (int i = seat.member; i < count; i += team, out += team * step) {
       const int at = results_at(seat) + i, valid = local.valid[at];
@@ -160,7 +169,7 @@ private:
 template <int N = 6, class B, class K, class Real>
 void launch_smallest(B &backend, const Strategy &plan, const Rolling<K, Real> &rolling) {
   if constexpr (N < kPolicy.slide_items(sizeof(K))) {
-    constexpr int kNext = least(N == 12 ? 20 : 2 * N, kLongestWindow);
+    constexpr int kNext = N == 6 ? 12 : N == 12 ? 20 : N == 20 ? 32 : kLongestWindow;
     if (rolling.lines.axis.size > N) return launch_smallest<kNext>(backend, plan, rolling);
   }
   backend.groups(SlideWindow<K, Real, N>{rolling, plan.team, Divisor(plan.pieces)},

@@ -1,13 +1,15 @@
 // slide: short rolling windows. An item keeps a window sorted in its registers, and slides it over
 // a few results: at each step one key leaves and one enters. Keys and results pass through local
-// memory, so that loads and stores coalesce for rows and columns alike.
+// memory, so that loads and stores coalesce for rows and columns alike. Several quantiles share the
+// loads, but each slides the windows again.
 #pragma once
 
 #include "algorithms/windows/rolling.hpp"
+#include "algorithms/windows/thresholds.hpp"
 
 namespace sel::slide {
 
-constexpr int kLongestWindow = 32;
+constexpr int kLongestWindow = 48;
 constexpr int kMostRows = 32; // that share a group
 
 // An item's results. An odd number spreads the items over the banks of local memory.
@@ -19,8 +21,10 @@ struct Strategy {
   int team;   // the items that share a piece of a row
   i64 pieces; // to a row
 
-  static Fit fit(const Task<op::Roll> &task, const Machine &) {
-    return {task.request.axis.size <= kPolicy.slide_items(task.key_bytes())};
+  static Fit fit(const Task<op::Roll> &task, const Machine &machine) {
+    const i64 size = task.request.axis.size, targets = task.request.query.count;
+    return {size <= kPolicy.slide_items(task.key_bytes()),
+            targets == 1 || size * targets <= machine.tuning[slide_keys]};
   }
 
   Strategy(const Task<op::Roll> &task, const Machine &) {

@@ -82,11 +82,18 @@ template <class K, class Real> struct Descend {
     const i64 valid = rolling.lines.codec.can_be_missing()
                           ? size - missing.ones_before(start + size) + missing.ones_before(start)
                           : rolling.lines.axis.present(spot.place);
-    if (valid < rolling.min_count) return rolling.write_nothing(spot.out);
-    const Position position = rolling.position(valid);
-    const K low = find(start, start + size, position.low);
-    const K high = position.high == position.low ? low : find(start, start + size, position.high);
-    rolling.write_elements(spot.out, low, high, position);
+#pragma unroll 1
+    for (int target = 0; target < rolling.query.count; ++target) {
+      const i64 out = spot.out + target * rolling.target_step;
+      if (valid < rolling.min_count) {
+        rolling.write_nothing(out);
+        continue;
+      }
+      const Position position = rolling.position(target, valid);
+      const K low = find(start, start + size, position.low);
+      const K high = position.high == position.low ? low : find(start, start + size, position.high);
+      rolling.write_elements(out, low, high, position);
+    }
   }
 
 private:

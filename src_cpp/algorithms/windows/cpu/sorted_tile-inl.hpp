@@ -1,12 +1,11 @@
 // A tile's stable order, and a step on sets of its ranks.
-#if defined(SEL_RANKED_TILE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef SEL_RANKED_TILE_INL
-#undef SEL_RANKED_TILE_INL
+#if defined(SEL_WINDOWS_SORTED_TILE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SEL_WINDOWS_SORTED_TILE_INL
+#undef SEL_WINDOWS_SORTED_TILE_INL
 #else
-#define SEL_RANKED_TILE_INL
+#define SEL_WINDOWS_SORTED_TILE_INL
 #endif
 
-#include "algorithms/windows/cpu/ranked/plan.hpp"
 #include "algorithms/windows/cpu/windows-inl.hpp"
 #include "primitives/cpu/keys.hpp"
 
@@ -18,41 +17,46 @@ namespace sel::HWY_NAMESPACE {
 template <class K> struct SortedTile {
   K *raw;
   K *keys;
-  u64 *order;
-  u64 position_mask = 0;
+  u64 *order;    // for each rank, its position in the lower bits. Bytes need none
   i64 valid = 0; // the ranks from this one on are missing
+  u64 position_mask = 0;
 
-  explicit SortedTile(const host_ranked::Space &space)
-      : raw(static_cast<K *>(space.raw)), keys(static_cast<K *>(space.keys)), order(space.order) {}
+  // Sorts the first `count` elements of `raw`, and calls visit(position, rank) for each.
+  template <class Visit>
+  HWY_INLINE void for_each_rank(const Codec<K> &codec, u32 count, Visit visit) {
+    encode(codec, count);
+    if constexpr (sizeof(K) == 1) {
+      const K *own = keys;
+      u32 next[257] = {};
+#pragma clang loop vectorize(disable)
+      for (u32 i = 0; i < count; ++i) ++next[own[i] + 1];
+      for (int key = 0; key < 256; ++key) next[key + 1] += next[key];
+#pragma clang loop vectorize(disable)
+      for (u32 i = 0; i < count; ++i) visit(i, next[own[i]]++);
+    } else {
+      sort(count);
+      const SortedTile self = *this; // no store can alias a copy
+#pragma clang loop vectorize(disable)
+      for (u32 rank = 0; rank < count; ++rank) visit(u32(self.position(rank)), rank);
+    }
+  }
 
+private:
   i64 position(i64 rank) const { return i64(order[rank] & position_mask); }
 
-  // Of the first `count` elements of `raw`.
-  HWY_NOINLINE void sort(const Codec<K> &codec, i64 count) {
+  HWY_NOINLINE void encode(const Codec<K> &codec, i64 count) {
     for (i64 first = 0; first < count; first += kHostBlock)
       codec.encode(raw + first, keys + first, int(least<i64>(kHostBlock, count - first)));
     valid = codec.can_be_missing() ? count_valid(keys, count) : count;
-    position_mask = std::bit_ceil(u64(count)) - 1;
-    if constexpr (sizeof(K) == 1) return sort_by_counting(count);
+  }
 
-    const u64 mask = position_mask;
+  HWY_NOINLINE void sort(i64 count) {
+    const u64 mask = position_mask = std::bit_ceil(u64(count)) - 1;
     const K *own = keys;
     u64 *entries = order;
     for (i64 i = 0; i < count; ++i) entries[i] = (u64(own[i]) << (64 - kBits<K>)&~mask) | i;
     sort_keys(entries, count);
     if constexpr (sizeof(K) == 8) sort_by_last_bits(count);
-  }
-
-private:
-  void sort_by_counting(i64 count) const {
-    const K *own = keys;
-    u64 *entries = order;
-    u32 next[257] = {};
-#pragma clang loop vectorize(disable)
-    for (i64 i = 0; i < count; ++i) ++next[own[i] + 1];
-    for (int key = 0; key < 256; ++key) next[key + 1] += next[key];
-#pragma clang loop vectorize(disable)
-    for (i64 i = 0; i < count; ++i) entries[next[own[i]]++] = i;
   }
 
   // The position took their place, so keys that differ only there are not in order yet.

@@ -1,0 +1,205 @@
+#pragma once
+
+#include "algorithms/mode/commonest.hpp"
+#include "algorithms/windows/gpu/filter_network/plan.hpp"
+#include "algorithms/windows/square_median.hpp"
+#include "primitives/gpu/group.hpp"
+
+namespace sel::filter_network {
+
+// For up to N cells, of which the first `Sure` are never padding. A Side that is not 0 makes it the
+// median of that square.
+template <class K, int N, int Sure, int Side = 0> struct NetworkFilter {
+  using Word = Shuffled<K>;
+
+  static constexpr int kSquareLines = square_lines_per_item(sizeof(K));
+  static constexpr int kLoads = Side ? kSquareLines + Side / 2 : kBatch; // at once
+  static constexpr int kKeys = Side ? 2 * kLoads * kSquareColumns : tile_keys(sizeof(K));
+  static constexpr int kResident = Side == 0        ? (N * sizeof(Word) <= 128 ? 4 : 2)
+                                   : sizeof(K) == 8 ? (Side == 7 ? 1 : 2)
+                                                    : 5 - Side / 2;
+
+  Filtering<K> filtering;
+  Tiling tiling;
+  TileShape shape;
+  NetworkWindow<N> window;
+
+  struct Local {
+    K keys[kKeys];
+    u16 offsets[N]; // the window's, where a variable may index them
+    Votes irregular;
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const FilterTile tile = tiling[g.index()];
+    const Origin image = filtering.images.origin(tile.image);
+    const int column = g.id() & (columns() - 1), member = g.id() >> lowest_bit(columns());
+    if (g.id() == 0) repeat(Unrolled<N>{}, [&](int i) { local.offsets[i] = offset(i); });
+    const bool is_irregular = local.irregular.any(
+        g, load(local, image, tile.corner + Triple<int>{0, 0, column}, member, column));
+
+    const Triple<int> counts = filtering.results_from(tile.corner, tiling.results);
+    if (column >= counts.x) return;
+    if constexpr (Side != 0) {
+      const int top = member * kSquareLines, count = least(kSquareLines, counts.y - top);
+      if (count > 0 && !is_irregular) {
+        write_squares(local.keys + top * kSquareColumns + column, count,
+                      filtering.result(image, tile.corner + Triple<int>{0, top, column}));
+      }
+      if (!is_irregular) return;
+    }
+    const bool is_centred = Side == 0 && !is_irregular && !filtering.finds_modes &&
+                            window.can_centre(filtering.cells, N);
+    for (int z = 0; z < counts.z; ++z) {
+      K *results = filtering.result(image, tile.corner + Triple<int>{z, 0, column});
+#pragma unroll 1
+      for (int y = member; y < counts.y; y += members()) {
+        results[y * filtering.y.out_step] =
+            result_of(local, (z * shape.lines + y) * columns() + column, is_centred, is_irregular,
+                      image, tile.corner);
+      }
+    }
+  }
+
+private:
+  SEL_DEVICE int columns() const { return Side ? kSquareColumns : shape.columns; }
+  SEL_DEVICE int members() const { return kGroup >> lowest_bit(columns()); } // that share a column
+
+  SEL_DEVICE int offset(int cell) const {
+    if constexpr (Side != 0) return cell / Side * kSquareColumns + cell % Side;
+    return window.offsets[cell];
+  }
+
+  // Fills this member's share of a column. Returns whether it has a missing element or a negative
+  // zero.
+  SEL_DEVICE bool load(Local &local, Origin image, Triple<i64> top, int member, int column) const {
+    K *keys = local.keys + column;
+    if constexpr (Side != 0) {
+      return load_batch(keys + member * kLoads * kSquareColumns, image,
+                        top + Triple<int>{0, member * kLoads, 0});
+    } else {
+      bool is_irregular = false;
+#pragma unroll 1
+      for (int z = 0, y = member * kLoads;; y += members() * kLoads) {
+        for (; y >= shape.lines; y -= shape.lines) ++z;
+        if (z >= shape.planes) return is_irregular;
+        is_irregular |=
+            load_batch(keys + (z * shape.lines + y) * columns(), image, top + Triple<int>{z, y, 0});
+      }
+    }
+  }
+
+  SEL_DEVICE bool load_batch(K *to, Origin image, Triple<i64> top) const {
+    const Lines<K> &lines = filtering.lines;
+    bool is_irregular = false;
+    const auto keep = [&](int y, K raw, K key) SEL_INLINED {
+      to[y * columns()] = key;
+      is_irregular |= lines.is_missing(key) || lines.is_negative_zero(raw);
+    };
+    const i64 x = lines.axis.source(top.x);
+    const K *line = filtering.line(image, top.z, top.y);
+    if (x >= 0 && line && filtering.y.are_inside(top.y, kLoads)) {
+      const K *at = line + x * lines.axis.step;
+      K raw[kLoads], keys[kLoads];
+      repeat(Unrolled<kLoads>{}, [&](int y) { raw[y] = at[y * filtering.y.step]; });
+      lines.codec.encode(raw, keys, Unrolled<kLoads>{});
+      repeat(Unrolled<kLoads>{}, [&](int y) { keep(y, raw[y], keys[y]); });
+    } else {
+#pragma unroll 1
+      for (int y = 0; y < kLoads; ++y) {
+        const K raw = filtering.raw(image, {top.z, top.y + y, top.x});
+        keep(y, raw, lines.codec.encode(raw));
+      }
+    }
+    return is_irregular;
+  }
+
+  SEL_DEVICE void write_squares(const K *keys, int count, K *results) const {
+    square_medians<Side, Word>(
+        count + count % 2, OrderByLess{},
+        [&](int y, int i, Word &key) SEL_INLINED { key = keys[y * kSquareColumns + i]; },
+        [&](int y, K key) SEL_INLINED {
+          if (y < count) results[y * filtering.y.out_step] = filtering.lines.codec.decode(key);
+        });
+  }
+
+  // Of the window whose first place is key number `first` of the tile.
+  SEL_DEVICE K result_of(const Local &local, int first, bool is_centred, bool is_irregular,
+                         Origin image, Triple<i64> corner) const {
+    const Lines<K> &lines = filtering.lines;
+    const int cells = filtering.cells, padded_low = cells + (is_centred ? N / 2 - window.rank : 0);
+    SortedHalves<Word, N> halves(
+        [&](int i, Word &key) SEL_INLINED {
+          key = local.keys[first + offset(i)];
+          if (i >= Sure && i >= cells) key = i < padded_low ? 0 : kMaxKey<K>;
+        },
+        OrderByLess{});
+    if constexpr (Side == 0) {
+      if (is_centred) return lines.codec.decode(K(halves.middle(OrderByLess{}).keys[0]));
+    }
+
+    int valid = cells;
+    if (is_irregular && lines.codec.can_be_missing()) {
+      valid = 0;
+#pragma unroll
+      for (const Word key : halves.first.keys) valid += key != kMaxKey<K>;
+#pragma unroll
+      for (const Word key : halves.second.keys) valid += key != kMaxKey<K>;
+    }
+    const SortedRun<Word, N> sorted = merged(halves.first, halves.second, OrderByLess{});
+    Word key = sorted.keys[0];
+    if constexpr (Side != 0) {
+      key = item_at<N / 2 + 1>(sorted.keys, valid / 2);
+    } else if (filtering.finds_modes) {
+      key = commonest(sorted.keys, valid).key;
+    } else {
+#pragma unroll
+      for (int i = 1; i < N; ++i) {
+        const Word candidate = sorted.keys[i];
+        key = valid >= window.least_valid[i] ? candidate : key;
+      }
+    }
+    if (!is_irregular || !lines.is_zero(K(key))) return lines.codec.decode(K(key));
+
+    return lines.zero_at(
+        Side ? valid / 2 : filtering.percentile.rank(valid), [&](auto visit) SEL_INLINED {
+#pragma unroll 1
+          for (int i = 0; i < cells; ++i) {
+            const u32 at = first + local.offsets[i], line = at >> lowest_bit(columns());
+            const Triple<int> place{int(line / shape.lines), int(line % shape.lines),
+                                    int(at & (columns() - 1))};
+            visit(filtering.raw(image, corner + place));
+          }
+        });
+  }
+};
+
+// The fewest cells that take a network of N keys.
+constexpr int fewest_cells(int keys) {
+  int before = 0;
+  for (int n = kLeastNetwork; n < keys; n = next_network(n)) before = n;
+  return before + 1;
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &plan, const Job<op::Filter> &job) {
+  const TileShape &shape = plan.shape;
+  const Tiling tiling(job, shape.results);
+  const auto launch_as = [&]<class Kernel>(std::type_identity<Kernel>) {
+    const Triple<int> steps{shape.lines * shape.columns, shape.columns, 1};
+    backend.groups(Kernel{Filtering<K>(job), tiling, shape, {job.request, steps}}, tiling.count(),
+                   kGroup);
+  };
+  if (plan.side != 0) {
+    return with_side<kPolicy.square_size(sizeof(K))>(plan.side, [&](auto side) {
+      constexpr int kSide = decltype(side)::value;
+      launch_as(std::type_identity<NetworkFilter<K, kSide * kSide, kSide * kSide, kSide>>{});
+    });
+  }
+  with_network<kPolicy.window_keys(sizeof(K))>(job.request.cells, [&](auto keys) {
+    constexpr int kKeys = decltype(keys)::value;
+    launch_as(std::type_identity<NetworkFilter<K, kKeys, fewest_cells(kKeys)>>{});
+  });
+}
+
+} // namespace sel::filter_network

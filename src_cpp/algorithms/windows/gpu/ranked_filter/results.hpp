@@ -1,0 +1,149 @@
+// An item's kRows results, while the rounds show it the members of their windows in order.
+#pragma once
+
+#include "algorithms/windows/gpu/ranked_filter/members.hpp"
+#include "primitives/nth_bit.hpp"
+
+namespace sel::ranked_filter {
+
+template <class K> class Percentiles {
+public:
+  static constexpr bool kNeedsAll = false;
+  using E = typename Span<K>::E;
+
+  // Before the first round, which starts at `low`.
+  template <class G>
+  SEL_DEVICE void start(G &g, const Span<K> &span, bool has_missing, bool has_low, E low) {
+    const Filtering<K> &filtering = span.windows.filtering;
+    const int rows = span.rows(g), rank = int(filtering.percentile.rank(filtering.cells));
+    repeat(Unrolled<kRows>{}, [&](int row) { left_[row] = rank; });
+    // One loop serves both counts, so that the code for them is there once.
+#pragma unroll 1
+    for (int turn = !has_missing; turn <= int(has_low); ++turn) {
+      int counts[kRows];
+      span.count_below(g, turn == 0 ? E::of(kMaxKey<K>, 0) : low, counts);
+#pragma unroll 1
+      for (int row = 0; row < kRows; ++row) {
+        const int own = item_at<kRows>(counts, row);
+        set(row,
+            turn == 0 ? int(filtering.percentile.rank(own)) : item_at<kRows>(left_, row) - own);
+      }
+    }
+    repeat(Unrolled<kRows>{}, [&](int row) { left_[row] = row < rows ? left_[row] : kDone; });
+  }
+
+  // Whether a result lies beyond the rounds so far.
+  SEL_DEVICE bool is_open() const {
+    return greatest(greatest(left_[0], left_[1]), greatest(left_[2], left_[3])) >= 0;
+  }
+
+  // From here on the rounds go down from the first one. A result that is open by now has met an
+  // input that changed.
+  template <class G> SEL_DEVICE void turn(G &g, const Span<K> &span) {
+#pragma unroll 1
+    for (int row = 0; row < kRows; ++row) {
+      const int left = item_at<kRows>(left_, row);
+      if (left >= 0) span.write_bits(g, row, 0);
+      set(row, left >= 0 || left == kDone ? kDone : ~left);
+    }
+  }
+
+  template <class G> SEL_DEVICE void finish(G &g, const Span<K> &span) { turn(g, span); }
+
+  template <class G, class Listed>
+  SEL_DEVICE void take(G &g, const Span<K> &span, Listed &members) {
+    while (g.ballot(is_open()) != 0 && members.list_more(g)) {
+      // For a result that has been found: the word of members that has it, and 32 times that word's
+      // first element plus the members before the result.
+      u32 found[kRows] = {};
+      int where[kRows] = {};
+#pragma unroll 1
+      for (int first = 0; first < members.count && g.ballot(is_open()) != 0; first += kWord) {
+        u32 words[kRows];
+        members.find(g, first, words);
+        repeat(Unrolled<kRows>{}, [&](int row) SEL_INLINED {
+          const int left = left_[row], count = count_bits(words[row]);
+          const bool is_here = u32(left) < u32(count);
+          found[row] = is_here ? words[row] : found[row];
+          where[row] = is_here ? first + left : where[row];
+          left_[row] = is_here ? kDone : left < 0 ? left : left - count;
+        });
+      }
+#pragma unroll 1
+      for (int row = 0; row < kRows; ++row) {
+        const u32 word = item_at<kRows>(found, row), at = item_at<kRows>(where, row);
+        if (word != 0)
+          span.write(g, row,
+                     span.place_of(members[at / kWord * kWord + nth_bit(word, at % kWord)]));
+      }
+    }
+  }
+
+private:
+  static constexpr int kDone = std::numeric_limits<int>::min();
+  static_assert(kRows == 4);
+
+  SEL_DEVICE void set(int row, int left) {
+    repeat(Unrolled<kRows>{}, [&](int i) { left_[i] = i == row ? left : left_[i]; });
+  }
+
+  // The members that are still to come before the result. It is negative if the result lies below
+  // the first round.
+  int left_[kRows] = {};
+};
+
+// Equal keys come one after another, so each result counts its members in each run of them.
+template <class K> class Modes {
+public:
+  static constexpr bool kNeedsAll = true;
+  using E = typename Span<K>::E;
+
+  template <class G> SEL_DEVICE void start(G &, const Span<K> &, bool, bool, E) {}
+  SEL_DEVICE bool is_open() const { return true; }
+
+  template <class G> SEL_DEVICE void finish(G &g, const Span<K> &span) {
+#pragma unroll 1
+    for (int row = 0, rows = span.rows(g); row < rows; ++row)
+      span.write_bits(g, row,
+                      span.windows.filtering.lines.codec.decode(item_at<kRows>(mode_, row)));
+  }
+
+  template <class G, class Listed>
+  SEL_DEVICE void take(G &g, const Span<K> &span, Listed &members) {
+    while (members.list_more(g)) {
+#pragma unroll 1
+      for (int first = 0; first < members.count; first += kWord) {
+        u32 words[kRows], ends = u32(1) << (kWord - 1); // of the runs within this word
+        members.find(g, first, words);
+#pragma unroll
+        for (int part = 0; part < kPerLane; ++part) {
+          const int listed = first + part * kSubGroup + g.lane();
+          ends |= g.ballot(members[listed].key() != members[listed + 1].key()) << part * kSubGroup;
+        }
+#pragma unroll 1
+        for (; ends != 0; ends &= ends - 1) {
+          const K key = members[first + lowest_bit(ends)].key();
+          if (!span.windows.filtering.lines.is_missing(key)) count(key, ends ^ (ends - 1), words);
+        }
+      }
+    }
+  }
+
+private:
+  // Takes the members in `run` out of the words.
+  SEL_DEVICE void count(K key, u32 run, u32 (&words)[kRows]) {
+    repeat(Unrolled<kRows>{}, [&](int row) SEL_INLINED {
+      count_[row] = (key == key_ ? count_[row] : 0) + count_bits(words[row] & run);
+      words[row] &= ~run;
+      mode_[row] = count_[row] > most_[row] ? key : mode_[row];
+      most_[row] = greatest(most_[row], count_[row]);
+    });
+    key_ = key;
+  }
+
+  K key_ = 0; // of the latest run
+  int count_[kRows] = {}, most_[kRows] = {};
+  K mode_[kRows] = {kMaxKey<K>, kMaxKey<K>, kMaxKey<K>, kMaxKey<K>};
+};
+
+} // namespace sel::ranked_filter
