@@ -156,13 +156,14 @@ def mode_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[T
 
 def window_trials(device: CheckedDevice, strategy: str, side: int, dtype: str) -> Iterator[Trial]:
     """Without NaNs and negative zeros, and with them."""
-    irregular = awkward((35, 130), dtype)
+    is_long = strategy in cases.ROLLS and side > 100
+    irregular = awkward((1, side + 900) if is_long else (35, 130), dtype)
     for x in (np.nan_to_num(irregular) + 1, irregular):
         array = device.put(x)
         if strategy in cases.FILTERS:
             yield from filter_trials(array, x, cases.roundest(side))
         if strategy in cases.ROLLS:
-            axis = int(x is irregular)
+            axis = int(x is irregular or is_long)
             reach = [(side - 1, 0) if a == axis else (0, 0) for a in (0, 1)]
             padded = np.pad(x.astype(np.float64), reach, constant_values=np.nan)
             answer = Reference(sliding_window_view(padded, side, axis), 2).nanquantile(0.5)

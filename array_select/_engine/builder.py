@@ -35,6 +35,10 @@ class Builder:
         return self._target.facts.has_float64
 
     @property
+    def is_cpu(self) -> bool:
+        return self._target.facts.is_cpu
+
+    @property
     def is_synchronous(self) -> bool:
         """If so, the call returns only when it is done, so checking values adds no wait."""
         return self._target.is_synchronous
@@ -71,20 +75,25 @@ class Builder:
     # Launches
 
     def launch(self, request: Request, placement: Placement) -> Plan:
+        request, plan = self.planned(request, placement)
+        self._launches.append(Launch(request, plan))
+        return plan
+
+    def planned(self, request: Request, placement: Placement) -> tuple[Request, Plan]:
+        """If `x` has too many strides to be read in place, the request returned reads a copy."""
         try:
             plan = self._target.plan(request, placement)
         except ValueError as error:
             raise ValueError(f"{self._function}: {error}") from None
-        if plan is None:  # x has too many strides to be read in place
-            read_together = ("x", *self._target.co_operands[request.operation])
-            copies = {
-                name: self._with_dense_rows(view, placement.axes)
-                for name, view in vars(request).items()
-                if name in read_together and view is not None
-            }
-            return self.launch(request.replaced(**copies), placement)
-        self._launches.append(Launch(request, plan))
-        return plan
+        if plan is not None:
+            return request, plan
+        read_together = ("x", *self._target.co_operands[request.operation])
+        copies = {
+            name: self._with_dense_rows(view, placement.axes)
+            for name, view in vars(request).items()
+            if name in read_together and view is not None
+        }
+        return self.planned(request.replaced(**copies), placement)
 
     def loses_to_sort(self, request: Request, placement: Placement) -> bool:
         """Whether sorting the rows would give this selection's answer sooner."""

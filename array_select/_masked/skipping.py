@@ -1,6 +1,6 @@
 """Statistics and extremes, which skip masked entries. They get the mask as one more input.
 
-Moving windows read no mask, so they get a copy in which the masked elements are missing.
+Moving windows take a masked element for a missing one, so integers need a value that stands for it.
 """
 
 import dataclasses
@@ -70,8 +70,11 @@ def run(operation: Filtered, inputs: Inputs, out: Any) -> Any:
 def plan(operation: Filtered, inputs: Inputs, out: Any) -> tuple[Program, int]:
     x = _Masked.of(inputs[0])
     if isinstance(operation, Windowed):
-        operation, filled = _filled(operation, x)
-        program, copied = calls.program_of(operation, (filled,)), filled.nbytes
+        operation, given = _for_windows(operation, x)
+        program, copied = (
+            calls.program_of(operation, given),
+            given[0].nbytes * (given[0] is not x.data),
+        )
     elif _is_complex_extreme(operation, x):
         program, copied = calls.program_of(operation, (x.data,)), x.data.nbytes
     else:
@@ -90,35 +93,42 @@ def as_for(operation: Windowed, is_masked: bool) -> Windowed:
     return dataclasses.replace(operation, reports_empty=is_masked)
 
 
-def _filled(operation: Windowed, x: _Masked) -> tuple[Windowed, NDArray[Any]]:
-    """Integers without `nodata` get one: from a wider dtype, or else a value that they lack."""
+def _for_windows(operation: Windowed, x: _Masked) -> tuple[Windowed, Inputs]:
+    """The call on the bare data and their mask."""
     data, described = x.data, calls.shaped(operation.function, "x", x.data)
     as_for(operation, True).infer([described], has_float64=True)
-    if described.dtype.has_nans:
-        return operation, np.where(
-            x.mask, np.array("NaT" if described.dtype.is_time else np.nan, data.dtype), data
-        )
-    nodata = operation.nodata
-    if nodata is None and data.itemsize < 8:
-        data = data.astype(f"i{2 * data.itemsize}")
-        nodata = np.iinfo(data.dtype).min
-    elif nodata is None:
-        spares = range(2**63 - 3, 0, -(3**20))
-        cval = getattr(operation, "cval", None)
-        nodata = next(spare for spare in spares if spare != cval and not (data == spare).any())
-    filled = np.where(x.mask, np.array(nodata, data.dtype), data)
-    return dataclasses.replace(operation, nodata=nodata), filled
+    if not described.dtype.has_nans and operation.nodata is None:
+        data, nodata = _with_a_spare_value(data, getattr(operation, "cval", None))
+        operation = dataclasses.replace(operation, nodata=nodata)
+    if x.mask.ndim == 0 and not x.mask:
+        return operation, (data,)
+    return dataclasses.replace(operation, beside=("mask",)), (data, x.mask)
+
+
+def _with_a_spare_value(data: NDArray[Any], cval: Any) -> tuple[NDArray[Any], int]:
+    """Integers, and a value that neither they nor `cval` have. That may take a wider copy."""
+    if data.dtype.kind != "b" and data.size:
+        limits = np.iinfo(data.dtype)
+        for limit, nearest in ((limits.max, data.max), (limits.min, data.min)):
+            if limit not in (cval, nearest()):
+                return data, limit
+    if data.itemsize < 8:
+        wider = data.astype(f"i{2 * data.itemsize}")
+        return wider, np.iinfo(wider.dtype).min
+    spares = range(2**63 - 3, 0, -(3**20))
+    return data, next(spare for spare in spares if spare != cval and not (data == spare).any())
 
 
 def _windows(operation: Windowed, x: _Masked) -> NDArray[Any]:
-    operation, filled = _filled(operation, x)
-    values = calls.run(operation, (filled,))
+    operation, inputs = _for_windows(operation, x)
+    values = calls.run(operation, inputs)
     if values.dtype.kind in "biu":
-        return np.ma.MaskedArray(values.astype(x.data.dtype.name), values == operation.nodata)
+        is_empty = values == operation.nodata
+        return np.ma.MaskedArray(values.astype(x.data.dtype.name, copy=False), is_empty)
     picked = values
-    if isinstance(operation, Statistic) and not operation.picks and np.isinf(filled).any():
+    if isinstance(operation, Statistic) and not operation.picks and np.isinf(x.data).any():
         # Between the two infinities lies a NaN, though the window is not empty.
-        picked = calls.run(dataclasses.replace(operation, method="lower"), (filled,))
+        picked = calls.run(dataclasses.replace(operation, method="lower"), inputs)
     return np.ma.MaskedArray(values, np.isnan(picked))
 
 

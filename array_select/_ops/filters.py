@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._dtypes import DType, to_bits
 from .._engine.builder import Builder
 from .._engine.operation import Result
-from .._engine.requests import ONE_ELEMENT, Ordering, Placement, Query, Request, Window
+from .._engine.requests import ONE_ELEMENT, Placement, Query, Request, Window
 from .._engine.view import View
 from .._libraries import to_host
 from .._shapes import Shape, Shaped
@@ -194,7 +194,7 @@ class Filter(Windowed):
         return bits
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
-        (x,) = inputs
+        x = inputs[0]
         arguments.check_real(self.function, x.dtype)
         if self.percentile is None and (x.dtype.kind not in "biu" or x.dtype.is_time):
             raise TypeError(
@@ -217,16 +217,18 @@ class Filter(Windowed):
         return [Result("values", x.shape, x.dtype)]
 
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
-        (x,), (values,) = inputs, results
+        (values,) = results
         if not values.size:
             return
+        x, mask = self.source(builder, inputs)
         windows, cells = self.windows(x.shape), self.along_windows(x.shape).cells
         if not windows:
             x, values = x.with_last_axis(), values.with_last_axis()
             windows = {len(x.shape) - 1: ONE_ELEMENT}
         fields = {
             "values": values,
-            "ordering": Ordering(nodata=self.nodata_bits(x.dtype)),
+            "mask": mask,
+            "ordering": self.ordering(x.dtype),
             "constant": self.constant_bits(x.dtype),
             "percentile": None if self.percentile is None else _bits_of(self.percentile),
         }

@@ -59,8 +59,9 @@ class Mode(Filtered):
         request = Request(
             "mode", rows.x, values=values, counts=counts, ordering=Ordering(nodata=nodata), **where
         )
-        if builder.loses_to_sort(request, rows.placing(values)):
-            _lower_by_sorting(builder, rows, request)
+        request, plan = builder.planned(request, rows.placing(values))
+        if plan.loses_to_sort:
+            _lower_by_sorting(builder, rows.on(request.x), request)
         else:
             builder.launch(request, rows.placing(values))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from .._dtypes import DType
 from .._engine.builder import Builder
 from .._engine.operation import Result
 from .._engine.requests import Ordering, Request, Window
@@ -28,6 +29,27 @@ class Windowed(Filtered):
     @abstractmethod
     def windows(self, shape: Shape) -> dict[int, Window]:
         """By their axes, which ascend."""
+
+    def source(self, builder: Builder, inputs: Sequence[View]) -> tuple[View, View | None]:
+        """`x` and its mask, if any. A mask that cannot be read in place goes into a copy of `x`."""
+        x = inputs[0]
+        mask = self.aligned(inputs, x.shape).get("mask")
+        if mask is None:
+            return x, None
+        steps = zip(x.shape, x.strides, mask.strides, strict=True)
+        lies_as_x = all(size == 1 or own == theirs for size, own, theirs in steps)
+        # With more axes, `x` itself might have to be copied.
+        if builder.is_cpu and lies_as_x and len(x.shape) <= 5:
+            return x, mask
+        copy, ordering = builder.temporary("masked copy", x.shape, x.dtype), self.ordering(x.dtype)
+        request = Request(
+            "drop_elements", x, values=copy, ordering=ordering, where=mask, where_is_mask=True
+        )
+        builder.launch(request, Rows(x, x.axes[-1:]).placing(copy))
+        return copy, None
+
+    def ordering(self, dtype: DType) -> Ordering:
+        return Ordering(nodata=self.nodata_bits(dtype))
 
 
 def checked_size(function: str, name: str, value: Any) -> int:
@@ -68,7 +90,7 @@ class Rolling(Windowed, Statistic):
         return {axis: Window(before + 1 + after, before, "missing")}
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
-        (x,) = inputs
+        x = inputs[0]
         arguments.check_real(self.function, x.dtype)
         length = Axes.of(self.function, x.shape, self.axis).length
         if self.window > LARGEST_WINDOW and length > LARGEST_WINDOW // 2:
@@ -91,9 +113,9 @@ class Rolling(Windowed, Statistic):
     def lower(self, builder: Builder, inputs: Sequence[View], results: Sequence[View]) -> None:
         if not results[0].size:
             return
-        rows = Rows.of(self.function, inputs[0], self.axis)
+        x, mask = self.source(builder, inputs)
+        rows = Rows.of(self.function, x, self.axis)
         (window,) = self.windows(inputs[0].shape).values()
-        ordering = Ordering(nodata=self.nodata_bits(rows.x.dtype))
         min_count = min(self.min_count, window.size + 1)
         by_quantile = results[0].reshaped((len(self.q), *rows.x.shape))
         values = by_quantile.sliced(0, 0, 1).reshaped(rows.x.shape)
@@ -102,7 +124,8 @@ class Rolling(Windowed, Statistic):
             rows.x,
             values=values,
             query=self.query(0, len(self.q)),
-            ordering=ordering,
+            mask=mask,
+            ordering=self.ordering(x.dtype),
             axis=window,
             min_count=min_count,
             target_step=values.size if len(self.q) > 1 else 0,

@@ -48,6 +48,7 @@ struct Policy {
   ByWidth window_keys; // the most cells of a footprint in `filter_network`
   ByWidth square_size; // the longest side of a square there
   ByWidth span_items;  // in a round of `ranked_filter`
+  int span_loads;      // of those, how many it loads at once
   ByWidth span_listed; // of those, what a sub-group lists at a time, in local memory
 
   int packed_key_bytes; // up to this width, an item streams over 16 bytes with one instruction
@@ -88,6 +89,7 @@ constexpr Policy nvidia{
     .window_keys = {50, 50, 50},
     .square_size = {9, 9, 7},
     .span_items = {12, 12, 8},
+    .span_loads = 3,
     .span_listed = {512, 512, 512},
     .packed_key_bytes = 2,
     .pack_alignment = 16,
@@ -125,6 +127,7 @@ constexpr Policy intel{
     .window_keys = {28, 28, 10},
     .square_size = {5, 5, 3},
     .span_items = {8, 8, 4},
+    .span_loads = 1,
     .span_listed = {256, 256, 256},
     .packed_key_bytes = 8,
     .pack_alignment = 4,

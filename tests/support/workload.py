@@ -71,7 +71,7 @@ def exercise(check, strategy, axis, length):
 
 
 def exercise_windows(library, strategy, x, axis, side):
-    x = np.resize(x, (40, 130))
+    x = np.resize(x, (40, 130) if side < 1000 else (1, 2500) if axis else (2500, 1))
     check = WindowCheck(library, x, strategy=strategy)
     if strategy in ROLLS:
         check.rolling(side, axis=axis, center=True, method="linear" if axis else "lower")

@@ -28,6 +28,11 @@ template <class K> struct ModeResults {
   }
 };
 
+// That of the value which sorts last. Without nodata, a bool has none beyond true.
+template <class K> SEL_FN K last_key(const Codec<K> &codec) {
+  return codec.encode(codec.decode(kMaxKey<K>));
+}
+
 template <class K> struct CopyKept {
   Input<K> input;
   Where where;
@@ -61,8 +66,9 @@ template <class K> struct FindLongestRuns {
     const auto first_from = [&](K key, i64 from, i64 to) SEL_INLINED {
       return from + partition_point(to - from, [&](i64 i) { return row.key(from + i) < key; });
     };
+    const K last = last_key(row.codec);
     const i64 last_run =
-        row.key(row.length - 1) == kMaxKey<K> ? first_from(kMaxKey<K>, 0, row.length) : row.length;
+        row.key(row.length - 1) == last ? first_from(last, 0, row.length) : row.length;
 
     PartMode best{kMaxKey<K>, 0, greatest<i64>(end - greatest(begin, last_run), 0)};
     i64 start = begin;
@@ -111,7 +117,7 @@ template <class K> struct JoinLongestRuns {
     if (items.value() > 1) return void(of_row[first] = {key, count, of_last_key});
     const bool last_wins = !results.codec.can_be_missing() && of_last_key > count;
     results.write(rows.origin(row).out,
-                  {last_wins ? kMaxKey<K> : K(key), last_wins ? of_last_key : count});
+                  {last_wins ? last_key(results.codec) : K(key), last_wins ? of_last_key : count});
   }
 };
 

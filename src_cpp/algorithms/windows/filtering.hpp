@@ -12,7 +12,6 @@ inline i64 result_count(const Task<op::Filter> &task) {
 
 // Each row of the job is an image, whose lines run along x.
 template <class K> struct Filtering {
-  const K *data;
   K *values;
   Rows images;
   WindowAxis z, y;
@@ -22,15 +21,14 @@ template <class K> struct Filtering {
   Percentile percentile;
 
   explicit Filtering(const Job<op::Filter> &job)
-      : data(static_cast<const K *>(job.request.x.data)),
-        values(static_cast<K *>(job.request.values.data)), images(job.rows),
+      : values(static_cast<K *>(job.request.values.data)), images(job.rows),
         z(job.request.window.z), y(job.request.window.y), lines(job, job.request.window.x),
         cells(int(job.request.cells)), finds_modes(!job.request.percentile),
         percentile{job.request.percentile.value_or(0)} {}
 
   SEL_FN const K *line(Origin image, i64 z_place, i64 y_place) const {
     const i64 k = z.source(z_place), j = y.source(y_place);
-    return k < 0 || j < 0 ? nullptr : data + image.in + k * z.step + j * y.step;
+    return k < 0 || j < 0 ? nullptr : lines.data + image.in + k * z.step + j * y.step;
   }
 
   SEL_FN K raw(Origin image, Triple<i64> place) const {

@@ -14,12 +14,15 @@ template <class K> struct Lines {
   WindowAxis axis;
   Codec<K> codec;
   K outside; // the bits of a constant or missing border
+  const K *data;
+  const u8 *mask; // optional. Only the host reads it, in cpu/windows-inl.hpp
 
   template <class R>
   Lines(const Job<R> &job, const WindowAxis &axis)
       : axis(axis), codec(job.type, job.request.ordering),
         outside(axis.border == Border::missing ? codec.decode(kMaxKey<K>)
-                                               : K(job.request.constant)) {}
+                                               : K(job.request.constant)),
+        data(static_cast<const K *>(job.request.x.data)), mask(job.request.mask.data) {}
 
   // A null line lies beyond the border of another axis.
   SEL_FN K raw(const K *line, i64 place) const {

@@ -56,11 +56,6 @@ template <int N> struct NetworkWindow {
       least_valid[rank] = least(least_valid[rank], u8(valid));
     }
   }
-
-  // Whether padding to so many keys can move the wanted rank to the middle.
-  SEL_FN bool can_centre(int cells, int keys) const {
-    return rank <= keys / 2 && cells - rank <= keys / 2;
-  }
 };
 
 } // namespace sel

@@ -24,13 +24,15 @@ namespace op {
 
 // Quantiles of the valid elements of a window, for each element of the row. It has no indices.
 struct Roll : Select {
+  Operand<const u8>
+      mask; // optional, for the host alone. It has the strides of `x`, and marks missing elements
   std::optional<u64> percentile; // for a filter: it takes the place of the query's one quantile
   WindowAxis axis;
   u64 constant;    // the bits beyond a constant border
   i64 min_count;   // at least 1. A window with fewer valid elements gives what an empty slice gives
   i64 target_step; // between the results of two quantiles
 
-  SEL_REQUEST("roll", x, values, ordering, query, percentile, axis, constant, min_count,
+  SEL_REQUEST("roll", x, mask, values, ordering, query, percentile, axis, constant, min_count,
               target_step)
 };
 
@@ -43,6 +45,7 @@ struct WindowAxes {
 // rows are the images, and have the length 1.
 struct Filter {
   Read x;
+  Operand<const u8> mask; // as in Roll
   Written values;
   Ordering ordering;
   WindowAxes window;             // the box around the footprint
@@ -51,7 +54,7 @@ struct Filter {
   std::optional<u64> percentile; // without it, the result is the mode
   u64 constant;
 
-  SEL_REQUEST("filter", x, values, ordering, window, footprint, cells, percentile, constant)
+  SEL_REQUEST("filter", x, mask, values, ordering, window, footprint, cells, percentile, constant)
 };
 
 } // namespace op

@@ -13,14 +13,12 @@ inline i64 sequence_length(const Task<op::Roll> &task) {
 // The input. It can be read as one *sequence*: the places of each row, after those of the one
 // before. A window starts at every position, and has a result unless it runs into the next row.
 template <class K> struct Series {
-  const K *data;
   Rows rows;
   Lines<K> lines;
   Divisor places; // of a row
 
   explicit Series(const Job<op::Roll> &job)
-      : data(static_cast<const K *>(job.request.x.data)), rows(job.rows),
-        lines(job, job.request.axis), places(job.request.axis.places()) {}
+      : rows(job.rows), lines(job, job.request.axis), places(job.request.axis.places()) {}
 
   struct Spot {
     const K *line; // null beyond the last row
@@ -31,7 +29,7 @@ template <class K> struct Series {
   SEL_FN Spot spot(i64 position) const {
     const auto [row, place] = places.divide(position);
     const Origin at = rows.origin(least(row, rows.count - 1));
-    return {row < rows.count ? data + at.in : nullptr, place, at.out + place * rows.out_step};
+    return {row < rows.count ? lines.data + at.in : nullptr, place, at.out + place * rows.out_step};
   }
 
   SEL_FN bool has_result(Spot spot) const { return spot.line && spot.place < rows.length; }

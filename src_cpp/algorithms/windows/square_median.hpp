@@ -1,14 +1,59 @@
 // The medians of Size x Size windows that follow each other down an image, by networks. T is a key,
-// or a vector with the keys of neighbouring columns.
+// or a vector with the keys of neighbouring columns. The compiler drops every step of a merge whose
+// result is not used.
 //
 // Each line of a window is sorted once, and each pair of lines is merged once. Two windows that
 // follow each other share all lines but one, and of that *core* only the Size + 1 keys in the
 // middle can be the median of either.
 #pragma once
 
-#include "algorithms/windows/sorted_runs.hpp"
+#include "core/registers.hpp"
+#include "primitives/sorting_network.hpp"
 
 namespace sel {
+
+template <class T, int N> struct SortedRun {
+  T keys[N]; // ascending
+
+  // `Count` of them, from `First` on and `Step` apart.
+  template <int First, int Count, int Step = 1> SEL_FN SortedRun<T, Count> part() const {
+    SortedRun<T, Count> found;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) found.keys[i] = keys[First + i * Step];
+    return found;
+  }
+};
+
+// Batcher's odd-even merge, for any two lengths.
+template <class T, int A, int B, class Order>
+SEL_FN SortedRun<T, A + B> merged(const SortedRun<T, A> &a, const SortedRun<T, B> &b,
+                                  const Order &order) {
+  SortedRun<T, A + B> all;
+  if constexpr (B > A) {
+    return merged(b, a, order);
+  } else if constexpr (A == 1) {
+    all.keys[0] = a.keys[0];
+    all.keys[1] = b.keys[0];
+    order(all.keys[0], all.keys[1]);
+  } else {
+    constexpr int kOdd = A / 2 + B / 2, kEven = A + B - kOdd;
+    const SortedRun<T, kEven> even =
+        merged(a.template part<0, (A + 1) / 2, 2>(), b.template part<0, (B + 1) / 2, 2>(), order);
+    SortedRun<T, kOdd> odd;
+    if constexpr (B == 1) {
+      odd = a.template part<1, A / 2, 2>();
+    } else {
+      odd = merged(a.template part<1, A / 2, 2>(), b.template part<1, B / 2, 2>(), order);
+    }
+#pragma unroll
+    for (int i = 0; i < kEven; ++i) all.keys[least(2 * i, A + B - 1)] = even.keys[i];
+#pragma unroll
+    for (int i = 0; i < kOdd; ++i) all.keys[2 * i + 1] = odd.keys[i];
+#pragma unroll
+    for (int i = 1; i + 1 < A + B; i += 2) order(all.keys[i], all.keys[i + 1]);
+  }
+  return all;
+}
 
 // Calls write(y, median) for each y below `count`, which is even. Window y has the lines from y on,
 // and read(line, i, key) sets key i of a line. No line is read once its own window is written.

@@ -7,9 +7,10 @@ namespace sel {
 
 // slide is good if targets = 1, or size * targets <= slide_keys.
 SEL_THRESHOLD(slide_keys, 64);
-// ranked is good for a rolling window if size <= ranked_window. A longer one leaves a tile too few
-// results.
-SEL_THRESHOLD(ranked_window, 1920);
+// ranked takes only a band of each window if size > ranked_window, since whole ones would leave a
+// tile too few results. It is then good if targets * (size + 10000) <= ranked_band_work.
+SEL_THRESHOLD(ranked_window, 1500);
+SEL_THRESHOLD(ranked_band_work, 45000);
 // wavelet keeps to workspace <= workspace_floor + input bytes * window_percent / 100.
 SEL_THRESHOLD(window_percent, 18);
 
@@ -19,19 +20,21 @@ SEL_THRESHOLD(host_slide_bytes, 512);
 SEL_THRESHOLD(host_slide_run, 256);
 SEL_THRESHOLD(host_slide_ratio, 8);
 
-// host_filter_network is good if cells * bytes <= host_network_bytes, where cells are those of the
-// footprint.
-SEL_THRESHOLD(host_network_bytes, 640);
+// host_filter_network is good if cells * (bytes + 3) <= host_network_work, where cells are those of
+// the footprint. For a mode, or a footprint that is no box, its rival is slower, and the limit is
+// half as much again.
+SEL_THRESHOLD(host_network_work, 580);
 // Its tiles have results = host_network_lines * (host_network_line_bytes / bytes).
 SEL_THRESHOLD(host_network_lines, 32);
 SEL_THRESHOLD(host_network_line_bytes, 2048);
 
-// In host_ranked and host_ranked_filter, a tile has elements >= host_ranked_tile. In the second it
-// also has elements >= host_ranked_ratio * (those of the window's box), but only half that ratio
-// for the elements beyond host_ranked_large_tile.
+// In host_ranked, a tile has elements >= host_ranked_tile.
 SEL_THRESHOLD(host_ranked_tile, 4096);
-SEL_THRESHOLD(host_ranked_ratio, 8);
-SEL_THRESHOLD(host_ranked_large_tile, 65536);
+// In host_ranked_filter, a tile has elements = host_filter_ratio * (those of the window's box), but
+// at least host_filter_tile. Beyond host_filter_large_tile, it grows half as fast, to save memory.
+SEL_THRESHOLD(host_filter_ratio, 6);
+SEL_THRESHOLD(host_filter_tile, 1024);
+SEL_THRESHOLD(host_filter_large_tile, 262144);
 
 // A round of ranked_filter aims for elements = ranked_round_percent of those that fit on chip.
 SEL_THRESHOLD(ranked_round_percent, 80);

@@ -62,6 +62,14 @@ struct CudaGroup {
     return x;
   }
 
+#if __CUDA_ARCH__ >= 900 // earlier GPUs take several instructions for each
+  static SEL_DEVICE void order_halves(u32 &a, u32 &b) {
+    const u32 lesser = __vminu2(a, b);
+    b = __vmaxu2(a, b);
+    a = lesser;
+  }
+#endif
+
   SEL_DEVICE u32 local_add(u32 *at, u32 value) const { return atomicAdd(at, value); }
   SEL_DEVICE u32 global_add(u32 *at, u32 value) const { return atomicAdd(at, value); }
   SEL_DEVICE void global_max(u32 *at, u32 value) const { atomicMax(at, value); }

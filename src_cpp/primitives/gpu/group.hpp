@@ -11,6 +11,7 @@
 //   local_add  global_add  global_max  global_load  global_store                relaxed, on u32
 //   add_greater(x, y, a, b)                       x + y + (a > b), the inner step of selection
 //   load_block(at, keys)                          optional: keys[j] = at[j * kSubGroup + lane()]
+//   order_halves(a, b)                            optional: orders both 16-bit halves of two words
 //
 // A kernel may state `kResident`, the groups that should fit on a compute unit at once.
 // Every lane of a sub-group reaches each collective. No group waits for another, unless the plan's

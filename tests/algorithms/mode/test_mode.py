@@ -107,6 +107,12 @@ def test_any_layout(library, length, kind):
         check_mode(library, x, layout.axes, where=rng.random(x.shape) < 0.7, array=array)
 
 
+def test_long_rows_with_too_many_strides_are_copied_and_sorted(device):
+    x = patterns.make("small_range", (3, 3, 3, 3, 3, 3, 300), "uint8")
+    cut = (slice(2),) * 6
+    check_mode(device, x[cut], -1, array=device.put(x)[cut])
+
+
 @pytest.mark.parametrize(
     ("dtype", "nodata", "value"), [("float32", None, np.nan), ("int8", -9, -9), ("int8", None, 0)]
 )

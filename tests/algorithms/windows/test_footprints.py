@@ -133,6 +133,22 @@ def test_a_masked_image(percentile):
     assert_same(out.filled(7), expected)
 
 
+@needs_host
+@pytest.mark.parametrize("dtype", ["float32", "uint16"])
+@pytest.mark.parametrize("size", [(3, 3, 1), (1, 4, 2), (15, 15, 1), (1, 9, 1), (1, 300, 1)])
+def test_a_mask_is_read_in_place(dtype, size):
+    data = patterns.make("small_range", (20, 400, 3), dtype)
+    x = np.ma.array(data, mask=np.random.default_rng(0).random(data.shape) < 0.5)
+    plan = sel.explain(sel.median_filter, x, size)
+    assert len(plan.steps) == 1
+    assert plan.workspace_bytes == sel.explain(sel.median_filter, data, size).workspace_bytes
+    expected = filtered(x.filled(200), np.ones(size, bool), 50, nodata=200)
+    holes = np.ma.array(np.asfortranarray(data), mask=x.mask)  # whose mask has other strides
+    for given in (x, holes):
+        got = sel.median_filter(given, size)
+        assert_same(got.filled(200), np.nan_to_num(expected, nan=200))
+
+
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [

@@ -28,7 +28,7 @@ SHORT = [
 LONG = [((1,), 0, [3]), ((4200,), 0, [2, 40]), ((5, 33), 1, [33, 90]), ((300, 3), 0, [130])]
 ROLLS = {
     "slide": [*SHORT, ((2000,), 0, [13, 20, 21, 32]), ((900,), 0, [33, 48])],
-    "ranked": [*LONG, ((1200,), 0, [1000])],
+    "ranked": [*LONG, ((1200,), 0, [1000]), ((2, 1900), 1, [1501, 2300])],
     "wavelet": [*LONG[::2], ((9000,), 0, [40])],
     "host_slide": [*SHORT, ((9000,), 0, [31]), ((400, 40), 0, [64]), ((700,), 0, [65, 255])],
     "host_ranked": [*LONG, ((1200,), 0, [1000])],
@@ -65,6 +65,17 @@ def test_several_quantiles_share_one_launch(device, strategy, method):
     with forced(device, strategy):
         assert len(sel.explain(sel.rolling_quantile, device.put(x), 11, q).steps) == 1
         WindowCheck(device, x, strategy=strategy).rolling(11, q, min_count=6, method=method)
+
+
+@pytest.mark.parametrize("pattern", ["sorted", "reversed", "two_valued", "mostly_nan", "special"])
+def test_a_band_holds_the_quantile_of_every_window_in_its_tile(device, pattern):
+    """In sorted data, those lie as far apart as they can."""
+    x = patterns.make(pattern, (2, 1700))
+    with forced(device, "ranked", ranked_window=0):
+        check = WindowCheck(device, x, strategy="ranked")
+        for q, method in ((0, "linear"), (0.5, "nearest"), (0.999, "linear"), (1, "higher")):
+            check.rolling(1400, q, method=method)
+        check.filter((1, 1400), 70)
 
 
 @pytest.mark.parametrize("strategy", ROLLS)

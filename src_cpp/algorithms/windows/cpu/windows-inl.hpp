@@ -16,19 +16,43 @@
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
+// The bits of `count` elements that lie `step` apart. A masked one gets those of a missing one.
+template <class K>
+HWY_INLINE void read_elements(const Lines<K> &lines, const K *from, i64 step, i64 count, K *to) {
+  if (step == 1) {
+    std::copy_n(from, count, to);
+  } else {
+    for (i64 i = 0; i < count; ++i) to[i] = from[never_gathered(i * step)];
+  }
+  if (!lines.mask) return;
+  const u8 *flags = lines.mask + (from - lines.data);
+  const K missing = lines.codec.decode(kMaxKey<K>);
+  if (step == 1) {
+    for (i64 i = 0; i < count; ++i) to[i] = flags[i] ? missing : to[i];
+  } else {
+    for (i64 i = 0; i < count; ++i) to[i] = flags[never_gathered(i * step)] ? missing : to[i];
+  }
+}
+
+// As Lines::raw, but with the mask.
+template <class K> HWY_INLINE K read_place(const Lines<K> &lines, const K *line, i64 place) {
+  const i64 source = line ? lines.axis.source(place) : -1;
+  if (source < 0) return lines.outside;
+  const K *at = line + never_gathered(source * lines.axis.step);
+  return lines.mask && lines.mask[at - lines.data] ? lines.codec.decode(kMaxKey<K>) : *at;
+}
+
 // The bits of the elements at `count` places of a line.
 template <class K>
 HWY_NOINLINE void read_places(const Lines<K> &lines, const K *line, i64 first, i64 count, K *to) {
   const WindowAxis &axis = lines.axis;
   const i64 begin = line ? clamped<i64>(axis.before - first, 0, count) : count;
   const i64 end = clamped(axis.before + axis.length - first, begin, count);
-  for (i64 i = 0; i < begin; ++i) to[i] = lines.raw(line, first + i);
-  for (i64 i = end; i < count; ++i) to[i] = lines.raw(line, first + i);
+  for (i64 i = 0; i < begin; ++i) to[i] = read_place(lines, line, first + i);
+  for (i64 i = end; i < count; ++i) to[i] = read_place(lines, line, first + i);
   if (begin == end) return;
-  const i64 step = axis.step;
-  const K *from = line + (first + begin - axis.before) * step;
-  if (step == 1) return void(std::copy(from, from + (end - begin), to + begin));
-  for (i64 i = 0; i < end - begin; ++i) to[begin + i] = from[never_gathered(i * step)];
+  const K *from = line + (first + begin - axis.before) * axis.step;
+  read_elements(lines, from, axis.step, end - begin, to + begin);
 }
 
 template <class K> HWY_INLINE bool contains(const K *values, i64 count, K wanted) {

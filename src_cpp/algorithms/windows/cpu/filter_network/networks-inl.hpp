@@ -23,7 +23,7 @@ template <class K> class TilePrefetcher {
 public:
   explicit TilePrefetcher(const NetworkTile<K> &tile)
       : results_(tile.filtering.result(tile.image, tile.corner)),
-        next_(tile.filtering.data + tile.image.in + tile.corner.z * tile.filtering.z.step +
+        next_(tile.filtering.lines.data + tile.image.in + tile.corner.z * tile.filtering.z.step +
               tile.corner.y * tile.filtering.y.step + tile.corner.x * tile.plan.channels +
               tile.width()),
         in_(tile.filtering.y.step), out_(tile.filtering.y.out_step), width_(tile.width()) {}
@@ -56,12 +56,12 @@ HWY_INLINE void for_each_vector(const NetworkTile<K> &tile, Find find) {
   });
 }
 
-// For a tile with nothing missing.
-template <int Side, class K>
+// For a tile with nothing missing. A single channel's offsets are constants, which saves registers.
+template <int Side, bool HasChannels, class K>
 HWY_NOINLINE HWY_FLATTEN void find_square_medians(const NetworkTile<K> &tile) {
   using Vector = hn::Vec<Tag<K>>;
   const Tag<K> d;
-  const i64 down = tile.plan.steps.y, across = tile.plan.steps.x;
+  const i64 down = tile.plan.steps.y, across = HasChannels ? tile.plan.steps.x : 1;
   const int count = tile.results.y + tile.results.y % 2;
   TilePrefetcher<K> fetch(tile);
   for (K *column = tile.keys, *end = column + tile.width(); column < end; column += hn::Lanes(d)) {
@@ -82,11 +82,22 @@ template <int N, class K> HWY_NOINLINE HWY_FLATTEN void find_centred(const Netwo
   const int *offsets = tile.plan.window->offsets;
   const int cells = tile.filtering.cells, padded_low = cells + N / 2 - tile.plan.window->rank;
   for_each_vector(tile, [&](const K *at) HWY_ATTR {
-    const auto read = [&](int i, Vector &key) HWY_ATTR {
-      key = HWY_LIKELY(i < cells) ? hn::LoadU(d, at + offsets[i])
-                                  : hn::Set(d, i < padded_low ? K(0) : kMaxKey<K>);
-    };
-    return SortedHalves<Vector, N>(read, OrderVectors{}).middle(OrderVectors{}).keys[0];
+    Vector halves[2][N / 2];
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+#pragma unroll
+      for (int j = 0, i = half * N / 2; j < N / 2; ++j, ++i) {
+        halves[half][j] = HWY_LIKELY(i < cells) ? hn::LoadU(d, at + offsets[i])
+                                                : hn::Set(d, i < padded_low ? K(0) : kMaxKey<K>);
+      }
+      sort_network<0, N / 2>(halves[half], OrderVectors{});
+    }
+    // The greater of each key and its mirror image in the other half are the upper half of all.
+    Vector middle = hn::Set(d, kMaxKey<K>);
+#pragma unroll
+    for (int j = 0; j < N / 2; ++j)
+      middle = hn::Min(middle, hn::Max(halves[0][j], halves[1][N / 2 - 1 - j]));
+    return middle;
   });
 }
 
@@ -182,8 +193,11 @@ template <class K> void find_results(const NetworkTile<K> &tile) {
     if (plan.side == 3) return find_medians_of_valid<9>(tile);
     if (plan.side == 5) return find_medians_of_valid<25>(tile);
   } else if (plan.side != 0) {
-    return with_side<kLargestSide>(
-        plan.side, [&](auto side) { find_square_medians<decltype(side)::value>(tile); });
+    return with_side<kLargestSide>(plan.side, [&](auto side) {
+      constexpr int kSide = decltype(side)::value;
+      if (plan.channels > 1) return find_square_medians<kSide, true>(tile);
+      find_square_medians<kSide, false>(tile);
+    });
   } else if (!tile.filtering.finds_modes) {
     // The padding that the middle needs may call for a longer network, but not for twice the keys.
     const int keys = 2 * greatest(plan.window->rank, cells - plan.window->rank);

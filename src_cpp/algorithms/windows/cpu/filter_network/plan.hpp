@@ -32,7 +32,9 @@ struct Strategy : OnHost {
 
   static Fit fit(const Task<op::Filter> &task, const Machine &machine) {
     const i64 cells = task.request.cells;
-    const bool is_cheap = cells * task.key_bytes() <= machine.tuning[host_network_bytes];
+    const bool has_fast_rival = task.request.percentile && !task.request.footprint;
+    const i64 limit = machine.tuning[host_network_work] * (has_fast_rival ? 2 : 3) / 2;
+    const bool is_cheap = cells * (task.key_bytes() + 3) <= limit;
     const bool has_short_offsets = window_of(task.request).product() <= 1 << 16;
     return {cells <= kMostCells && has_short_offsets,
             is_cheap || square_side(task.request, kLargestSide) != 0};

@@ -46,7 +46,7 @@ template <class K> struct NetworkTile {
     const i64 skipped = axis.before - corner.x;
     const int inside = int(clamped<i64>(skipped + axis.length, 0, places)) * step / lanes * lanes;
     const int outside = int(round_up(clamped<i64>(skipped, 0, places) * step, lanes));
-    const bool is_dense = axis.step == step && channels == step && outside < inside;
+    const bool is_dense = axis.step == step && channels == step && outside < inside && !lines.mask;
     // The networks for squares take pairs of lines, so they may read one more than is needed.
     const int height = int(results.y + (plan.side ? results.y % 2 : 0) + filtering.y.size - 1);
 
@@ -105,7 +105,7 @@ private:
     for (int x = first; x < end; ++x) {
       const i64 source = from ? lines.axis.source(corner.x + x) : -1;
       const int copied = source < 0 ? 0 : channels;
-      if (copied) std::copy_n(from + source * lines.axis.step, copied, to + x * step);
+      if (copied) read_elements(lines, from + source * lines.axis.step, 1, copied, to + x * step);
       std::fill(to + x * step + copied, to + (x + 1) * step, lines.outside);
     }
   }

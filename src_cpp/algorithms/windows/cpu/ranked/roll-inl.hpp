@@ -128,7 +128,7 @@ HWY_NOINLINE void roll_over_tile(const Rolling<K, Real> &rolling, const host_ran
   const Lines<K> &lines = rolling.lines;
   const i64 places = count + lines.axis.size - 1, out = row.out + first * lines.axis.out_step;
   SortedTile<K> tile{static_cast<K *>(space.raw), static_cast<K *>(space.keys), space.order};
-  read_places(lines, rolling.data + row.in, first, places, tile.raw);
+  read_places(lines, rolling.lines.data + row.in, first, places, tile.raw);
   tile.for_each_rank(lines.codec, u32(places),
                      [ranks = space.ranks, positions = space.positions](u32 position, u32 rank) {
                        ranks[position] = rank;

@@ -77,9 +77,9 @@ private:
   // The shape that sorts the fewest elements in all.
   static Triple<int> tile_for(const op::Filter &request, const Tuning &tuning) {
     const Triple<i64> window = window_of(request), lengths = lengths_of(request);
-    const i64 wanted = tuning[host_ranked_ratio] * window.product();
-    const i64 capacity = greatest(tuning[host_ranked_tile],
-                                  least(wanted, (wanted + tuning[host_ranked_large_tile]) / 2));
+    const i64 wanted = tuning[host_filter_ratio] * window.product();
+    const i64 capacity = greatest(tuning[host_filter_tile],
+                                  least(wanted, (wanted + tuning[host_filter_large_tile]) / 2));
     Triple<int> best{1, 1, 1};
     double fewest = std::numeric_limits<double>::infinity();
     // Each length is tried in as many even parts as leave room for a column.

@@ -68,7 +68,7 @@ private:
   }
 
   const K *line(int lane) const {
-    return rolling_.data + strip_.origin.in + lane * strip_.across.in;
+    return rolling_.lines.data + strip_.origin.in + lane * strip_.across.in;
   }
 
   HWY_NOINLINE void read(i64 first, int count, K *keys) {
@@ -81,16 +81,24 @@ private:
       const Steps steps{axis.step, strip_.across.in + strip_.shift * axis.step};
       const K *from = line(0) + (start + begin) * axis.step;
       copy_grid(from, steps, keys + begin * kLanes, {kLanes, 1}, end - begin, strip_.lanes);
+      if (lines_.mask) apply_mask(from, steps, end - begin, keys + begin * kLanes);
       prefetch_next(from, steps, end - begin);
     }
     for (int step = 0; step < count; ++step) {
       if (step >= begin && step < end) continue;
       for (int w = 0; w < strip_.lanes; ++w)
-        keys[step * kLanes + w] = lines_.raw(line(w), strip_.first_of(w) + first + step);
+        keys[step * kLanes + w] = read_place(lines_, line(w), strip_.first_of(w) + first + step);
     }
     if (rolling_.picks() && lines_.codec.floating)
       has_negative_zero_ |= contains(keys, count * kLanes, kSignBit<K>);
     lines_.codec.encode(keys, keys, count * kLanes);
+  }
+
+  HWY_NOINLINE void apply_mask(const K *block, Steps steps, int count, K *raw) const {
+    u8 flags[kSteps * kLanes] = {};
+    copy_grid(lines_.mask + (block - lines_.data), steps, flags, {kLanes, 1}, count, strip_.lanes);
+    const K missing = lines_.codec.decode(kMaxKey<K>);
+    for (int i = 0; i < count * kLanes; ++i) raw[i] = flags[i] ? missing : raw[i];
   }
 
   // The hardware follows neither so many streams, nor such long steps.

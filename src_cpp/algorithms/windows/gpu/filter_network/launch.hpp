@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/mode/commonest.hpp"
+#include "algorithms/windows/gpu/filter_network/pairs.hpp"
 #include "algorithms/windows/gpu/filter_network/plan.hpp"
 #include "algorithms/windows/square_median.hpp"
 #include "primitives/gpu/group.hpp"
@@ -12,6 +13,7 @@ namespace sel::filter_network {
 template <class K, int N, int Sure, int Side = 0> struct NetworkFilter {
   using Word = Shuffled<K>;
 
+  static constexpr bool kHasPairs = Side == 0;
   static constexpr int kSquareLines = square_lines_per_item(sizeof(K));
   static constexpr int kLoads = Side ? kSquareLines + Side / 2 : kBatch; // at once
   static constexpr int kKeys = Side ? 2 * kLoads * kSquareColumns : tile_keys(sizeof(K));
@@ -23,6 +25,7 @@ template <class K, int N, int Sure, int Side = 0> struct NetworkFilter {
   Tiling tiling;
   TileShape shape;
   NetworkWindow<N> window;
+  WindowPair<kHasPairs ? N : kLeastNetwork> pair;
 
   struct Local {
     K keys[kKeys];
@@ -43,20 +46,22 @@ template <class K, int N, int Sure, int Side = 0> struct NetworkFilter {
     if constexpr (Side != 0) {
       const int top = member * kSquareLines, count = least(kSquareLines, counts.y - top);
       if (count > 0 && !is_irregular) {
-        write_squares(local.keys + top * kSquareColumns + column, count,
-                      filtering.result(image, tile.corner + Triple<int>{0, top, column}));
+        write_squares<G>(local.keys + top * kSquareColumns + column, count,
+                         filtering.result(image, tile.corner + Triple<int>{0, top, column}));
       }
       if (!is_irregular) return;
     }
-    const bool is_centred = Side == 0 && !is_irregular && !filtering.finds_modes &&
-                            window.can_centre(filtering.cells, N);
     for (int z = 0; z < counts.z; ++z) {
       K *results = filtering.result(image, tile.corner + Triple<int>{z, 0, column});
+      const int first = z * shape.lines * columns() + column;
+      if (kHasPairs && pair.applies && !is_irregular) {
+        write_pairs(local.keys + first, member, counts.y, results);
+        continue;
+      }
 #pragma unroll 1
       for (int y = member; y < counts.y; y += members()) {
         results[y * filtering.y.out_step] =
-            result_of(local, (z * shape.lines + y) * columns() + column, is_centred, is_irregular,
-                      image, tile.corner);
+            result_of(local, first + y * columns(), is_irregular, image, tile.corner);
       }
     }
   }
@@ -114,48 +119,64 @@ private:
     return is_irregular;
   }
 
-  SEL_DEVICE void write_squares(const K *keys, int count, K *results) const {
-    square_medians<Side, Word>(
-        count + count % 2, OrderByLess{},
-        [&](int y, int i, Word &key) SEL_INLINED { key = keys[y * kSquareColumns + i]; },
-        [&](int y, K key) SEL_INLINED {
-          if (y < count) results[y * filtering.y.out_step] = filtering.lines.codec.decode(key);
-        });
+  template <class G> SEL_DEVICE void write_squares(const K *keys, int count, K *results) const {
+    const auto key_at = [&](int y, int i)
+                            SEL_INLINED { return Word(keys[y * kSquareColumns + i]); };
+    const auto write = [&](int y, K key) SEL_INLINED {
+      if (y < count) results[y * filtering.y.out_step] = filtering.lines.codec.decode(key);
+    };
+    if constexpr (sizeof(K) <= 2 && requires(u32 word) { G::order_halves(word, word); }) {
+      // The lower half of the lines goes through the networks in the same words as the upper.
+      constexpr int kHalf = kSquareLines / 2;
+      square_medians<Side, Word>(
+          least(count + count % 2, kHalf), [](Word &a, Word &b) { G::order_halves(a, b); },
+          [&](int y, int i, Word &both) { both = key_at(y + kHalf, i) * 0x10000 + key_at(y, i); },
+          [&](int y, Word both) { write(y, K(both)), write(y + kHalf, K(both >> 16)); });
+    } else {
+      square_medians<Side, Word>(
+          count + count % 2, OrderByLess{},
+          [&](int y, int i, Word &key) SEL_INLINED { key = key_at(y, i); }, write);
+    }
+  }
+
+  // This member's share of a column of `count` results.
+  SEL_DEVICE void write_pairs(const K *keys, int member, int count, K *results) const {
+    const i64 step = filtering.y.out_step;
+    results += 2 * member * step;
+#pragma unroll 1
+    for (int y = 2 * member; y < count; y += 2 * members(), results += 2 * members() * step) {
+      pair.template find<Sure, Word>(keys + y * columns(), [&](int lower, K key) SEL_INLINED {
+        if (y + lower < count) results[lower * step] = filtering.lines.codec.decode(key);
+      });
+    }
   }
 
   // Of the window whose first place is key number `first` of the tile.
-  SEL_DEVICE K result_of(const Local &local, int first, bool is_centred, bool is_irregular,
-                         Origin image, Triple<i64> corner) const {
+  SEL_DEVICE K result_of(const Local &local, int first, bool is_irregular, Origin image,
+                         Triple<i64> corner) const {
     const Lines<K> &lines = filtering.lines;
-    const int cells = filtering.cells, padded_low = cells + (is_centred ? N / 2 - window.rank : 0);
-    SortedHalves<Word, N> halves(
-        [&](int i, Word &key) SEL_INLINED {
-          key = local.keys[first + offset(i)];
-          if (i >= Sure && i >= cells) key = i < padded_low ? 0 : kMaxKey<K>;
-        },
-        OrderByLess{});
-    if constexpr (Side == 0) {
-      if (is_centred) return lines.codec.decode(K(halves.middle(OrderByLess{}).keys[0]));
+    const int cells = filtering.cells;
+    Word sorted[N];
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      const Word key = local.keys[first + offset(i)];
+      sorted[i] = i < Sure || i < cells ? key : kMaxKey<K>;
     }
-
     int valid = cells;
     if (is_irregular && lines.codec.can_be_missing()) {
       valid = 0;
-#pragma unroll
-      for (const Word key : halves.first.keys) valid += key != kMaxKey<K>;
-#pragma unroll
-      for (const Word key : halves.second.keys) valid += key != kMaxKey<K>;
+      repeat(Unrolled<N>{}, [&](int i) { valid += sorted[i] != kMaxKey<K>; });
     }
-    const SortedRun<Word, N> sorted = merged(halves.first, halves.second, OrderByLess{});
-    Word key = sorted.keys[0];
+    sort_network<0, N>(sorted, OrderByLess{});
+    Word key = sorted[0];
     if constexpr (Side != 0) {
-      key = item_at<N / 2 + 1>(sorted.keys, valid / 2);
+      key = item_at<N / 2 + 1>(sorted, valid / 2);
     } else if (filtering.finds_modes) {
-      key = commonest(sorted.keys, valid).key;
+      key = commonest(sorted, valid).key;
     } else {
 #pragma unroll
       for (int i = 1; i < N; ++i) {
-        const Word candidate = sorted.keys[i];
+        const Word candidate = sorted[i];
         key = valid >= window.least_valid[i] ? candidate : key;
       }
     }
@@ -187,8 +208,12 @@ void launch(B &backend, const Strategy &plan, const Job<op::Filter> &job) {
   const Tiling tiling(job, shape.results);
   const auto launch_as = [&]<class Kernel>(std::type_identity<Kernel>) {
     const Triple<int> steps{shape.lines * shape.columns, shape.columns, 1};
-    backend.groups(Kernel{Filtering<K>(job), tiling, shape, {job.request, steps}}, tiling.count(),
-                   kGroup);
+    Kernel kernel{Filtering<K>(job), tiling, shape, {job.request, steps}, {}};
+    if constexpr (Kernel::kHasPairs) {
+      if (job.request.percentile && shape.results.y % 2 == 0)
+        kernel.pair = {kernel.window, int(job.request.cells), steps.y};
+    }
+    backend.groups(kernel, tiling.count(), kGroup);
   };
   if (plan.side != 0) {
     return with_side<kPolicy.square_size(sizeof(K))>(plan.side, [&](auto side) {

@@ -2,8 +2,8 @@
 // local memory. Each item goes down a column of it, and takes each window through a network in its
 // registers, as algorithms/windows/network_window.hpp describes.
 //
-// The medians of odd squares share most steps between neighbouring windows, through
-// algorithms/windows/square_median.hpp. That needs a tile with no missing element or negative zero.
+// In a tile with no missing element or negative zero, neighbouring windows share steps: the medians
+// of odd squares through algorithms/windows/square_median.hpp, and others through pairs.hpp.
 #pragma once
 
 #include "algorithms/windows/network_window.hpp"
@@ -13,7 +13,9 @@ namespace sel::filter_network {
 
 // The tile of a square has so many columns, and two items share each.
 constexpr int kSquareColumns = kGroup / 2;
-constexpr int square_lines_per_item(int key_bytes) { return key_bytes == 8 ? 8 : 16; }
+constexpr int square_lines_per_item(int key_bytes) {
+  return key_bytes == 8 ? 8 : key_bytes <= 2 && kPolicy.pairs_keys ? 32 : 16;
+}
 
 // Any other tile has room for so many keys, and an item loads kBatch lines of a column at once.
 constexpr int tile_keys(int key_bytes) { return key_bytes == 8 ? 3840 : 7680; }
@@ -32,6 +34,7 @@ struct Strategy {
   TileShape shape;
 
   static Fit fit(const Task<op::Filter> &task, const Machine &) {
+    if (task.request.mask) return {false};
     return {side_of(task) != 0 || (task.request.cells <= kPolicy.window_keys(task.key_bytes()) &&
                                    cheapest_shape(task).planes != 0)};
   }
@@ -51,21 +54,22 @@ private:
 
   // By the instructions of an item, over all tiles. It has no planes if no window fits.
   static TileShape cheapest_shape(const Task<op::Filter> &task) {
-    constexpr i64 kPerTile = 150, kPerLoad = 12, kPerCell = 8;
+    constexpr i64 kPerTile = 150, kPerLoad = 12, kPerCell = 6;
     const Triple<i64> window = window_of(task.request), lengths = lengths_of(task.request);
     TileShape best;
     double least_cost = std::numeric_limits<double>::infinity();
     for (int columns = kGroup; columns >= greatest<i64>(window.x, 32); columns /= 2) {
       const int room = tile_keys(task.key_bytes()) / columns, items = kGroup / columns;
       for (i64 planes = window.z; planes < window.z + lengths.z; ++planes) {
+        const i64 wanted = round_up(lengths.y, 2); // so that all results come in pairs
         const i64 lines =
-            least(room / planes / kBatch * kBatch, round_up(lengths.y + window.y - 1, kBatch));
+            least(room / planes / kBatch * kBatch, round_up(wanted + window.y - 1, kBatch));
         if (lines < window.y) break;
-        const Triple<int> results{int(planes - window.z + 1),
-                                  int(least(lines - window.y + 1, lengths.y)),
+        const i64 height = greatest<i64>(least(lines - window.y + 1, wanted) / 2 * 2, 1);
+        const Triple<int> results{int(planes - window.z + 1), int(height),
                                   int(columns - window.x + 1)};
         const i64 loads = ceil_div(planes * lines / kBatch, items) * kBatch;
-        const i64 cells = results.z * ceil_div(results.y, items) * task.request.cells;
+        const i64 cells = results.z * round_up(ceil_div(results.y, items), 2) * task.request.cells;
         const double cost = double(tile_count(task.request, results)) *
                             double(kPerTile + kPerLoad * loads + kPerCell * cells);
         if (cost < least_cost)

@@ -1,27 +1,50 @@
 #pragma once
 
 #include "algorithms/windows/gpu/ranked/tile.hpp"
-#include "algorithms/windows/rolling.hpp"
 
 namespace sel::ranked {
 
 // Line r has the positions below 32 r, and line kFine + c those that leave a remainder below c. So
 // three lines give the positions below any one, and a window is the difference of two such sets.
-template <class K, class Real> struct RankedRoll {
+template <class K, class Real, bool TakesBand> struct RankedRoll {
   static constexpr int kFine = kWords + 1;
   static constexpr int kResident = 5;
-  using Local = RankedTile<K>;
+
+  struct Local {
+    RankedTile<K> tile;
+    u16 offsets[TakesBand ? kBand : 1]; // of the band's elements, in the core
+  };
 
   Rolling<K, Real> rolling;
+  int first_target, targets;
 
-  template <class G> SEL_DEVICE void operator()(G &g, Local &tile) const {
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const Lines<K> &lines = rolling.lines;
-    const int size = int(lines.axis.size), windows = kTile - size + 1;
+    RankedTile<K> &tile = local.tile;
+    const int size = TakesBand ? kBandedSize : int(lines.axis.size), windows = kTile - size + 1;
+    const int left_out = int(lines.axis.size) - size;
     const i64 first = g.index() * windows;
+
+    Band band{};
+    if constexpr (TakesBand) {
+      // If the core runs into the next row, then no window of this tile has a result.
+      const auto spot = rolling.spot(first + windows - 1);
+      const Core<K, Real> core{rolling, spot.line, spot.place, kBand + left_out};
+      if (spot.place + core.length > lines.axis.places()) return;
+      band = core.find_band(g, tile.band, first_target, local.offsets);
+    }
+    // From a position of the tile to the distance from its first element.
+    const auto distance = [&](int position) SEL_INLINED {
+      const int slot = position - (windows - 1);
+      if (!TakesBand || slot < 0) return position;
+      if (slot >= kBand) return position + left_out;
+      return windows - 1 + least<int>(local.offsets[slot], kBand + left_out - 1);
+    };
+
     const int below_last = tile.build(
         g,
         [&](int position)
-            SEL_INLINED { return lines.codec.encode(rolling.raw_at(first + position)); },
+            SEL_INLINED { return lines.codec.encode(rolling.raw_at(first + distance(position))); },
         [&](int position, auto cover) SEL_INLINED {
           cover(position / 32 + 1, kFine);
           cover(kFine + position % 32 + 1, kLines);
@@ -38,10 +61,10 @@ template <class K, class Real> struct RankedRoll {
       const auto parts = [&](int part)
                              SEL_INLINED { return below(start + size, part) ^ below(start, part); };
       const int valid = lines.codec.can_be_missing()
-                            ? size - RankSet(parts).count(below_last, kTile)
+                            ? size - RankSet(parts).count(below_last, kTile) + band.valid_left_out()
                             : int(lines.axis.present(spot.place));
 #pragma unroll 1
-      for (int target = 0; target < rolling.query.count; ++target) {
+      for (int target = first_target; target < first_target + targets; ++target) {
         const i64 out = spot.out + target * rolling.target_step;
         if (valid < rolling.min_count) {
           rolling.write_nothing(out);
@@ -49,8 +72,9 @@ template <class K, class Real> struct RankedRoll {
         }
         RankSet members(parts);
         const auto take = [&](i64 before) SEL_INLINED {
-          const int rank = members.rank_after(int(before));
-          return lines.raw(spot.line, spot.place + tile.positions[rank] - start);
+          // Only an input that changes can put the rank outside the shortened window.
+          const int rank = members.rank_after(clamped(int(before) - band.skipped, 0, size - 1));
+          return lines.raw(spot.line, spot.place + distance(tile.positions[rank]) - start);
         };
         const Position position = rolling.position(target, valid);
         const K low = take(position.low);
@@ -61,10 +85,19 @@ template <class K, class Real> struct RankedRoll {
   }
 };
 
-template <class K, class B> void launch(B &backend, const Strategy &, const Job<op::Roll> &job) {
+template <class K, class B>
+void launch(B &backend, const Strategy &plan, const Job<op::Roll> &job) {
   const i64 size = job.request.axis.size, starts = sequence_length(job) - size + 1;
+  const int targets = job.request.query.count;
   with_rolling<K>(job, [&]<class Real>(const Rolling<K, Real> &rolling) {
-    backend.groups(RankedRoll<K, Real>{rolling}, ceil_div(starts, kTile - size + 1), kGroup);
+    if (!plan.takes_band) {
+      return backend.groups(RankedRoll<K, Real, false>{rolling, 0, targets},
+                            ceil_div(starts, kTile - size + 1), kGroup);
+    }
+    for (int target = 0; target < targets; ++target) {
+      backend.groups(RankedRoll<K, Real, true>{rolling, target, 1}, ceil_div(starts, kBandWindows),
+                     kGroup);
+    }
   });
 }
 

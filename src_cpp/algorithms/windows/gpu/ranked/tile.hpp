@@ -1,6 +1,7 @@
 // A tile of kTile elements in their stable order, and a table whose lines are sets of their ranks.
 #pragma once
 
+#include "algorithms/windows/gpu/ranked/band.hpp"
 #include "algorithms/windows/gpu/ranked/members.hpp"
 #include "algorithms/windows/gpu/ranked/plan.hpp"
 #include "primitives/gpu/entry.hpp"
@@ -20,6 +21,7 @@ template <class K> struct RankedTile {
       MergeTile<E, kItems> entries;
       u32 upper_halves[kHalves ? kTile : 1];
     } sorting;
+    BandSearch band;
     // A spare line for `cover`. The spare bits of each line spread the lines over the banks.
     RankBits table[kLines + 1][kLineParts + 1];
   };

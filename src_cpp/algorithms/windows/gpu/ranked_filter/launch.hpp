@@ -35,7 +35,10 @@ template <class K, class Results> struct FilterInRounds {
 
     for (int turn = 0;; ++turn) {
       g = g.afresh(turn);
-      if (g.id() == 0) local.count = is_sampling ? samples * kGroup : 0, local.valid_bounds = 0;
+      if (g.id() == 0) {
+        local.count = samples == 0 ? windows.span.product() : is_sampling ? samples * kGroup : 0;
+        local.valid_bounds = 0;
+      }
       g.barrier();
       const bool has_missing = local.votes.any(g, gather(g, local, span, is_sampling, low, high));
       const int count = int(local.count);
@@ -140,6 +143,7 @@ void launch(B &backend, const Strategy &plan, const Job<op::Filter> &job) {
       Tiling(job, plan.results),
       plan.blocks,
       narrowed(span),
+      place_in(narrowed(span), kGroup),
       PackedPlaces(span),
       {table, narrowed(window_of(request)), int(table_pitch(request.window.x.size))}};
   const auto launch_as = [&]<class Results>(std::type_identity<Results>) {

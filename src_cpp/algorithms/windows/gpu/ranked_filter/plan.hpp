@@ -36,7 +36,7 @@ struct Strategy {
   int step;        // from one round's bound to the next
   Shared<u64> table;
 
-  static Fit fit(const Task<op::Filter> &, const Machine &) { return {true}; }
+  static Fit fit(const Task<op::Filter> &task, const Machine &) { return {!task.request.mask}; }
 
   Strategy(const Task<op::Filter> &task, const Machine &machine) {
     choose_tile(task);

@@ -62,9 +62,10 @@ public:
         u32 words[kRows];
         members.find(g, first, words);
         repeat(Unrolled<kRows>{}, [&](int row) SEL_INLINED {
-          const int left = left_[row], count = count_bits(words[row]);
+          const u32 word = words[row], earlier = found[row];
+          const int left = left_[row], count = count_bits(word);
           const bool is_here = u32(left) < u32(count);
-          found[row] = is_here ? words[row] : found[row];
+          found[row] = is_here ? word : earlier;
           where[row] = is_here ? first + left : where[row];
           left_[row] = is_here ? kDone : left < 0 ? left : left - count;
         });
@@ -72,9 +73,7 @@ public:
 #pragma unroll 1
       for (int row = 0; row < kRows; ++row) {
         const u32 word = item_at<kRows>(found, row), at = item_at<kRows>(where, row);
-        if (word != 0)
-          span.write(g, row,
-                     span.place_of(members[at / kWord * kWord + nth_bit(word, at % kWord)]));
+        if (word != 0) span.write(g, row, members[at / kWord * kWord + nth_bit(word, at % kWord)]);
       }
     }
   }

@@ -28,12 +28,19 @@ struct FootprintBits {
   }
 };
 
+// The place of a box that has so many others before it, in C order.
+SEL_FN Triple<int> place_in(Triple<int> box, u32 number) {
+  const u32 line = number / u32(box.x);
+  return {int(line / u32(box.y)), int(line % u32(box.y)), int(number % u32(box.x))};
+}
+
 // What all groups of a launch share.
 template <class K> struct Windows {
   Filtering<K> filtering;
   Tiling tiling;
   Triple<int> blocks;
   Triple<int> span;
+  Triple<int> stride; // the place of the span that has kGroup others before it
   PackedPlaces packed;
   FootprintBits footprint;
 };
@@ -50,7 +57,13 @@ public:
   template <class G>
   SEL_DEVICE Span(G &g, const Windows<K> &windows)
       : windows(windows), tile_(windows.tiling[g.index()]),
-        image_(windows.filtering.images.origin(tile_.image)) {}
+        image_(windows.filtering.images.origin(tile_.image)) {
+    const Filtering<K> &filtering = windows.filtering;
+    const Triple<i64> corner = tile_.corner;
+    is_inside_ = filtering.z.are_inside(corner.z, windows.span.z) &&
+                 filtering.y.are_inside(corner.y, windows.span.y) &&
+                 filtering.lines.axis.are_inside(corner.x, windows.span.x);
+  }
 
   // Below and above every entry.
   static SEL_DEVICE E first() { return E::of(0, 0); }
@@ -61,21 +74,18 @@ public:
   }
   SEL_DEVICE u32 place_of(E entry) const { return goes_down ? ~entry.index() - 1 : entry.index(); }
 
-  SEL_DEVICE K raw_at(u32 place) const {
-    return windows.filtering.raw(image_, tile_.corner + windows.packed[place]);
-  }
+  SEL_DEVICE K key_of(E entry) const { return K(goes_down ? ~entry.key() : entry.key()); }
+
   SEL_DEVICE E entry_at(u32 place) const {
-    return entry(windows.filtering.lines.codec.encode(raw_at(place)), place);
+    return entry(windows.filtering.lines.codec.encode(raw_at(windows.packed[place])), place);
   }
 
   // One of `count` samples, each from its own stretch of the span.
   SEL_DEVICE E sample(u32 number, u32 count) const {
-    const u32 width = windows.span.x, height = windows.span.y, places = windows.span.product();
-    const u32 stretch = places / count;
-    const u32 at =
-        number * stretch + least(number, places % count) + u32(Sampling::anywhere(number, stretch));
-    const u32 line = at / width;
-    return entry_at(windows.packed({int(line / height), int(line % height), int(at % width)}));
+    const u32 places = windows.span.product(), stretch = places / count;
+    const u32 first = number * stretch + least(number, places % count);
+    const u32 chosen = first + u32(Sampling::anywhere(number, stretch));
+    return entry_at(windows.packed(place_in(windows.span, chosen)));
   }
 
   // The first result of this sub-group's block, within the tile.
@@ -97,10 +107,12 @@ public:
     return at.z < counts.z && at.x + column(g) < counts.x ? clamped(counts.y - at.y, 0, kRows) : 0;
   }
 
-  template <class G> SEL_DEVICE void write(G &g, int row, u32 place) const {
+  template <class G> SEL_DEVICE void write(G &g, int row, E entry) const {
     const Lines<K> &lines = windows.filtering.lines;
-    const K raw = raw_at(place);
-    write_bits(g, row, lines.picked(lines.codec.encode(raw), raw));
+    const K key = key_of(entry);
+    write_bits(g, row,
+               lines.is_zero(key) ? raw_at(windows.packed[place_of(entry)])
+                                  : lines.codec.decode(key));
   }
 
   template <class G> SEL_DEVICE void write_bits(G &g, int row, K bits) const {
@@ -110,31 +122,51 @@ public:
   }
 
   // Adds the entries in [low, high) to `list`, as far as there is room, and counts them all in
-  // `count`. Returns whether this item met a missing element.
+  // `count`. If the whole span fits, it takes all and leaves `count` alone. Returns whether this
+  // item met a missing element.
   template <int Room, class G, class List>
   SEL_DEVICE bool collect(G &g, E low, E high, List &list, u32 &count) const {
+    constexpr int kBatch = kPolicy.span_loads;
+    const Lines<K> &lines = windows.filtering.lines;
     const Triple<int> span = windows.span;
+    const u32 places = span.product();
+    Triple<int> at = place_in(span, g.id());
     bool has_missing = false;
 #pragma unroll 1
-    for (int z = 0, y = g.sub_group();; y += kSubGroups) {
-      for (; y >= span.y; y -= span.y) ++z;
-      if (z >= span.z) return has_missing;
-      const K *line = line_at(z, y);
-#pragma unroll 1
-      for (int first = 0; first < span.x; first += kSubGroup) {
-        const int x = least(first + g.lane(), span.x - 1);
-        const K key = key_at(line, x);
-        has_missing |= windows.filtering.lines.is_missing(key);
-        const E own = entry(key, windows.packed({z, y, x}));
-        const bool is_below = own < low, is_within = own < high;
-        const bool is_taken = (first + g.lane() < span.x) & !is_below & is_within;
-        const u32 takers = g.ballot(is_taken);
-        if (takers == 0) continue;
-        const u32 start = g.lane() == 0 ? g.local_add(&count, count_bits(takers)) : 0;
-        const u32 slot = g.shuffle(start, 0) + count_bits(takers & low_bits(g.lane()));
+    for (u32 first = 0; first < places; first += kBatch * kGroup) {
+      K keys[kBatch];
+      u32 packed[kBatch];
+      const auto read_with = [&](auto read) SEL_INLINED {
+        repeat(Unrolled<kBatch>{}, [&](int j) SEL_INLINED {
+          const Triple<int> own{least(at.z, span.z - 1), at.y, at.x};
+          packed[j] = windows.packed(own);
+          keys[j] = read(own);
+          advance(at);
+        });
+      };
+      if (kBatch > 1 && is_inside_) {
+        read_with([&](Triple<int> own) SEL_INLINED { return raw_inside(own); });
+      } else {
+        read_with([&](Triple<int> own) SEL_INLINED { return raw_at(own); });
+      }
+      lines.codec.encode(keys, keys, Unrolled<kBatch>{});
+#pragma unroll
+      for (int j = 0; j < kBatch; ++j) {
+        has_missing |= lines.is_missing(keys[j]);
+        const E own = entry(keys[j], packed[j]);
+        u32 slot = first + j * kGroup + g.id();
+        bool is_taken = slot < places;
+        if (places > Room) {
+          const bool is_below = own < low, is_within = own < high;
+          is_taken &= !is_below & is_within;
+          const u32 takers = g.ballot(is_taken);
+          const u32 start = g.lane() == 0 ? g.local_add(&count, count_bits(takers)) : 0;
+          slot = g.shuffle(start, 0) + count_bits(takers & low_bits(g.lane()));
+        }
         if (is_taken && slot < Room) list[slot] = own;
       }
     }
+    return has_missing;
   }
 
   // For each of an item's windows, its members that are less than `bound`. A ballot gives a line of
@@ -168,6 +200,29 @@ public:
   }
 
 private:
+  SEL_DEVICE K raw_at(Triple<int> at) const {
+    return windows.filtering.raw(image_, tile_.corner + at);
+  }
+
+  // The same, for a span that reaches no border.
+  SEL_DEVICE K raw_inside(Triple<int> at) const {
+    const Filtering<K> &filtering = windows.filtering;
+    const WindowAxis &z = filtering.z, &y = filtering.y, &x = filtering.lines.axis;
+    const Triple<i64> corner = tile_.corner;
+    const K *first = filtering.lines.data + image_.in + (corner.z - z.before) * z.step +
+                     (corner.y - y.before) * y.step + (corner.x - x.before) * x.step;
+    return first[u32(at.z) * z.step + u32(at.y) * y.step + u32(at.x) * x.step];
+  }
+
+  // By kGroup places.
+  SEL_DEVICE void advance(Triple<int> &at) const {
+    const Triple<int> span = windows.span, by = windows.stride;
+    const bool leaves_line = at.x + by.x >= span.x;
+    const bool leaves_plane = at.y + by.y + leaves_line >= span.y;
+    at = {at.z + by.z + leaves_plane, at.y + by.y + leaves_line - (leaves_plane ? span.y : 0),
+          at.x + by.x - (leaves_line ? span.x : 0)};
+  }
+
   SEL_DEVICE const K *line_at(int z, int y) const {
     return windows.filtering.line(image_, tile_.corner.z + z, tile_.corner.y + y);
   }
@@ -179,6 +234,7 @@ private:
 
   FilterTile tile_;
   Origin image_;
+  bool is_inside_;
 };
 
 } // namespace sel::ranked_filter

@@ -80,7 +80,7 @@ private:
   SEL_DEVICE bool load(Local &local, Seat seat, i64 first, int count) const {
     const Lines<K> &lines = rolling.lines;
     const WindowAxis &axis = lines.axis;
-    const K *line = rolling.data + rolling.rows.origin(seat.row).in;
+    const K *line = rolling.lines.data + rolling.rows.origin(seat.row).in;
     K *to = local.keys + keys_at(seat);
     bool found = false;
     int next = seat.member;
@@ -158,7 +158,7 @@ private:
         rolling.write_nothing(out);
       } else if (signs_matter && rolling.lines.is_zero(low)) {
         rolling.write_bits(
-            out, rolling.zero_at(local.low_rank[valid], rolling.data + origin.in, first + i));
+            out, rolling.zero_at(local.low_rank[valid], rolling.lines.data + origin.in, first + i));
       } else {
         rolling.write_keys(out, low, local.high[at], local.weight[valid]);
       }

@@ -23,7 +23,7 @@ struct Strategy {
 
   static Fit fit(const Task<op::Roll> &task, const Machine &machine) {
     const i64 size = task.request.axis.size, targets = task.request.query.count;
-    return {size <= kPolicy.slide_items(task.key_bytes()),
+    return {!task.request.mask && size <= kPolicy.slide_items(task.key_bytes()),
             targets == 1 || size * targets <= machine.tuning[slide_keys]};
   }
 

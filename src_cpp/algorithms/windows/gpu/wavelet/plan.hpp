@@ -32,7 +32,7 @@ struct Strategy {
   i64 chunks; // they also cover the stretch's end
   i64 max_allocation;
 
-  static Fit fit(const Task<op::Roll> &, const Machine &) { return {true}; }
+  static Fit fit(const Task<op::Roll> &task, const Machine &) { return {!task.request.mask}; }
 
   // An element takes four times its bytes. Stretches overlap by a window, so each has at least two.
   Strategy(const Task<op::Roll> &task, const Machine &machine)
