@@ -114,7 +114,7 @@ KERNEL_CASES = [
     Case("statistics", 3000, {**SHARED_SLICES, "seated_groups": 0}),
     *(Case("slide", side, {}) for side in (5, 12, 20, 32, 48)),
     *(Case("filter_network", cells, {}) for cells in (9, 25, 49, 81, 5, 13, 21, 27, 37, 45)),
-    *(Case("ranked", window, {}) for window in (10, 1600)),
+    *(Case("ranked", window, {}) for window in (10, 1700)),
     Case("wavelet", 10, {}),
     *(Case("ranked_filter", cells, {}) for cells in (37, 500)),
     *(Case("mode", length, {}) for length in (7, 14, 31, 3000)),

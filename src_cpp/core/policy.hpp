@@ -42,14 +42,15 @@ struct Policy {
   ByWidth filter_items; // in the one pass of `bracket`
   ByWidth scan_items;   // wherever else it streams over a row
   ByWidth top_p_bisect_items;
-  ByWidth top_p_items; // in the passes of `top_p_histogram`
-  int top_p_bins;      // that an item asks for at once, in the scan after such a pass
-  ByWidth slide_items; // the longest window in `slide`
-  ByWidth window_keys; // the most cells of a footprint in `filter_network`
-  ByWidth square_size; // the longest side of a square there
-  ByWidth span_items;  // in a round of `ranked_filter`
-  int span_loads;      // of those, how many it loads at once
-  ByWidth span_listed; // of those, what a sub-group lists at a time, in local memory
+  ByWidth top_p_items;     // in the passes of `top_p_histogram`
+  int top_p_bins;          // that an item asks for at once, in the scan after such a pass
+  ByWidth slide_items;     // the longest window in `slide`
+  ByWidth window_keys;     // the most cells of a footprint in `filter_network`
+  ByWidth square_size;     // the longest side of a square there
+  ByWidth span_items;      // in a round of `ranked_filter`
+  ByWidth span_mode_items; // the same, beside the counts of a mode
+  int span_loads;          // of those, how many it loads at once
+  ByWidth span_listed;     // of those, what a sub-group lists at a time, in local memory
 
   int packed_key_bytes; // up to this width, an item streams over 16 bytes with one instruction
   int pack_alignment;   // the bytes to which that instruction needs them aligned
@@ -89,6 +90,7 @@ constexpr Policy nvidia{
     .window_keys = {50, 50, 50},
     .square_size = {9, 9, 7},
     .span_items = {12, 12, 8},
+    .span_mode_items = {12, 12, 8},
     .span_loads = 3,
     .span_listed = {512, 512, 512},
     .packed_key_bytes = 2,
@@ -124,9 +126,10 @@ constexpr Policy intel{
     .top_p_items = {8, 4, 4},
     .top_p_bins = 1,
     .slide_items = {20, 20, 12},
-    .window_keys = {28, 28, 10},
+    .window_keys = {22, 22, 10},
     .square_size = {5, 5, 3},
     .span_items = {8, 8, 4},
+    .span_mode_items = {4, 4, 4},
     .span_loads = 1,
     .span_listed = {256, 256, 256},
     .packed_key_bytes = 8,

@@ -140,7 +140,7 @@ def check_mode(library, x, axis, nodata=None, where=None, array=None):
 
 def fits(strategy, width, size):
     """For a rolling window's length or a footprint's cells. Intel's policy has fewer registers."""
-    limits = {"slide": (20, 12), "filter_network": (28, 10)}
+    limits = {"slide": (20, 12), "filter_network": (22, 10)}
     if NATIVE.policy == "nvidia":
         limits = {"slide": (48, 32), "filter_network": (50, 50)}
     return strategy not in limits or size <= limits[strategy][width == 64]

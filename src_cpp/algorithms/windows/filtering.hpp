@@ -19,6 +19,7 @@ template <class K> struct Filtering {
   int cells;
   bool finds_modes;
   Percentile percentile;
+  int rank = int(percentile.rank(cells)); // in a window with nothing missing
 
   explicit Filtering(const Job<op::Filter> &job)
       : values(static_cast<K *>(job.request.values.data)), images(job.rows),

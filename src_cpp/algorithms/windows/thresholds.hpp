@@ -5,12 +5,10 @@
 
 namespace sel {
 
-// slide is good if targets = 1, or size * targets <= slide_keys.
-SEL_THRESHOLD(slide_keys, 64);
 // ranked takes only a band of each window if size > ranked_window, since whole ones would leave a
 // tile too few results. It is then good if targets * (size + 10000) <= ranked_band_work.
-SEL_THRESHOLD(ranked_window, 1500);
-SEL_THRESHOLD(ranked_band_work, 45000);
+SEL_THRESHOLD(ranked_window, 1600);
+SEL_THRESHOLD(ranked_band_work, 42000);
 // wavelet keeps to workspace <= workspace_floor + input bytes * window_percent / 100.
 SEL_THRESHOLD(window_percent, 18);
 

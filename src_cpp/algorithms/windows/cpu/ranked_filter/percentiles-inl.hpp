@@ -32,7 +32,7 @@ public:
     const Filtering<K> &filtering = tile_.filtering;
     const i64 pitch = tile_.plan.column_pitch();
     const bool has_missing = tile_.valid < tile_.count;
-    std::fill_n(wanted_, pitch, filtering.percentile.rank(filtering.cells));
+    std::fill_n(wanted_, pitch, filtering.rank);
     std::fill_n(pivots_, pitch, filtering.percentile.rank(tile_.valid));
     std::fill_n(first_missing_, pitch, tile_.valid);
     for (int z = 0; z < tile_.results.z; ++z) {

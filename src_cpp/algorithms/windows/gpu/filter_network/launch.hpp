@@ -27,9 +27,12 @@ template <class K, int N, int Sure, int Side = 0> struct NetworkFilter {
   NetworkWindow<N> window;
   WindowPair<kHasPairs ? N : kLeastNetwork> pair;
 
+  using Signs = std::conditional_t<(kLoads > 32), u64, std::conditional_t<(kLoads > 8), u32, u8>>;
+
   struct Local {
     K keys[kKeys];
-    u16 offsets[N]; // the window's, where a variable may index them
+    Signs negative_zeros[kKeys / kLoads]; // a bit for each line of a batch, by batch and column
+    u16 offsets[N];                       // the window's, where a variable may index them
     Votes irregular;
   };
 
@@ -60,8 +63,10 @@ template <class K, int N, int Sure, int Side = 0> struct NetworkFilter {
       }
 #pragma unroll 1
       for (int y = member; y < counts.y; y += members()) {
+        const K key = key_of(local.keys + first + y * columns(), is_irregular);
+        const bool needs_sign = sizeof(K) > 1 && is_irregular && filtering.lines.is_zero(key);
         results[y * filtering.y.out_step] =
-            result_of(local, first + y * columns(), is_irregular, image, tile.corner);
+            needs_sign ? zero_of(local, first + y * columns()) : filtering.lines.codec.decode(key);
       }
     }
   }
@@ -78,28 +83,30 @@ private:
   // Fills this member's share of a column. Returns whether it has a missing element or a negative
   // zero.
   SEL_DEVICE bool load(Local &local, Origin image, Triple<i64> top, int member, int column) const {
-    K *keys = local.keys + column;
     if constexpr (Side != 0) {
-      return load_batch(keys + member * kLoads * kSquareColumns, image,
-                        top + Triple<int>{0, member * kLoads, 0});
+      return load_batch(local, member, column, image, top + Triple<int>{0, member * kLoads, 0});
     } else {
       bool is_irregular = false;
 #pragma unroll 1
-      for (int z = 0, y = member * kLoads;; y += members() * kLoads) {
+      for (int batch = member, z = 0, y = member * kLoads;;
+           batch += members(), y += members() * kLoads) {
         for (; y >= shape.lines; y -= shape.lines) ++z;
         if (z >= shape.planes) return is_irregular;
-        is_irregular |=
-            load_batch(keys + (z * shape.lines + y) * columns(), image, top + Triple<int>{z, y, 0});
+        is_irregular |= load_batch(local, batch, column, image, top + Triple<int>{z, y, 0});
       }
     }
   }
 
-  SEL_DEVICE bool load_batch(K *to, Origin image, Triple<i64> top) const {
-    const Lines<K> &lines = filtering.lines;
-    bool is_irregular = false;
+  SEL_DEVICE bool load_batch(Local &local, int batch, int column, Origin image,
+                             Triple<i64> top) const {
+    const Lines<K> lines = filtering.lines;
+    K *to = local.keys + batch * kLoads * columns() + column;
+    Signs negative_zeros = 0;
+    bool has_missing = false;
     const auto keep = [&](int y, K raw, K key) SEL_INLINED {
       to[y * columns()] = key;
-      is_irregular |= lines.is_missing(key) || lines.is_negative_zero(raw);
+      has_missing |= lines.is_missing(key);
+      if (sizeof(K) > 1 && raw == kSignBit<K>) negative_zeros |= Signs(1) << y;
     };
     const i64 x = lines.axis.source(top.x);
     const K *line = filtering.line(image, top.z, top.y);
@@ -112,11 +119,12 @@ private:
     } else {
 #pragma unroll 1
       for (int y = 0; y < kLoads; ++y) {
-        const K raw = filtering.raw(image, {top.z, top.y + y, top.x});
+        const K raw = lines.raw(filtering.line(image, top.z, top.y + y), top.x);
         keep(y, raw, lines.codec.encode(raw));
       }
     }
-    return is_irregular;
+    local.negative_zeros[batch * columns() + column] = negative_zeros;
+    return has_missing || (lines.codec.floating && negative_zeros != 0);
   }
 
   template <class G> SEL_DEVICE void write_squares(const K *keys, int count, K *results) const {
@@ -151,15 +159,14 @@ private:
     }
   }
 
-  // Of the window whose first place is key number `first` of the tile.
-  SEL_DEVICE K result_of(const Local &local, int first, bool is_irregular, Origin image,
-                         Triple<i64> corner) const {
+  // The result of one window, which starts at `keys`.
+  SEL_DEVICE K key_of(const K *keys, bool is_irregular) const {
     const Lines<K> &lines = filtering.lines;
     const int cells = filtering.cells;
     Word sorted[N];
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      const Word key = local.keys[first + offset(i)];
+      const Word key = keys[offset(i)];
       sorted[i] = i < Sure || i < cells ? key : kMaxKey<K>;
     }
     int valid = cells;
@@ -180,18 +187,29 @@ private:
         key = valid >= window.least_valid[i] ? candidate : key;
       }
     }
-    if (!is_irregular || !lines.is_zero(K(key))) return lines.codec.decode(K(key));
+    return K(key);
+  }
 
-    return lines.zero_at(
-        Side ? valid / 2 : filtering.percentile.rank(valid), [&](auto visit) SEL_INLINED {
+  // The zero that the stable order has at the wanted rank, in the window that starts at `first`.
+  SEL_DEVICE K zero_of(const Local &local, u32 first) const {
+    const Lines<K> &lines = filtering.lines;
+    int valid = 0, lesser = 0;
 #pragma unroll 1
-          for (int i = 0; i < cells; ++i) {
-            const u32 at = first + local.offsets[i], line = at >> lowest_bit(columns());
-            const Triple<int> place{int(line / shape.lines), int(line % shape.lines),
-                                    int(at & (columns() - 1))};
-            visit(filtering.raw(image, corner + place));
-          }
-        });
+    for (int i = 0; i < filtering.cells; ++i) {
+      const K key = local.keys[first + local.offsets[i]];
+      valid += !lines.is_missing(key);
+      lesser += key < lines.codec.flip;
+    }
+    int zeros = (Side ? valid / 2 : int(filtering.percentile.rank(valid))) - lesser;
+    u32 found = first;
+#pragma unroll 1
+    for (int i = 0; i < filtering.cells && zeros >= 0; ++i) {
+      found = first + local.offsets[i];
+      zeros -= lines.is_zero(local.keys[found]);
+    }
+    const u32 line = found >> lowest_bit(columns()), column = found & (columns() - 1);
+    const Signs signs = local.negative_zeros[line / kLoads * columns() + column];
+    return signs >> line % kLoads & 1 ? kSignBit<K> : K(0);
   }
 };
 

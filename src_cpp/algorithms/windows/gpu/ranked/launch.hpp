@@ -55,22 +55,22 @@ template <class K, class Real, bool TakesBand> struct RankedRoll {
              (tile.table[line + 1][part] & tile.table[kFine + position % 32][part]);
     };
 
-    for (int start = g.id(); start < windows; start += kGroup) {
-      const auto spot = rolling.spot(first + start);
-      if (!rolling.has_result(spot)) continue;
-      const auto parts = [&](int part)
-                             SEL_INLINED { return below(start + size, part) ^ below(start, part); };
-      const int valid = lines.codec.can_be_missing()
-                            ? size - RankSet(parts).count(below_last, kTile) + band.valid_left_out()
-                            : int(lines.axis.present(spot.place));
 #pragma unroll 1
-      for (int target = first_target; target < first_target + targets; ++target) {
+    for (int target = first_target; target < first_target + targets; ++target) {
+      g = g.afresh(target);
+      for (int start = g.id(); start < windows; start += kGroup) {
+        const auto spot = rolling.spot(first + start);
+        if (!rolling.has_result(spot)) continue;
         const i64 out = spot.out + target * rolling.target_step;
+        RankSet members([&](int part)
+                            SEL_INLINED { return below(start + size, part) ^ below(start, part); });
+        const int valid = lines.codec.can_be_missing()
+                              ? size - members.count(below_last, kTile) + band.valid_left_out()
+                              : int(lines.axis.present(spot.place));
         if (valid < rolling.min_count) {
           rolling.write_nothing(out);
           continue;
         }
-        RankSet members(parts);
         const auto take = [&](i64 before) SEL_INLINED {
           // Only an input that changes can put the rank outside the shortened window.
           const int rank = members.rank_after(clamped(int(before) - band.skipped, 0, size - 1));

@@ -9,95 +9,114 @@ namespace sel::ranked_filter {
 template <class K, class Results> struct FilterInRounds {
   using E = typename Span<K>::E;
 
-  static constexpr int kItems = kPolicy.span_items(sizeof(K)), kRoom = capacity(sizeof(K));
+  static constexpr int kItems = items_of(sizeof(K), Results::kNeedsAll), kRoom = kItems * kGroup;
   static constexpr int kListed = kPolicy.span_listed(sizeof(K));
-  static constexpr int kResident = 3;
+  static constexpr int kResident = sizeof(K) == 8 ? 3 : 4;
   using Sorter = BinSort<E, kItems>;
 
   Windows<K> windows;
   int samples, step;
 
+  // A round takes the entries from `low` up to bound number `end`, or up to `high` if that is less.
+  // It is in local memory, to spare the registers.
+  struct Round {
+    E low, high;
+    int start, end; // `start` is the bound at which the first round starts
+    u32 count;
+  };
+
   struct Local {
     Sorter sorter;
     u32 bounds[kGroup]; // the places of the sample's entries at which rounds may start, in order
     Reachable<kListed> lists[kSubGroups];
-    u32 count, valid_bounds;
+    Round round;
+    u32 valid_bounds;
     Votes votes;
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     Span<K> span(g, windows);
     Results results;
-    // A round takes the entries from `low` up to bound number `end`, or to `high` if that is less.
-    E low = span.first(), high = span.last();
-    int start = 0, end = kGroup;
+    const Round &round = local.round;
     bool is_sampling = samples > 0, has_started = false;
+    if (g.id() == 0) local.valid_bounds = 0;
+    begin(g, local,
+          {span.first(), span.last(), 0, kGroup,
+           u32(is_sampling ? samples * kGroup : windows.span.product())});
 
     for (int turn = 0;; ++turn) {
       g = g.afresh(turn);
-      if (g.id() == 0) {
-        local.count = samples == 0 ? windows.span.product() : is_sampling ? samples * kGroup : 0;
-        local.valid_bounds = 0;
-      }
-      g.barrier();
-      const bool has_missing = local.votes.any(g, gather(g, local, span, is_sampling, low, high));
-      const int count = int(local.count);
+      const bool has_missing = local.votes.any(g, gather(g, local, span, is_sampling));
+      const int count = int(round.count);
       sort(g, local, least(count, kRoom));
 
+      Round next{};
       if (is_sampling) {
         is_sampling = false;
-        start = choose_start(g, local, span);
-        end = start + step;
-        low = bound(local, span, start);
-        high = bound(local, span, end);
-        g.barrier();
-        continue;
+        const int start = choose_start(g, local, span);
+        next = {bound(local, span, start), bound(local, span, start + step), start, start + step,
+                0};
+      } else if (count > kRoom) { // the sample was misleading, so this round stops short
+        next = {round.low, local.sorter.tile[kRoom / 2], round.start, round.end, 0};
+      } else {
+        if (!has_started) results.start(g, span, has_missing, round.start > 0, round.low);
+        has_started = true;
+        Members members(g, span, local.sorter.tile, count, local.lists[g.sub_group()]);
+        results.take(g, span, members);
+        if (samples == 0 || !go_on(g, local, span, results, next)) break;
       }
-      if (count > kRoom) { // the sample was misleading, so this round stops short
-        high = local.sorter.tile[kRoom / 2];
-        continue;
-      }
-
-      if (!has_started) results.start(g, span, has_missing, start > 0, low);
-      has_started = true;
-      Members members(g, span, local.sorter.tile, count, local.lists[g.sub_group()]);
-      results.take(g, span, members);
-      if (samples == 0) break;
-
-      const bool is_short = high < bound(local, span, end);
-      bool goes_on = local.votes.any(g, results.is_open()) && (is_short || end < kGroup);
-      low = high;
-      end += is_short ? 0 : step;
-      if constexpr (!Results::kNeedsAll) {
-        if (!goes_on && !span.goes_down) {
-          g.barrier();
-          results.turn(g, span);
-          span.goes_down = true;
-          goes_on = local.votes.any(g, results.is_open()) && start > 0;
-          low = bound(local, span, kGroup - start);
-          end = kGroup - start + step;
-        }
-      }
-      if (!goes_on) break;
-      high = bound(local, span, end);
+      g.barrier();
+      begin(g, local, next);
     }
     results.finish(g, span);
   }
 
 private:
-  // Fills the tile with the sample or with a round's entries.
+  template <class G> SEL_DEVICE void begin(G &g, Local &local, const Round &round) const {
+    if (g.id() == 0) local.round = round;
+    g.barrier();
+  }
+
+  // Sets the round after a complete one. Returns false if no result needs another.
   template <class G>
-  SEL_DEVICE bool gather(G &g, Local &local, const Span<K> &span, bool is_sampling, E low,
-                         E high) const {
+  SEL_DEVICE bool go_on(G &g, Local &local, Span<K> &span, Results &results, Round &next) const {
+    const int start = local.round.start;
+    int end = local.round.end;
+    E low = local.round.high;
+    const bool is_short = low < bound(local, span, end);
+    bool goes_on = local.votes.any(g, results.is_open()) && (is_short || end < kGroup);
+    end += is_short ? 0 : step;
+    if constexpr (!Results::kNeedsAll) {
+      if (!goes_on && !span.goes_down) {
+        g.barrier();
+        results.turn(g, span);
+        span.goes_down = true;
+        goes_on = local.votes.any(g, results.is_open()) && start > 0;
+        low = bound(local, span, kGroup - start);
+        end = kGroup - start + step;
+      }
+    }
+    next = {low, bound(local, span, end), start, end, 0};
+    return goes_on;
+  }
+
+  // Fills the tile with the sample or with a round's entries. Returns as Span::collect does.
+  template <class G>
+  SEL_DEVICE bool gather(G &g, Local &local, const Span<K> &span, bool is_sampling) const {
+    Round &round = local.round;
     if (!is_sampling)
-      return span.template collect<kRoom>(g, low, high, local.sorter.tile, local.count);
+      return span.template collect<kRoom>(g, round.low, round.high, local.sorter.tile, round.count);
 #pragma unroll 1
-    for (int slot = g.id(); slot < samples * kGroup; slot += kGroup)
-      local.sorter.tile[slot] = span.sample(slot, samples * kGroup);
+    for (u32 slot = g.id(); slot < round.count; slot += kGroup)
+      local.sorter.tile[slot] = span.sample(slot, round.count);
     return false;
   }
 
   template <class G> SEL_DEVICE void sort(G &g, Local &local, int count) const {
+    if constexpr (sizeof(K) == 8 && kItems == 4) { // then a merge sort fits the registers better
+      local.sorter.tile.sort(g, count);
+      return g.barrier();
+    }
     E entries[kItems];
 #pragma unroll
     for (int j = 0; j < kItems; ++j)

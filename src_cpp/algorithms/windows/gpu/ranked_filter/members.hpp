@@ -33,11 +33,12 @@ template <int Room> struct Reachable {
 
 template <class K, class Tile, int Room> class Members {
 public:
+  Tile &sorted;
   int count = 0; // of the listed elements
 
   template <class G>
   SEL_DEVICE Members(G &g, const Span<K> &span, Tile &sorted, int total, Reachable<Room> &list)
-      : span_(span), sorted_(sorted), list_(list), block_(span.block(g)), total_(total) {}
+      : sorted(sorted), span_(span), list_(list), block_(span.block(g)), total_(total) {}
 
   // Lists the next part. Returns false if no element is left.
   template <class G> SEL_DEVICE bool list_more(G &g) {
@@ -46,7 +47,7 @@ public:
 #pragma unroll 1
     for (count = 0; next_ < total_ && count <= Room - kSubGroup; next_ += kSubGroup) {
       const int rank = next_ + g.lane();
-      const Triple<int> at = in_block(sorted_[least(rank, total_ - 1)]);
+      const Triple<int> at = in_block(sorted[least(rank, total_ - 1)]);
       const bool reaches = (rank < total_) & (u32(at.z) < u32(size.z)) &
                            (u32(at.y) < u32(size.y + kRows - 1)) &
                            (u32(at.x) < u32(size.x + kSubGroup - 1));
@@ -58,10 +59,9 @@ public:
     return count > 0;
   }
 
-  // A listed element. Beyond the list it is the last one.
-  SEL_DEVICE auto operator[](int listed) const {
-    return sorted_[list_.ranks[least(listed, count - 1)]];
-  }
+  // Of a listed element. Beyond the list it is that of the last one.
+  SEL_DEVICE int rank_of(int listed) const { return list_.ranks[least(listed, count - 1)]; }
+  SEL_DEVICE auto operator[](int listed) const { return sorted[rank_of(listed)]; }
 
   // Bit i of words[row] says whether listed element first + i is in that window of this item.
   template <class G> SEL_DEVICE void find(G &g, int first, u32 (&words)[kRows]) const {
@@ -86,7 +86,6 @@ private:
   }
 
   const Span<K> &span_;
-  Tile &sorted_;
   Reachable<Room> &list_;
   Triple<int> block_;
   int total_, next_ = 0;

@@ -21,7 +21,14 @@ namespace sel::ranked_filter {
 // A sub-group has a *block* of results: kRows lines, and a column for each lane.
 constexpr int kRows = 4;
 
-constexpr int capacity(int key_bytes) { return kPolicy.span_items(key_bytes) * kGroup; }
+// The entries that each item sorts in a round.
+constexpr int items_of(int key_bytes, bool finds_modes) {
+  return finds_modes ? kPolicy.span_mode_items(key_bytes) : kPolicy.span_items(key_bytes);
+}
+
+inline int capacity(const Task<op::Filter> &task) {
+  return items_of(task.key_bytes(), !task.request.percentile) * kGroup;
+}
 
 // Each line of a footprint's table has a word for every 32nd place, with the bits of 64 places from
 // there on. Its places start at -32, so that a read may begin before the line.
@@ -40,7 +47,7 @@ struct Strategy {
 
   Strategy(const Task<op::Filter> &task, const Machine &machine) {
     choose_tile(task);
-    const i64 places = span_of(task.request, results).product(), room = capacity(task.key_bytes());
+    const i64 places = span_of(task.request, results).product(), room = capacity(task);
     // A greater span has fewer samples between the bounds of a round, so it needs more of them.
     if (places > room) samples = int(clamped<i64>(places / (16 * kGroup), 1, room / kGroup));
     const i64 wanted = room * machine.tuning[ranked_round_percent] / 100;
@@ -66,7 +73,7 @@ private:
         while (!PackedPlaces::can_number(span_of(request, own)))
           own = {(own.z + 1) / 2, (own.y + 1) / 2, (own.x + 1) / 2};
         const double cost = double(tile_count(request, own)) *
-                            double(span_of(request, own).product() + capacity(task.key_bytes()));
+                            double(span_of(request, own).product() + capacity(task));
         if (cost < least_cost) least_cost = cost, blocks = {z, y, x}, results = own;
       }
     }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "algorithms/windows/rolling.hpp"
-#include "algorithms/windows/thresholds.hpp"
 
 namespace sel::slide {
 
@@ -21,10 +20,8 @@ struct Strategy {
   int team;   // the items that share a piece of a row
   i64 pieces; // to a row
 
-  static Fit fit(const Task<op::Roll> &task, const Machine &machine) {
-    const i64 size = task.request.axis.size, targets = task.request.query.count;
-    return {!task.request.mask && size <= kPolicy.slide_items(task.key_bytes()),
-            targets == 1 || size * targets <= machine.tuning[slide_keys]};
+  static Fit fit(const Task<op::Roll> &task, const Machine &) {
+    return {!task.request.mask && task.request.axis.size <= kPolicy.slide_items(task.key_bytes())};
   }
 
   Strategy(const Task<op::Roll> &task, const Machine &) {
