@@ -151,6 +151,21 @@ def sweep_section(sweep: Row) -> list[str]:
     return parts
 
 
+def cliffs_section(figures: Row) -> list[str]:
+    jumps = figures["jumps"]
+    cells = (
+        [row["title"], str(row["widths"][0]), *map(number, row["times"]), f"{row['jump']:.1f}x"]
+        for row in jumps[:8]
+    )
+    return [
+        "### Growing windows",
+        f"On {figures['hardware']}, boxes, disks and rolling windows grew in {figures['steps']:,} "
+        f"small steps, over several dtypes and kinds of data. At {len(jumps)} of those the time "
+        "grew by over 1.6 times, beyond the growth of a filter's width. These are the worst.",
+        table(["call", "the width before", "its time, ms", "this one's, ms", "jump"], cells),
+    ]
+
+
 def cluster_section(figures: Row) -> list[str]:
     return [
         "## On a dask cluster",
@@ -245,7 +260,7 @@ def machine(label: str, results: Row) -> str:
         return f"{label}: {results['hardware']}."
     return (
         f"{label}: {results['hardware']}. We use {results['threads']} threads, as torch, polars, "
-        "numbagg and OpenCV may; the other peers use one."
+        "numbagg, OpenCV and DIPlib may; the other peers use one."
     )
 
 
@@ -280,6 +295,8 @@ def main() -> None:
         page += variants_section(results) + hard_data_section(results)
         if (sweep := folder / f"{device}-sweep.json").exists():
             page += sweep_section(load(sweep))
+        if (cliffs := folder / f"{device}-cliffs.json").exists():
+            page += cliffs_section(load(cliffs))
         if device in IN_README:
             machines.append(machine(label, results))
     if not page:

@@ -43,7 +43,7 @@ def _with_mask(operation: Filtered, x: _Masked, inputs: Inputs) -> tuple[Filtere
         given = zip(names, (x.data, *inputs[1:]), strict=True)
         operation.check_beside([calls.shaped(operation.function, *named) for named in given])
         mask = mask | ~to_host(operation.function, "where", beside.pop("where"))
-    # For an empty slice, the robust statistics give NaN and no masked array, and a mode the count 0.
+    # An empty slice shows as NaN in the robust statistics, and as the count 0 in a mode.
     reports_empty = not isinstance(operation, Spread | Mode)
     bare = dataclasses.replace(operation, beside=(*beside, "mask"), reports_empty=reports_empty)
     return bare, (x.data, *beside.values(), np.asarray(mask))

@@ -66,7 +66,7 @@ class Rank(Operation):
         if self.method == "dense" or rows.length > builder.tuning("rank_pairs_length"):
             order = builder.temporary("order", ranks.shape, steps.narrow_indices(rows))
             x = builder.temporary("sorted", ranks.shape, x.dtype)
-            steps.sort_with_indices(builder, rows, x, order)
+            steps.sort_into(builder, rows, x, order)
         request = Request(
             "rank",
             x,

@@ -74,7 +74,7 @@ class Sort(Operation):
         ordering = Ordering(self.descending, self.nan_first)
         first, *others = (rows.shaped(result, rows.length) for result in results)
         if self.with_values:
-            steps.sort_with_indices(builder, rows, first, others[0], ordering)
+            steps.sort_into(builder, rows, first, others[0], ordering)
         elif self.index_dtype is None:
             steps.sort(builder, rows, first, ordering)
         else:

@@ -22,14 +22,14 @@ def take(
 
 def sort(builder: Builder, rows: Rows, values: View, ordering: Ordering = ASCENDING) -> None:
     order = builder.temporary("order", values.shape, INT64) if rows.x.dtype.kind == "c" else None
-    sort_with_indices(builder, rows, values, order, ordering)
+    sort_into(builder, rows, values, order, ordering)
 
 
 def argsort(builder: Builder, rows: Rows, indices: View, ordering: Ordering = ASCENDING) -> None:
-    sort_with_indices(builder, rows, None, indices, ordering)
+    sort_into(builder, rows, None, indices, ordering)
 
 
-def sort_with_indices(
+def sort_into(
     builder: Builder,
     rows: Rows,
     values: View | None,
@@ -123,7 +123,7 @@ def _top_by_sorting(
 ) -> None:
     k = indices.shape[rows.axes[-1]]
     if k == rows.length:
-        sort_with_indices(builder, rows, values, indices, ordering)
+        sort_into(builder, rows, values, indices, ordering)
         return
     order = builder.temporary("order", rows.shape(rows.length), indices.dtype)
     argsort(builder, rows, order, ordering)
@@ -220,7 +220,7 @@ def select_by_sorting(builder: Builder, rows: Rows, request: Request, placement:
         ranks = None
     else:
         order = builder.temporary("order", shape, indices.dtype)
-        sort_with_indices(builder, rows, ordered, order, request.ordering)
+        sort_into(builder, rows, ordered, order, request.ordering)
         ranks = builder.temporary("ranks", indices.shape, indices.dtype)
     selection = Request(
         "select_sorted",

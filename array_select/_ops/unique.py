@@ -143,9 +143,7 @@ class Unique(Operation):
         scattered = None if searches else inverse
         if scattered is not None or "indices" in self.fields:
             order = builder.temporary("order", (length,), INT64)
-            steps.sort_with_indices(
-                builder, rows, rows.shaped(ordered, length), rows.shaped(order, length)
-            )
+            steps.sort_into(builder, rows, rows.shaped(ordered, length), rows.shaped(order, length))
         else:
             steps.sort(builder, rows, rows.shaped(ordered, length))
         if scattered is not None:

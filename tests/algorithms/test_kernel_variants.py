@@ -53,9 +53,9 @@ def test_summaries(gpu, facts, dtype, length):
 
 @integers
 def test_rolling_medians(gpu, facts, dtype):
-    x = patterns.make("random", (3, 100), dtype)
-    slides = [("slide", window) for window in (6, 12, 20, 32)]
-    for strategy, window in (*slides, ("ranked", 9), ("wavelet", 9)):
+    slides = [("slide", window) for window in (6, 12, 20, 32, 48)]
+    for strategy, window in (*slides, ("ranked", 9), ("wavelet", 9), ("ranked", 1700)):
+        x = patterns.make("random", (3, 100) if window < 100 else (window,), dtype)
         if fits(strategy, 8 * x.itemsize, window):
             with override(strategy, facts):
                 WindowCheck(gpu, x, strategy=strategy).rolling(window)

@@ -137,6 +137,26 @@ def test_rolling_median(compare, options):
     )
 
 
+@pytest.mark.parametrize("q", [0.25, [0.1, 0.9]])
+def test_rolling_quantile(compare, q):
+    def theirs(o):
+        windows = o.rolling(time=4, center=True).construct("window")
+        return windows.quantile(q, "window", keep_attrs=True).assign_coords(o.coords)
+
+    compare(lambda o: o.order.rolling_quantile("time", 4, q, min_periods=1, center=True), theirs)
+
+
+def test_mode(cube):
+    stats = pytest.importorskip("scipy.stats")
+    classes = cube.SCL.fillna(0).astype(np.uint8).isel(x=slice(9))
+    early = cube.time.dt.year < 2019
+    values, counts = classes.order.mode("time", where=early)
+    expected = stats.mode(classes.isel(time=early))
+    assert values.dims == counts.dims == ("y", "x")
+    np.testing.assert_array_equal(values, expected.mode)
+    np.testing.assert_array_equal(counts, expected.count)
+
+
 def test_rank(compare):
     compare(lambda o: o.order.rank("time"), lambda o: o.rank("time"), attrs={})
 

@@ -1,10 +1,10 @@
-"""The lazy forms of the moving windows."""
+"""The lazy forms of the moving windows, and of mode."""
 
 import numpy as np
 import patterns
 import pytest
 from support import assert_same, needs_host
-from window_oracle import MODES
+from window_oracle import MODES, drawn_footprint
 
 import array_select as sel
 
@@ -43,6 +43,24 @@ def test_filter(chunks, mode):
         ("i8", (60, 4)),
     ]:
         compare(sel.median_filter, awkward(kind), chunks, size, mode=mode, cval=2)
+
+
+@pytest.mark.parametrize("chunks", CHUNKS, ids=str)
+@pytest.mark.parametrize("mode", MODES)
+def test_footprints_and_origins(chunks, mode):
+    footprint = drawn_footprint(np.random.default_rng(0), (4, 7), 11)
+    for kind, origin in [("uint8", (-2, 3)), ("masked int16", (1, -3)), ("i8", 0)]:
+        options = {"footprint": footprint, "origin": origin, "mode": mode}
+        compare(sel.percentile_filter, awkward(kind), chunks, 20, **options)
+        compare(sel.mode_filter, awkward(kind), chunks, axes=(1, 0), **options)
+
+
+@pytest.mark.parametrize("chunks", CHUNKS, ids=str)
+@pytest.mark.parametrize("kind", ["float32", "masked int16"])
+def test_mode(chunks, kind):
+    for axis in (0, 1, None):
+        compare(sel.mode, awkward(kind), chunks, axis)
+        compare(sel.mode, awkward(kind), chunks, axis, where=np.arange(40) % 3 > 0, keepdims=True)
 
 
 def test_chunks_stay_unless_they_are_shorter_than_the_window():

@@ -15,8 +15,8 @@ COLLECTIVES = ("all-gather", "all-reduce", "all-to-all", "collective-permute")
 # These order only along the last axes of x, whole or rows.
 ALONG_LATER_AXES = [
     "argpartition", "argsort", "group_median", "isin", "keep_top", "kthvalue", "lexsort",
-    "median of integers", "nanmedian", "nanquantile", "quantile", "rolling_quantile",
-    "searchsorted", "searchsorted in rows", "sigma_clipped_stats", "sort", "top_k",
+    "median of integers", "mode", "nanmedian", "nanquantile", "percentile_filter", "quantile",
+    "rolling_quantile", "searchsorted", "searchsorted in rows", "sigma_clipped_stats", "sort", "top_k",
 ]  # fmt: skip
 
 

@@ -92,6 +92,15 @@ def test_ccd_combine(tmp_path):
     assert (tmp_path / "ccd.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_background(tmp_path):
+    pytest.importorskip("skimage")
+    output = output_of("examples/background.py", tmp_path / "background.png")
+    assert "equals SciPy's" in output
+    before, after = map(float, re.findall(r"by ([\d.]+) levels", output))
+    assert after < before * 0.7
+    assert (tmp_path / "background.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_sampling():
     assert "all allowed: True" in output_of("examples/sampling.py")
 

@@ -60,13 +60,15 @@ ARGUMENTS = {
     **dict.fromkeys(["quantile", "nanquantile", "percentile", "nanpercentile"], "0.5, axis=0"),
     **dict.fromkeys(["top_k", "kthvalue", "partition", "argpartition"], "1, axis=0"),
     **dict.fromkeys(["isin", "searchsorted", "take_along_axis", "group_median"], "[0]"),
-    **dict.fromkeys(["rolling_median", "median_filter"], "3"),
+    **dict.fromkeys(["rolling_median", "median_filter", "mode_filter"], "3"),
+    "percentile_filter": "10, 3",
     **dict.fromkeys([name for name in ARRAY_FUNCTIONS if name.startswith("unique")], ""),
     "group_quantile": "[0], 0.5",
     "rolling_quantile": "3, 0.5",
 }
 TUPLES = {
     **dict.fromkeys(["top_k", "kthvalue", "max_with_index", "min_with_index"], "ValuesIndices"),
+    "mode": "ValuesCounts",
     "sigma_clipped_stats": "ClippedStats",
     "unique_all": "UniqueAllResult",
     "unique_counts": "UniqueCountsResult",

@@ -134,6 +134,21 @@ def test_functions_of_several_launches(library, facts):
 @pytest.mark.parametrize(
     "facts", [marked(f, f, n) for f, n in [(EIGHT_CORES, "cpu"), (GPU, "gpu")]]
 )
+def test_large_windows_write_every_result(library, facts):
+    """Their kernels read an element several times, and take bounds and counts from earlier reads."""
+    poison = np.frombuffer(bytes([POISON] * 4), np.float32)
+    dtypes_for(library, facts)
+    shape = (40, 50) if not (facts.is_cpu or library.is_gpu) else (300, 300)
+    with override(device=facts), being_overwritten(library, shape, "float32") as x:
+        for _ in range(3):
+            assert poison not in library.get(sel.percentile_filter(x, 30, 41))
+            assert poison not in library.get(sel.rolling_median(x.reshape(-1), 1800, min_count=1))
+            assert poison not in library.get(sel.mode(x, 1).values)
+
+
+@pytest.mark.parametrize(
+    "facts", [marked(f, f, n) for f, n in [(EIGHT_CORES, "cpu"), (GPU, "gpu")]]
+)
 def test_keep_top_writes_every_result_and_nothing_else(library, facts):
     poison = np.frombuffer(bytes([POISON] * 4), np.float32)
     dtypes_for(library, facts)

@@ -27,6 +27,11 @@ TRACED = {
     "median_abs_deviation": lambda a: sel.median_abs_deviation(a.x, 1, scale="normal"),
     "median_filter": lambda a: sel.median_filter(a.x, (3, 1, 4), mode="nearest"),
     "min_with_index": lambda a: sel.min_with_index(a.x, axis=None, keepdims=True),
+    "mode": lambda a: sel.mode(a.whole, -1, nodata=1),
+    "mode_filter": lambda a: sel.mode_filter(a.whole, 2),
+    "percentile_filter": lambda a: sel.percentile_filter(
+        a.x, 20, footprint=[[1, 0], [1, 1], [0, 1]], axes=(2, 1), origin=(1, 0)
+    ),
     "nanargmax": lambda a: sel.nanargmax(a.x, axis=1, default=-1, where=a.mask),
     "nanargmin": lambda a: sel.nanargmin(a.x, axis=0, default=-1),
     "nanmedian": lambda a: sel.nanmedian(a.x, 1, where=a.mask, nodata=0),

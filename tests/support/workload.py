@@ -18,11 +18,10 @@ from array_select._check.cases import (
     DIGESTS,
     EXTREMES,
     FILTERS,
-    MODES,
-    roundest,
     HOST_CASES,
     HOST_STEPS,
     KERNEL_CASES,
+    MODES,
     QUANTILES,
     ROLLS,
     SELECTS,
@@ -32,6 +31,7 @@ from array_select._check.cases import (
     TOP_KS,
     TOP_PS,
     UNSORTED,
+    roundest,
     serves,
 )
 from array_select._devices.base import DeviceFacts

@@ -85,6 +85,8 @@ def cases() -> Iterator[Case]:
     searches = call(sel.searchsorted, haystack), call(dpt.searchsorted, haystack)
     yield Case("searchsorted in 65536", flat, *searches)
     yield Case("median_filter 5 x 5", normal(-1, 2048), call(sel.median_filter, size=5))
+    yield Case("median_filter 4 x 4", normal(-1, 2048), call(sel.median_filter, size=4))
+    yield Case("median_filter 15 x 15", normal(-1, 2048), call(sel.median_filter, size=15))
     yield Case("rolling_median of 31", flat, call(sel.rolling_median, window=31))
 
 

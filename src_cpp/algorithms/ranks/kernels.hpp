@@ -151,8 +151,9 @@ template <class K> struct Walk : RankedRows<K> {
       u32 nans = is_spoilt ? ~u32(0) : 0;
 #pragma unroll
       for (int j = 0; j < kPiece; ++j) nans |= u32(this->is_nan(keys[j])) << j;
-      // `2 * (place + j)` counts 2 for each element before this one, which for an equal one is too
-      // much.
+      // A doubled rank is 2 + 2 * lesser + shares.before * (equal elements before this one) +
+      // shares.after * (those after it). The place also counts the equal ones before it twice, so
+      // those 2 come off their share.
       const int for_before = this->shares.before - 2, for_after = this->shares.after;
       const i64 for_earlier = for_before * earlier, for_later = for_after * later;
 #pragma unroll 2

@@ -3,6 +3,7 @@
 import numpy as np
 import patterns
 import pytest
+import sampler
 from strategy_cases import PROGRESS
 from support import GPU, Check, assert_same, groups_may_wait, held_by
 
@@ -26,11 +27,7 @@ def random_bits(shape=LENGTH):
 
 def sampled_places(length, bits):
     """As `Sample::position` has them, for a sample of 2^bits."""
-    numbers = np.arange(2**bits)
-    mixed = (numbers + 1).astype(np.uint32) * 0x9E3779B9
-    mixed = (mixed ^ mixed >> 15) * 0x85EBCA6B
-    mixed = (mixed ^ mixed >> 13) * 0xC2B2AE35
-    return numbers * length + (mixed.astype(np.int64) * length >> 32) >> bits
+    return np.arange(2**bits) * length + sampler.anywhere(2**bits, length) >> bits
 
 
 @pytest.mark.parametrize("dtype", ["int32", "int64"])

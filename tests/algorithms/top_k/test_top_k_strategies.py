@@ -3,6 +3,7 @@
 import numpy as np
 import patterns
 import pytest
+import sampler
 from forced import cases, has_indices, inputs
 from sampling_oracle import check_top_k
 from strategy_cases import CASES, THREADS
@@ -69,10 +70,7 @@ def test_tournament_with_full_lists_and_unaligned_or_strided_rows(device, dtype)
 def test_threshold_with_data_built_against_its_sample(device, dtype, tuning):
     """In the first row the sample has all the best, and in the second none of them."""
     length, stratum = 60_416, 118  # for a sample of 512
-    mixed = np.arange(1, 513, dtype=np.uint32) * 0x9E3779B9
-    mixed = (mixed ^ mixed >> 15) * 0x85EBCA6B
-    mixed = (mixed ^ mixed >> 13) * 0xC2B2AE35
-    places = np.arange(512) * stratum + (mixed.astype(np.int64) * stratum >> 32)
+    places = np.arange(512) * stratum + sampler.anywhere(512, stratum)
     x = np.tile(np.arange(1000, 1000 + length), (2, 1))
     x[0, places], x[1, places] = 62_000 + np.arange(512), np.arange(512)
     with override("threshold", GPU, **tuning):

@@ -1,4 +1,4 @@
-"""Filters with footprints, percentiles and modes as users call them, beside SciPy and scikit-image."""
+"""Footprints, percentiles and modes as users call them, beside SciPy and scikit-image."""
 
 import numpy as np
 import patterns

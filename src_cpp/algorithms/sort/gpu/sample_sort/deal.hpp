@@ -2,8 +2,8 @@
 // in one piece. The first level reads its tiles from the input, and later ones gather theirs.
 #pragma once
 
-#include "algorithms/sort/gpu/sample_sort/gather.hpp"
 #include "algorithms/sort/gpu/sample_sort/restore.hpp"
+#include "algorithms/sort/gpu/sample_sort/run_reader.hpp"
 #include "algorithms/sort/gpu/sample_sort/splitters.hpp"
 #include "primitives/gpu/merge_tile.hpp"
 
@@ -36,7 +36,8 @@ public:
     splitters_.find_buckets(g, level.places, entry, share, u32(start), places);
 
     // Each bucket has several counters, so that lanes with one bucket seldom wait for each other.
-    // A place has the number of its counter below its rank among the entries that share it.
+    // Until the counters are summed, a place is two numbers: the entry's rank within its counter in
+    // the upper 16 bits, and which counter that is in the lower.
     const int bits = lowest_bit(kCounters) - lowest_bit(level.places);
     const u32 own = g.lane() & low_bits(bits);
     share.for_each([&](int j) SEL_INLINED {

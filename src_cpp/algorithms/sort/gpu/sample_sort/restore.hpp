@@ -22,7 +22,9 @@ template <class K> SEL_FN Tally kind_of(const Codec<K> &codec, K key) {
 template <class G, class K, int N>
 SEL_DEVICE void tally_sub_group(G &g, const Codec<K> &codec, const K (&raws)[N], int real,
                                 Tally (&tallies)[kSubGroups]) {
-  K extreme = 0; // without their signs, and less one, zeros and NaNs are the greatest
+  // Doubling drops the sign, and subtracting 1 wraps a zero round to the top. So only zeros and
+  // NaNs come out at or above twice infinity.
+  K extreme = 0;
 #pragma unroll
   for (const K raw : raws) extreme = greatest(extreme, K(2 * raw - 1));
   Tally own = 0;

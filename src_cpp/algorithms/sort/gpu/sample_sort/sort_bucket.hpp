@@ -1,7 +1,7 @@
 // The sample sort's last step. A group gathers a bucket, sorts it, and writes it to the results.
 #pragma once
 
-#include "algorithms/sort/gpu/sample_sort/gather.hpp"
+#include "algorithms/sort/gpu/sample_sort/run_reader.hpp"
 #include "primitives/gpu/bin_sort.hpp"
 
 namespace sel::sample_sort {

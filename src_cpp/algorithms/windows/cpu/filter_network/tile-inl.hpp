@@ -102,11 +102,15 @@ private:
     const int step = plan.channels;
     if (first == end) return;
     if (step == 1) return read_places(lines, from, corner.x + first, end - first, to + first);
-    for (int x = first; x < end; ++x) {
-      const i64 source = from ? lines.axis.source(corner.x + x) : -1;
-      const int copied = source < 0 ? 0 : channels;
-      if (copied) read_elements(lines, from + source * lines.axis.step, 1, copied, to + x * step);
-      std::fill(to + x * step + copied, to + (x + 1) * step, lines.outside);
+    const WindowAxis &axis = lines.axis;
+    for (int x = first, count; x < end; x += count) {
+      const i64 source = from ? axis.source(corner.x + x) : -1;
+      const bool is_dense =
+          axis.step == step && channels == step && axis.are_inside(corner.x + x, 1);
+      count = from && is_dense ? int(least<i64>(end - x, axis.length - source)) : 1;
+      const int copied = source < 0 ? 0 : count * channels;
+      if (copied) read_elements(lines, from + source * axis.step, 1, copied, to + x * step);
+      std::fill(to + x * step + copied, to + (x + count) * step, lines.outside);
     }
   }
 };
