@@ -28,6 +28,7 @@ from .._libraries.contents import Contents, Role, check_no_unit, check_same_unit
 from .._libraries.host import is_on_device
 from .._libraries.wrappers import contents_of
 from .._ops.extreme import Extreme
+from .._ops.filters import Filter
 from .._ops.search import Comparison, IsIn
 from .._ops.statistic import Statistic
 from .._ops.take import TakeAlongAxis
@@ -110,7 +111,8 @@ def _bare(operation: Operation, contents: Contents, given: Any) -> Any:
         return given
     if contents.has_own_order and isinstance(operation, IsIn):
         contents.has_own_order = False
-    if contents.nulls is not None and not contents.has_room_for_nans():
+    takes_no_floats = isinstance(operation, Filter) and operation.percentile is None
+    if contents.nulls is not None and (takes_no_floats or not contents.has_room_for_nans()):
         # A mask stands in for them, unless a NaN would spread to the result.
         spreads_nans = isinstance(operation, Statistic | Extreme) and not operation.skip_nans
         if not spreads_nans:

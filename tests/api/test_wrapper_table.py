@@ -163,12 +163,18 @@ def test_a_wrapper_with_nothing_missing_changes_nothing(call, name):
         assert_results(run(call, **{name: form(CALLS[call][name], GAP & False)}), run(call))
 
 
+def run_with_nans(call, name, data):
+    if call == "mode_filter":  # which takes no floats
+        return (sel.mode_filter(np.where(GAP, -1, data), 3, nodata=-1),)
+    return run(call, **{name: np.where(GAP, np.nan, data)})
+
+
 @cells(*DATA)
 def test_a_null_in_the_data_is_a_nan(call, name):
     data = CALLS[call][name]
     for form in NULLS.values():
         got = run(call, **{name: form(data, GAP)})
-        assert_results(got, run(call, **{name: np.where(GAP, np.nan, data)}))
+        assert_results(got, run_with_nans(call, name, data))
 
 
 def expected_of_masked(call, name):
@@ -178,7 +184,7 @@ def expected_of_masked(call, name):
         return X[index], index
     if call in TWINS:
         return run(TWINS[call], **with_nan, where=True)
-    results = run(call, **with_nan)
+    results = run_with_nans(call, name, CALLS[call][name])
     keeps_mask = (call, name) in (("keep_top", "x"), ("isin", "x1"), ("searchsorted", "x2"))
     return (np.where(GAP, np.nan, results[0]),) if keeps_mask else results
 

@@ -148,7 +148,7 @@ def test_rolling_quantile(compare, q):
 
 def test_mode(cube):
     stats = pytest.importorskip("scipy.stats")
-    classes = cube.SCL.fillna(0).astype(np.uint8).isel(x=slice(9))
+    classes = (cube.B4.fillna(0) // 100).astype(np.uint8)
     early = cube.time.dt.year < 2019
     values, counts = classes.order.mode("time", where=early)
     expected = stats.mode(classes.isel(time=early))

@@ -50,7 +50,7 @@ def test_filter(chunks, mode):
 def test_footprints_and_origins(chunks, mode):
     footprint = drawn_footprint(np.random.default_rng(0), (4, 7), 11)
     for kind, origin in [("uint8", (-2, 3)), ("masked int16", (1, -3)), ("i8", 0)]:
-        options = {"footprint": footprint, "origin": origin, "mode": mode}
+        options = {"footprint": footprint, "origin": origin, "mode": mode, "lazy_beside": False}
         compare(sel.percentile_filter, awkward(kind), chunks, 20, **options)
         compare(sel.mode_filter, awkward(kind), chunks, axes=(1, 0), **options)
 

@@ -16,7 +16,8 @@ COLLECTIVES = ("all-gather", "all-reduce", "all-to-all", "collective-permute")
 ALONG_LATER_AXES = [
     "argpartition", "argsort", "group_median", "isin", "keep_top", "kthvalue", "lexsort",
     "median of integers", "mode", "nanmedian", "nanquantile", "percentile_filter", "quantile",
-    "rolling_quantile", "searchsorted", "searchsorted in rows", "sigma_clipped_stats", "sort", "top_k",
+    "rolling_quantile", "searchsorted", "searchsorted in rows", "sigma_clipped_stats", "sort",
+    "top_k",
 ]  # fmt: skip
 
 

@@ -135,7 +135,7 @@ def test_functions_of_several_launches(library, facts):
     "facts", [marked(f, f, n) for f, n in [(EIGHT_CORES, "cpu"), (GPU, "gpu")]]
 )
 def test_large_windows_write_every_result(library, facts):
-    """Their kernels read an element several times, and take bounds and counts from earlier reads."""
+    """Their kernels read an element again, with bounds and counts from an earlier read."""
     poison = np.frombuffer(bytes([POISON] * 4), np.float32)
     dtypes_for(library, facts)
     shape = (40, 50) if not (facts.is_cpu or library.is_gpu) else (300, 300)

@@ -7,7 +7,7 @@
 namespace sel::ranked_filter {
 
 template <class K, class Results> struct FilterInRounds {
-  using E = typename Span<K>::E;
+  using E = typename TileSpan<K>::E;
 
   static constexpr int kItems = items_of(sizeof(K), Results::kNeedsAll), kRoom = kItems * kGroup;
   static constexpr int kListed = kPolicy.span_listed(sizeof(K));
@@ -19,7 +19,7 @@ template <class K, class Results> struct FilterInRounds {
 
   // A round takes the entries from `low` up to bound number `end`, or up to `high` if that is less.
   // It is in local memory, to spare the registers.
-  struct Round {
+  struct SortRound {
     E low, high;
     int start, end; // `start` is the bound at which the first round starts
     u32 count;
@@ -29,15 +29,15 @@ template <class K, class Results> struct FilterInRounds {
     Sorter sorter;
     u32 bounds[kGroup]; // the places of the sample's entries at which rounds may start, in order
     Reachable<kListed> lists[kSubGroups];
-    Round round;
+    SortRound round;
     u32 valid_bounds;
     Votes votes;
   };
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    Span<K> span(g, windows);
+    TileSpan<K> span(g, windows);
     Results results;
-    const Round &round = local.round;
+    const SortRound &round = local.round;
     bool is_sampling = samples > 0, has_started = false;
     if (g.id() == 0) local.valid_bounds = 0;
     begin(g, local,
@@ -50,7 +50,7 @@ template <class K, class Results> struct FilterInRounds {
       const int count = int(round.count);
       sort(g, local, least(count, kRoom));
 
-      Round next{};
+      SortRound next{};
       if (is_sampling) {
         is_sampling = false;
         const int start = choose_start(g, local, span);
@@ -61,7 +61,7 @@ template <class K, class Results> struct FilterInRounds {
       } else {
         if (!has_started) results.start(g, span, has_missing, round.start > 0, round.low);
         has_started = true;
-        Members members(g, span, local.sorter.tile, count, local.lists[g.sub_group()]);
+        BlockMembers members(g, span, local.sorter.tile, count, local.lists[g.sub_group()]);
         results.take(g, span, members);
         if (samples == 0 || !go_on(g, local, span, results, next)) break;
       }
@@ -72,14 +72,15 @@ template <class K, class Results> struct FilterInRounds {
   }
 
 private:
-  template <class G> SEL_DEVICE void begin(G &g, Local &local, const Round &round) const {
+  template <class G> SEL_DEVICE void begin(G &g, Local &local, const SortRound &round) const {
     if (g.id() == 0) local.round = round;
     g.barrier();
   }
 
   // Sets the round after a complete one. Returns false if no result needs another.
   template <class G>
-  SEL_DEVICE bool go_on(G &g, Local &local, Span<K> &span, Results &results, Round &next) const {
+  SEL_DEVICE bool go_on(G &g, Local &local, TileSpan<K> &span, Results &results,
+                        SortRound &next) const {
     const int start = local.round.start;
     int end = local.round.end;
     E low = local.round.high;
@@ -100,10 +101,10 @@ private:
     return goes_on;
   }
 
-  // Fills the tile with the sample or with a round's entries. Returns as Span::collect does.
+  // Fills the tile with the sample or with a round's entries. Returns as TileSpan::collect does.
   template <class G>
-  SEL_DEVICE bool gather(G &g, Local &local, const Span<K> &span, bool is_sampling) const {
-    Round &round = local.round;
+  SEL_DEVICE bool gather(G &g, Local &local, const TileSpan<K> &span, bool is_sampling) const {
+    SortRound &round = local.round;
     if (!is_sampling)
       return span.template collect<kRoom>(g, round.low, round.high, local.sorter.tile, round.count);
 #pragma unroll 1
@@ -126,7 +127,8 @@ private:
   }
 
   // Keeps the bounds of the sorted sample, and returns the one that the first round starts at.
-  template <class G> SEL_DEVICE int choose_start(G &g, Local &local, const Span<K> &span) const {
+  template <class G>
+  SEL_DEVICE int choose_start(G &g, Local &local, const TileSpan<K> &span) const {
     const Filtering<K> &filtering = windows.filtering;
     const E own = local.sorter.tile[g.id() * samples];
     local.bounds[g.id()] = span.place_of(own);
@@ -139,7 +141,7 @@ private:
   }
 
   // In the direction that the rounds go. Bound 0 lies before all entries, and bound kGroup after.
-  SEL_DEVICE E bound(const Local &local, const Span<K> &span, int number) const {
+  SEL_DEVICE E bound(const Local &local, const TileSpan<K> &span, int number) const {
     if (number == 0) return span.first();
     if (number >= kGroup) return span.last();
     const E own = span.entry_at(local.bounds[span.goes_down ? kGroup - number : number]);

@@ -31,13 +31,14 @@ template <int Room> struct Reachable {
   u16 ranks[Room];
 };
 
-template <class K, class Tile, int Room> class Members {
+template <class K, class Tile, int Room> class BlockMembers {
 public:
   Tile &sorted;
   int count = 0; // of the listed elements
 
   template <class G>
-  SEL_DEVICE Members(G &g, const Span<K> &span, Tile &sorted, int total, Reachable<Room> &list)
+  SEL_DEVICE BlockMembers(G &g, const TileSpan<K> &span, Tile &sorted, int total,
+                          Reachable<Room> &list)
       : sorted(sorted), span_(span), list_(list), block_(span.block(g)), total_(total) {}
 
   // Lists the next part. Returns false if no element is left.
@@ -80,12 +81,12 @@ public:
   }
 
 private:
-  SEL_DEVICE Triple<int> in_block(typename Span<K>::E entry) const {
+  SEL_DEVICE Triple<int> in_block(typename TileSpan<K>::E entry) const {
     const Triple<int> at = span_.windows.packed[span_.place_of(entry)];
     return {at.z - block_.z, at.y - block_.y, at.x - block_.x};
   }
 
-  const Span<K> &span_;
+  const TileSpan<K> &span_;
   Reachable<Room> &list_;
   Triple<int> block_;
   int total_, next_ = 0;

@@ -9,11 +9,11 @@ namespace sel::ranked_filter {
 template <class K> class Percentiles {
 public:
   static constexpr bool kNeedsAll = false;
-  using E = typename Span<K>::E;
+  using E = typename TileSpan<K>::E;
 
   // Before the first round, which starts at `low`.
   template <class G>
-  SEL_DEVICE void start(G &g, const Span<K> &span, bool has_missing, bool has_low, E low) {
+  SEL_DEVICE void start(G &g, const TileSpan<K> &span, bool has_missing, bool has_low, E low) {
     const Filtering<K> &filtering = span.windows.filtering;
     const int rows = span.rows(g);
     repeat(Unrolled<kRows>{}, [&](int row) { left_[row] = filtering.rank; });
@@ -40,7 +40,7 @@ public:
 
   // From here on the rounds go down from the first one. A result that is open by now has met an
   // input that changed.
-  template <class G> SEL_DEVICE void turn(G &g, const Span<K> &span) {
+  template <class G> SEL_DEVICE void turn(G &g, const TileSpan<K> &span) {
 #pragma unroll 1
     for (int row = 0; row < kRows; ++row) {
       const int left = item_at<kRows>(left_, row);
@@ -49,10 +49,10 @@ public:
     }
   }
 
-  template <class G> SEL_DEVICE void finish(G &g, const Span<K> &span) { turn(g, span); }
+  template <class G> SEL_DEVICE void finish(G &g, const TileSpan<K> &span) { turn(g, span); }
 
   template <class G, class Listed>
-  SEL_DEVICE void take(G &g, const Span<K> &span, Listed &members) {
+  SEL_DEVICE void take(G &g, const TileSpan<K> &span, Listed &members) {
     while (g.ballot(is_open()) != 0 && members.list_more(g)) {
       // For a result that has been found, the word of members that has it. Its `left_` then is
       // kDone plus that word's first element plus the word's members before the result.
@@ -96,12 +96,12 @@ private:
 template <class K> class Modes {
 public:
   static constexpr bool kNeedsAll = true;
-  using E = typename Span<K>::E;
+  using E = typename TileSpan<K>::E;
 
-  template <class G> SEL_DEVICE void start(G &, const Span<K> &, bool, bool, E) {}
+  template <class G> SEL_DEVICE void start(G &, const TileSpan<K> &, bool, bool, E) {}
   SEL_DEVICE bool is_open() const { return true; }
 
-  template <class G> SEL_DEVICE void finish(G &g, const Span<K> &span) {
+  template <class G> SEL_DEVICE void finish(G &g, const TileSpan<K> &span) {
     const K missing = span.windows.filtering.lines.codec.decode(kMaxKey<K>);
 #pragma unroll 1
     for (int row = 0, rows = span.rows(g); row < rows; ++row) {
@@ -111,7 +111,7 @@ public:
 
   // The best keys so far are kept in the results, since the sort needs the registers.
   template <class G, class Listed>
-  SEL_DEVICE void take(G &g, const Span<K> &span, Listed &members) {
+  SEL_DEVICE void take(G &g, const TileSpan<K> &span, Listed &members) {
     int leaders[kRows] = {-1, -1, -1, -1}; // the rank of an element with that key, if it is new
     while (members.list_more(g)) {
 #pragma unroll 1

@@ -47,7 +47,7 @@ template <class K> struct Windows {
 
 // An entry has an element's key and its packed place, so entries are in the stable order. Rounds
 // that go down complement both, and then work as those that go up do.
-template <class K> class Span {
+template <class K> class TileSpan {
 public:
   using E = TightEntry<Shuffled<K>>;
 
@@ -55,7 +55,7 @@ public:
   bool goes_down = false;
 
   template <class G>
-  SEL_DEVICE Span(G &g, const Windows<K> &windows)
+  SEL_DEVICE TileSpan(G &g, const Windows<K> &windows)
       : windows(windows), tile_(windows.tiling[g.index()]),
         image_(windows.filtering.images.origin(tile_.image)) {
     const Filtering<K> &filtering = windows.filtering;
