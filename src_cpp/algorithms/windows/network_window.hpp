@@ -12,7 +12,7 @@
 
 namespace sel {
 
-// The next N that has a network. Each takes less than twice the time of the one before.
+// The next N that has a network. Each has less than twice the steps of the one before.
 constexpr int next_network(int keys) { return keys < 28 ? keys + 6 : keys == 28 ? 38 : 50; }
 constexpr int kLeastNetwork = 10;
 

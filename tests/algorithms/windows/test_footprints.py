@@ -194,4 +194,6 @@ def test_memory(facts, dtype):
             for function in (sel.median_filter, sel.mode_filter)
             for radius in (1, 3, 15, 50)
         ]
+        tall = drawn_footprint(np.random.default_rng(0), (2000, 2), 9)
+        plans.append(sel.explain(sel.median_filter, image, footprint=tall))
     assert max(plan.workspace_bytes for plan in plans) <= 0.2 * image.nbytes

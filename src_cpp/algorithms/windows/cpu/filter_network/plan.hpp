@@ -18,6 +18,7 @@ constexpr int kLargestSide = 9;   // of a square whose windows share their steps
 constexpr int kMostCentred = 28;  // keys in a network that stays in registers
 constexpr int kMostCells = 248;   // a lane counts its valid keys in a key's own width
 constexpr int kMostChannels = 64; // of one tile
+constexpr i64 kTileBytes = 256 << 10;
 
 struct Strategy : OnHost {
   static constexpr auto kName = "host_filter_network";
@@ -54,9 +55,13 @@ struct Strategy : OnHost {
 
     const Triple<i64> lengths = lengths_of(request);
     const i64 line = kCacheLine / task.key_bytes();
-    const i64 keys = round_up(tuning[host_network_line_bytes], kCacheLine) / task.key_bytes();
     const i64 planes = request.window.z.size > 1 ? 4 : 1;
     const i64 lines = round_up(ceil_div(tuning[host_network_lines], planes > 1 ? 2 : 1), 2);
+    // A tall window gets shorter lines, so that its tile stays in the cache.
+    const Triple<i64> column = span_of(request, Triple<i64>{planes, lines, 1});
+    const i64 bytes =
+        least(tuning[host_network_line_bytes], kTileBytes / (column.z * column.y) + 1);
+    const i64 keys = round_up(bytes, kCacheLine) / task.key_bytes();
     results = {int(least(planes, lengths.z)), int(least(lines, round_up(lengths.y, side ? 2 : 1))),
                int(least(greatest<i64>(keys / channels, 1), lengths.x))};
     // The last vector of a line's results reads beyond the keys that it needs. An odd number of

@@ -17,11 +17,13 @@ template <class K, class Results> struct FilterInRounds {
   Windows<K> windows;
   int samples, step;
 
-  // A round takes the entries from `low` up to bound number `end`, or up to `high` if that is less.
-  // It is in local memory, to spare the registers.
+  // A round takes the entries in [low, high). It is in local memory, which spares the registers,
+  // and lets all items agree on it even if the input changes.
   struct SortRound {
     E low, high;
-    int start, end; // `start` is the bound at which the first round starts
+    int start;     // the bound at which the first round starts
+    int end;       // the bound that `high` is,
+    bool is_short; // unless the round stops short of that
     u32 count;
   };
 
@@ -41,7 +43,7 @@ template <class K, class Results> struct FilterInRounds {
     bool is_sampling = samples > 0, has_started = false;
     if (g.id() == 0) local.valid_bounds = 0;
     begin(g, local,
-          {span.first(), span.last(), 0, kGroup,
+          {span.first(), span.last(), 0, kGroup, false,
            u32(is_sampling ? samples * kGroup : windows.span.product())});
 
     for (int turn = 0;; ++turn) {
@@ -54,10 +56,14 @@ template <class K, class Results> struct FilterInRounds {
       if (is_sampling) {
         is_sampling = false;
         const int start = choose_start(g, local, span);
-        next = {bound(local, span, start), bound(local, span, start + step), start, start + step,
+        next = {bound(local, span, start),
+                bound(local, span, start + step),
+                start,
+                start + step,
+                false,
                 0};
       } else if (count > kRoom) { // the sample was misleading, so this round stops short
-        next = {round.low, local.sorter.tile[kRoom / 2], round.start, round.end, 0};
+        next = {round.low, local.sorter.tile[kRoom / 2], round.start, round.end, true, 0};
       } else {
         if (!has_started) results.start(g, span, has_missing, round.start > 0, round.low);
         has_started = true;
@@ -84,7 +90,7 @@ private:
     const int start = local.round.start;
     int end = local.round.end;
     E low = local.round.high;
-    const bool is_short = low < bound(local, span, end);
+    const bool is_short = local.round.is_short;
     bool goes_on = local.votes.any(g, results.is_open()) && (is_short || end < kGroup);
     end += is_short ? 0 : step;
     if constexpr (!Results::kNeedsAll) {
@@ -97,7 +103,7 @@ private:
         end = kGroup - start + step;
       }
     }
-    next = {low, bound(local, span, end), start, end, 0};
+    next = {low, bound(local, span, end), start, end, false, 0};
     return goes_on;
   }
 
