@@ -60,11 +60,19 @@ struct Strategy {
   }
 
 private:
-  // The arrangement of blocks whose tiles read the fewest places.
+  // The arrangement of blocks whose tiles read and sort the fewest places. A tile that needs a
+  // sample takes about 1.45 times as long for each.
   void choose_tile(const Task<op::Filter> &task) {
     const op::Filter &request = task.request;
     const Triple<i64> lengths = lengths_of(request);
     double least_cost = std::numeric_limits<double>::infinity();
+    const i64 room = capacity(task);
+    const auto consider = [&](Triple<int> arrangement, Triple<int> tile) {
+      const i64 places = span_of(request, tile).product();
+      const double cost =
+          double(tile_count(request, tile)) * double(places + room) * (places > room ? 1.45 : 1);
+      if (cost < least_cost) least_cost = cost, blocks = arrangement, results = tile;
+    };
     for (int z = 1; z <= kSubGroups; z *= 2) {
       for (int y = 1; z * y <= kSubGroups; y *= 2) {
         const int x = kSubGroups / (z * y);
@@ -72,9 +80,11 @@ private:
                         int(least<i64>(x * kSubGroup, lengths.x))};
         while (!PackedPlaces::can_number(span_of(request, own)))
           own = {(own.z + 1) / 2, (own.y + 1) / 2, (own.x + 1) / 2};
-        const double cost = double(tile_count(request, own)) *
-                            double(span_of(request, own).product() + capacity(task));
-        if (cost < least_cost) least_cost = cost, blocks = {z, y, x}, results = own;
+        consider({z, y, x}, own);
+        // Leaving some lines of results out may save the sample, and all rounds but one.
+        const Triple<i64> span = span_of(request, own);
+        const i64 lines = room / (span.z * span.x) - (request.window.y.size - 1);
+        if (lines > 0 && lines < own.y) consider({z, y, x}, {own.z, int(lines), own.x});
       }
     }
   }
