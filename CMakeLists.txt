@@ -93,10 +93,13 @@ target_link_libraries(_replay PRIVATE pybind11::module)
 install(TARGETS _replay DESTINATION array_select)
 
 file(GLOB api CONFIGURE_DEPENDS array_select/_api/*.py)
-add_custom_command(OUTPUT __init__.pyi DEPENDS cmake/stub.py array_select/__init__.py ${api} VERBATIM
-  COMMAND "${Python_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/cmake/stub.py" "${PROJECT_SOURCE_DIR}/array_select" __init__.pyi)
-add_custom_target(stub ALL DEPENDS __init__.pyi)
-install(FILES "${CMAKE_BINARY_DIR}/__init__.pyi" DESTINATION array_select)
+foreach(module __init__ ragged)
+  set(source "${PROJECT_SOURCE_DIR}/array_select/${module}.py")
+  add_custom_command(OUTPUT ${module}.pyi DEPENDS cmake/stub.py "${source}" ${api} VERBATIM
+    COMMAND "${Python_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/cmake/stub.py" "${source}" ${module}.pyi)
+  add_custom_target(stub_of_${module} ALL DEPENDS ${module}.pyi)
+  install(FILES "${CMAKE_BINARY_DIR}/${module}.pyi" DESTINATION array_select)
+endforeach()
 
 if(with_host)
   include(cmake/host.cmake)

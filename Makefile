@@ -87,6 +87,7 @@ format: $(VENV)/group-lint
 bench: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/small.py
+	$(BIN)/python benchmarks/ragged_rows.py
 	$(BIN)/python benchmarks/jitted.py
 	$(BIN)/python benchmarks/labelled.py
 	$(BIN)/python benchmarks/report.py

@@ -5,11 +5,11 @@ import pkgutil
 # Inside a checkout this folder hides the installed one, which has the compiled modules.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-from . import lowlevel
+from . import lowlevel, ragged
 from ._api.explain import Explanation, explain
 from ._api.extremes import argmax, argmin, max_with_index, min_with_index, nanargmax, nanargmin
 from ._api.filters import median_filter, mode_filter, percentile_filter
-from ._api.groups import group_median, group_quantile
+from ._api.groups import group_median, group_quantile, group_top_k
 from ._api.modes import mode
 from ._api.ordering import argsort, lexsort, rankdata, sort, take_along_axis
 from ._api.robust import median_abs_deviation, sigma_clipped_stats
@@ -48,6 +48,7 @@ __all__ = [
     "get_num_threads",
     "group_median",
     "group_quantile",
+    "group_top_k",
     "isin",
     "keep_top",
     "kthvalue",
@@ -69,6 +70,7 @@ __all__ = [
     "percentile",
     "percentile_filter",
     "quantile",
+    "ragged",
     "rankdata",
     "rolling_median",
     "rolling_quantile",

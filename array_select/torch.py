@@ -3,4 +3,4 @@
 Any call that needs them does so too. Import it before loading a program that torch.export saved.
 """
 
-from ._integrations.torch import operators as _operators  # noqa: F401
+from ._integrations.torch import calls as _calls  # noqa: F401

@@ -23,10 +23,16 @@ ENTRY(argsort_float32) {
                                          job->indices_out, job->length, 0, 32, job->stream);
 }
 
+ENTRY(sort_rows_float32) {
+  return cub::DeviceSegmentedSort::StableSortKeys(job->temporary, job->bytes, KEYS(float),
+                                                  job->elements, job->rows, job->offsets,
+                                                  job->offsets + 1, job->stream);
+}
+
 ENTRY(argsort_rows_float32) {
   return cub::DeviceSegmentedSort::StableSortPairs(
-      job->temporary, job->bytes, KEYS(float), job->indices, job->indices_out,
-      int64_t(job->rows) * job->length, job->rows, job->offsets, job->offsets + 1, job->stream);
+      job->temporary, job->bytes, KEYS(float), job->indices, job->indices_out, job->elements,
+      job->rows, job->offsets, job->offsets + 1, job->stream);
 }
 
 #if CUB_VERSION >= 300500

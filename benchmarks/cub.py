@@ -36,6 +36,7 @@ class Job(ctypes.Structure):
         ("rows", ctypes.c_int),
         ("length", ctypes.c_int),
         ("k", ctypes.c_int),
+        ("elements", ctypes.c_int64),
     )
 
 
@@ -55,26 +56,18 @@ def flashinfer() -> dict[str, ctypes.CDLL]:
     return {f"FlashInfer {path.stem.split('-')[1]}": ctypes.CDLL(str(path)) for path in paths}
 
 
-def prepare(entry: Any, x: Any, with_indices: bool, k: int = 0) -> Callable[[], Any]:
-    """A call of `entry` on the rows of `x`. Its inputs and its temporary memory are made here.
-
-    With a `k` but no indices, it is a mask: the result has -inf for all but the k greatest.
-    """
+def _bound(
+    entry: Any, job: Job, x: Any, inputs: dict[str, Any], shape: Any, with_indices: bool
+) -> Callable[[], Any]:
+    """A call that returns keys and indices of this shape. Its temporary memory is made here."""
     import torch
-
-    length = x.shape[-1]
-    rows, shape = x.numel() // length, (*x.shape[:-1], k if k and with_indices else length)
-    job = Job(keys=x.data_ptr(), rows=rows, length=length, k=k)
-    inputs = {"offsets": torch.arange(rows + 1, device=x.device).mul(length).int()}
-    if with_indices and not k:
-        places = torch.arange(length, dtype=torch.int32, device=x.device)
-        inputs["indices"] = places.repeat(rows)
 
     def submit() -> None:
         job.stream = torch.cuda.current_stream().cuda_stream
         if status := entry(ctypes.byref(job)):
             raise RuntimeError(f"the peer failed with CUDA error {status}")
 
+    job.keys, job.elements = x.data_ptr(), x.numel()
     submit()
     inputs["temporary"] = x.new_zeros(max(job.bytes, 1), dtype=torch.uint8)
     for name, tensor in inputs.items():
@@ -87,6 +80,34 @@ def prepare(entry: Any, x: Any, with_indices: bool, k: int = 0) -> Callable[[], 
         submit()
         return keys, indices
 
+    return run
+
+
+def prepare_ragged(entry: Any, x: Any, offsets: Any, with_indices: bool) -> Callable[[], Any]:
+    """A sort of the rows that the offsets make of `x`."""
+    import torch
+
+    inputs = {"offsets": offsets.int()}
+    inputs["indices"] = torch.arange(len(x), dtype=torch.int32, device=x.device)
+    return _bound(entry, Job(rows=len(offsets) - 1), x, inputs, x.shape, with_indices)
+
+
+def prepare(entry: Any, x: Any, with_indices: bool, k: int = 0) -> Callable[[], Any]:
+    """A call of `entry` on the rows of `x`. Its inputs are made here.
+
+    With a `k` but no indices, it is a mask: the result has -inf for all but the k greatest.
+    """
+    import torch
+
+    length = x.shape[-1]
+    rows, shape = x.numel() // length, (*x.shape[:-1], k if k and with_indices else length)
+    job = Job(rows=rows, length=length, k=k)
+    inputs = {"offsets": torch.arange(rows + 1, device=x.device).mul(length).int()}
+    if with_indices and not k:
+        places = torch.arange(length, dtype=torch.int32, device=x.device)
+        inputs["indices"] = places.repeat(rows)
+
+    run = _bound(entry, job, x, inputs, shape, with_indices)
     keys, indices = run()
     wanted = torch.topk(x, k).values.flip(-1) if k else torch.sort(x).values
     if k and not with_indices:

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cub/version.cuh>
 
-// Dense rows. With no `temporary`, a call only sets `bytes` to what it needs.
+// Dense or ragged rows. With no `temporary`, a call only sets `bytes` to what it needs.
 struct Job {
   void *temporary;
   size_t bytes;
@@ -15,6 +15,7 @@ struct Job {
   const int *offsets; // where each row starts, and the last one ends
   cudaStream_t stream;
   int rows, length, k;
+  int64_t elements; // of all rows
 };
 
 #define ENTRY(name) extern "C" __attribute__((visibility("default"))) int name(Job *job)

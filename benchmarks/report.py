@@ -244,6 +244,17 @@ def jax_section(figures: Row) -> list[str]:
     ]
 
 
+def ragged_section(figures: Row) -> list[str]:
+    cells = ([*comparison(row), ", ".join(ranked_peers(row)[1:])] for row in figures["rows"])
+    return [
+        "### Ragged rows, groups and distinct rows",
+        f"On {figures['size']} float32 values and {figures['hardware']}. Lengths are uniform, or "
+        "else Pareto's with the index 1.1, a mean of about 12, and at most 10^6. Skewed labels are "
+        "`groups * u**3` for a uniform `u`.",
+        table(["call", "ours, ms", "fastest peer, ms", "lead", "other peers, ms"], cells),
+    ]
+
+
 def labelled_section(figures: Row) -> list[str]:
     versions = ", ".join(f"{name} {version}" for name, version in figures["versions"].items())
     cells = ([*comparison(row), ", ".join(ranked_peers(row)[1:])] for row in figures["rows"])
@@ -288,7 +299,12 @@ def main() -> None:
         device, results = path.name.removesuffix("-cases.json"), load(path)
         label = "CPU" if device == "cpu" else "GPU"
         page += [f"## {label}: {results['hardware']}", *cases_section(results)]
-        of_a_device = {"graphs": graphs_section, "small": small_section, "jax": jax_section}
+        of_a_device = {
+            "ragged": ragged_section,
+            "graphs": graphs_section,
+            "small": small_section,
+            "jax": jax_section,
+        }
         for kind, section in of_a_device.items():
             if (figures := folder / f"{device}-{kind}.json").exists():
                 page += section(load(figures))

@@ -1,4 +1,4 @@
-"""Write the package's __init__.pyi, which tells type checkers what each function gives back.
+"""Write the stub of a public module, which tells type checkers what each function gives back.
 
 In the source, a function takes and returns `Array`, which is `Any`. The stub has an overload of
 that signature for each kind of input, so that a tensor gives a tensor and a list a NumPy array.
@@ -20,8 +20,6 @@ from numpy.typing import NDArray
 
 from ._api.annotations import *
 from ._results import Array
-
-__version__: str
 """
 DECORATORS = ("public", "traceable")  # of _api/public.py
 # The arrays whose library decides that of the results, each with its type if that is not NumPy.
@@ -105,9 +103,12 @@ def array_functions(module: Path) -> dict[str, ast.FunctionDef]:
     }
 
 
-def stub(package: Path) -> Iterator[str]:
+def stub(source: Path) -> Iterator[str]:
     yield HEADER
-    for node in ast.parse((package / "__init__.py").read_text()).body:
+    package = source.parent
+    for node in ast.parse(source.read_text()).body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__version__":
+            yield "__version__: str"
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
             yield ast.unparse(node)
         if not isinstance(node, ast.ImportFrom):
@@ -126,10 +127,10 @@ def stub(package: Path) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("package", type=Path)
+    parser.add_argument("source", type=Path)
     parser.add_argument("output", type=Path)
     arguments = parser.parse_args()
-    arguments.output.write_text("\n".join(stub(arguments.package)) + "\n")
+    arguments.output.write_text("\n".join(stub(arguments.source)) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,22 @@
-"""Medians and quantiles by group."""
+"""Medians, quantiles and top-k by group."""
 
-from typing import Any
+from typing import Any, Literal
 
-from .._ops.groups import GroupStatistic
+from .._ops.groups import GroupStatistic, GroupTopK
 from .._ops.statistic import Statistic
-from .._results import Array
+from .._ops.top_k import TopK
+from .._results import Array, ValuesIndices
 from .annotations import Axes, MedianMethod, QuantileMethod
-from .public import Call, public
+from .public import Call, public, traceable
 
 
-def _call(statistic: Statistic, x: Array, labels: Array, groups: Any, where: Array) -> Call[Array]:
+def _call(
+    statistic: Statistic, x: Array, labels: Array, groups: Any, where: Array, weights: Array
+) -> Call[Array]:
     if labels is None:
         raise TypeError(f"{statistic.function}: labels must be an array of integers, but is None")
     operation = GroupStatistic.check(statistic, groups)
-    return Call(operation, operation.with_arrays(x, labels=labels, where=where))
+    return Call(operation, operation.with_arrays(x, where, weights, labels))
 
 
 @public
@@ -27,12 +30,13 @@ def group_median(
     method: MedianMethod = "linear",
     nodata: Any = None,
     where: Array = None,
+    weights: Array = None,
 ) -> Call[Array]:
     """Return the median of each group of elements, skipping missing ones.
 
     Parameters
     ----------
-    x, axis, method, nodata, where
+    x, axis, method, nodata, where, weights
         As in `nanmedian`.
     labels : array of int
         Each element's group, such as the month of each date or the field of each pixel. It has the
@@ -57,7 +61,7 @@ def group_median(
     statistic = Statistic.check_median(
         "group_median", axis, False, method, False, skip_nans=True, nodata=nodata
     )
-    return _call(statistic, x, labels, groups, where)
+    return _call(statistic, x, labels, groups, where, weights)
 
 
 @public
@@ -72,6 +76,7 @@ def group_quantile(
     method: QuantileMethod = "linear",
     nodata: Any = None,
     where: Array = None,
+    weights: Array = None,
 ) -> Call[Array]:
     """Return quantiles of each group of elements, skipping missing ones.
 
@@ -85,6 +90,55 @@ def group_quantile(
            [4., 5.]])
     """
     statistic = Statistic.check_quantile(
-        "group_quantile", q, axis, False, method, scale=1, skip_nans=True, nodata=nodata
+        "group_quantile",
+        q,
+        axis,
+        False,
+        method,
+        scale=1,
+        skip_nans=True,
+        nodata=nodata,
+        is_weighted=weights is not None,
     )
-    return _call(statistic, x, labels, groups, where)
+    return _call(statistic, x, labels, groups, where, weights)
+
+
+@traceable("labels")
+def group_top_k(
+    x: Array,
+    labels: Array,
+    /,
+    k: int,
+    *,
+    groups: int | None = None,
+    mode: Literal["largest", "smallest"] = "largest",
+    index_dtype: Any = None,
+) -> Call[ValuesIndices]:
+    """Return the k largest or smallest elements of each group, and their indices in `x`.
+
+    Parameters
+    ----------
+    x : array
+        Real numbers or times, in one dimension.
+    labels, groups
+        As in `group_median`.
+    k : int
+        How many elements to take. It may be more than a group has.
+    mode, index_dtype
+        As in `top_k`.
+
+    Returns
+    -------
+    ValuesIndices
+        Both have the shape ``(groups, k)``, with the best first and NaNs after all numbers. A tie
+        goes to the lower index. A group with fewer than `k` elements ends with the value 0 and the
+        index -1.
+
+    Examples
+    --------
+    >>> sel.group_top_k(np.array([5, 1, 7, 2, 9]), np.array([0, 1, 0, 0, 0]), 2).indices
+    array([[ 4,  2],
+           [ 1, -1]])
+    """
+    top = TopK.check("group_top_k", k, 0, mode, True, "last", index_dtype)
+    return Call(GroupTopK.of(top, groups), (x, labels))

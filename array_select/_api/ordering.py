@@ -19,11 +19,11 @@ def sort(
     x: Array,
     /,
     axis: int | None = -1,
+    kind: str | None = None,
     *,
     descending: bool = False,
     stable: bool = True,
     nan_position: NanPosition = "last",
-    kind: str | None = None,
     return_indices: bool = False,
     out: Any = None,
 ) -> Call[Any]:
@@ -35,6 +35,8 @@ def sort(
         Real numbers, complex numbers or times.
     axis : int or None
         The axis to sort along. None flattens `x` in C order.
+    kind : str, optional
+        Accepted for compatibility with NumPy and dpctl.tensor, and ignored.
     descending : bool
         Put the greatest first. Equal elements keep their order in both directions.
     stable : bool
@@ -42,8 +44,6 @@ def sort(
         stable either way.
     nan_position : {"last", "first"}
         Where NaNs go, whether the sort is ascending or descending.
-    kind : str, optional
-        Accepted for compatibility with NumPy and dpctl.tensor, and ignored.
     return_indices : bool
         Also return what `argsort` would, as `torch.sort` does. That is faster than two calls.
     out : array, optional
@@ -74,11 +74,11 @@ def argsort(
     x: Array,
     /,
     axis: int | None = -1,
+    kind: str | None = None,
     *,
     descending: bool = False,
     stable: bool = True,
     nan_position: NanPosition = "last",
-    kind: str | None = None,
     index_dtype: Any = None,
     out: Array = None,
 ) -> Call[Array]:
@@ -86,7 +86,7 @@ def argsort(
 
     Parameters
     ----------
-    x, axis, descending, stable, nan_position, kind, out
+    x, axis, kind, descending, stable, nan_position, out
         As in `sort`.
     index_dtype : {int64, int32}, optional
         The result's dtype; int64 by default.

@@ -60,10 +60,15 @@ def _run_wrapped(call: Call[Any], keywords: dict[str, Any], reports: calls.Repor
 _is_wrapper = functools.cache(is_wrapper)
 
 
+def _name_of(describe: Callable[..., Any]) -> str:
+    """As users write it after `array_select.`."""
+    return ("ragged." if describe.__module__.endswith(".ragged") else "") + describe.__name__
+
+
 def _refuse_foreign_keywords(
     describe: Callable[..., Any], args: tuple[Any, ...], given: Collection[str]
 ) -> None:
-    function = describe.__name__
+    function = _name_of(describe)
     if "dim" in given and args and hasattr(type(args[0]), "dims"):
         raise TypeError(
             f"{function}: dim is for the accessor: import array_select.xarray, and see x.order. "
@@ -81,7 +86,7 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
 
     Native code sees the arguments first, and calls `run` unless it has answered them before.
     """
-    as_operator = TRACEABLE.get(describe.__name__)
+    as_operator = TRACEABLE.get(_name_of(describe))
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any], reports: calls.Reports | None) -> Any:
         if not float_mode.is_default():
@@ -107,7 +112,7 @@ def public(describe: Callable[Arguments, Call[Returned]]) -> Callable[Arguments,
     signature = inspect.signature(describe)
     lists = sum(1 << i for i, name in enumerate(signature.parameters) if name in _LISTS)
     replay_or_run = runtime.replay().entry(run, overrides.current, lists, _LISTS)
-    entry = dynamo.entry(replay_or_run, describe.__name__, as_operator is not None)
+    entry = dynamo.entry(replay_or_run, _name_of(describe), as_operator is not None)
     function = functools.update_wrapper(entry, describe)
     (returned,) = typing.get_args(signature.return_annotation)
     function.__annotations__ = {**describe.__annotations__, "return": returned}
@@ -128,7 +133,7 @@ def traceable(
         parameters = inspect.signature(describe).parameters.values()
         positional = tuple([p.name for p in parameters if p.kind is not p.KEYWORD_ONLY])
         found = Traceable(describe, positional, ("x", "out", *operands))
-        TRACEABLE[describe.__name__] = found
+        TRACEABLE[_name_of(describe)] = found
         return public(describe)
 
     return make

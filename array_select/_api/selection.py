@@ -105,7 +105,13 @@ def top_k(
 
 @public
 def partition(
-    x: Array, /, kth: Any, axis: int | None = -1, *, kind: Literal["introselect"] = "introselect"
+    x: Array,
+    /,
+    kth: Any,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    *,
+    descending: bool = False,
 ) -> Call[Array]:
     """Return a partly sorted copy, which agrees with the stable sort at each position in `kth`.
 
@@ -119,6 +125,8 @@ def partition(
         None flattens `x` in C order.
     kind : {"introselect"}
         Accepted for compatibility with NumPy, and ignored.
+    descending : bool
+        Agree with the descending sort. As there, NaNs still come last.
 
     Returns
     -------
@@ -131,18 +139,26 @@ def partition(
     >>> sel.partition(np.array([8, 1, 9, 4, 2]), 2)[2]
     np.int64(4)
     """
-    return Call(Partition.check("partition", kth, axis, kind, gives_indices=False), (x,))
+    return Call(
+        Partition.check("partition", kth, axis, kind, descending, gives_indices=False), (x,)
+    )
 
 
 @public
 def argpartition(
-    x: Array, /, kth: Any, axis: int | None = -1, *, kind: Literal["introselect"] = "introselect"
+    x: Array,
+    /,
+    kth: Any,
+    axis: int | None = -1,
+    kind: Literal["introselect"] = "introselect",
+    *,
+    descending: bool = False,
 ) -> Call[Array]:
     """Return the indices that `partition` an array.
 
     Parameters
     ----------
-    x, kth, axis, kind
+    x, kth, axis, kind, descending
         As in `partition`.
 
     Returns
@@ -155,4 +171,6 @@ def argpartition(
     >>> sel.argpartition(np.array([8, 1, 9, 4, 2]), [0, -1])[[0, -1]]
     array([1, 2])
     """
-    return Call(Partition.check("argpartition", kth, axis, kind, gives_indices=True), (x,))
+    return Call(
+        Partition.check("argpartition", kth, axis, kind, descending, gives_indices=True), (x,)
+    )

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from .._ops import arguments
 from .._ops.unique import Unique
+from .._ops.unique_rows import UniqueRows
 from .._results import Array, UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from .public import Call, public
 
@@ -14,10 +16,11 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
     *,
     equal_nan: bool = True,
 ) -> Call[Any]:
-    """Return the distinct elements of a flattened array, ascending, as `numpy.unique` does.
+    """Return the distinct elements or rows of an array, ascending, as `numpy.unique` does.
 
     Parameters
     ----------
@@ -25,8 +28,12 @@ def unique(
         Of any dtype.
     return_index, return_inverse, return_counts : bool
         Also return the `indices`, `inverse_indices` and `counts` of `unique_all`.
+    axis : int, optional
+        Return the distinct slices along this axis, such as the rows of a table for 0. They are
+        compared element by element, in C order, and a complex number counts as its two parts. The
+        indices, inverse and counts then have one dimension. None flattens `x`.
     equal_nan : bool
-        Count all NaNs as one element.
+        Count all NaNs as equal. Unlike in NumPy, that also holds with an `axis`.
 
     Returns
     -------
@@ -37,8 +44,13 @@ def unique(
     --------
     >>> sel.unique(np.array([3.0, np.nan, 3.0, np.nan]), return_counts=True)
     (array([ 3., nan]), array([2, 2]))
+    >>> sel.unique(np.array([[2, 0], [1, 5], [2, 0]]), axis=0)
+    array([[1, 5],
+           [2, 0]])
     """
     operation = Unique.check("unique", return_index, return_inverse, return_counts, equal_nan)
+    if axis is not None:
+        operation = UniqueRows(**vars(operation), axis=arguments.integer("unique", "axis", axis))
     return Call(operation, (x,))
 
 

@@ -20,6 +20,7 @@ EXTREMES = ("reduce", "host_reduce")
 STATISTICS = ("statistics", "host_statistics")
 ROLLS = ("slide", "ranked", "wavelet", "host_slide", "host_ranked")
 FILTERS = ("filter_network", "ranked_filter", "host_filter_network", "host_ranked_filter")
+RAGGED = ("ragged", "host_ragged")
 MODES = ("mode", "host_mode")
 TOP_PS = ("top_p_bisect", "top_p_histogram", "host_top_p_histogram")  # of floats alone
 # These serve a step of functions that take several launches. Each has a twin for the host.
@@ -123,6 +124,7 @@ KERNEL_CASES = [
     Case("top_p_histogram", 9000, {**SHARED_TOP_P, "top_p_bins": 64}),
     *(Case(step, 5000, DIGESTS) for step in STEPS),
     *(Case(step, 5000, UNSORTED) for step in ("ranks", "run_lengths")),
+    Case("ragged", 20_000, {}),
     Case("group_by_label", 5000, {"seated_groups": 0}),
 ]
 HOST_CASES = [
@@ -141,6 +143,8 @@ HOST_CASES = [
     *(Case("host_reduce", length, SHARED) for length in (13, 9001)),
     *(Case("host_statistics", length, SHARED) for length in (33, 500)),
     Case("host_statistics", 3000, {**SHARED, "host_slice_sort_length": 64, "host_open_groups": 0}),
+    Case("host_ragged", 20_000, {}),
+    Case("host_ragged", 20_000, SHARED),
     Case("host_slide", 12, {**SHARED, **SMALL_TILES}),
     *(
         Case("host_filter_network", cells, {**SHARED, **SMALL_TILES})

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from .._api import ragged
 from .._api.explain import explain
 from .._api.extremes import nanargmin
 from .._api.filters import median_filter, mode_filter
@@ -18,7 +19,7 @@ from .._api.robust import median_abs_deviation, sigma_clipped_stats
 from .._api.sampling import keep_top
 from .._api.searching import isin, searchsorted
 from .._api.selection import kthvalue, partition, top_k
-from .._api.sets import unique_all, unique_counts, unique_values
+from .._api.sets import unique, unique_all, unique_counts, unique_values
 from .._api.statistics import nanmedian, nanquantile
 from .._api.windows import rolling_median
 from .._libraries import to_host
@@ -129,6 +130,21 @@ def group_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[
         yield Trial(group_median, arguments, {"axis": axis, "groups": 4}, (medians,))
 
 
+def ragged_trials(device: CheckedDevice, longest: int, dtype: str) -> Iterator[Trial]:
+    lengths = np.array([3, 1, 40, 17, 600, 2, longest, 100])
+    offsets, x = np.append(0, lengths.cumsum()), awkward((lengths.sum(),), dtype)
+    arrays, rows = (device.put(x), device.put(offsets)), np.split(x, offsets[1:-1])
+    order = np.lexsort([x, np.repeat(np.arange(lengths.size), lengths)])
+    yield Trial(ragged.sort, arrays, {}, (Answer(x[order]),))
+    yield Trial(ragged.argsort, arrays, {}, (Answer(order),))
+    firsts = order[offsets[:-1], None]
+    yield Trial(
+        ragged.top_k, (*arrays, 1), {"mode": "smallest"}, (Answer(x[firsts]), Answer(firsts))
+    )
+    medians = [Reference(row, 0).nanquantile(0.5) for row in rows]
+    yield Trial(ragged.median, arrays, {}, (Answer(*map(np.stack, zip(*medians, strict=True))),))
+
+
 def top_p_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[Trial]:
     length, rows = x.shape[axis], x.shape[1 - axis]
     counts = np.resize(np.array([length, 20, length // 2], np.int32), rows)
@@ -200,6 +216,9 @@ def elementwise_trials(device: CheckedDevice, x: NDArray[Any]) -> Iterator[Trial
         kept, first = np.full_like(logits, -np.inf), np.argsort(-logits, kind="stable")[:3]
         kept[first] = logits[first]
         yield Trial(keep_top, (device.put(logits),), {"k": 3}, (Answer(kept),))
+    table = np.nan_to_num(x[:9])[np.arange(60).reshape(20, 3) ** 2 % 7]  # its rows are packed
+    counts = Answer(np.unique(table, return_counts=True, axis=0)[1])
+    yield Trial(unique, (device.put(table),), {"return_counts": True, "axis": 0}, (None, counts))
     if x.itemsize < 8:  # so both keys are packed into one
         yield Trial(lexsort, ((array, array[:]),), {}, (Answer(reference.order),))
 
@@ -259,6 +278,8 @@ def trials_of(device: CheckedDevice, strategy: str, length: int, dtype: str) -> 
     """On rows, on columns, and on a cropped image, which is one row of two strides."""
     if step_trials := STEP_TRIALS.get(strategy.removeprefix("host_")):
         return list(step_trials(device, awkward((length,), dtype)))
+    if strategy in cases.RAGGED:
+        return list(ragged_trials(device, length, dtype))
     if strategy in cases.ROLLS + cases.FILTERS:
         return list(window_trials(device, strategy, length, dtype))
     count = 70 if length <= 100 else 3  # more than a sub-group's, or a tile of the host's lanes

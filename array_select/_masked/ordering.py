@@ -129,13 +129,17 @@ def _results(operation: Operation, x: MaskedArray, found: Any) -> list[Any]:
         along = Axes.of(function, x.shape, operation.axis).ordered_shape(1)
         return [at(operation.axis, indices.reshape(along)).reshape(indices.shape), indices]
     if isinstance(operation, TopK):
-        values = at(operation.axis if x.ndim else None, np.atleast_1d(found.indices))
+        is_flat = x.ndim <= 1
+        values = at(None, found.indices.ravel()) if is_flat else at(operation.axis, found.indices)
         values = values.reshape(found.indices.shape)
         values[found.indices < 0] = np.zeros((), values.dtype)  # beyond a row's length
         return [values, found.indices]
     if isinstance(operation, Unique):
         parts = dict(zip(_and_indices(operation), found, strict=True))
-        parts["values"] = at(None, parts["indices"])
+        axis, firsts = getattr(operation, "axis", None), parts["indices"]
+        if axis is not None:
+            firsts = np.moveaxis(firsts.reshape(-1, *[1] * (x.ndim - 1)), 0, axis)
+        parts["values"] = at(axis, firsts)
         return [parts[name] for name in operation.fields]
     return [found]
 

@@ -65,12 +65,7 @@ class Filtered(Operation):
 
     def check_beside(self, inputs: Sequence[Shaped]) -> None:
         for name, (shape, dtype) in self.named(inputs).items():
-            kinds, wanted = _KINDS[name]
-            if dtype.kind not in kinds:
-                raise TypeError(
-                    f"{self.function}: {name} must hold {wanted}, but has dtype {dtype.name}"
-                    + (f"; {NUMBER_THE_LABELS}" if name == "labels" else "")
-                )
+            check_kind(self.function, name, dtype)
             self.axes_of(name, shape, inputs[0].shape)
 
     def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Shape:
@@ -122,7 +117,18 @@ _KINDS = {
     "mask": ("b", "bools"),
     "weights": ("biuf", "real numbers"),
     "labels": ("biu", "integers"),
+    "offsets": ("iu", "integers"),
 }
+
+
+def check_kind(function: str, name: str, dtype: DType) -> None:
+    """For an array beside `x`."""
+    kinds, wanted = _KINDS[name]
+    if dtype.kind not in kinds:
+        raise TypeError(
+            f"{function}: {name} must hold {wanted}, but has dtype {dtype.name}"
+            + (f"; {NUMBER_THE_LABELS}" if name == "labels" else "")
+        )
 
 
 def nodata_bits(function: str, nodata: float | Constant, dtype: DType) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 from .._dtypes import INT64
 from .._engine.builder import Builder
 from .._engine.operation import Operation, Result
-from .._engine.requests import Query, Request
+from .._engine.requests import Ordering, Query, Request
 from .._engine.view import View
 from .._libraries import to_host
 from .._shapes import Shaped
@@ -20,16 +20,20 @@ class Partition(Operation):
     kth: tuple[int, ...]
     axis: int | None
     gives_indices: bool
+    descending: bool = False
 
     @classmethod
-    def check(cls, function: str, kth: Any, axis: Any, kind: Any, *, gives_indices: bool) -> Self:
+    def check(
+        cls, function: str, kth: Any, axis: Any, kind: Any, descending: Any, *, gives_indices: bool
+    ) -> Self:
         arguments.choice(function, "kind", kind, ("introselect",))
         listed = to_host(function, "kth", kth).tolist() if arguments.is_array(kth) else kth
         items = listed if isinstance(listed, list | tuple | range) else [listed]
         places = tuple(
             [p if type(p) is int else arguments.integer(function, "kth", p) for p in items]
         )
-        return cls(function, places, arguments.axis(function, axis), gives_indices)
+        descends = arguments.flag(function, "descending", descending)
+        return cls(function, places, arguments.axis(function, axis), gives_indices, descends)
 
     @property
     def returns_values(self) -> bool:
@@ -63,11 +67,14 @@ class Partition(Operation):
         result = rows.shaped(results[0], length)
         # Without any kth, every order is right.
         ranks = tuple(sorted({place % length for place in self.kth})) or (0,)
+        ordering = Ordering(self.descending)
         if _sorts(builder, rows, len(ranks)):
-            (steps.argsort if self.gives_indices else steps.sort)(builder, rows, result)
+            (steps.argsort if self.gives_indices else steps.sort)(builder, rows, result, ordering)
             return
         pivots = builder.temporary("pivots", rows.shape(len(ranks)), rows.x.dtype)
-        selection = Request("select", rows.x, values=pivots, query=Query(ranks=ranks))
+        selection = Request(
+            "select", rows.x, values=pivots, query=Query(ranks=ranks), ordering=ordering
+        )
         builder.launch(selection, rows.placing(pivots))
         values, indices = (None, result) if self.gives_indices else (result, None)
         request = Request(
@@ -75,6 +82,7 @@ class Partition(Operation):
             rows.x,
             values=values,
             indices=indices,
+            ordering=ordering,
             pivots=pivots,
             pivot_count=len(ranks),
         )

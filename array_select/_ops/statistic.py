@@ -166,6 +166,10 @@ class Statistic(Filtered):
         reduced = axes.reduced_shape(self.keepdims)
         shape, dtype = self.q_shape + reduced, self.result_dtype(x.dtype, has_float64)
         self.check_has_results(x, axes, shape, dtype)
+        return self.results_of(shape, reduced, dtype)
+
+    def results_of(self, shape: Shape, reduced: Shape, dtype: DType) -> list[Result]:
+        """`reduced` is the shape of one quantile's values."""
         results = [Result("values", shape, dtype)]
         if self.return_indices:
             results.append(Result("indices", shape, INT64))

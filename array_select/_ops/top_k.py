@@ -64,7 +64,7 @@ class TopK(Operation):
     def gives_scalars(self) -> bool:
         return False
 
-    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Shape:
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
         return per_row.axes_of(shape, Axes.of(self.function, x_shape, self.axis))
 
     def check_values(self, others: Sequence[Array]) -> None:

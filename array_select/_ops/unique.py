@@ -92,9 +92,6 @@ class Unique(Operation):
         """Integers often span few values, whatever their dtype."""
         ends = steps.least_and_greatest(builder, rows.x)
 
-        def bits_of_span(values: NDArray[Any]) -> int:
-            return (int(values[1]) - int(values[0])).bit_length()
-
         def lower_rest(rest: Builder, bits: int) -> None:
             if 2**bits <= min(rows.length, rest.tuning("count_values_range")):
                 self._lower_counting(rest, rows, inverse, ends.sliced(0, 0, 1), 2**bits)
@@ -137,53 +134,47 @@ class Unique(Operation):
     def _lower_runs(
         self, builder: Builder, rows: Rows, inverse: View | None, searches: bool
     ) -> None:
-        """Sort, and find the runs. The inverse comes from a search, or else from the order."""
+        """The inverse comes from a search, or else from the order."""
+        scattered = None if searches else inverse
+        runs, total = self.count_runs(builder, rows, "indices" in self.fields, scattered)
+
+        def lower_rest(rest: Builder, count: int) -> None:
+            results = self._results(rest, count, rows.x.dtype)
+            rest.launch(runs.replaced(**results), ONE_ROW)
+            if inverse is not None and searches:
+                _search_inverse(rest, results["values"], rows.x, inverse)
+
+        builder.wait_for(total, lambda values: int(values[0]), lower_rest, assumed=rows.length)
+
+    def count_runs(
+        self, builder: Builder, rows: Rows, wants_indices: bool, inverse: View | None
+    ) -> tuple[Request, View]:
+        """Sort, and count the runs of equal elements.
+
+        Returns the request that writes them, still without its results, and their number.
+        """
         length, order = rows.length, None
         ordered = builder.temporary("sorted", (length,), rows.x.dtype)
-        scattered = None if searches else inverse
-        if scattered is not None or "indices" in self.fields:
+        if inverse is not None or wants_indices:
             order = builder.temporary("order", (length,), INT64)
             steps.sort_into(builder, rows, rows.shaped(ordered, length), rows.shaped(order, length))
         else:
             steps.sort(builder, rows, rows.shaped(ordered, length))
-        if scattered is not None:
-            builder.fill(scattered, 0)  # the order of an input that has changed may miss elements
+        if inverse is not None:
+            builder.fill(inverse, 0)  # the order of an input that has changed may miss elements
         chunks = min(-(-length // builder.tuning("walk_chunk")), builder.tuning("walkers"))
         offsets = builder.temporary("runs before each chunk", (chunks + 1,), INT64)
         total = builder.temporary("distinct values", (1,), INT64)
-        builder.launch(
-            Request(
-                "count_runs",
-                ordered,
-                offsets=offsets,
-                total=total,
-                joins_nans=self.joins_nans,
-                chunks=chunks,
-            ),
-            ONE_ROW,
+        runs = Request(
+            "count_runs", ordered, offsets=offsets, joins_nans=self.joins_nans, chunks=chunks
         )
+        builder.launch(runs.replaced(total=total), ONE_ROW)
+        return runs.replaced(operation="write_runs", order=order, inverse=inverse), total
 
-        def lower_rest(rest: Builder, count: int) -> None:
-            results = self._results(rest, count, ordered.dtype)
-            values = results["values"]
-            indices, counts = results.get("indices"), results.get("counts")
-            request = Request(
-                "write_runs",
-                ordered,
-                offsets=offsets,
-                order=order,
-                values=values,
-                indices=indices,
-                inverse=scattered,
-                counts=counts,
-                joins_nans=self.joins_nans,
-                chunks=chunks,
-            )
-            rest.launch(request, ONE_ROW)
-            if inverse is not None and searches:
-                _search_inverse(rest, values, rows.x, inverse)
 
-        builder.wait_for(total, lambda values: int(values[0]), lower_rest, assumed=length)
+def bits_of_span(ends: NDArray[Any]) -> int:
+    """Given the least and the greatest of some integers."""
+    return (int(ends[1]) - int(ends[0])).bit_length()
 
 
 def _search_inverse(builder: Builder, values: View, x: View, inverse: View) -> None:

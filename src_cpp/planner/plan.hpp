@@ -11,6 +11,8 @@
 #include "algorithms/mode/gpu/plan.hpp"
 #include "algorithms/partition/cpu/plan.hpp"
 #include "algorithms/partition/gpu/plan.hpp"
+#include "algorithms/ragged/cpu/plan.hpp"
+#include "algorithms/ragged/gpu/plan.hpp"
 #include "algorithms/ranks/cpu/plan.hpp"
 #include "algorithms/ranks/gpu/plan.hpp"
 #include "algorithms/search/cpu/binary_search/plan.hpp"
@@ -66,19 +68,19 @@ namespace sel {
 using AnyStrategy = std::variant<
     host_buckets::Strategy, host_lanes::Strategy, host_adaptive_sort::Strategy,
     host_top_k::Strategy, host_bracket::Strategy, host_quickselect::Strategy, host_reduce::Strategy,
-    host_statistics::Strategy, host_read_sorted::Strategy, host_binary_search::Strategy,
-    host_elementwise::Strategy, host_count_values::Strategy, host_partition::Strategy,
-    host_run_lengths::Strategy, host_group_by_label::Strategy, host_ranks::Strategy,
-    host_slide::Strategy, host_ranked::Strategy, host_filter_network::Strategy,
-    host_ranked_filter::Strategy, host_mode::Strategy, host_top_p_histogram::Strategy,
-    short_list::Strategy, network::Strategy, merge::Strategy, threshold::Strategy,
-    tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
+    host_ragged::Strategy, host_statistics::Strategy, host_read_sorted::Strategy,
+    host_binary_search::Strategy, host_elementwise::Strategy, host_count_values::Strategy,
+    host_partition::Strategy, host_run_lengths::Strategy, host_group_by_label::Strategy,
+    host_ranks::Strategy, host_slide::Strategy, host_ranked::Strategy,
+    host_filter_network::Strategy, host_ranked_filter::Strategy, host_mode::Strategy,
+    host_top_p_histogram::Strategy, short_list::Strategy, network::Strategy, merge::Strategy,
+    threshold::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
     multi_select::Strategy, bracket::Strategy, radix_select::Strategy, sample_sort::Strategy,
     radix_sort::Strategy, reduce::Strategy, statistics::Strategy, read_sorted::Strategy,
     binary_search::Strategy, elementwise::Strategy, count_values::Strategy, partition::Strategy,
     run_lengths::Strategy, group_by_label::Strategy, ranks::Strategy, slide::Strategy,
     ranked::Strategy, wavelet::Strategy, filter_network::Strategy, ranked_filter::Strategy,
-    mode::Strategy, top_p_bisect::Strategy, top_p_histogram::Strategy>;
+    mode::Strategy, top_p_bisect::Strategy, top_p_histogram::Strategy, ragged::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

@@ -102,6 +102,8 @@ Plan plan_task(const Task<R> &task, const Machine &machine,
     throw std::invalid_argument("a GPU orders fewer than 2**32 elements of one row, but got " +
                                 std::to_string(kept(task)));
   }
+  if constexpr (std::same_as<R, op::RaggedSort>)
+    throw std::invalid_argument("a GPU takes fewer than 2**32 elements and rows, and k < 2**31");
   throw std::invalid_argument(std::string("this device has no strategy for ") + R::kName);
 }
 

@@ -7,6 +7,7 @@
 #include "algorithms/groups/requests.hpp"
 #include "algorithms/mode/requests.hpp"
 #include "algorithms/partition/requests.hpp"
+#include "algorithms/ragged/requests.hpp"
 #include "algorithms/ranks/requests.hpp"
 #include "algorithms/search/requests.hpp"
 #include "algorithms/select/requests.hpp"
@@ -39,7 +40,8 @@ using AnyTask =
            op::Quantiles, op::Spread, op::GroupByLabel, op::Roll, op::Filter, op::KeepTop,
            op::Search, op::SearchRows, op::CountRuns, op::WriteRuns, op::CountValues, op::Partition,
            op::Rank, op::Take, op::Copy, op::Fill, op::FillAround, op::Write, op::Truncate,
-           op::PackKeys, op::ComplexKeys, op::ConvertMembers, op::Mode, op::DropElements>;
+           op::PackKeys, op::ComplexKeys, op::ConvertMembers, op::Mode, op::DropElements,
+           op::PackColumns, op::CheckOffsets, op::RaggedSort>;
 
 template <class S, class R>
 concept Serves = requires(const Task<R> &task, const Machine &machine) { S::fit(task, machine); };

@@ -3,6 +3,7 @@
 Results start poisoned between guard zones, so an unwritten index or a stray write fails too.
 """
 
+import contextlib
 import functools
 
 import numpy as np
@@ -192,3 +193,31 @@ def test_masks_weights_and_labels(library, facts, rows):
                 sel.group_median(x, labels, 1, groups=4)
                 sel.sigma_clipped_stats(x, 1, maxiters=2)
                 sel.rankdata(x, "dense", axis=1)
+
+
+@pytest.mark.parametrize(
+    "facts", [marked(f, f, n) for f, n in [(EIGHT_CORES, "cpu"), (GPU, "gpu")]]
+)
+def test_ragged_rows_and_their_offsets(library, facts):
+    """A mixture of two good sets of offsets may fall, which the host refuses."""
+    if not (facts.is_cpu or library.is_gpu):
+        pytest.skip("the CPU queue is too slow beside three writers")
+    length = 2**16
+    in_range = functools.partial(assert_in_range, library, length=length)
+    cuts = [(length * np.linspace(0, 1, 3001) ** power).astype(int) for power in (1, 40, 3000)]
+    labelings = [np.arange(length) % 5, np.zeros(length, int), np.full(length, -1)]
+    for dtype in dtypes_for(library, facts)[:4]:
+        with (
+            override(device=facts, **SHARED),
+            being_overwritten(library, (length,), dtype) as x,
+            being_overwritten(library, (3001,), "int64", cuts) as changing,
+            being_overwritten(library, (length,), "int64", labelings) as labels,
+        ):
+            for offsets in [*map(library.put, cuts), changing, changing]:
+                with contextlib.suppress(*([ValueError] if offsets is changing else [])):
+                    sel.ragged.sort(x, offsets)
+                    sel.ragged.quantile(x, offsets, [0.1, 0.5], method="lower", nodata=1)
+                    in_range(sel.ragged.argsort(x, offsets))
+                    tops = sel.ragged.top_k(x, offsets, 3), sel.group_top_k(x, labels, 3, groups=4)
+                    for top in tops:
+                        assert_in_range(library, top.indices + 1, length + 1)

@@ -19,6 +19,7 @@ class Arrays:
         self.ordered = put(np.sort(rng.standard_normal(30, np.float32)))
         self.whole = put(rng.integers(0, 9, (4, 25), np.int32))
         self.labels, self.lengths = put(rng.integers(0, 3, 25)), put(rng.integers(1, 25, 4))
+        self.offsets = put(np.sort(rng.integers(0, 26, 6)))
         self.mask = put(rng.random((4, 25)) < 0.7)
         self.values, self.indices = put(np.zeros((4, 3), "f4")), put(np.zeros((4, 3), "i8"))
 
@@ -30,6 +31,7 @@ CALLS = {
     "argsort": lambda a: sel.argsort(a.x, descending=True, index_dtype=np.dtype("int32")),
     "group_median": lambda a: sel.group_median(a.x, a.labels, 1, groups=3),
     "group_quantile": lambda a: sel.group_quantile(a.x, a.labels, [0.2, 0.7], 1, groups=3),
+    "group_top_k": lambda a: sel.group_top_k(a.x[0], a.labels, 4, groups=3),
     "isin": lambda a: sel.isin(a.whole, a.labels),
     "isin of a list": lambda a: sel.isin(a.whole, [1, 5]),
     "isin of one array twice": lambda a: sel.isin(a.x, a.x),
@@ -53,6 +55,11 @@ CALLS = {
     "percentile": lambda a: sel.percentile(a.ordered, 30),
     "percentile_filter": lambda a: sel.percentile_filter(a.x, 20, 3),
     "quantile": lambda a: sel.quantile(a.ordered, (0.25, 1), method="nearest"),
+    "ragged.argsort": lambda a: sel.ragged.argsort(a.x[0], a.offsets),
+    "ragged.median": lambda a: sel.ragged.median(a.x[0], a.offsets),
+    "ragged.quantile": lambda a: sel.ragged.quantile(a.x[0], a.offsets, [0.2, 0.7]),
+    "ragged.sort": lambda a: sel.ragged.sort(a.x[0], a.offsets, return_indices=True),
+    "ragged.top_k": lambda a: sel.ragged.top_k(a.x[0], a.offsets, 3),
     "rankdata": lambda a: sel.rankdata(a.whole, "min", axis=1),
     "rolling_median": lambda a: sel.rolling_median(a.x, 3),
     "rolling_quantile": lambda a: sel.rolling_quantile(a.x, 5, 0.3, center=True),
@@ -68,6 +75,7 @@ CALLS = {
     # These wait, and the sizes of their results differ from seed to seed.
     "group_median of all groups": lambda a: sel.group_median(a.x[:, 0], a.lengths),
     "unique": lambda a: sel.unique(a.x, return_counts=True),
+    "unique of rows": lambda a: sel.unique(a.mask, return_counts=True, axis=1),
     "unique_all": lambda a: sel.unique_all(a.x),
     "unique_counts": lambda a: sel.unique_counts(a.lengths),
     "unique_inverse": lambda a: sel.unique_inverse(a.whole),

@@ -11,6 +11,10 @@ TRACED = {
     "group_quantile": lambda a: sel.group_quantile(
         a.x, a.whole[0].T, [0.2, 0.7], (2, 1), groups=9, where=a.mask
     ),
+    "group_median with weights": lambda a: sel.group_median(
+        a.x, a.labels, 1, groups=3, weights=a.weights[0]
+    ),
+    "group_top_k": lambda a: sel.group_top_k(a.x.reshape(-1), a.whole.reshape(-1), 3, groups=8),
     "isin": lambda a: sel.isin(a.whole, a.labels),
     "isin of a list": lambda a: sel.isin(a.whole, [1, 5, 2**32 + 2]),
     "isin of a number": lambda a: sel.isin(2, a.labels),
@@ -40,6 +44,11 @@ TRACED = {
     "partition": lambda a: sel.partition(a.x, 7),
     "percentile": lambda a: sel.percentile(a.ordered, 30),
     "quantile": lambda a: sel.quantile(a.rows, (0.25, 1), axis=(1, 2), method="nearest"),
+    "ragged.argsort": lambda a: sel.ragged.argsort(a.x.reshape(-1), a.offsets),
+    "ragged.median": lambda a: sel.ragged.median(a.whole.reshape(-1), a.offsets),
+    "ragged.quantile": lambda a: sel.ragged.quantile(a.x.reshape(-1), a.offsets, [[0.2], [0.7]]),
+    "ragged.sort": lambda a: sel.ragged.sort(a.x.reshape(-1), a.offsets, return_indices=True),
+    "ragged.top_k": lambda a: sel.ragged.top_k(a.x.reshape(-1), a.offsets, 3, sorted=False),
     "rankdata": lambda a: sel.rankdata(a.whole, "min", axis=1),
     "rolling_median": lambda a: sel.rolling_median(a.x, 3),
     "rolling_quantile": lambda a: sel.rolling_quantile(a.x, 5, [0.3, 0.6], 1, center=True),
@@ -66,6 +75,7 @@ WAITING = {
         "leave out sorter",
     ),
     "unique": (lambda a: sel.unique(a.x, return_counts=True), "depend on the data"),
+    "unique of rows": (lambda a: sel.unique(a.mask, axis=1), "depend on the data"),
     "unique_all": (lambda a: sel.unique_all(a.x), "depend on the data"),
     "unique_counts": (lambda a: sel.unique_counts(a.mask), "depend on the data"),
     "unique_inverse": (lambda a: sel.unique_inverse(a.whole), "depend on the data"),

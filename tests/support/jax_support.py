@@ -43,6 +43,7 @@ def inputs(seed, batch=()):
         "ordered": np.sort(rng.standard_normal((*batch, 30), np.float32)),
         "rows": np.sort(rng.standard_normal((*batch, 4, 6, 7), np.float32)),
         "number": rng.standard_normal(batch, np.float32),
+        "offsets": np.sort(rng.integers(0, 241, (*batch, 8), np.int32)),
     }
 
 

@@ -38,10 +38,12 @@ def quantile(x, q, axis, method, skip_nans, nodata=None, where=True, repeats=1, 
     return values, indices, empty
 
 
-def group_quantile(x, labels, q, axis, groups, method, nodata=None, where=True, wide=np.float64):
+def group_quantile(
+    x, labels, q, axis, groups, method, nodata=None, where=True, wide=np.float64, repeats=1
+):
     """For labels with the rank of x."""
     found = [
-        quantile(x, q, axis, method, True, nodata, where & (labels == group), wide=wide)
+        quantile(x, q, axis, method, True, nodata, where & (labels == group), repeats, wide)
         for group in range(groups)
     ]
     first = 0 if axis is None else min(a % x.ndim for a in np.atleast_1d(axis))

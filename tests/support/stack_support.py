@@ -73,11 +73,23 @@ class StackCheck:
         )
         self._compare(lambda: function(self.array, *args, **options), expected, method, empty.any())
 
-    def group_quantile(self, labels, q, groups, method):
+    def group_quantile(self, labels, q, groups, method, weights=None):
+        """The weights are whole numbers."""
+        repeats = 1 if weights is None else weights.astype(np.int64)
         expected, has_empty = stack_oracle.group_quantile(
-            self.x, labels, q, self.axis, groups, method, self.nodata, self.where, self.wide
+            self.x,
+            labels,
+            q,
+            self.axis,
+            groups,
+            method,
+            self.nodata,
+            self.where,
+            self.wide,
+            repeats,
         )
         options = {"axis": self.axis, "groups": groups, "method": method, **self.skipping}
+        options["weights"] = None if weights is None else self.library.put(weights)
         labels = self.library.put(labels)
         self._compare(
             lambda: sel.group_quantile(self.array, labels, q, **options),

@@ -68,6 +68,7 @@ def groups_may_wait(library):
 
 
 ARRAY_FUNCTIONS = {name: f for name in sel.__all__ if hasattr(f := getattr(sel, name), "describe")}
+ARRAY_FUNCTIONS |= {f"ragged.{name}": getattr(sel.ragged, name) for name in sel.ragged.__all__}
 
 
 def needs_sycl(test):

@@ -46,6 +46,21 @@ def _keep_top(x):
     return x.masked_fill(~stays.gather(-1, order.argsort()), 0)
 
 
+def _ragged(function, x, *args, **options):
+    """With the rows of `x` as ragged rows."""
+    return function(x.flatten(), steps(x, x.shape[0] + 1) * x.shape[1], *args, **options)
+
+
+def _in_all_of(x, indices):
+    return indices + steps(x, x.shape[0])[:, None] * x.shape[1]
+
+
+def _top_and_one_left_over(x):
+    values, indices = _sorted(x, descending=True)
+    pad = torch.nn.functional.pad
+    return pad(values, (0, 1)), pad(_in_all_of(x, indices), (0, 1), value=-1)
+
+
 Q = [0.1, 0.5, 0.77]
 # For x of two dimensions: our call, and torch's.
 CALLS = {
@@ -89,8 +104,30 @@ CALLS = {
         lambda x: x[:, [-1, -1, 0, 0]],
     ),
     "keep_top": (lambda x: sel.keep_top(x, k=steps(x, x.shape[0]) + 2, p=0.9, fill=0), _keep_top),
+    "ragged sort": (lambda x: _ragged(sel.ragged.sort, x), lambda x: _sorted(x).values.flatten()),
+    "ragged sort with indices": (
+        lambda x: _ragged(sel.ragged.sort, x, return_indices=True),
+        lambda x: (_sorted(x).values.flatten(), _in_all_of(x, _sorted(x).indices).flatten()),
+    ),
+    "ragged argsort": (
+        lambda x: _ragged(sel.ragged.argsort, x),
+        lambda x: _in_all_of(x, _sorted(x).indices).flatten(),
+    ),
+    "ragged top_k": (
+        lambda x: _ragged(sel.ragged.top_k, x, x.shape[1] + 1),
+        _top_and_one_left_over,
+    ),
+    "ragged median": (lambda x: _ragged(sel.ragged.median, x), lambda x: x.quantile(0.5, 1)),
+    "ragged quantile": (
+        lambda x: _ragged(sel.ragged.quantile, x, Q),
+        lambda x: x.quantile(x.new_tensor(Q), 1),
+    ),
+    "group_top_k": (
+        lambda x: sel.group_top_k(x.flatten(), steps(x, x.numel()) % 1, 2, groups=1),
+        lambda x: x.reshape(1, -1).topk(2),
+    ),
 }
-INDICES_ONLY = ("argsort", "argmax", "nanargmin", "nanargmax")
+INDICES_ONLY = ("argsort", "argmax", "nanargmin", "nanargmax", "ragged argsort")
 DIFFERENTIABLE = [name for name in CALLS if name not in INDICES_ONLY]
 
 

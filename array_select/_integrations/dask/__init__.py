@@ -18,6 +18,7 @@ from ..._ops.keep_top import KeepTop
 from ..._ops.kthvalue import KthValue
 from ..._ops.lexsort import LexSort
 from ..._ops.mode import Mode
+from ..._ops.ragged import Ragged
 from ..._ops.rank import Rank
 from ..._ops.search import Comparison
 from ..._ops.sort import Sort
@@ -47,10 +48,12 @@ from .slices import Ordering, Reduction, Slices
 
 def run(operation: Operation, inputs: tuple[Any, ...], out: Any) -> Any:
     """As `calls.run`, which refuses a dask array, for an `x` that is one."""
-    if isinstance(operation, Unique) and set(operation.fields) <= {"values", "counts"}:
+    if type(operation) is Unique and set(operation.fields) <= {"values", "counts"}:
         check_call(operation.function, out)
         return distinct.run(operation, inputs[0])
-    if not isinstance(operation, Reduction | Windowed | Comparison | TakeAlongAxis):
+    if isinstance(operation, Ragged) or not isinstance(
+        operation, Reduction | Windowed | Comparison | TakeAlongAxis
+    ):
         return calls.run(operation, inputs, out)
     check_call(operation.function, out)
     if isinstance(operation, Windowed):

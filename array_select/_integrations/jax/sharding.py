@@ -15,6 +15,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 from ..._ops.groups import GroupStatistic
 from ..._ops.lexsort import LexSort
+from ..._ops.ragged import Ragged
 from ..._ops.search import Comparison, SearchSorted
 from ..._ops.statistic import Statistic
 from ..._results import Array
@@ -38,6 +39,8 @@ def _dimensions(operation: Any, inputs: Inputs) -> tuple[list[Dimensions], list[
     shapes: list[Shape] = [array.shape for array in inputs]
     shape = results[0].shape or ()
     of_result: Dimensions = list(range(len(shape)))
+    if isinstance(operation, Ragged):
+        return [[None]] * len(inputs), [[None] * len(shape)] * len(results)
     if isinstance(operation, Comparison):
         of_inputs: list[Dimensions] = []
         for name, own in zip(operation.input_names, shapes, strict=True):

@@ -14,6 +14,7 @@ import jax
 import jax.numpy as jnp
 
 from ..._ops.lexsort import LexSort
+from ..._ops.ragged import Ragged
 from ..._ops.search import Comparison, SearchSorted
 from ..._ops.statistic import Statistic
 from ..._ops.take import TakeAlongAxis
@@ -124,7 +125,7 @@ def _run_batch(operation: Any, size: int, are_batched: Sequence[bool], *arrays: 
         found = [_batchable(operation, [x1, needles])[0].reshape(x2.shape)]
     elif isinstance(operation, Comparison) and batched == {sharding.needles_of(operation)}:
         found = _batchable(operation, arrays)
-    elif isinstance(operation, Comparison) or "labels" in batched:
+    elif isinstance(operation, Comparison | Ragged) or "labels" in batched:
         found = _run_each(operation, are_batched, arrays)
     else:
         if isinstance(operation, LexSort):

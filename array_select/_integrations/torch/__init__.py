@@ -6,7 +6,8 @@ or a transform. The call then comes here.
 
     calls.py       from a public function's arguments to an operation on tensors
     dispatch.py    from an operation to its operator, also for the gradient rules of ../tracing
-    operators.py   each operator's schema, and the operation that it stands for
+    operators.py   each operator's schema, and the operation that it stands for; ragged_operators.py
+                   has those for ragged rows and groups
     rules.py       what torch needs of every operator: a kernel, and fake, autograd and vmap rules
     compiled.py    the way in from torch.compile
 """

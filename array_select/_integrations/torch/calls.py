@@ -9,8 +9,9 @@ from ..._engine.calls import split_out
 from ..._libraries import to_host, torch_guards
 from ..._libraries.base import misplaced
 from ..._libraries.torch import TORCH
+from ..._ops.groups import GroupTopK
 from ..tracing.canonical import canonical
-from . import Traceable, operators  # noqa: F401, since the import registers them
+from . import Traceable, operators, ragged_operators  # noqa: F401, since that registers them
 from .dispatch import Tensor, through_operator
 from .rules import inferred
 
@@ -35,6 +36,10 @@ def run(traceable: Traceable, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     named = zip(operation.input_names, call.inputs, strict=True)
     inputs = [_as_tensor(function, name, value) for name, value in named]
     wanted = inferred(operation, inputs)
+    if isinstance(operation, GroupTopK) and operation.groups is None:
+        greatest = int(inputs[1].long().max()) if inputs[1].numel() else -1
+        operation.groups = operation.groups_up_to(greatest, inputs[0].shape)
+        wanted = inferred(operation, inputs)
     if q_tensor is not None:
         torch_guards.check_no_gradient(function, "q", q_tensor)
         q_tensor = q_tensor.reshape(-1)

@@ -26,6 +26,8 @@ def takes(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     """Whether a graph can hold these arguments, and none has to be read on the host first."""
     if not (args and isinstance(args[0], torch.Tensor)):
         return False
+    if name == "group_top_k" and kwargs.get("groups") is None:
+        return False
     traceable = TRACEABLE[name]
     count = min(len(args), len(traceable.positional))
     positional = [(traceable.positional[i], args[i]) for i in range(count)]

@@ -9,8 +9,10 @@ import torch
 from ..._engine.operation import Operation
 from ..._libraries.torch import TORCH_DTYPES
 from ..._ops.extreme import Extreme
+from ..._ops.groups import GroupTopK
 from ..._ops.keep_top import KeepTop
 from ..._ops.kthvalue import KthValue
+from ..._ops.ragged import RaggedSort, RaggedStatistic, RaggedTopK
 from ..._ops.sort import Sort
 from ..._ops.statistic import Statistic
 from ..._ops.take import TakeAlongAxis
@@ -25,8 +27,8 @@ OPS = torch.ops.array_select
 def through_operator(operation: Any, inputs: Inputs, q_tensor: Tensor | None = None) -> Results:
     """`q_tensor` takes the place of a statistic's `q`."""
     if isinstance(operation, Statistic):
-        operator = OPS.quantile_with_index if operation.return_indices else OPS.quantile
-        found = _statistic(operator, operation, inputs, q_tensor)
+        name = "quantile_with_index" if operation.return_indices else "quantile"
+        found = _statistic(name, operation, inputs, q_tensor)
     else:
         found = _call(operation, *inputs)
     return found if isinstance(found, tuple) else (found,)
@@ -51,6 +53,28 @@ def _sort(sort: Sort, x: Tensor) -> Any:
 def _top_k(top: TopK, x: Tensor, lengths: Tensor | None = None) -> Any:
     ordering = top.largest, top.by_index, top.nan_first, TORCH_DTYPES[top.index_dtype]
     return OPS.top_k.default(x, top.axis, top.k, lengths, *ordering)
+
+
+@_call.register
+def _ragged_sort(sort: RaggedSort, x: Tensor, offsets: Tensor) -> Any:
+    arguments = x, offsets, sort.descending, sort.nan_first
+    if sort.with_values:
+        return OPS.ragged_sort_with_indices.default(*arguments)
+    if sort.index_dtype is None:
+        return OPS.ragged_sort.default(*arguments)
+    return OPS.ragged_argsort.default(*arguments, TORCH_DTYPES[sort.index_dtype])
+
+
+@_call.register
+def _ragged_top_k(top: RaggedTopK, x: Tensor, offsets: Tensor) -> Any:
+    ordering = top.largest, top.by_index, top.nan_first, TORCH_DTYPES[top.index_dtype]
+    return OPS.ragged_top_k.default(x, offsets, top.k, *ordering)
+
+
+@_call.register
+def _group_top_k(top: GroupTopK, x: Tensor, labels: Tensor) -> Any:
+    dtype = TORCH_DTYPES[top.index_dtype]
+    return OPS.group_top_k.default(x, labels, top.k, top.groups, top.largest, dtype)
 
 
 @_call.register
@@ -81,11 +105,16 @@ def _extreme(extreme: Extreme, x: Tensor, where: Tensor | None = None) -> Any:
     return op(x, extreme.axis, where, extreme.largest, *missing, dtype)
 
 
-def _statistic(operator: Any, statistic: Statistic, inputs: Inputs, q_tensor: Tensor | None) -> Any:
+def _statistic(name: str, statistic: Statistic, inputs: Inputs, q_tensor: Tensor | None) -> Any:
     x, beside = inputs[0], statistic.named(inputs)
     may_lack_result = statistic.picks and not x.is_floating_point() and statistic.nodata is None
     waits = q_tensor is not None or (bool(beside) and may_lack_result)
-    return (operator.waiting if waits else operator.default)(
+    is_ragged = isinstance(statistic, RaggedStatistic)
+    operator = getattr(OPS, f"ragged_{name}" if is_ragged else name)
+    op = operator.waiting if waits else operator.default
+    if is_ragged:
+        return op(*inputs, statistic.q, q_tensor, statistic.method, statistic.nodata)
+    return op(
         x,
         statistic.axis,
         statistic.q,
@@ -112,7 +141,7 @@ class Autograd(Autodiff):
 
     def sources(self, statistic: Statistic, inputs: Inputs) -> Results:
         detached = [inputs[0].detach(), *inputs[1:]]
-        return tuple(_statistic(OPS.quantile_sources, statistic, detached, self.q_tensor))
+        return tuple(_statistic("quantile_sources", statistic, detached, self.q_tensor))
 
     def as_indices(self, integers: Tensor) -> Tensor:
         return integers.long()

@@ -9,7 +9,6 @@ from typing import Any
 import torch
 
 from ..._dtypes import INT64, lookup
-from ..._engine import calls
 from ..._ops import arguments
 from ..._ops.extreme import Extreme
 from ..._ops.keep_top import KeepTop
@@ -18,11 +17,8 @@ from ..._ops.sort import Sort
 from ..._ops.statistic import Statistic
 from ..._ops.take import TakeAlongAxis
 from ..._ops.top_k import TopK
-from ..tracing import gradients
 from .dispatch import Tensor
-from .rules import Described, Operator, inferred
-
-_PAIR = "(Tensor values, Tensor indices)"
+from .rules import PAIR, SOURCES, Described, Operator, QuantileSources
 
 
 def _sort(x: Tensor, axis: int, descending: bool, nan_first: bool) -> Described:
@@ -135,19 +131,6 @@ def _quantile_with_index(*args: Any) -> tuple[Statistic, tuple[Tensor, ...]]:
     return dataclasses.replace(operation, return_indices=True), inputs
 
 
-class _QuantileSources(Operator):
-    """For each quantile of floats: the two elements that it lies between, and each one's weight."""
-
-    def results(self, *args: Any) -> list[tuple[Any, Any]]:
-        ((shape, _),) = inferred(*self.describe(*args))
-        return [(shape, dtype) for dtype in (torch.int64, torch.float64) for _ in range(2)]
-
-    def kernel(self, *args: Any) -> Any:
-        statistic, inputs = _quantile(args[0].detach(), *args[1:])
-        value, lower, upper = gradients.quantile_ends(calls.run, statistic, inputs)
-        return lower, upper, *gradients.quantile_weights(torch, statistic, inputs, value)
-
-
 _QUANTILE = (
     "(Tensor x, int[] axes, float[] q, Tensor? q_tensor, int scale, str method, Tensor? where, "
     "Tensor? weights, bool skip_nans, Scalar? nodata, ScalarType? dtype) -> "
@@ -160,7 +143,7 @@ Operator(
 )
 Operator(
     "sort_with_indices",
-    f"(Tensor x, int axis, bool descending, bool nan_first) -> {_PAIR}",
+    f"(Tensor x, int axis, bool descending, bool nan_first) -> {PAIR}",
     _sort_with_indices,
 )
 Operator(
@@ -172,17 +155,17 @@ Operator(
 Operator(
     "top_k",
     "(Tensor x, int axis, SymInt k, Tensor? lengths, bool largest, bool by_index, bool nan_first, "
-    f"ScalarType index_dtype) -> {_PAIR}",
+    f"ScalarType index_dtype) -> {PAIR}",
     _top_k,
 )
 Operator(
     "kthvalue",
-    f"(Tensor x, int axis, SymInt k, ScalarType index_dtype) -> {_PAIR}",
+    f"(Tensor x, int axis, SymInt k, ScalarType index_dtype) -> {PAIR}",
     _kthvalue,
 )
 Operator(
     "extreme",
-    f"(Tensor x, int[] axes, bool largest, ScalarType index_dtype) -> {_PAIR}",
+    f"(Tensor x, int[] axes, bool largest, ScalarType index_dtype) -> {PAIR}",
     _extreme,
 )
 Operator(
@@ -209,14 +192,14 @@ Operator("quantile", _QUANTILE + "Tensor", _quantile, may_wait=True, leading=1)
 
 Operator(
     "quantile_with_index",
-    _QUANTILE + _PAIR,
+    _QUANTILE + PAIR,
     _quantile_with_index,
     may_wait=True,
     leading=1,
 )
-_QuantileSources(
+QuantileSources(
     "quantile_sources",
-    _QUANTILE + "(Tensor lower, Tensor upper, Tensor lower_weight, Tensor upper_weight)",
+    _QUANTILE + SOURCES,
     _quantile,
     may_wait=True,
     leading=1,

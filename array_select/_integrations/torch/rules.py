@@ -1,6 +1,7 @@
 """What torch needs of every operator. All of it follows from the operation that it stands for.
 
-An operator takes a call in canonical form. Its first two arguments are `x` and its axis or axes.
+An operator takes a call in canonical form. Its first two arguments are `x` and its axis or axes,
+or for ragged rows `x` and its offsets or labels.
 """
 
 import functools
@@ -15,6 +16,7 @@ from ..._engine.operation import Operation
 from ..._libraries import torch_guards
 from ..._libraries.base import checked_dtype
 from ..._libraries.torch import TORCH_DTYPES
+from ..._ops.statistic import Statistic
 from ..._shapes import Shaped
 from ..tracing import gradients
 from ..tracing.canonical import past_a_batch
@@ -30,6 +32,8 @@ if not has_operators(torch):
     )
 
 LIBRARY = torch.library.Library("array_select", "DEF")
+PAIR = "(Tensor values, Tensor indices)"
+SOURCES = "(Tensor lower, Tensor upper, Tensor lower_weight, Tensor upper_weight)"
 _TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
 
 
@@ -106,6 +110,26 @@ class Operator:
                 value = value[None] if dimension is None else value.movedim(dimension, 0)
             moved.append(value)
         x, axes, *rest = moved
+        if isinstance(axes, torch.Tensor):  # ragged rows, which take no batch
+            members = zip(*[a.expand(info.batch_size, -1) for a in (x, axes)], strict=True)
+            each = [op(*member, *rest) for member in members]
+            parts = zip(*each, strict=True) if len(op._schema.returns) > 1 else [each]
+            stacked = [torch.stack(list(part)) for part in parts]
+            return _packed(stacked), _packed([0] * len(stacked))
         x = x.expand(info.batch_size, *x.shape[1:])
         result = op(x, past_a_batch(axes), *rest)
         return result, _packed([self.leading] * len(op._schema.returns))
+
+
+class QuantileSources(Operator):
+    """For each quantile of floats: the two elements that it lies between, and each one's weight."""
+
+    def results(self, *args: Any) -> list[tuple[Any, Any]]:
+        ((shape, _),) = inferred(*self.describe(*args))
+        return [(shape, dtype) for dtype in (torch.int64, torch.float64) for _ in range(2)]
+
+    def kernel(self, *args: Any) -> Any:
+        statistic, inputs = self.describe(args[0].detach(), *args[1:])
+        assert isinstance(statistic, Statistic)
+        value, lower, upper = gradients.quantile_ends(calls.run, statistic, inputs)
+        return lower, upper, *gradients.quantile_weights(torch, statistic, inputs, value)

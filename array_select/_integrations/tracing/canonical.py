@@ -15,6 +15,7 @@ from ..._ops import per_row
 from ..._ops.filtered import Filtered
 from ..._ops.filters import Filter
 from ..._ops.lexsort import LexSort
+from ..._ops.ragged import Ragged
 from ..._ops.rows import Axes
 from ..._ops.statistic import Statistic
 from ..._ops.take import TakeAlongAxis
@@ -33,7 +34,9 @@ def canonical(xp: ModuleType, operation: Any, inputs: Inputs) -> tuple[Any, Inpu
     if isinstance(operation, LexSort) and operation.count is None:
         inputs, changes["count"] = list(inputs[0]), len(inputs[0])
 
-    if isinstance(operation, Filter):
+    if isinstance(operation, Ragged):  # it has one dimension already, and takes no batch
+        changes["axis"] = (0,) if isinstance(operation, Statistic) else 0
+    elif isinstance(operation, Filter):
         operation = operation.along_windows(tuple(inputs[0].shape))
     elif isinstance(operation, Filtered) and not isinstance(operation, Rolling):
         changes["axis"], inputs = _along_axes(xp, operation, inputs)

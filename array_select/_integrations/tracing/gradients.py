@@ -15,8 +15,10 @@ from typing import Any
 from ..._dtypes import INT64
 from ..._engine.operation import Operation
 from ..._ops.extreme import Extreme
+from ..._ops.groups import GroupTopK
 from ..._ops.keep_top import KeepTop
 from ..._ops.kthvalue import KthValue
+from ..._ops.ragged import RaggedSort, RaggedStatistic, RaggedTopK
 from ..._ops.sort import Sort
 from ..._ops.statistic import PLOTTING, Statistic
 from ..._ops.take import TakeAlongAxis
@@ -56,13 +58,17 @@ class Autodiff(ABC):
 
 
 def _picked(library: Autodiff, x: Array, axes: Sequence[int], indices: Array) -> Array:
-    """`indices` are flat over the axes. They have one dimension more than `x`, at their start."""
+    """`indices` are flat over the axes. They have one dimension more than `x`, at their start.
+
+    If those are all the axes, the indices may have any shape.
+    """
     xp, kept = library.xp, [size for axis, size in enumerate(x.shape) if axis not in axes]
     rows = xp.moveaxis(x, tuple(axes), tuple(range(len(kept), x.ndim)))
     rows = rows.reshape(*kept, math.prod([x.shape[axis] for axis in axes]))
     if rows.shape[-1] == 0:
         rows = rows.sum(-1)[..., None]
-    along_last = xp.moveaxis(indices.reshape(indices.shape[0], *kept), 0, -1)
+    count = indices.shape[0] if kept else math.prod(indices.shape)
+    along_last = xp.moveaxis(indices.reshape(count, *kept), 0, -1)
     return xp.moveaxis(library.gather(rows, -1, along_last), -1, 0).reshape(indices.shape)
 
 
@@ -83,6 +89,12 @@ def _selection(library: Autodiff, operation: Any, inputs: Inputs) -> Results:
         found = library.gather(inputs[0], operation.axis, library.xp.clip(indices, min=0))
         found = library.xp.where(indices < 0, 0, found)
     return library.with_values(values, found), indices
+
+
+def _ragged_top_k(library: Autodiff, top: RaggedTopK, inputs: Inputs) -> Results:
+    xp, (values, indices) = library.xp, library.run(top, inputs)
+    found = _picked(library, inputs[0], (0,), xp.clip(indices, min=0))
+    return library.with_values(values, xp.where(indices < 0, 0, found)), indices
 
 
 def _extreme(library: Autodiff, extreme: Any, inputs: Inputs) -> Results:
@@ -127,6 +139,10 @@ RULES: dict[type[Operation], Callable[[Autodiff, Any, Inputs], Results]] = {
     TakeAlongAxis: _take,
     KeepTop: _keep_top,
     Statistic: _quantiles,
+    RaggedSort: _sort,
+    RaggedTopK: _ragged_top_k,
+    GroupTopK: _ragged_top_k,
+    RaggedStatistic: _quantiles,
 }
 
 
@@ -150,6 +166,18 @@ def _is_valid(xp: ModuleType, statistic: Statistic, x: Array) -> Array:
     return valid if statistic.nodata is None else valid & (x != xp.full_like(x, statistic.nodata))
 
 
+def _count_valid(xp: ModuleType, statistic: Statistic, inputs: Inputs) -> Array:
+    """For each slice or ragged row, in float64."""
+    beside = statistic.named(inputs)
+    valid = _is_valid(xp, statistic, inputs[0]) & beside.get("where", True)
+    if "offsets" not in beside:
+        return valid.sum(statistic.axis, keepdims=True, dtype=xp.float64)
+    up_to = valid.cumsum(0, dtype=xp.float64)
+    before = xp.concatenate([up_to[:0].sum()[None], up_to])
+    offsets = xp.clip(xp.asarray(beside["offsets"], dtype=xp.int64), 0, valid.shape[0])
+    return xp.diff(before[offsets])
+
+
 def _fraction(xp: ModuleType, statistic: Statistic, inputs: Inputs) -> Any:
     """Of the way from the lower element to the upper, as in src_cpp/core/query.hpp.
 
@@ -163,8 +191,7 @@ def _fraction(xp: ModuleType, statistic: Statistic, inputs: Inputs) -> Any:
         statistic.method != "linear" or set(quantiles) <= {0.5}
     ):
         return 0.5  # or else both are one element
-    valid = _is_valid(xp, statistic, inputs[0]) & statistic.named(inputs).get("where", True)
-    count = valid.sum(statistic.axis, keepdims=True, dtype=xp.float64)
+    count = _count_valid(xp, statistic, inputs)
     if statistic.method == "linear":
         return xp.stack([(count - 1) * q for q in quantiles]) % 1
     alpha, beta = PLOTTING[statistic.method]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -50,7 +49,7 @@ class Reduction:
 
         def reduce(array: Any) -> list[Any]:
             if self._groups is not None:
-                return [self._by_groups(array, self._groups, plain, grouped, leading)]
+                return [self._by_groups(array, self._groups, grouped, leading)]
             return self._plainly(array, lambda *a, **k: [plain(*a, **k)], leading, [True])
 
         (result,) = self._map(reduce, 1)
@@ -117,25 +116,14 @@ class Reduction:
         ]
 
     def _by_groups(
-        self,
-        array: Any,
-        groups: Groups,
-        plain: Callable[..., Any],
-        grouped: Callable[..., Any],
-        leading: Names,
+        self, array: Any, groups: Groups, grouped: Callable[..., Any], leading: Names
     ) -> Any:
         (variable, options), count = self._arguments(array), groups.occur.size
         sizes = {name: size if name in self._dims else 1 for name, size in variable.sizes.items()}
         labels = groups.codes.set_dims(sizes).data
         kept, place = [name for name in variable.dims if name not in self._dims], options["axis"][0]
         axis = len(leading) + place  # of the groups
-        if "weights" in options:  # the functions for groups take none
-            each = [
-                plain(variable.data, where=labels == group, **options) for group in range(count)
-            ]
-            values = np.stack(each, axis)
-        else:
-            values = grouped(variable.data, labels, groups=count, **options)
+        values = grouped(variable.data, labels, groups=count, **options)
         values = values.reshape(values.shape[:axis] + groups.occur.shape + values.shape[axis + 1 :])
         dims = (*leading, *kept[:place], *groups.dims, *kept[place:])
         result = xr.Variable(dims, values, variables.attributes(array, values.dtype))

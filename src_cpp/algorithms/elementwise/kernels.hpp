@@ -79,6 +79,31 @@ template <class K> struct PackKeysKernel {
   }
 };
 
+template <class K> struct PackColumnsKernel {
+  Input<K> input;
+  const K *least_element;
+  Indices packed;
+  int bits, per_word;
+  Slots slots;
+
+  SEL_FN void operator()(i64 item) const {
+    const Slot slot = slots[item];
+    const Origin at = input.rows.origin(slot.row);
+    const Row<K> row = input.row(at);
+    const i64 first = slot.index * per_word;
+    u64 word = 0;
+    if (first < row.length) {
+      const K low = least_element ? row.codec.encode(*least_element) : K(0);
+      // Two shifts, since one by all 64 bits is not defined.
+      for (i64 i = first; i < least(first + per_word, row.length); ++i)
+        word = word << (bits - 1) << 1 | K(row.key(i) - low);
+    } else {
+      for (i64 i = 0; i < row.length; ++i) word = row.key(i) == kMaxKey<K> ? at.out + 1 : word;
+    }
+    packed.set(at.out + slot.index * input.rows.out_step, i64(word));
+  }
+};
+
 // Two unsigned keys, major and minor, that put complex numbers in NumPy's order: those without a
 // NaN, then those with a NaN in the imaginary part, the real part, and both. The NaN classes take
 // keys that no float has. complex64's pair fits in one 64-bit key.

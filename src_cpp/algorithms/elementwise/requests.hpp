@@ -80,6 +80,20 @@ struct PackKeys {
   SEL_REQUEST("pack_keys", x, next, packed, ordering, next_ordering, shift)
 };
 
+// Turns each row into unsigned words that order as the row does, element by element. A word holds
+// the keys of `per_word` neighbours, each less the key of `least` and in so many `bits`.
+struct PackColumns {
+  Read x;
+  Read least;     // optional: one element
+  Written packed; // uint32 or uint64
+  int bits, per_word;
+  bool parts_nans; // one more word is 0, or for a row with a NaN its number plus 1
+
+  i64 words(i64 length) const { return ceil_div(length, per_word) + parts_nans; }
+
+  SEL_REQUEST("pack_columns", x, least, packed, bits, per_word, parts_nans)
+};
+
 // Unsigned keys that put one row of complex numbers in NumPy's order.
 struct ComplexKeys {
   Read x;

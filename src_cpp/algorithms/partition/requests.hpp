@@ -11,13 +11,13 @@ namespace sel::op {
 struct Partition : Ranking {
   static constexpr int kMaxPivots = 4;
 
-  Read pivots; // ascending values. Dense, with the axes of the results
+  Read pivots; // values, in order. Dense, with the axes of the results
   int pivot_count;
 
   int classes() const { return 2 * pivot_count + 1; }
   i64 results(i64 length) const { return length; }
 
-  SEL_REQUEST("partition", x, values, indices, pivots, pivot_count)
+  SEL_REQUEST("partition", x, values, indices, ordering, pivots, pivot_count)
 };
 
 } // namespace sel::op

@@ -71,12 +71,14 @@ template <class K, class Real> struct QuantileEpilogue {
     mark(out, true);
   }
 
-  template <class Ranked> SEL_DEVICE void write(Ranked &&ranked, i64 out) const {
+  // Writes the targets first, first + step, ...
+  template <class Ranked>
+  SEL_DEVICE void write(Ranked &&ranked, i64 out, int first = 0, int step = 1) const {
     const bool spoilt = is_spoilt(ranked.has_missing());
     const auto total = ranked.total();
     const bool is_empty = total == 0 && !spoilt, writes = ranked.writes() && !is_empty;
     bool has_plain_zeros = false; // once that is known, a zero's bits need no search
-    for (int target = 0; target < query.count; ++target) {
+    for (int target = first; target < query.count; target += step) {
       const i64 own_out = afresh(out, target);
       const Position at = position(target, afresh(total, target));
       const K found = ranked.key_at(at.low), low = spoilt ? kMaxKey<K> : found;

@@ -13,10 +13,11 @@ struct Filtered {
 };
 
 // Quantiles of the elements that `where` leaves, each counted by its weight. With `starts`, a row
-// is several groups, each with results of its own and none with weights.
+// is several groups, each with results of its own.
 struct Quantiles : Select, Filtered {
-  Operand<const i64> starts; // optional, from GroupByLabel
-  Operand<const u32> order; // the same. Without it, the elements are in their groups' order already
+  Operand<const i64> starts; // optional, from GroupByLabel or CheckOffsets
+  Operand<const u32>
+      order;         // from the former. Without it, the elements are in their groups' order already
   Operand<u8> empty; // optional: whether nothing was valid. It lies as the results of one target do
   i64 groups = 1;
   i64 group_step;  // between the results of two groups

@@ -41,7 +41,7 @@ template <class K, class Real> struct SliceSearch<QuantileEpilogue<K, Real>> {
     pass.window = {0, asked.slices.last_valid_key()};
     pass.take(Measure::key, 0, pass.window.last);
     pass.weighs_all = pass.is_guess = weights.data != nullptr;
-    pass.weight_shift = weights.data ? guessed_shift(weights, asked.slice) : 0;
+    pass.weight_shift = weights.data ? guessed_shift(asked.slices, asked.slice) : 0;
     has_ranks = pass.only_totals = pass.is_detour = false;
     side = Searching::both;
   }
@@ -122,12 +122,14 @@ private:
     return false;
   }
 
-  static SEL_FN int guessed_shift(const Weights &weights, const Slice &slice) {
+  static SEL_FN int guessed_shift(const Slices<K> &slices, const Slice &slice) {
+    const Weights &weights = slices.weights;
     constexpr int kSamples = 16;
     u64 largest = 1;
 #pragma unroll 4
     for (int i = 0; i < kSamples; ++i) {
-      const u64 magnitude = weights.magnitude(slice.weights, slice.length * i / kSamples);
+      const u64 magnitude =
+          weights.magnitude(slice.weights, slices.index(slice, slice.length * i / kSamples));
       if (weights.codec.has_masses(magnitude)) largest = greatest(largest, magnitude);
     }
     return weights.codec.shift_for(largest);

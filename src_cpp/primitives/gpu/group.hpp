@@ -96,6 +96,19 @@ template <class G, class T> SEL_DEVICE T sub_group_scan(G &g, T value) {
   return value;
 }
 
+// partition_point for a whole sub-group, each of whose lanes makes one probe of a step.
+template <class G, class Index, class Before>
+SEL_DEVICE Index sub_group_partition_point(G &g, Index count, Before before) {
+  Index first = 0;
+  while (count > 0) {
+    const Index step = (count - 1) / kSubGroup + 1, ahead = step * (g.lane() + 1);
+    const bool passes = before(first + least(ahead, count) - 1) & (ahead <= count);
+    const Index passed = step * count_bits(g.ballot(passes));
+    first += passed, count = least(step - 1, count - passed);
+  }
+  return first;
+}
+
 // The sum over the items before this one. A barrier must come before `sums` is used again.
 template <class G, class T, class Sum>
 SEL_DEVICE T group_scan(G &g, T value, Sum (&sums)[kSubGroups]) {

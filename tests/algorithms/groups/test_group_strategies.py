@@ -10,14 +10,27 @@ import array_select as sel
 from array_select._engine.overrides import override
 
 
+def skewed_labels(check, rng):
+    """One group has most of the elements, and one has none."""
+    shape = tuple(n if a == check.axis else 1 for a, n in enumerate(check.x.shape))
+    labels = rng.choice([-1, 0, 1, 3, 4, 5], shape, p=[0.03, 0.02, 0.7, 0.2, 0.02, 0.03])
+    return labels.astype(pick(rng, "int8", "int16", "int32", "int64"))
+
+
+@ways
+def test_weighted_groups(device, way, width):
+    for check, rng in inputs(device, way, width, 6):
+        labels = skewed_labels(check, rng)
+        weights = rng.integers(0, 5, pick(rng, labels.shape, check.x.shape))
+        weights = weights.astype(pick(rng, "float32", "uint8", "int64"))
+        for method in ("inverted_cdf", "averaged_inverted_cdf"):
+            check.group_quantile(labels, pick(rng, 0.5, [0.1, 1]), pick(rng, 2, 5), method, weights)
+
+
 @ways
 def test_groups(device, way, width):
     for check, rng in inputs(device, way, width, 4):
-        shape = tuple(n if a == check.axis else 1 for a, n in enumerate(check.x.shape))
-        # One group has most of the elements, and one has none.
-        labels = rng.choice([-1, 0, 1, 3, 4, 5], shape, p=[0.03, 0.02, 0.7, 0.2, 0.02, 0.03])
-        labels = labels.astype(pick(rng, "int8", "int16", "int32", "int64"))
-        groups = pick(rng, 2, 5)
+        labels, groups = skewed_labels(check, rng), pick(rng, 2, 5)
         check.group_quantile(
             labels, pick(rng, 0.5, [0.1, 1]), groups, pick(rng, "linear", "nearest")
         )

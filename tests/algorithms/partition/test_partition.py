@@ -23,10 +23,11 @@ TUNING = {
 }
 
 
-def stable_order_of_classes(x, kth, axis):
+def stable_order_of_classes(x, kth, axis, descending=False):
     """Each pivot's value is a class, and so is each gap between them. NaNs are the greatest."""
     nans = oracle.is_nan(x)
     ranks = np.unique(np.where(nans, np.zeros((), x.dtype), x), return_inverse=True)[1]
+    ranks = -ranks if descending else ranks
     ranks = np.moveaxis(np.where(nans, x.size, ranks.reshape(x.shape)), axis, -1)[..., None]
     pivots = np.sort(ranks, -2)[..., kth, :].swapaxes(-1, -2)
     classes = (ranks >= pivots).sum(-1) + (ranks > pivots).sum(-1)
@@ -47,10 +48,20 @@ def test_each_class_keeps_the_order_of_the_input(device, facts, dtype):
         ("two_valued", (9, 700), 1, [5, 600]),
     ):
         x = patterns.make(pattern, shape, dtype)
-        check, order = Check(device, x), stable_order_of_classes(x, kth, axis)
-        with override(device=facts, **TUNING):
-            check.compare(sel.argpartition, (kth, axis), {}, order)
-            check.compare(sel.partition, (kth, axis), {}, np.take_along_axis(x, order, axis))
+        for options in ({}, {"descending": True}):
+            check, order = Check(device, x), stable_order_of_classes(x, kth, axis, **options)
+            with override(device=facts, **TUNING):
+                check.compare(sel.argpartition, (kth, axis), options, order)
+                values = np.take_along_axis(x, order, axis)
+                check.compare(sel.partition, (kth, axis), options, values)
+
+
+def test_a_short_descending_row_and_numpys_positional_arguments(library):
+    x = library.put(np.array([[3, np.nan, 9, 4]], np.float32))
+    assert library.get(sel.argpartition(x, 1, 1, "introselect", descending=True))[0, 1] == 3
+    assert library.get(sel.partition(x, 0, 1, "introselect", descending=True))[0, 0] == 9
+    assert library.get(sel.argsort(x, 1, "stable")).tolist() == [[0, 3, 2, 1]]
+    assert library.get(sel.sort(x, None, "quicksort"))[:3].tolist() == [3, 4, 9]
 
 
 @needs_host

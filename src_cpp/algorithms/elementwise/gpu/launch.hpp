@@ -102,6 +102,16 @@ void launch(B &backend, const Strategy &, const Job<op::PackKeys> &job) {
 }
 
 template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::PackColumns> &job) {
+  const op::PackColumns &request = job.request;
+  const i64 words = request.words(job.rows.length);
+  backend.items(PackColumnsKernel<K>{input_of<K>(job), static_cast<const K *>(request.least.data),
+                                     indices_of(request.packed), request.bits, request.per_word,
+                                     Slots(job.rows, words)},
+                job.rows.count * words);
+}
+
+template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::ConvertMembers> &job) {
   const Codec<K> codec(job.type, {});
   const K stand_in = codec.is_bool() ? K(1) : codec.decode(kMaxKey<K>);

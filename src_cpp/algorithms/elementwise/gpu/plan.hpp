@@ -9,7 +9,7 @@ namespace sel::elementwise {
 
 template <class R>
 concept Served = OneOf<R, op::Take, op::Copy, op::Fill, op::FillAround, op::Write, op::Truncate,
-                       op::PackKeys, op::ComplexKeys, op::ConvertMembers>;
+                       op::PackKeys, op::PackColumns, op::ComplexKeys, op::ConvertMembers>;
 
 struct Strategy {
   static constexpr auto kName = "elementwise";

@@ -134,7 +134,7 @@ template <class K> class SortedMasses : public SoleReader {
 public:
   SortedMasses(const Slices<K> &slices, const Slice &slice,
                const host_statistics::SliceSpace &space, bool skips_missing)
-      : row_(slices.elements(slice)), entries_(static_cast<Entry *>(space.keys)),
+      : slices_(slices), slice_(slice), entries_(static_cast<Entry *>(space.keys)),
         up_to_(static_cast<u64 *>(space.wide)) {
     u64 *magnitudes = static_cast<u64 *>(space.spare), largest = 0;
     const K last_valid = slices.last_valid_key();
@@ -169,9 +169,9 @@ public:
     return rank < total_ ? K(Packing<Entry>::key(entries_[place_of(rank)])) : kMaxKey<K>;
   }
   statistics::Element<K> locate(K, i64 rank) const {
-    const i64 index =
-        Packing<Entry>::index(entries_[rank == statistics::kFirstTie ? valid_ : place_of(rank)]);
-    return {row_.raw(index), index};
+    const Entry entry = entries_[rank == statistics::kFirstTie ? valid_ : place_of(rank)];
+    const i64 index = slices_.index(slice_, Packing<Entry>::index(entry));
+    return {slices_.raw(slice_, index), index};
   }
 
 private:
@@ -181,7 +181,8 @@ private:
     return std::upper_bound(up_to_, up_to_ + valid_, u64(rank)) - up_to_;
   }
 
-  Row<K> row_;
+  const Slices<K> &slices_;
+  const Slice &slice_;
   Entry *entries_;
   u64 *up_to_; // the mass up to each entry
   i64 valid_ = 0, total_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/ragged/gpu/quantiles.hpp"
 #include "algorithms/statistics/gpu/long_slices.hpp"
 #include "algorithms/statistics/gpu/on_chip.hpp"
 
@@ -23,6 +24,14 @@ void launch_short(B &backend, const Strategy &plan, const Slices<K> &slices,
   if (plan.items < kItems)
     return launch_as(std::type_identity<OnChip<K, least(kFewItems, kItems), Statistic>>{});
   launch_as(std::type_identity<OnChip<K, kItems, Statistic>>{});
+}
+
+template <class K, class Real, class B>
+void launch_stretches(B &backend, const Strategy &plan, const Job<op::Quantiles> &job,
+                      const QuantileEpilogue<K, Real> &quantiles) {
+  const ragged::QuantileResults<K, Real> results{quantiles, job.request.group_step};
+  ragged::launch_on_chip<ragged::Bare<K>>(backend, ragged::RaggedRows<K>(job), results,
+                                          *plan.stretches, plan.space(job, job.workspace).tiles);
 }
 
 template <class K, class Real, template <class, class> class Statistic, class B, class R>
@@ -56,8 +65,11 @@ template <class K, class B, Operation R>
 void launch(B &backend, const Strategy &plan, const Job<R> &job) {
   const Slices<K> slices = slices_of<K>(job);
   with_statistic<K>(job, [&](const auto &statistic) {
-    if (has_groups(job) || job.rows.length <= plan.short_length)
+    if (plan.stretches) {
+      if constexpr (std::same_as<R, op::Quantiles>) launch_stretches(backend, plan, job, statistic);
+    } else if (has_groups(job) || job.rows.length <= plan.short_length) {
       launch_short(backend, plan, slices, statistic);
+    }
     launch_long(backend, plan, job, slices, statistic);
   });
 }

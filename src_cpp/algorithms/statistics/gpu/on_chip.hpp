@@ -189,13 +189,12 @@ public:
 
   SEL_DEVICE Element<K> locate(K key, i64 rank) {
     const i64 lesser = this->team_.wide_sum(own_mass([&](int j) { return share_.keys[j] < key; }));
-    const u32 equal = mask_of(share_.keys, [&](K other) { return other == key; });
+    const u32 equal = share_.such_that([&](K other) { return other == key; });
     return this->element_with(rank == kFirstTie ? 0 : rank - lesser, [&](u32 index) SEL_INLINED {
-      const u32 before =
-          (index + this->team_.size - 1 - this->team_.member) >> lowest_bit(this->team_.size);
-      return own_mass([&, counted = equal & low_bits(least<u32>(before, N))](int j) {
-        return counted >> j & 1;
-      });
+      u32 counted = 0;
+      for (u32 rest = equal; rest != 0; rest &= rest - 1)
+        counted |= u32(share_.index(lowest_bit(rest)) < index) << lowest_bit(rest);
+      return own_mass([&](int j) { return counted >> j & 1; });
     });
   }
 
@@ -273,7 +272,7 @@ template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
   }
 
 private:
-  static constexpr bool kMayHaveGroups = !Weighs && requires { statistic.query; };
+  static constexpr bool kMayHaveGroups = requires { statistic.query; };
 
   SEL_FN i64 length_of(i64 number) const {
     return slices.segment(rows.divide(number).quotient).length;

@@ -4,8 +4,10 @@
 // alone.
 //
 //   short    a team reads it once, and sorts it on chip                              on_chip.hpp
-//   long     a work-group makes passes over it, for one target long_slices.hpp shared   several
-//   work-groups share each pass, and another launch advances it     long_slices.hpp
+//   long     a work-group makes passes over it, for one target                   long_slices.hpp
+//   shared   several work-groups share each pass, and another launch advances it long_slices.hpp
+//
+// If the slices are plain stretches of one array, the kernels of `ragged` sort the short ones.
 //
 // slice_portion.hpp loads the elements for all three, reader.hpp makes a pass, and survivors.hpp
 // shortens the later ones.
@@ -17,6 +19,7 @@
 //   reals.hpp                   the arithmetic of both
 #pragma once
 
+#include "algorithms/ragged/gpu/plan.hpp"
 #include "algorithms/statistics/pass.hpp"
 #include "algorithms/statistics/slices.hpp"
 #include "algorithms/statistics/thresholds.hpp"
@@ -43,6 +46,7 @@ struct Space {
   void *keys;     // [slot][part][capacity], theirs
   u32 *indices;   // the same
   u32 capacity;
+  ragged::TileList tiles;
   i64 bytes;
 };
 
@@ -63,7 +67,8 @@ struct Strategy {
   i64 shared_slices = 0; // that a row can have
   int parts = 1;         // work-groups to a shared slice
   int shared_passes;
-  u32 survivors = 0; // that each of those groups has room for
+  u32 survivors = 0;                            // that each of those groups has room for
+  std::optional<ragged::OnChipSizes> stretches; // if `ragged` sorts the short slices
 
   template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
 
@@ -77,6 +82,12 @@ struct Strategy {
     short_length = least<i64>(tuning[on_chip_slice_length], items * kChipGroup);
     team =
         chip_team_for(least(ceil_div(n, groups_of(task)), short_length), items, has_groups(task));
+    if constexpr (std::same_as<R, op::Quantiles>) {
+      if (ragged::is_ragged(task) && ragged::OnChipSizes::fits(task, targets_of(task))) {
+        stretches.emplace(task, machine, targets_of(task));
+        short_length = stretches->tile;
+      }
+    }
 
     long_length = greatest(short_length, 2 * tuning[shared_slice_part] - 1);
     if (has_groups(task)) long_length = greatest(long_length, n / tuning[shared_slice_ratio]);
@@ -111,6 +122,7 @@ struct Strategy {
     space.keys = arena.take(slots * parts * survivors * task.key_bytes());
     space.indices = arena.take<u32>(slots * parts * survivors);
     space.capacity = survivors;
+    space.tiles = stretches ? stretches->list(arena) : ragged::TileList{};
     space.bytes = arena.bytes();
     return space;
   }

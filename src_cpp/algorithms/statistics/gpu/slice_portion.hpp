@@ -60,12 +60,16 @@ public:
     with_width(weights.data, sizeof(Word) == 4 ? 4 : size_of(weights.type),
                [&](const auto *data) SEL_INLINED {
                  data += slice_.weights;
+                 if (slices_.order || stride.wraps) {
+                   return load(data, [&](int i) {
+                     return stride.wrapped(slices_.index(slice_, first_ + i));
+                   });
+                 }
+                 const i64 first = slice_.first + first_;
                  // As in Row::load. Under Intel's policy, one way more would also spill registers.
                  if (kPolicy.skips_loads && stride.is_unit())
-                   return load(data + first_, [](int i) { return i; });
-                 if (stride.wraps)
-                   return load(data, [&](int i) { return stride.wrapped(first_ + i); });
-                 load(data, [&](int i) { return (first_ + i) * stride.step; });
+                   return load(data + first, [](int i) { return i; });
+                 load(data, [&](int i) { return (first + i) * stride.step; });
                });
 #pragma unroll
     for (Word &magnitude : magnitudes) magnitude = weights.codec.magnitude(magnitude);

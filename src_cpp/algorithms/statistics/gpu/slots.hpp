@@ -22,23 +22,12 @@ template <class K> struct SliceSlots {
     const auto [rest, target] = targets.divide(slot);
     const auto [multiple, row] = rows.divide(rest);
     const i64 place = multiple * above;
-    Slice slice = slices.slice(row, group_at(g, place));
+    const i64 group = sub_group_partition_point(
+        g, slices.groups - 1, [&](i64 earlier) { return slices.starts[earlier + 1] <= place; });
+    Slice slice = slices.slice(row, group);
     const bool stands_for_it = place >= slice.first && place < slice.first + above;
     if (!stands_for_it || slice.length <= above || slice.length > up_to) slice.length = 0;
     return {slices, slice, int(target)};
-  }
-
-private:
-  // The group of elements that has this place of the row. Each lane makes one probe of a search.
-  template <class G> SEL_DEVICE i64 group_at(G &g, i64 place) const {
-    i64 first = 0;
-    for (i64 left = slices.groups; left > 1;) {
-      const i64 step = ceil_div(left, kSubGroup), ahead = step * (g.lane() + 1);
-      const bool has_begun = slices.starts[first + least(ahead, left)] <= place;
-      const i64 passed = step * count_bits(g.ballot(has_begun & (ahead < left)));
-      first += passed, left = least(step, left - passed);
-    }
-    return first;
   }
 };
 

@@ -17,12 +17,15 @@ namespace sel::host_top_k {
 
 constexpr int kGlance = 64; // keys that are compared with the limit at once
 
+// The entries that one thread holds: after a purge, k more and a glance may come in.
+constexpr i64 room_for(i64 k) { return 2 * k + kGlance + kGlance / 2; }
+
 struct Strategy : RowSchedule {
   static constexpr auto kName = "host_top_k";
   static constexpr TopOrder kTopOrder = TopOrder::as_asked;
   static constexpr bool kReadsLengths = true;
 
-  i64 room;       // entries that one thread holds: after a purge, k more and a glance may come in
+  i64 room;
   i64 tail_ratio; // a stretch of so many times the keys that fit there takes a limit from its end
   i64 pass_ratio; // and looks for a closer one if more than one key in so many passes
   i64 pile_ratio; // a shorter one takes the closer one at once, if it has so many times k
@@ -34,9 +37,8 @@ struct Strategy : RowSchedule {
 
   Strategy(const Task<op::TopK> &task, const Machine &machine)
       : RowSchedule(task, machine, sorts(task, machine) || has_long_stretches(task, machine)),
-        room(2 * task.request.k + kGlance + kGlance / 2),
-        tail_ratio(machine.tuning[host_tail_ratio]), pass_ratio(machine.tuning[host_pass_ratio]),
-        pile_ratio(machine.tuning[host_pile_ratio]) {
+        room(room_for(task.request.k)), tail_ratio(machine.tuning[host_tail_ratio]),
+        pass_ratio(machine.tuning[host_pass_ratio]), pile_ratio(machine.tuning[host_pile_ratio]) {
     const i64 n = task.rows.length;
     const int sharers = split ? threads : 1;
     if (!sorts(task, machine)) {

@@ -2,7 +2,7 @@
 #include "algorithms/sort/cpu/adaptive_sort/coarse-inl.hpp"
 #include "algorithms/sort/cpu/adaptive_sort/presorted-inl.hpp"
 #include "algorithms/sort/cpu/adaptive_sort/sort_row-inl.hpp"
-#include "algorithms/top_k/cpu/plan.hpp"
+#include "algorithms/top_k/cpu/stream_row-inl.hpp"
 #include "algorithms/top_k/lengths.hpp"
 #include "primitives/cpu/keys.hpp"
 #include "primitives/cpu/rows-inl.hpp"
@@ -151,6 +151,18 @@ void top_k_row(const host_top_k::Strategy &plan, i64 k, bool by_index, const Row
   }
 }
 
+template <class K>
+void stream_row(const host_top_k::Strategy &plan, i64 k, bool by_index, bool is_narrow,
+                const RowTask<K> &task) {
+  if (is_narrow) return top_k_row<K, u64>(plan, k, by_index, task);
+  top_k_row<K, hwy::uint128_t>(plan, k, by_index, task);
+}
+
+template void stream_row(const host_top_k::Strategy &, i64, bool, bool, const RowTask<u8> &);
+template void stream_row(const host_top_k::Strategy &, i64, bool, bool, const RowTask<u16> &);
+template void stream_row(const host_top_k::Strategy &, i64, bool, bool, const RowTask<u32> &);
+template void stream_row(const host_top_k::Strategy &, i64, bool, bool, const RowTask<u64> &);
+
 // Puts the first k of the row's stable order in index order, by one pass over the row.
 template <class K> void order_by_index(const Row<K> &row, i64 k, u64 *order) {
   const i64 last = order[k - 1];
@@ -217,11 +229,7 @@ template <class K> void run_strategy(const host_top_k::Strategy &plan, const Job
     const i64 k = least(job.request.k, task.row.length);
     for (i64 j = k; j < job.request.k; ++j) task.output.indices.set(j, j);
     if (k == 0 || (plan.tries_presorted && top_k_of_presorted(k, by_index, task))) return;
-    if (plan.packs_narrow(job)) {
-      top_k_row<K, u64>(plan, k, by_index, task);
-    } else {
-      top_k_row<K, hwy::uint128_t>(plan, k, by_index, task);
-    }
+    stream_row(plan, k, by_index, plan.packs_narrow(job), task);
   });
 }
 

@@ -1,4 +1,5 @@
 // The strategy is described in plan.hpp.
+#include "algorithms/select/cpu/bracket/bracket_row-inl.hpp"
 #include "algorithms/select/cpu/bracket/plan.hpp"
 #include "algorithms/select/cpu/shortcuts-inl.hpp"
 #include "primitives/cpu/selector-inl.hpp"
@@ -157,6 +158,21 @@ void bracket_row(const RowTask<K> &task, const Sampling &sampling,
   };
   epilogue.write(SettledRow(task, valid, settle), task.row, task.out, out_step);
 }
+
+template void bracket_row(const RowTask<u8> &, const Sampling &, const Epilogue<u8, float> &, i64);
+template void bracket_row(const RowTask<u8> &, const Sampling &, const Epilogue<u8, double> &, i64);
+template void bracket_row(const RowTask<u16> &, const Sampling &, const Epilogue<u16, float> &,
+                          i64);
+template void bracket_row(const RowTask<u16> &, const Sampling &, const Epilogue<u16, double> &,
+                          i64);
+template void bracket_row(const RowTask<u32> &, const Sampling &, const Epilogue<u32, float> &,
+                          i64);
+template void bracket_row(const RowTask<u32> &, const Sampling &, const Epilogue<u32, double> &,
+                          i64);
+template void bracket_row(const RowTask<u64> &, const Sampling &, const Epilogue<u64, float> &,
+                          i64);
+template void bracket_row(const RowTask<u64> &, const Sampling &, const Epilogue<u64, double> &,
+                          i64);
 
 template <class K>
 void run_strategy(const host_bracket::Strategy &plan, const Job<op::Select> &job) {

@@ -13,7 +13,6 @@ struct Strategy : RowSchedule {
   static constexpr auto kName = "host_quickselect";
 
   bool sorts;
-  i64 row_bytes; // of the scratch, ahead of the sort's own
   host_adaptive_sort::SortSizes sorter;
 
   // An element's index is lost in the sort. And a sort of the whole array can share a long row
@@ -28,7 +27,7 @@ struct Strategy : RowSchedule {
   Strategy(const Task<op::Select> &task, const Machine &machine)
       : RowSchedule(task, machine, false), sorter(task, machine.tuning, 1, true) {
     sorts = has_many_targets(task, machine.tuning);
-    row_bytes = round_up(task.rows.length * task.key_bytes(), kWorkspaceAlignment);
+    const i64 row_bytes = round_up(task.rows.length * task.key_bytes(), kWorkspaceAlignment);
     scratch_bytes = row_bytes + (sorts ? sorter.space(nullptr).bytes : 0);
   }
 

@@ -123,7 +123,8 @@ void sort_coarsely(const SortSizes &sizes, const Space &space, const RowTask<K> 
   });
 }
 
-template <class K> void sort_row(const SortSizes &sizes, const RowTask<K> &task) {
+// The values, or if the task has none its indices.
+template <class K> void sort_row_for_one(const SortSizes &sizes, const RowTask<K> &task) {
   const Space space = sizes.space(task.scratch);
   if (task.row.length >= host_adaptive_sort::kProbedLength) {
     const Probe<K> probe(task.row);
@@ -154,15 +155,20 @@ template <class K> void sort_row(const SortSizes &sizes, const RowTask<K> &task)
 template <class K> void sort_row_for_both(const SortSizes &sizes, RowTask<K> task) {
   const Output<K> output = task.output;
   task.output = {nullptr, output.indices};
-  sort_row(sizes, task);
+  sort_row_for_one(sizes, task);
   if (task.row.length * i64(sizeof(K)) > sizes.gathered_bytes || task.row.codec.is_bool()) {
     task.output = {output.values, {}};
-    return sort_row(sizes, task);
+    return sort_row_for_one(sizes, task);
   }
   with_index_array(output.indices, [&](const auto *indices) {
     const Row<K> row = task.row;
     for (i64 i = 0; i < row.length; ++i) output.values[i] = row.raw(never_gathered(indices[i]));
   });
+}
+
+template <class K> void sort_row(const SortSizes &sizes, const RowTask<K> &task) {
+  if (task.output.values && task.output.indices) return sort_row_for_both(sizes, task);
+  sort_row_for_one(sizes, task);
 }
 
 template void sort_row(const SortSizes &, const RowTask<u8> &);
@@ -174,11 +180,7 @@ template void sort_row(const SortSizes &, const RowTask<u64> &);
 
 template <class K>
 void run_strategy(const host_adaptive_sort::Strategy &plan, const Job<op::Sort> &job) {
-  for_each_row<K>(plan, job, [&](const RowTask<K> &task) {
-    if (task.output.values && task.output.indices)
-      return sorting::sort_row_for_both(plan.sizes, task);
-    sorting::sort_row(plan.sizes, task);
-  });
+  for_each_row<K>(plan, job, [&](const RowTask<K> &task) { sorting::sort_row(plan.sizes, task); });
 }
 
 } // namespace sel::HWY_NAMESPACE

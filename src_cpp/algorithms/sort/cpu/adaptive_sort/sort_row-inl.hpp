@@ -11,7 +11,7 @@
 
 namespace sel::HWY_NAMESPACE::sorting {
 
-// Writes the task's values, or if it has none its indices.
+// Writes the task's values, its indices, or both.
 template <class K>
 void sort_row(const host_adaptive_sort::SortSizes &sizes, const RowTask<K> &task);
 

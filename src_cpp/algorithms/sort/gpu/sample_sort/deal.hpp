@@ -123,7 +123,10 @@ template <class K, class E> struct DealInput {
     const Share<N> share{(count - before + Share<N>::kStretch - 1) / Share<N>::kStretch,
                          source.load(raws, i64(first) + before, g.lane(), kSubGroup)};
     local.dealer.prepare(g, level, row);
-    if (!kIndexed<E> && tallies) tally_sub_group(g, input.codec, raws, share.real, local.tallies);
+    if (!kIndexed<E> && tallies) {
+      const Tally tally = tally_sub_group(g, input.codec, raws, share.real);
+      if (g.lane() == 0) local.tallies[g.sub_group()] = tally;
+    }
     input.codec.encode(raws, keys, Unrolled<N>{});
     const auto entry = [&](int j, u32 small) SEL_INLINED {
       return E::of(keys[j], afresh(first + before + g.lane(), small) + j * kSubGroup);

@@ -19,9 +19,9 @@ template <class K> SEL_FN Tally kind_of(const Codec<K> &codec, K key) {
   return key == codec.flip ? kZero : key == codec.nan_key ? kNan : 0;
 }
 
+// Of the first `real` elements of each lane.
 template <class G, class K, int N>
-SEL_DEVICE void tally_sub_group(G &g, const Codec<K> &codec, const K (&raws)[N], int real,
-                                Tally (&tallies)[kSubGroups]) {
+SEL_DEVICE Tally tally_sub_group(G &g, const Codec<K> &codec, const K (&raws)[N], int real) {
   // Doubling drops the sign, and subtracting 1 wraps a zero round to the top. So only zeros and
   // NaNs come out at or above twice infinity.
   K extreme = 0;
@@ -37,8 +37,7 @@ SEL_DEVICE void tally_sub_group(G &g, const Codec<K> &codec, const K (&raws)[N],
       loses |= (kind != 0) & (raws[j] != (kind == kZero ? K(0) : codec.quiet_nan));
     }
   }
-  own = g.sum(own) | (g.ballot(loses) != 0 ? kLosesBits : 0);
-  if (g.lane() == 0) tallies[g.sub_group()] = own;
+  return g.sum(own) | (g.ballot(loses) != 0 ? kLosesBits : 0);
 }
 
 SEL_FN Tally sum_of(const Tally (&tallies)[kSubGroups]) {
@@ -48,58 +47,42 @@ SEL_FN Tally sum_of(const Tally (&tallies)[kSubGroups]) {
   return sum;
 }
 
-// A group takes a chunk of a row's tiles, and reads only those that lose bits.
-template <class K> struct Restore {
-  static constexpr int kResident = 4;
+// In local memory: what a group does for some tiles of one row.
+template <class K> class Restorer {
+public:
+  static constexpr int kWhole = kTile<BareKey<Shuffled<K>>>;
 
-  Input<K> input;
-  K *values;
-  const Tally *tallies;
-  i64 tallies_per_row;
-  Divisor chunks; // to a row
-  u32 chunk_tiles;
-
-  struct Local {
-    Votes votes;
-    TeamLocal team;
-    u32 sums[2][kSubGroups];
-  };
-
-  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    const auto [index, chunk] = chunks.divide(g.index());
-    const Tally *own = tallies + index * tallies_per_row;
-    const u32 first = u32(chunk) * chunk_tiles;
-    const u32 end = least(first + chunk_tiles, u32(ceil_div(input.rows.length, kWhole)));
-    bool loses = false;
-    for (u32 tile = first + g.id(); tile < end; tile += kGroup) loses |= loses_bits(own[tile]);
-    if (!local.votes.any(g, loses)) return;
-
-    const Origin origin = input.rows.origin(index);
-    const Row<K> row = input.row(origin);
-    K *const out = values + origin.out;
+  // For the tiles [first, end), of which it reads only those that lose bits. `tallies` has all of
+  // the row's, and `out` is the sorted row.
+  template <class G>
+  SEL_DEVICE void restore(G &g, const Row<K> &row, const Tally *tallies, u32 first, u32 end, K *out,
+                          i64 out_step) {
     // Items 0 and 1 of each pair find where the zeros and the NaNs begin. Other groups may be
     // writing there, but they change no key.
     const K wanted = g.lane() % 2 ? row.codec.nan_key : row.codec.flip;
-    const u32 lesser = partition_point(u32(row.length), [&](u32 i) {
-      return row.codec.encode(out[i * input.rows.out_step]) < wanted;
-    });
+    const u32 lesser = partition_point(
+        u32(row.length), [&](u32 i) { return row.codec.encode(out[i * out_step]) < wanted; });
     Next next{0, 0};
 #pragma unroll 4
-    for (u32 tile = g.id(); tile < first; tile += kGroup) next.pass(own[tile]);
-    Team<G> team(g, local.team, kGroup);
+    for (u32 tile = g.id(); tile < first; tile += kGroup) next.pass(tallies[tile]);
+    Team<G> team(g, team_, kGroup);
     next = {g.shuffle(lesser, 0) + team.sum(next.zero), g.shuffle(lesser, 1) + team.sum(next.nan)};
 
     for (u32 tile = first; tile < end; ++tile) {
-      const Tally tally = own[tile];
+      const Tally tally = tallies[tile];
       Next in_tile = next;
       next.pass(tally);
       for (int part = 0; part < (loses_bits(tally) ? afresh(kParts, tile) : 0); ++part)
-        copy(g, local.sums[part % 2], row, i64(tile) * kWhole + part * N * kGroup, in_tile, out);
+        copy(g, sums_[part % 2], row, i64(tile) * kWhole + part * N * kGroup, in_tile, out,
+             out_step);
     }
   }
 
 private:
-  static constexpr int kWhole = kTile<BareKey<K>>, kParts = 4, N = kWhole / kGroup / kParts;
+  static constexpr int kParts = 4, N = kWhole / kGroup / kParts;
+
+  TeamLocal team_;
+  u32 sums_[2][kSubGroups];
 
   // The ranks of the next zero and the next NaN.
   struct Next {
@@ -111,7 +94,7 @@ private:
   // Each sub-group takes a stretch of the elements from `start` on.
   template <class G>
   SEL_DEVICE void copy(G &g, u32 (&sums)[kSubGroups], const Row<K> &row, i64 start, Next &next,
-                       K *out) const {
+                       K *out, i64 out_step) {
     Row<K> plain = row;
     plain.codec = {};
     K raws[N];
@@ -129,9 +112,41 @@ private:
       const u32 rank = kinds[j] == kZero ? own.zero + count_bits(zeros & low_bits(g.lane()))
                                          : own.nan + count_bits(nans & low_bits(g.lane()));
       // The rank can be too great only if the input has changed since it was dealt.
-      if (kinds[j] != 0 && rank < row.length) out[rank * input.rows.out_step] = raws[j];
+      if (kinds[j] != 0 && rank < row.length) out[rank * out_step] = raws[j];
       own.zero += count_bits(zeros), own.nan += count_bits(nans);
     }
+  }
+};
+
+// A group takes a chunk of a row's tiles.
+template <class K> struct Restore {
+  static constexpr int kResident = 4;
+
+  Input<K> input;
+  K *values;
+  const Tally *tallies;
+  i64 tallies_per_row;
+  Divisor chunks; // to a row
+  u32 chunk_tiles;
+
+  struct Local {
+    Votes votes;
+    Restorer<K> restorer;
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    const auto [index, chunk] = chunks.divide(g.index());
+    const Tally *own = tallies + index * tallies_per_row;
+    const u32 first = u32(chunk) * chunk_tiles;
+    const u32 end =
+        least(first + chunk_tiles, u32(ceil_div(input.rows.length, Restorer<K>::kWhole)));
+    bool loses = false;
+    for (u32 tile = first + g.id(); tile < end; tile += kGroup) loses |= loses_bits(own[tile]);
+    if (!local.votes.any(g, loses)) return;
+
+    const Origin origin = input.rows.origin(index);
+    local.restorer.restore(g, input.row(origin), own, first, end, values + origin.out,
+                           input.rows.out_step);
   }
 };
 

@@ -1,0 +1,164 @@
+// The first kernel. A sub-group goes through its share of the rows in *rounds*. A round lists any
+// long rows at its start for tiles.hpp, and then sorts as many short rows as the lanes hold.
+//
+// Those rows are one stretch of the array, so they pass through local memory in their own layout,
+// and all loads and stores coalesce. A row of n elements gets ceil(n / N) neighbouring lanes. Each
+// sorts its N in registers, and then pairs of runs merge within each row.
+#pragma once
+
+#include "algorithms/ragged/gpu/load.hpp"
+#include "primitives/gpu/merge_tile.hpp"
+#include "primitives/gpu/walk.hpp"
+
+namespace sel::ragged {
+
+// Lane l knows the row first_row + l. It also has a part of some row to sort.
+struct Round {
+  // The same in all lanes.
+  u32 first_row;
+  int listed, rows; // the first `listed` of the rows are long
+  u32 start;        // of the short rows, in the array
+  int elements;     // that they have
+  int first_slot;   // where they lie in local memory
+
+  struct Stretch {
+    int offset; // from the round's start
+    u32 length;
+  } known;
+
+  struct Part : Stretch { // which is that of the whole row. An idle lane's is empty
+    int lane;             // that knows the row
+    int member, members;  // among the row's lanes
+  } part;
+};
+
+// `Results` is one of the types in results.hpp.
+template <class K, class E, class Results> struct SortShortRows {
+  static constexpr int N = kPolicy.merge_items(sizeof(E));
+  static constexpr int kResident = 4;
+
+  RaggedRows<K> rows;
+  Results results;
+  OnChipSizes sizes;
+  TileList list;
+
+  using Local = MergeTile<E, N, true>;
+
+  template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
+    const i64 from = Walker::number(group) * sizes.share, to = from + sizes.share;
+    results.write_outside(group, rows, from, to, sizes.row_weight);
+    u32 first_row = u32(sub_group_partition_point(group, rows.count, [&](i64 row) {
+      return rows.work_before(row, sizes.row_weight) < from;
+    }));
+    for (;;) {
+      G g = group.afresh(first_row >> 2);
+      const Round round = next_round(g, first_row, to);
+      if (round.rows == 0) return;
+      const bool loses_bits = round.elements != 0 && load(g, local, round);
+      g.sub_barrier();
+      sort(g, local, round);
+      results.write_round(g, rows, local, round, loses_bits);
+      g.sub_barrier();
+      first_row += round.rows;
+    }
+  }
+
+private:
+  // The number of lanes before the first one with this condition.
+  template <class G> static SEL_DEVICE int lanes_before(G &g, bool condition) {
+    return lowest_bit(g.ballot(condition) | ~low_bits(kSubGroup));
+  }
+
+  // The sub-group's rows are those that begin before `to` of the work.
+  template <class G> SEL_DEVICE Round next_round(G &g, u32 first_row, i64 to) const {
+    const i64 row = least(i64(first_row) + g.lane(), rows.count);
+    const u32 begin = u32(rows.starts[row]), end = u32(rows.starts[least(row + 1, rows.count)]);
+    const u32 length = end - begin;
+    const bool is_own = (row < rows.count) & (begin + row * sizes.row_weight < to);
+    const bool is_long = length > u32(sizes.short_length);
+    const int lanes = is_own && !is_long ? int(length + N - 1) / N : 0;
+    const int lanes_up_to = sub_group_scan(g, lanes);
+
+    Round round{first_row, lanes_before(g, !(is_own & is_long))};
+    round.rows = lanes_before(g, g.lane() >= round.listed &&
+                                     (!is_own | is_long | (lanes_up_to > kSubGroup)));
+    if (g.lane() < round.listed) list_tiles(g, {u32(row), begin, length, 0});
+    const int last = greatest(round.rows - 1, 0);
+    const u32 round_end = g.shuffle(end, last),
+              first_begin = g.shuffle(begin, least(round.listed, last));
+    round.start = round.listed < round.rows ? first_begin : round_end;
+    round.elements = int(round_end - round.start);
+    round.first_slot = g.sub_group() * kSubGroup * N;
+    round.known = {int(begin - round.start), length};
+
+    int knower = 0;
+#pragma unroll
+    for (int step = kSubGroup / 2; step > 0; step /= 2)
+      knower += g.shuffle(lanes_up_to, knower + step - 1) <= g.lane() ? step : 0;
+    const int members = g.shuffle(lanes, knower);
+    const int member = g.lane() - g.shuffle(lanes_up_to, knower) + members;
+    const Round::Stretch stretch{g.shuffle(round.known.offset, knower), g.shuffle(length, knower)};
+    if (knower < round.rows && member < members) round.part = {stretch, knower, member, members};
+    return round;
+  }
+
+  template <class G> SEL_DEVICE void list_tiles(G &g, Tile tile) const {
+    const u32 tiles = (tile.row_length - 1) / tile_of(sizeof(E)) + 1;
+    if (tiles > 1 && !Results::kMerges) return;
+    if (tiles > 1) g.global_max(&list.counts->most_tiles, tiles);
+    Tile *const listed = list.tiles + g.global_add(&list.counts->listed, tiles);
+    for (; tile.number < tiles; ++tile.number) listed[tile.number] = tile;
+  }
+
+  // Returns whether any element has bits that its key has lost.
+  template <class G> SEL_DEVICE bool load(G &g, Local &local, const Round &round) const {
+    const Share<N> share{(round.elements + Share<N>::kStretch - 1) / Share<N>::kStretch,
+                         (round.elements - g.lane() + kSubGroup - 1) / kSubGroup};
+    E entries[N];
+    const Tally tally = load_entries(
+        g, rows, share, [&](int j) SEL_INLINED { return round.start + g.lane() + j * kSubGroup; },
+        round.start, results.needs_bits(rows), entries);
+    share.for_each([&](int j) SEL_INLINED {
+      local[round.first_slot + g.lane() + j * kSubGroup] = entries[j];
+    });
+    return sample_sort::loses_bits(tally);
+  }
+
+  // It ends with a barrier.
+  template <class G> static SEL_DEVICE void sort(G &g, Local &local, const Round &round) {
+    const Round::Part &part = round.part;
+    const int longest = int(g.max(part.length)), length = int(part.length);
+    const int row_slot = round.first_slot + part.offset, first = row_slot + part.member * N;
+    const Share<N> share{(longest + Share<N>::kTurn - 1) / Share<N>::kTurn,
+                         length - part.member * N};
+    E entries[N];
+#pragma unroll
+    for (E &entry : entries) entry = E::last();
+    share.for_each([&](int j) SEL_INLINED {
+      const E entry = local[j < share.real ? first + j : row_slot];
+      entries[j] = j < share.real ? entry : E::last();
+    });
+    if (share.turns <= 1) {
+      sort_network<0, Share<N>::kTurn>(entries, OrderByLess{});
+    } else {
+      sort_network<0, N>(entries, OrderByLess{});
+    }
+    bool has_new = true;
+    for (int run = 1;; run *= 2) {
+      g.sub_barrier();
+      share.for_each([&](int j) SEL_INLINED {
+        if (has_new && j < share.real) local[first + j] = entries[j];
+      });
+      g.sub_barrier();
+      if (run * N >= longest) break;
+      const int pair = part.member & ~(2 * run - 1);
+      has_new = pair + run < part.members;
+      if (has_new) {
+        local.merge(entries, row_slot + pair * N, row_slot + (pair + run) * N,
+                    row_slot + least((pair + 2 * run) * N, length), (part.member - pair) * N);
+      }
+    }
+  }
+};
+
+} // namespace sel::ragged
