@@ -1,6 +1,7 @@
 """Released programs keep working: api.txt may gain lines and keywords, but lose none."""
 
 import inspect
+import operator
 from pathlib import Path
 
 import pytest
@@ -11,9 +12,7 @@ RELEASED = Path(__file__).with_name("api.txt").read_text().splitlines()
 
 
 def resolved(name):
-    return (
-        getattr(sel.lowlevel, name.removeprefix("lowlevel.")) if "." in name else getattr(sel, name)
-    )
+    return operator.attrgetter(name)(sel)
 
 
 @pytest.mark.parametrize("line", RELEASED, ids=lambda line: line.partition("(")[0])
@@ -31,5 +30,7 @@ def test_signature_is_not_narrowed(line):
 
 
 def test_every_public_name_is_recorded():
-    names = {*sel.__all__, *(f"lowlevel.{name}" for name in sel.lowlevel.__all__)} - {"lowlevel"}
+    modules = {"lowlevel", "ragged"}
+    names = {f"{module}.{name}" for module in modules for name in resolved(module).__all__}
+    names |= set(sel.__all__) - modules
     assert names == {line.partition("(")[0] for line in RELEASED}

@@ -68,6 +68,27 @@ def test_memory_of_partitions_distinct_values_and_ranks(facts, dtype):
         assert plan.workspace_bytes <= share * x.nbytes + FIXED + per_thread, function.__name__
 
 
+@needs_host
+@pytest.mark.parametrize("facts", [H100, CPU], ids=["gpu", "cpu"])
+@pytest.mark.parametrize("size", [2**18, 2**28])
+@pytest.mark.parametrize("length", [1, 12, 5000])
+def test_memory_of_ragged_rows(facts, size, length):
+    x, rows = np.empty(size, np.float32), size // length
+    offsets, labels = np.empty(rows + 1, np.int32), np.empty(size, np.int32)
+    for share, function, *args, options in (
+        (1.1, sel.ragged.sort, offsets, {}),
+        (4.1, sel.ragged.argsort, offsets, {}),
+        (0.1, sel.ragged.top_k, offsets, 32, {}),
+        (0.1, sel.ragged.median, offsets, {}),
+        (0.2, sel.ragged.quantile, offsets, [0.05, 0.25, 0.5, 0.75, 0.95], {}),
+        (1.1 + facts.is_cpu, sel.group_top_k, labels, 8, {"groups": rows}),
+    ):
+        with override(device=facts):
+            plan = sel.explain(function, x, *args, **options)
+        fixed = FIXED + 16 * rows + (facts.compute_units * 2**19 if facts.is_cpu else 0)
+        assert plan.workspace_bytes <= share * x.nbytes + fixed, function.__name__
+
+
 @pytest.mark.unguarded
 def test_an_impossible_allocation_is_a_prompt_error(library):
     one = library.put(np.ones(1, np.float32))

@@ -25,7 +25,13 @@ def run_examples(text, name, names):
 
 
 @pytest.mark.parametrize(
-    "function", [f for name in sel.__all__ if inspect.isfunction(f := getattr(sel, name))]
+    "function",
+    [
+        function
+        for module in (sel, sel.ragged)
+        for name in module.__all__
+        if inspect.isfunction(function := getattr(module, name))
+    ],
 )
 def test_docstring(function):
     run_examples(function.__doc__, function.__name__, {"np": np, "sel": sel})
@@ -67,7 +73,7 @@ def test_the_reference_has_every_public_name():
 
 
 def test_the_readme_names_every_array_function():
-    named = re.findall(r"`(\w+)`", (ROOT / "README.md").read_text())
+    named = re.findall(r"`([\w.]+)`", (ROOT / "README.md").read_text())
     assert not set(ARRAY_FUNCTIONS) - set(named)
 
 

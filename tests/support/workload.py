@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import patterns
 import stack_oracle
+from ragged_oracle import RaggedCheck, offsets_of
 from sampling_oracle import check_keep_top, check_top_k
 from stack_support import StackCheck
 from strategy_cases import longest
@@ -23,6 +24,7 @@ from array_select._check.cases import (
     KERNEL_CASES,
     MODES,
     QUANTILES,
+    RAGGED,
     ROLLS,
     SELECTS,
     SORTS,
@@ -64,6 +66,8 @@ def exercise(check, strategy, axis, length):
         shares = np.linspace(0, 1, check.x.shape[1 - axis])
         for k, p in ((7, shares), (length // 2, None), (length // 2, 0.9)):
             check_keep_top(check.library, check.x, k, p, axis, strategy=strategy)
+    if strategy in RAGGED:
+        exercise_ragged(check.library, check.x.ravel()[: 2 * length], length)
     if strategy in MODES:
         exercise_modes(check.library, check.x, axis)
     if strategy in ROLLS + FILTERS and fits(strategy, 8 * check.x.itemsize, length):
@@ -79,6 +83,18 @@ def exercise_windows(library, strategy, x, axis, side):
         footprint = roundest(side)
         check.filter(footprint, mode="mirror" if axis else "constant")
         check.filter(footprint, None if x.dtype.kind in "biu" else 90)
+
+
+def exercise_ragged(library, x, longest):
+    check = RaggedCheck(library, x, offsets_of([*range(0, 60, 3), 700, 0, longest, 300, 5000], 9))
+    check.sorts()
+    check.top_k(5)
+    check.top_k(4500, sorted=False)
+    check.quantile([0.1, 0.5], "linear")
+    check.quantile(0.5, "lower", nodata=1)
+    labels = library.put(np.arange(x.size) % 7 // 3 - 1)
+    indices = library.get(sel.group_top_k(check.arrays[0], labels, 1, groups=1).indices)
+    assert indices[0, 0] % 7 // 3 == 1
 
 
 def exercise_modes(library, x, axis):
@@ -98,6 +114,7 @@ def exercise_summaries(library, x, axis):
     check.sigma_clipped_stats(sigma_upper=1.5, stdfunc="mad_std")
     labels = np.expand_dims(rng.choice([-1, 0, 2], x.shape[axis], p=[0.1, 0.8, 0.1]), 1 - axis)
     check.group_quantile(labels, 0.5, 3, "nearest")
+    check.group_quantile(labels, 0.5, 3, "inverted_cdf", counts)
     StackCheck(library, x.take([0], 1 - axis), axis).group_quantile(labels, 0.5, 3, "linear")
 
 
@@ -121,6 +138,9 @@ def exercise_steps(library, dtype):
     check = Check(library, patterns.make("some_nan", (3, 700), dtype))
     wanted = {"return_index": True, "return_inverse": True, "return_counts": True}
     check.compare(sel.unique, (), wanted, np.unique(check.x, **wanted))
+    table = np.nan_to_num(check.x[:, :40]).T[np.arange(100) ** 2 % 40]
+    rows = sel.unique(library.put(table), axis=0, equal_nan=False)
+    assert_same(library.get(rows), np.unique(table, axis=0))
     check_top_k(library, check.x, 9, np.array([0 if is_on_host(library) else -1, 5, 900]))
     exercise_indices(check)
 
