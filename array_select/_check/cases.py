@@ -47,7 +47,6 @@ DEALT = {"host_deal_length": 0}  # host_adaptive_sort deals a row of any length
 SHARED_SLICES = {
     "on_chip_slice_length": 64,
     "shared_slice_part": 256,
-    "shared_slice_ratio": 4,
 }  # work-groups share a slice
 SHARED_TOP_P = {"top_p_part": 500, "top_p_groups_per_unit": 2}  # groups share a row
 DIGESTS = {"cached_buckets": 0}  # isin makes them, however few its members

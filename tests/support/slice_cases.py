@@ -16,7 +16,6 @@ NO_SORT = {**NO_LANES, "host_slice_sort_length": 0}
 SHARED_SLICES = {
     "on_chip_slice_length": 8,
     "shared_slice_part": 16,
-    "shared_slice_ratio": 4,
     "shared_clip_rounds": 2,
 }
 QUEUES = {"host_open_groups": 0}

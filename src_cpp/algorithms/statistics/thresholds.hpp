@@ -10,11 +10,6 @@ SEL_THRESHOLD(on_chip_slice_length, 4096);
 // Several work-groups share a slice if its length >= 2 * shared_slice_part, and take at least
 // shared_slice_part elements each.
 SEL_THRESHOLD(shared_slice_part, 16384);
-// With groups of elements, it also needs length > n / shared_slice_ratio,
-SEL_THRESHOLD(shared_slice_ratio, 32);
-// and has parts <= shared_group_parts, since so many are launched for each slice that could be
-// shared.
-SEL_THRESHOLD(shared_group_parts, 64);
 // They share min(rounds, shared_clip_rounds) rounds of clipping. One of them makes any others
 // alone.
 SEL_THRESHOLD(shared_clip_rounds, 16);

@@ -8,7 +8,7 @@ namespace sel {
 
 // Items start their runs N apart, and rows a power of two apart, which would put them all in one
 // bank. So the slots are scrambled, or if there is room, `Padded`, which takes fewer instructions
-// and keeps aligned blocks of 16 together.
+// and keeps aligned blocks of 16 together. An odd N needs neither.
 template <class E, int N, bool Padded = false> struct MergeTile {
   static constexpr u32 kPeriod = sizeof(E) == 8 ? 16 : 32; // of the padding
   // An item that takes fewer than N entries takes a multiple of this.
@@ -22,6 +22,7 @@ template <class E, int N, bool Padded = false> struct MergeTile {
   };
 
   SEL_DEVICE E &operator[](u32 slot) {
+    if constexpr (N % 2) return slots[slot];
     return slots[Padded ? padded(slot) : slot ^ ((slot / N ^ slot / (N * N)) & (N - 1))];
   }
 

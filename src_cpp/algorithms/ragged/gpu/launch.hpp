@@ -29,8 +29,7 @@ void launch_with(B &backend, const Strategy &plan, const Job<op::RaggedSort> &jo
       output, k, {buffer(0), buffer(1), u32(plan.pitch), k != 0 ? k : kMaxKey<u32>}};
   launch_on_chip<E>(backend, rows, results, plan.sizes, space.list);
 
-  // With an even number, half of the groups would get only the tiles' second halves.
-  const u32 groups = u32(plan.sizes.groups) | 1;
+  const u32 groups = u32(plan.merge_groups);
   for (int merge = 0; merge < plan.merges; ++merge)
     backend.groups(MergeRuns<K, E>{rows, results, space.list, merge, groups}, groups, kGroup);
   if constexpr (!kIndexed<E> && sizeof(K) > 1) {

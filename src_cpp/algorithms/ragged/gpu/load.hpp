@@ -13,24 +13,31 @@ using sample_sort::Tally;
 template <class K> using Bare = BareKey<Shuffled<K>>;
 template <class K> using Indexed = TightEntry<Shuffled<K>>;
 
-// Register j gets the element at `place(j)`, and the share's padding a copy of that at `spare`.
-// If it `tallies`, it returns the sub-group's Tally of zeros and NaNs.
-template <class K, class E, int N, class G, class Place>
-SEL_DEVICE Tally load_entries(G &g, const RaggedRows<K> &rows, Share<N> share, Place place,
-                              u32 spare, bool tallies, E (&entries)[N]) {
+// Register j gets the element at `first + offset(j)`. The share's padding gets a copy of that at
+// `spare`, unless it `may_overread`. If it `tallies`, it returns the sub-group's Tally.
+template <class K, class E, int N, class G, class Offset>
+SEL_DEVICE Tally load_entries(G &g, const RaggedRows<K> &rows, Share<N> share, u32 first,
+                              Offset offset, u32 spare, bool may_overread, bool tallies,
+                              E (&entries)[N]) {
   u32 indices[N] = {};
-  share.for_each([&](int j) SEL_INLINED { indices[j] = j < share.real ? place(j) : spare; });
-  if (kIndexed<E> && rows.order) {
-    share.for_each([&](int j) SEL_INLINED { indices[j] = rows.order[indices[j]]; },
-                   [&](int j)
-                       SEL_INLINED { indices[j] = least(indices[j], u32(rows.length - 1)); });
-  }
   K raws[N];
 #pragma unroll
   for (K &raw : raws) raw = 1; // neither a zero nor a NaN, so the tally passes it quickly
-  if (rows.step == 1) {
-    share.for_each([&](int j) SEL_INLINED { raws[j] = rows.data[indices[j]]; });
+  const bool is_ordered = kIndexed<E> && rows.order;
+  if (may_overread && rows.step == 1 && !is_ordered) {
+    const K *const from = rows.data + first;
+    share.for_each([&](int j) SEL_INLINED {
+      raws[j] = from[offset(j)];
+      indices[j] = first + offset(j);
+    });
   } else {
+    share.for_each([&](int j)
+                       SEL_INLINED { indices[j] = j < share.real ? first + offset(j) : spare; });
+    if (is_ordered) {
+      share.for_each([&](int j) SEL_INLINED { indices[j] = rows.order[indices[j]]; });
+      share.for_each([&](int j)
+                         SEL_INLINED { indices[j] = least(indices[j], u32(rows.length - 1)); });
+    }
     share.for_each([&](int j) SEL_INLINED { raws[j] = rows.data[indices[j] * rows.step]; });
   }
   Tally tally = 0;

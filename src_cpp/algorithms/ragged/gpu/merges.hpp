@@ -5,16 +5,17 @@
 
 namespace sel::ragged {
 
-// The groups take every `groups`-th of so many jobs, and call work(job) for those that are
-// `wanted`. Most are not, so each lane looks at another one.
+// The groups take every `groups`-th of so many jobs, a batch of one for each lane at a time. All
+// items call wanted(job) for their lane's, and then work(g, job, lane) for each job that is.
 template <class G, class Wanted, class Work>
 SEL_DEVICE void for_each_wanted(G &group, u32 jobs, u32 groups, Wanted wanted, Work work) {
   for (u32 first = u32(group.index()); first < jobs; first += groups * kSubGroup) {
     const u32 job = first + group.lane() * groups;
-    for (u32 lanes = group.ballot(wanted(least(job, jobs - 1)) & (job < jobs)); lanes != 0;
-         lanes &= lanes - 1) {
+    u32 lanes = group.ballot(job < jobs && wanted(job));
+    group.barrier();
+    for (; lanes != 0; lanes &= lanes - 1) {
       G g = group.afresh(lanes >> 2);
-      work(g, first + lowest_bit(lanes) * groups);
+      work(g, first + lowest_bit(lanes) * groups, lowest_bit(lanes));
       g.barrier();
     }
   }
@@ -25,7 +26,7 @@ SEL_DEVICE void for_each_wanted(G &group, u32 jobs, u32 groups, Wanted wanted, W
 template <class K, class E> struct MergeRuns {
   static constexpr int N = sample_sort::kItems<E> / 2;
   static constexpr u32 kPart = N * kGroup;
-  static constexpr int kResident = 4;
+  static constexpr int kResident = sizeof(E) == 4 ? 6 : 4;
 
   RaggedRows<K> rows;
   OrderResults<K, E> results;
@@ -35,14 +36,22 @@ template <class K, class E> struct MergeRuns {
 
   struct Local {
     MergeTile<Stored<K, E>, N, true> slots;
-    u32 from_first[2]; // of the entries before the part's begin, and before its end
+    // For each job of a batch: how many entries of the first run come before the part's begin, and
+    // before its end.
+    u32 from_first[2][kSubGroup];
   };
 
   template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
-    if (list.counts->most_tiles <= 1u << merge) return;
-    for_each_wanted(
-        group, 2 * list.counts->listed, groups, [&](u32 job) { return part_of(job).count != 0; },
-        [&](G &g, u32 job) SEL_INLINED { merge_part(g, local, job); });
+    if (list.counts->longest <= 2 * kPart << merge) return;
+    const auto prepare = [&](u32 job) SEL_INLINED {
+      const Part part = part_of(job);
+      const int end = group.sub_group();
+      if (end < 2 && part.count != 0)
+        local.from_first[end][group.lane()] = merge_path(part, part.skipped + end * part.count);
+      return part.count != 0;
+    };
+    for_each_wanted(group, 2 * list.counts->listed, groups, prepare,
+                    [&](G &g, u32 job, int lane) SEL_INLINED { merge_part(g, local, job, lane); });
   }
 
 private:
@@ -55,9 +64,10 @@ private:
 
   SEL_FN Part part_of(u32 job) const {
     const Runs<K, E> &runs = results.runs;
-    const Tile tile = list.tiles[job / 2];
+    const bool is_second_half = job >= list.counts->listed;
+    const Tile tile = list.tiles[is_second_half ? job - list.counts->listed : job];
     const u32 tiles = 1u << merge, first = tile.number & ~(2 * tiles - 1);
-    const u32 skipped = (2 * (tile.number - first) + job % 2) * kPart;
+    const u32 skipped = (2 * (tile.number - first) + is_second_half) * kPart;
     const u32 total = merge < runs.merges_of(tile) ? runs.length(tile, first, 2 * tiles) : 0;
     return {tile,
             first,
@@ -67,22 +77,20 @@ private:
             least(total - least(skipped, total), kPart)};
   }
 
-  template <class G> SEL_DEVICE void merge_part(G &g, Local &local, u32 job) const {
+  // How many of the merged run's first `count` entries come from the first run.
+  SEL_FN u32 merge_path(const Part &part, u32 count) const {
+    const auto run_1 = results.runs.run(part.tile, merge, part.first_tile);
+    const u32 low = count - least(count, part.length_2), high = least(count, part.length_1);
+    const u32 mirror = (results.runs.pitch << merge) + count - 1 - low;
+    return low + partition_point(high - low,
+                                 [&](u32 i) { return run_1.get(low + i) < run_1.get(mirror - i); });
+  }
+
+  template <class G> SEL_DEVICE void merge_part(G &g, Local &local, u32 job, int lane) const {
     const Part part = part_of(job);
     const auto run_1 = results.runs.run(part.tile, merge, part.first_tile);
-    const u32 to_run_2 = results.runs.pitch << merge;
-    if (g.sub_group() < 2) { // they search the merge path
-      const u32 before = part.skipped + g.sub_group() * part.count;
-      const u32 low = before - least(before, part.length_2), high = least(before, part.length_1);
-      const u32 more = sub_group_partition_point(g, high - low, [&](u32 i) {
-        return run_1.get(low + i) < run_1.get(to_run_2 + before - 1 - low - i);
-      });
-      if (g.lane() == 0) local.from_first[g.sub_group()] = low + more;
-    }
-    g.barrier();
-
-    const u32 begin_1 = local.from_first[0], count_1 = local.from_first[1] - begin_1;
-    const u32 begin_2 = to_run_2 + part.skipped - begin_1;
+    const u32 begin_1 = local.from_first[0][lane], count_1 = local.from_first[1][lane] - begin_1;
+    const u32 begin_2 = (results.runs.pitch << merge) + part.skipped - begin_1;
     const int count = int(part.count);
     const auto share = Share<N>::of(g, count);
     Stored<K, E> entries[N];
@@ -116,7 +124,7 @@ template <class K> struct RestoreTiles {
     for_each_wanted(
         group, list.counts->listed, groups,
         [&](u32 number) { return sample_sort::loses_bits(list.tallies[number]); },
-        [&](G &g, u32 number) SEL_INLINED {
+        [&](G &g, u32 number, int) SEL_INLINED {
           const Tile tile = list.tiles[number];
           restorer.restore(g, rows.stretch(tile.row_start, tile.row_length),
                            list.tallies + number - tile.number, tile.number, tile.number + 1,

@@ -34,8 +34,8 @@ struct Tile {
 struct TileList {
   struct Counts {
     u32 listed;
-    u32 taken;      // beyond the first of each group
-    u32 most_tiles; // of any row
+    u32 taken;   // beyond the first of each group
+    u32 longest; // of the rows that have several tiles
   };
 
   Counts *counts;
@@ -82,6 +82,8 @@ struct OnChipSizes {
   }
 };
 
+constexpr int kMergeGroups = 12; // for each compute unit: a multiple of those that fit on it
+
 struct Space {
   TileList list;
   // A row's last merge reads the first buffer, and those before it take turns. Without indices, the
@@ -96,7 +98,8 @@ struct Strategy {
 
   OnChipSizes sizes{};
   int merges = 0; // that the longest possible row needs
-  i64 pitch = 0;  // the room for a tile's entries in a buffer
+  i64 merge_groups = 0;
+  i64 pitch = 0; // the room for a tile's entries in a buffer
   i64 max_allocation = 0;
 
   static Fit fit(const Task<op::CheckOffsets> &, const Machine &) { return {true}; }
@@ -108,6 +111,7 @@ struct Strategy {
   Strategy(const Task<op::RaggedSort> &task, const Machine &machine)
       : sizes(task, machine, task.request.k),
         merges(bit_length((task.rows.length - 1) / sizes.tile)),
+        merge_groups(least(2 * sizes.most_tiles, kMergeGroups * machine.device.compute_units)),
         pitch(task.request.k != 0 && 2 * task.request.k < sizes.tile ? task.request.k : sizes.tile),
         max_allocation(machine.device.max_allocation) {}
 

@@ -126,7 +126,7 @@ private:
   template <class G, class Slots>
   SEL_DEVICE void restore(G &g, const RaggedRows<K> &rows, Slots &slots, const Round &round) const {
     using namespace sample_sort;
-    constexpr int N = kPolicy.merge_items(sizeof(E));
+    constexpr int N = kLaneItems<E>;
     const Round::Part &part = round.part;
     const Row<K> row = rows.stretch(round.start + part.offset, part.length);
     const int first = part.member * N, end = least(first + N, int(part.length));

@@ -12,6 +12,9 @@
 
 namespace sel::ragged {
 
+// It is odd, so that the lanes of a row start in different banks of local memory.
+template <class E> constexpr int kLaneItems = kPolicy.merge_items(sizeof(E)) + 1;
+
 // Lane l knows the row first_row + l. It also has a part of some row to sort.
 struct Round {
   // The same in all lanes.
@@ -34,15 +37,17 @@ struct Round {
 
 // `Results` is one of the types in results.hpp.
 template <class K, class E, class Results> struct SortShortRows {
-  static constexpr int N = kPolicy.merge_items(sizeof(E));
-  static constexpr int kResident = 4;
+  static constexpr int N = kLaneItems<E>;
+  static constexpr int kLoads =
+      N - 1; // for each lane, so a round has at most kLoads * kSubGroup elements
+  static constexpr int kResident = sizeof(E) == 4 ? 4 : 3;
 
   RaggedRows<K> rows;
   Results results;
   OnChipSizes sizes;
   TileList list;
 
-  using Local = MergeTile<E, N, true>;
+  using Local = MergeTile<E, N>;
 
   template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
     const i64 from = Walker::number(group) * sizes.share, to = from + sizes.share;
@@ -64,6 +69,8 @@ template <class K, class E, class Results> struct SortShortRows {
   }
 
 private:
+  static constexpr int kFew = 4; // rounds of rows up to this length have a network of their own
+
   // The number of lanes before the first one with this condition.
   template <class G> static SEL_DEVICE int lanes_before(G &g, bool condition) {
     return lowest_bit(g.ballot(condition) | ~low_bits(kSubGroup));
@@ -80,14 +87,12 @@ private:
     const int lanes_up_to = sub_group_scan(g, lanes);
 
     Round round{first_row, lanes_before(g, !(is_own & is_long))};
-    round.rows = lanes_before(g, g.lane() >= round.listed &&
-                                     (!is_own | is_long | (lanes_up_to > kSubGroup)));
+    round.start = g.shuffle(begin, round.listed % kSubGroup);
+    const bool fits = (lanes_up_to <= kSubGroup) & (end - round.start <= kLoads * kSubGroup);
+    round.rows = lanes_before(g, g.lane() >= round.listed && (!is_own | is_long | !fits));
     if (g.lane() < round.listed) list_tiles(g, {u32(row), begin, length, 0});
-    const int last = greatest(round.rows - 1, 0);
-    const u32 round_end = g.shuffle(end, last),
-              first_begin = g.shuffle(begin, least(round.listed, last));
-    round.start = round.listed < round.rows ? first_begin : round_end;
-    round.elements = int(round_end - round.start);
+    const u32 round_end = g.shuffle(end, greatest(round.rows - 1, 0));
+    round.elements = round.listed < round.rows ? int(round_end - round.start) : 0;
     round.first_slot = g.sub_group() * kSubGroup * N;
     round.known = {int(begin - round.start), length};
 
@@ -104,20 +109,22 @@ private:
 
   template <class G> SEL_DEVICE void list_tiles(G &g, Tile tile) const {
     const u32 tiles = (tile.row_length - 1) / tile_of(sizeof(E)) + 1;
+    if (tiles > 1) g.global_max(&list.counts->longest, tile.row_length);
     if (tiles > 1 && !Results::kMerges) return;
-    if (tiles > 1) g.global_max(&list.counts->most_tiles, tiles);
     Tile *const listed = list.tiles + g.global_add(&list.counts->listed, tiles);
     for (; tile.number < tiles; ++tile.number) listed[tile.number] = tile;
   }
 
   // Returns whether any element has bits that its key has lost.
   template <class G> SEL_DEVICE bool load(G &g, Local &local, const Round &round) const {
-    const Share<N> share{(round.elements + Share<N>::kStretch - 1) / Share<N>::kStretch,
-                         (round.elements - g.lane() + kSubGroup - 1) / kSubGroup};
-    E entries[N];
+    constexpr int kStretch = Share<kLoads>::kStretch;
+    const Share<kLoads> share{(round.elements + kStretch - 1) / kStretch,
+                              (round.elements - g.lane() + kSubGroup - 1) / kSubGroup};
+    const bool may_overread = rows.length - round.start >= kLoads * kSubGroup;
+    E entries[kLoads];
     const Tally tally = load_entries(
-        g, rows, share, [&](int j) SEL_INLINED { return round.start + g.lane() + j * kSubGroup; },
-        round.start, results.needs_bits(rows), entries);
+        g, rows, share, round.start + g.lane(), [](int j) { return j * kSubGroup; }, round.start,
+        may_overread, results.needs_bits(rows), entries);
     share.for_each([&](int j) SEL_INLINED {
       local[round.first_slot + g.lane() + j * kSubGroup] = entries[j];
     });
@@ -129,26 +136,27 @@ private:
     const Round::Part &part = round.part;
     const int longest = int(g.max(part.length)), length = int(part.length);
     const int row_slot = round.first_slot + part.offset, first = row_slot + part.member * N;
-    const Share<N> share{(longest + Share<N>::kTurn - 1) / Share<N>::kTurn,
-                         length - part.member * N};
+    const int real = length - part.member * N;
     E entries[N];
+    const E *const unsorted = &local[first];
 #pragma unroll
-    for (E &entry : entries) entry = E::last();
-    share.for_each([&](int j) SEL_INLINED {
-      const E entry = local[j < share.real ? first + j : row_slot];
-      entries[j] = j < share.real ? entry : E::last();
-    });
-    if (share.turns <= 1) {
-      sort_network<0, Share<N>::kTurn>(entries, OrderByLess{});
+    for (int j = 0; j < N; ++j) entries[j] = unsorted[j];
+#pragma unroll
+    for (int j = 0; j < N; ++j) entries[j] = j < real ? entries[j] : E::last();
+    if (longest <= kFew) {
+      sort_network<0, kFew>(entries, OrderByLess{});
     } else {
       sort_network<0, N>(entries, OrderByLess{});
     }
     bool has_new = true;
     for (int run = 1;; run *= 2) {
       g.sub_barrier();
-      share.for_each([&](int j) SEL_INLINED {
-        if (has_new && j < share.real) local[first + j] = entries[j];
-      });
+      E *const own = &local[first];
+      const int stored = has_new ? real : 0;
+#pragma unroll
+      for (int j = 0; j < N; ++j) {
+        if (j < stored) own[j] = entries[j];
+      }
       g.sub_barrier();
       if (run * N >= longest) break;
       const int pair = part.member & ~(2 * run - 1);

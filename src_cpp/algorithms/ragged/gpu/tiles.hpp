@@ -31,9 +31,9 @@ template <class K, class E, class Results> struct SortTiles {
       const int count = int(least(tile.row_length - tile.number * kTile, kTile));
       const auto share = Share<N>::of(g, count);
       E entries[N] = {};
-      const Tally tally = load_entries(
-          g, rows, share, [&](int j) SEL_INLINED { return first + share.slot(g, j); }, first,
-          results.needs_bits(rows), entries);
+      const auto offset = [&](int j) SEL_INLINED { return share.slot(g, j) - share.slot(g, 0); };
+      const Tally tally = load_entries(g, rows, share, first + share.slot(g, 0), offset, first,
+                                       count == kTile, results.needs_bits(rows), entries);
       if (g.lane() == 0) local.tallies[g.sub_group()] = tally;
       local.sorter.sort(g, entries, count);
 

@@ -39,18 +39,20 @@ void launch_long(B &backend, const Strategy &plan, const Job<R> &job, const Slic
                  const Statistic<K, Real> &statistic) {
   const i64 n = job.rows.length;
   const Divisor targets(targets_of(job)), rows(job.rows.count);
+  const Space space = plan.space(job, job.workspace);
+  const u32 *longest = plan.stretches ? &space.tiles.counts->longest : nullptr;
   if (n > plan.short_length && (has_groups(job) || plan.shared_slices == 0)) {
     // Without groups, the only multiple is 0.
     const i64 multiples = has_groups(job) ? ceil_div(n, plan.short_length) : 1;
-    const SliceSlots<K> slots{slices, plan.short_length, plan.long_length, targets, rows};
+    const SliceSlots<K> slots{slices, Divisor(plan.short_length), plan.long_length, targets, rows,
+                              longest};
     backend.groups(Finish<K, Real, Statistic>{{slots, statistic, job.type, {}, 1, true}},
                    multiples * rows.value() * targets.value(), kGroup);
   }
   if (plan.shared_slices == 0) return;
 
   const i64 count = plan.shared_slots(job);
-  const SliceSlots<K> slots{slices, plan.long_length, n, targets, rows};
-  const Space space = plan.space(job, job.workspace);
+  const SliceSlots<K> slots{slices, Divisor(plan.long_length), n, targets, rows, longest};
   backend.zero(space.bins, count * kSelectBins * sizeof(Counter));
   SlicePasses<K, Real, Statistic> common{slots, statistic, job.type, space, plan.parts, true};
   for (int pass = 0; pass < plan.shared_passes; ++pass) {

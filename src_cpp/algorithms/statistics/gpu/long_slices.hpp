@@ -33,13 +33,14 @@ template <class K, class Real, template <class, class> class Statistic> struct S
   Statistic<K, Real> statistic;
   Type type;
   Space space;
-  int parts;     // the work-groups that share a slot
+  int parts;     // the work-groups of each slot
   bool is_first; // no launch has left a state yet
 
   struct Local {
     WideHistogram histogram;
     Slice slice;
     int target;
+    SlotRun run;
     State state;
     GroupFindings<Real, kIsSpread> found;
     u64 sums[kSubGroups];
@@ -48,11 +49,15 @@ template <class K, class Real, template <class, class> class Statistic> struct S
 
 protected:
   // Returns whether the slot needs another pass. Most stand for no slice, so only one sub-group
-  // finds that out.
-  template <class G> SEL_DEVICE bool resume(G &g, Local &local, i64 slot) const {
+  // finds that out. If it `helps`, it takes part in the slice that an earlier slot stands for too.
+  template <class G>
+  SEL_DEVICE bool resume(G &g, Local &local, i64 slot, bool helps = false) const {
+    if (slots.are_all_idle()) return false;
     if (g.sub_group() == 0) {
-      const Question<K> asked = slots.question(g, slot);
-      if (g.lane() == 0) load_state(local, slot, asked);
+      SlotRun run;
+      Question<K> asked = slots.question(g, slot, run);
+      if (run.earlier != 0 && !helps) asked.slice.length = 0;
+      if (g.lane() == 0) local.run = run, load_state(local, first_of(slot, run), asked);
     }
     g.barrier();
     return local.state.pass.measure != Measure::none;
@@ -76,7 +81,9 @@ protected:
     g.barrier();
   }
 
-  // What the work-groups that share a slot leave in the workspace.
+  SEL_FN i64 first_of(i64 slot, SlotRun run) const { return slot - run.earlier * slots.step(); }
+
+  // What the work-groups that share a slice leave in the workspace.
   SEL_FN State &saved_state(i64 slot) const { return static_cast<State *>(space.states)[slot]; }
   SEL_FN Counter *shared_bins(i64 slot) const { return space.bins + slot * kSelectBins; }
   SEL_FN Findings<Real> *findings_of_parts(i64 slot) const {
@@ -107,7 +114,8 @@ private:
   }
 };
 
-// A work-group for each part of each slot. It adds to the slot's bins, and leaves its findings.
+// A work-group for each part of each slot. It adds to the bins of its slice's first slot, and
+// leaves its findings.
 template <class K, class Real, template <class, class> class Statistic>
 struct ReadPart : SlicePasses<K, Real, Statistic> {
   using typename SlicePasses<K, Real, Statistic>::Local;
@@ -115,13 +123,16 @@ struct ReadPart : SlicePasses<K, Real, Statistic> {
 
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
     const u32 slot = u32(g.index()) / u32(this->parts), part = u32(g.index()) % u32(this->parts);
-    if (!this->resume(g, local, slot)) return;
+    if (!this->resume(g, local, slot, true)) return;
 
-    local.found.gather(g, read(g, local, part)); // its barrier also completes the histogram
+    // Its barrier also completes the histogram.
+    local.found.gather(
+        g, read(g, local, local.run.earlier * this->parts + part, local.run.count * this->parts));
 
     if (g.id() == 0) this->findings_of_parts(slot)[part] = local.found.merged();
     if (kHasSurvivors && g.id() == 0) this->space.listed[g.index()] = local.listed;
-    local.histogram.add_to(g, g.id(), this->shared_bins(slot), kSelectBins);
+    local.histogram.add_to(g, g.id(), this->shared_bins(this->first_of(slot, local.run)),
+                           kSelectBins);
   }
 
 private:
@@ -131,9 +142,9 @@ private:
 
   // From the survivors of an earlier pass, if they fitted in their list. Otherwise from the slice,
   // and then it tries to list them.
-  template <class G> SEL_DEVICE Findings<Real> read(G &g, Local &local, int part) const {
+  template <class G> SEL_DEVICE Findings<Real> read(G &g, Local &local, int part, int parts) const {
     if constexpr (!kHasSurvivors) {
-      return this->reader(g, local).read(part, this->parts, IgnoreHits{});
+      return this->reader(g, local).read(part, parts, IgnoreHits{});
     } else {
       const Space &space = this->space;
       const i64 first = g.index() * space.capacity;
@@ -146,7 +157,7 @@ private:
       if (g.id() == 0) local.listed = makes_list ? 0 : listed;
       auto reader = this->reader(g, local);
       if (has_list) return reader.read(survivors, listed);
-      return reader.read(part, this->parts, [&](const auto &portion, u32 hits) SEL_INLINED {
+      return reader.read(part, parts, [&](const auto &portion, u32 hits) SEL_INLINED {
         if (makes_list) survivors.append(g, local.listed, portion, hits);
       });
     }
@@ -170,8 +181,8 @@ struct Advance : SlicePasses<K, Real, Statistic> {
 
     local.histogram.take_from(g.id(), this->shared_bins(slot), kSelectBins);
     Findings<Real> own = Findings<Real>::none();
-    for (int part = g.id(); part < this->parts; part += kGroup)
-      own.merge(this->findings_of_parts(slot)[part]);
+    for (u32 part = g.id(), each = this->parts; part < local.run.count * each; part += kGroup)
+      own.merge(this->findings_of_parts(slot + part / each * this->slots.step())[part % each]);
 
     this->advance(g, local, own);
     if (g.id() == 0) this->saved_state(slot) = local.state;

@@ -64,8 +64,8 @@ struct Strategy {
   int team;              // items to a slice of the mean length
   i64 short_length;      // the longest that is sorted
   i64 long_length;       // the longest that one group takes alone
-  i64 shared_slices = 0; // that a row can have
-  int parts = 1;         // work-groups to a shared slice
+  i64 shared_slices = 0; // the slots for those that a row can have
+  int parts = 1;         // work-groups to each of those slots
   int shared_passes;
   u32 survivors = 0;                            // that each of those groups has room for
   std::optional<ragged::OnChipSizes> stretches; // if `ragged` sorts the short slices
@@ -90,14 +90,22 @@ struct Strategy {
     }
 
     long_length = greatest(short_length, 2 * tuning[shared_slice_part] - 1);
-    if (has_groups(task)) long_length = greatest(long_length, n / tuning[shared_slice_ratio]);
-    if (n > long_length) shared_slices = has_groups(task) ? ceil_div(n, long_length) : 1;
     // The parts of all rows run at once, so that none waits for a second turn.
-    const i64 resident =
-        machine.device.compute_units * kResidentParts / (task.rows.count * targets_of(task));
-    const i64 wanted = has_groups(task) ? least(resident, tuning[shared_group_parts]) : resident;
-    if (shared_slices > 0) parts = int(least(wanted, n / tuning[shared_slice_part]));
-    if (parts < 2 || space(task, nullptr).bytes > workspace_budget(task, tuning))
+    const i64 searches = task.rows.count * targets_of(task);
+    const i64 resident = machine.device.compute_units * kResidentParts / searches;
+    const i64 all_parts = least(resident, n / tuning[shared_slice_part]);
+    if (has_groups(task)) {
+      // Each slot has bins, which may take half of the workspace.
+      const i64 slot_bytes = kSelectBins * sizeof(Counter) + kStateBytes;
+      const i64 affordable = workspace_budget(task, tuning) / 2 / (searches * slot_bytes);
+      long_length = greatest(long_length,
+                             ceil_div(n, clamped<i64>(affordable, 1, greatest<i64>(resident, 1))));
+    }
+    if (n > long_length) {
+      shared_slices = has_groups(task) ? ceil_div(n, long_length) : 1;
+      parts = int(greatest<i64>(all_parts / shared_slices, 1));
+    }
+    if (all_parts < 2 || space(task, nullptr).bytes > workspace_budget(task, tuning))
       shared_slices = 0, long_length = greatest(n, short_length);
     shared_passes = passes_for(task, tuning);
     if (std::same_as<R, op::Quantiles> && shared_slices > 0 && key > 1 && n >> 32 == 0) {
