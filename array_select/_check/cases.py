@@ -124,7 +124,7 @@ KERNEL_CASES = [
     *(Case(step, 5000, DIGESTS) for step in STEPS),
     *(Case(step, 5000, UNSORTED) for step in ("ranks", "run_lengths")),
     Case("ragged", 20_000, {}),
-    Case("group_by_label", 5000, {"seated_groups": 0}),
+    Case("group_by_label", 5000, {"seated_groups": 0, "summed_groups": 1}),
 ]
 HOST_CASES = [
     *(Case("host_lanes", length, SHARED) for length in (1, 7, 33, 64)),

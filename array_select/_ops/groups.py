@@ -193,24 +193,19 @@ class GroupStatistic(Statistic):
         shape = rows.shape(rows.length)
         # The elements of a single slice are moved, since each pass over a gather would miss the
         # cache. But that loses their order, which decides the sign of a zero that is picked.
-        moves = rows.x.size == rows.length and not (self.picks and rows.x.dtype.kind == "f")
-        if moves and weights is None:
+        if rows.x.size == rows.length and not (self.picks and rows.x.dtype.kind == "f"):
             x = builder.temporary("grouped", shape, rows.x.dtype)
-            starts = _sort_labels(
-                builder, rows.on(labels), groups, elements=rows.x, moved=x, **where
-            )
-            return Request("quantiles", x, starts=starts)
-
-        order = builder.temporary("order of the groups", (rows.length,), UINT32)
-        if moves and weights is not None:
-            builder.fill(order, 0)  # dropped elements leave places at its end
-            starts = _sort_labels(builder, rows.on(labels), groups, moved=order, **where)
-            x = builder.temporary("grouped", shape, rows.x.dtype)
-            moved_weights = builder.temporary("grouped weights", shape, weights.dtype)
-            steps.take(builder, rows, order.reshaped(shape), x)
-            steps.take(builder, rows.on(weights), order.reshaped(shape), moved_weights)
+            moved_weights = weights and builder.temporary("grouped weights", shape, weights.dtype)
+            moves = {
+                "elements": rows.x,
+                "moved": x,
+                "weights": weights,
+                "moved_weights": moved_weights,
+            }
+            starts = _sort_labels(builder, rows.on(labels), groups, **moves, **where)
             return Request("quantiles", x, starts=starts, weights=moved_weights)
 
+        order = builder.temporary("order of the groups", (rows.length,), UINT32)
         sizes = [size if a in rows.axes else 1 for a, size in enumerate(labels.shape)]
         of_one_slice = rows.on(labels._replace(shape=tuple(sizes)))
         starts = _sort_labels(builder, of_one_slice, groups, moved=order)

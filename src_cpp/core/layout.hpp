@@ -100,7 +100,7 @@ struct Rows : Lattice<kMaxBatchDimensions> {
 std::vector<Dimension> collapse(std::vector<Dimension> outermost_first, bool any_order);
 
 // A dimension of an input, and of other arrays of its shape, such as a mask and weights.
-constexpr int kMaxCoOperands = 2;
+constexpr int kMaxCoOperands = 3;
 struct JointDimension : Dimension {
   i64 co_strides[kMaxCoOperands] = {};
 };

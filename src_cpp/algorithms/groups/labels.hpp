@@ -20,4 +20,22 @@ template <class K> struct Labels {
   }
 };
 
+// An array that is moved. If `to` is null, the request has no such array.
+struct Moved {
+  const void *from; // or null, for the elements' indices
+  Stride stride;
+  int bytes;
+  void *to;
+
+  static Moved elements_of(const Job<op::GroupByLabel> &job) {
+    const op::GroupByLabel &own = job.request;
+    return {own.elements.data, own.elements.rows.stride, own.moved_bytes(), own.moved.data};
+  }
+  static Moved weights_of(const Job<op::GroupByLabel> &job) {
+    const op::GroupByLabel &own = job.request;
+    return {own.weights.data, own.weights.rows.stride, size_of(own.weights.type),
+            own.moved_weights.data};
+  }
+};
+
 } // namespace sel::group_by_label

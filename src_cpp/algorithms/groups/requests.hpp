@@ -12,6 +12,8 @@ struct GroupByLabel {
   CoOperand<u8> where;
   CoOperand<> elements; // if absent, their indices are moved, as uint32
   Written moved;
+  CoOperand<> weights; // optional, beside `elements`
+  Written moved_weights;
   Operand<i64> starts; // of each group in `moved`, then the end of the last, and then a spare
   bool where_is_mask;
   i64 groups;
@@ -20,7 +22,8 @@ struct GroupByLabel {
   // Labels and places have 32 bits.
   bool fits(i64 length) const { return length >> 32 == 0 && groups >> 31 == 0; }
 
-  SEL_REQUEST("group_by_label", x, where, elements, moved, starts, where_is_mask, groups)
+  SEL_REQUEST("group_by_label", x, where, elements, moved, weights, moved_weights, starts,
+              where_is_mask, groups)
 };
 
 } // namespace sel::op

@@ -5,9 +5,11 @@
 
 namespace sel {
 
-// If groups > seated_groups, many of a tile's labels find no seat in local memory. group_by_label
-// then keeps each element's turn from the count, so that the move needs no atomics.
-SEL_THRESHOLD(seated_groups, 512);
+// group_by_label gives each group a seat in local memory if groups <= min(seated_groups, the seats
+// that the policy has room for).
+SEL_THRESHOLD(seated_groups, 4096);
+// One work-group sums the counts of up to max(summed_groups, groups / busy_groups) groups.
+SEL_THRESHOLD(summed_groups, 4096);
 // host_group_by_label queues its moves if min(groups, the result's cache lines) > host_open_groups,
 // since the cache cannot keep a line open for each.
 SEL_THRESHOLD(host_open_groups, 16384);

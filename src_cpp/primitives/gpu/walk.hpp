@@ -36,11 +36,19 @@ struct SumCounts {
     i64 sums[kSubGroups];
   };
 
-  // One group does it all, so its loads must coalesce: a sub-group takes a stretch of each tile.
   template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
-    constexpr int kItems = kScanItems<u64> / 2;
     i64 *list = lists + g.index() * (size + 1);
-    i64 before = 0; // the tile
+    const i64 sum = scan(g, local, list, size, 0);
+    if (g.id() != kGroup - 1) return;
+    list[size] = sum;
+    if (total) *total = sum;
+  }
+
+  // Starts from `before`, and returns the sum after the last count. One group does it all, so its
+  // loads must coalesce: a sub-group takes a stretch of each tile.
+  template <class G>
+  static SEL_DEVICE i64 scan(G &g, Local &local, i64 *list, i64 size, i64 before) {
+    constexpr int kItems = kScanItems<u64> / 2;
     for (i64 tile = 0; tile < size; tile += kItems * kGroup) {
       const i64 first = tile + g.sub_group() * (kItems * kSubGroup) + g.lane();
       i64 entries[kItems], in_stretch = 0;
@@ -70,9 +78,7 @@ struct SumCounts {
       }
       g.barrier();
     }
-    if (g.id() != kGroup - 1) return;
-    list[size] = before;
-    if (total) *total = before;
+    return before;
   }
 };
 

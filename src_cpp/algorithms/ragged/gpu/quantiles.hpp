@@ -13,6 +13,7 @@ template <class K, class Real> struct QuantileResults {
   statistics::QuantileEpilogue<K, Real> epilogue;
   i64 row_step; // between the results of two rows
 
+  SEL_FN u32 kept() const { return kMaxKey<u32>; }
   SEL_FN bool needs_bits(const RaggedRows<K> &rows) const {
     return rows.codec.floating && !epilogue.interpolates();
   }

@@ -1,6 +1,7 @@
 // The results of short_rows.hpp and tiles.hpp, for a sort or a top-k. Those kernels ask for:
 //
 //   kMerges          whether rows of several tiles are wanted
+//   kept             how many of a row's sorted entries are needed
 //   needs_bits       whether a zero's sign or a NaN's payload matters, which bare keys lose
 //   write_outside    writes what belongs to no row, for a share of the work
 //   write_round      writes the sorted rows of a round
@@ -19,6 +20,7 @@ template <class K, class E> struct OrderResults {
   u32 k; // or 0, for a sort
   Runs<K, E> runs;
 
+  SEL_FN u32 kept() const { return kIndexed<E> ? runs.kept : kMaxKey<u32>; }
   SEL_FN bool needs_bits(const RaggedRows<K> &rows) const { return rows.codec.floating; }
 
   template <class G>

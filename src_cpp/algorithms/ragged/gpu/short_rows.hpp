@@ -55,21 +55,31 @@ template <class K, class E, class Results> struct SortShortRows {
     u32 first_row = u32(sub_group_partition_point(group, rows.count, [&](i64 row) {
       return rows.work_before(row, sizes.row_weight) < from;
     }));
-    for (;;) {
+    for (Bounds bounds = bounds_of(i64(first_row) + group.lane());;) {
       G g = group.afresh(first_row >> 2);
-      const Round round = next_round(g, first_row, to);
+      const Round round = next_round(g, first_row, bounds, to);
       if (round.rows == 0) return;
+      first_row += round.rows;
+      bounds = bounds_of(i64(first_row) + g.lane()); // they arrive while this round is sorted
       const bool loses_bits = round.elements != 0 && load(g, local, round);
       g.sub_barrier();
-      sort(g, local, round);
+      sort(g, local, round, results.kept());
       results.write_round(g, rows, local, round, loses_bits);
       g.sub_barrier();
-      first_row += round.rows;
     }
   }
 
 private:
   static constexpr int kFew = 4; // rounds of rows up to this length have a network of their own
+
+  struct Bounds {
+    u32 begin, end;
+  };
+
+  // Rows past the last are empty.
+  SEL_FN Bounds bounds_of(i64 row) const {
+    return {u32(rows.starts[least(row, rows.count)]), u32(rows.starts[least(row + 1, rows.count)])};
+  }
 
   // The number of lanes before the first one with this condition.
   template <class G> static SEL_DEVICE int lanes_before(G &g, bool condition) {
@@ -77,9 +87,9 @@ private:
   }
 
   // The sub-group's rows are those that begin before `to` of the work.
-  template <class G> SEL_DEVICE Round next_round(G &g, u32 first_row, i64 to) const {
-    const i64 row = least(i64(first_row) + g.lane(), rows.count);
-    const u32 begin = u32(rows.starts[row]), end = u32(rows.starts[least(row + 1, rows.count)]);
+  template <class G> SEL_DEVICE Round next_round(G &g, u32 first_row, Bounds bounds, i64 to) const {
+    const i64 row = i64(first_row) + g.lane();
+    const auto [begin, end] = bounds;
     const u32 length = end - begin;
     const bool is_own = (row < rows.count) & (begin + row * sizes.row_weight < to);
     const bool is_long = length > u32(sizes.short_length);
@@ -131,8 +141,8 @@ private:
     return sample_sort::loses_bits(tally);
   }
 
-  // It ends with a barrier.
-  template <class G> static SEL_DEVICE void sort(G &g, Local &local, const Round &round) {
+  // Finds the first `kept` of each row's order. It ends with a barrier.
+  template <class G> static SEL_DEVICE void sort(G &g, Local &local, const Round &round, u32 kept) {
     const Round::Part &part = round.part;
     const int longest = int(g.max(part.length)), length = int(part.length);
     const int row_slot = round.first_slot + part.offset, first = row_slot + part.member * N;
@@ -148,11 +158,12 @@ private:
     } else {
       sort_network<0, N>(entries, OrderByLess{});
     }
-    bool has_new = true;
+    // A lane's part of a merge.
+    const int each = kIndexed<E> && kept < N - 1 ? int(round_up(kept, Local::kStep)) : N;
+    int stored = real;
     for (int run = 1;; run *= 2) {
       g.sub_barrier();
       E *const own = &local[first];
-      const int stored = has_new ? real : 0;
 #pragma unroll
       for (int j = 0; j < N; ++j) {
         if (j < stored) own[j] = entries[j];
@@ -160,10 +171,12 @@ private:
       g.sub_barrier();
       if (run * N >= longest) break;
       const int pair = part.member & ~(2 * run - 1);
-      has_new = pair + run < part.members;
-      if (has_new) {
+      const int skipped = (part.member - pair) * N;
+      const bool merges = (pair + run < part.members) & (u32(skipped) < kept);
+      stored = merges ? least(real, each) : 0;
+      if (merges) {
         local.merge(entries, row_slot + pair * N, row_slot + (pair + run) * N,
-                    row_slot + least((pair + 2 * run) * N, length), (part.member - pair) * N);
+                    row_slot + least((pair + 2 * run) * N, length), skipped, each);
       }
     }
   }

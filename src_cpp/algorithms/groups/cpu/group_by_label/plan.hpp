@@ -38,8 +38,9 @@ struct Strategy : OnHost {
   }
 
   i64 count_bytes() const { return threads * pitch * i64(sizeof(u32)); }
-  i64 workspace_bytes(const Task<op::GroupByLabel> &) const {
-    return count_bytes() + threads * kQueues * queue_bytes;
+  // The weights have queues of their own, after those of the elements.
+  i64 workspace_bytes(const Task<op::GroupByLabel> &task) const {
+    return count_bytes() + (task.request.weights ? 2 : 1) * threads * kQueues * queue_bytes;
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <hwy/highway.h>
+#include <memory>
 #include <utility>
 
 HWY_BEFORE_NAMESPACE();
@@ -27,19 +28,24 @@ HWY_INLINE void for_each_label_block(const group_by_label::Labels<K> &labels, u3
   });
 }
 
-// Moves one thread's elements to their places.
-template <class T> class Dealer {
-public:
-  // `elements` may be null, for their indices.
-  Dealer(const T *elements, const Job<op::GroupByLabel> &job, u32 *cursors, char *queues,
-         i64 queue_bytes)
-      : elements_(elements), stride_(job.request.elements.rows.stride),
-        moved_(static_cast<T *>(job.request.moved.data)), last_(u32(job.rows.length - 1)),
-        cursors_(cursors), queues_(reinterpret_cast<Move *>(queues)),
-        capacity_(queue_bytes / i64(sizeof(Move))),
-        shift_(greatest(bit_length(last_) - bit_length(host_group_by_label::kQueues - 1), 0)) {}
+// Moves one thread's part of an array to its places.
+struct AnyMover {
+  virtual ~AnyMover() = default;
+  // The places are scattered unless the labels come in runs.
+  virtual void move(const u32 *places, i64 first, int count, bool are_scattered) = 0;
+  virtual void finish() = 0;
+};
 
-  HWY_NOINLINE void deal(const u32 *groups, i64 first, int count) {
+template <class T> class Mover : public AnyMover {
+public:
+  Mover(const group_by_label::Moved &operand, i64 length, char *queues, i64 queue_bytes)
+      : elements_(static_cast<const T *>(operand.from)), stride_(operand.stride),
+        moved_(static_cast<T *>(operand.to)), queues_(reinterpret_cast<Move *>(queues)),
+        capacity_(queue_bytes / i64(sizeof(Move))),
+        shift_(greatest(bit_length(length - 1) - bit_length(host_group_by_label::kQueues - 1), 0)) {
+  }
+
+  void move(const u32 *places, i64 first, int count, bool are_scattered) override {
     T values[kHostBlock];
     if (elements_ && stride_.is_unit()) {
       std::copy_n(elements_ + first, count, values);
@@ -47,15 +53,7 @@ public:
       for (int i = 0; i < count; ++i)
         values[i] = elements_ ? elements_[never_gathered(stride_(first + i))] : T(first + i);
     }
-    u32 places[kHostBlock], *const cursors = cursors_;
-    const u32 last = last_;
-#pragma clang loop vectorize(disable) unroll_count(4)
-    for (int i = 0; i < count; ++i) places[i] = least(cursors[groups[i]]++, last);
-
-    constexpr int kRun = 4; // where runs of a label are longer, its moves share cache lines anyway
-    int runs = 1;
-    for (int i = 1; i < count; ++i) runs += groups[i] != groups[i - 1];
-    if (capacity_ > 0 && runs * kRun > count) return enqueue(places, values, count);
+    if (capacity_ > 0 && are_scattered) return enqueue(places, values, count);
     T *const moved = moved_;
 #pragma clang loop vectorize(disable) unroll_count(4)
     for (int i = 0; i < count; ++i) {
@@ -64,7 +62,7 @@ public:
     }
   }
 
-  void finish() {
+  void finish() override {
     for (int queue = 0; queue < host_group_by_label::kQueues; ++queue) flush(queue);
   }
 
@@ -94,16 +92,26 @@ private:
   const T *elements_;
   Stride stride_;
   T *moved_;
-  u32 last_;
-  u32 *cursors_;
   Move *queues_;
   i64 capacity_;
   int shift_;
   i64 lengths_[host_group_by_label::kQueues] = {};
 };
 
+// Gives a block's elements the next places of their groups, and says whether those are scattered.
+HWY_NOINLINE inline bool take_places(const u32 *groups, int count, u32 *cursors, u32 last,
+                                     u32 *HWY_RESTRICT places) {
+#pragma clang loop vectorize(disable) unroll_count(4)
+  for (int i = 0; i < count; ++i) places[i] = least(cursors[groups[i]]++, last);
+  constexpr int kRun = 4; // where runs of a label are longer, its moves share cache lines anyway
+  int runs = 1;
+  for (int i = 1; i < count; ++i) runs += groups[i] != groups[i - 1];
+  return runs * kRun > count;
+}
+
 template <class K>
 void run_strategy(const host_group_by_label::Strategy &plan, const Job<op::GroupByLabel> &job) {
+  using group_by_label::Moved;
   const group_by_label::Labels<K> labels(job);
   const i64 groups = job.request.groups;
   const BinCounts<u32, i64> counts{plan.threads,
@@ -123,16 +131,25 @@ void run_strategy(const host_group_by_label::Strategy &plan, const Job<op::Group
   counts.for_each_piece([&](int piece, i64 begin, i64 end) {
     u32 *cursors = counts.spare(piece);
     counts.beginnings(piece, cursors);
-    with_width(job.request.elements.data, job.request.moved_bytes(),
-               [&]<class T>(const T *elements) {
-                 Dealer<T> dealer(elements, job, cursors,
-                                  queues + piece * host_group_by_label::kQueues * plan.queue_bytes,
-                                  plan.queue_bytes);
-                 for_each_label_block(
-                     labels, u32(groups), begin, end,
-                     [&](const u32 *own, i64 first, int count) { dealer.deal(own, first, count); });
-                 dealer.finish();
-               });
+    std::vector<std::unique_ptr<AnyMover>> movers;
+    for (const Moved &operand : {Moved::elements_of(job), Moved::weights_of(job)}) {
+      if (!operand.to) continue;
+      const i64 set = i64(movers.size()) * plan.threads + piece;
+      char *const own = queues + set * host_group_by_label::kQueues * plan.queue_bytes;
+      with_width(nullptr, operand.bytes, [&]<class T>(const T *) {
+        movers.push_back(
+            std::make_unique<Mover<T>>(operand, job.rows.length, own, plan.queue_bytes));
+      });
+    }
+    for_each_label_block(labels, u32(groups), begin, end,
+                         [&](const u32 *own, i64 first, int count) {
+                           u32 places[kHostBlock];
+                           const bool are_scattered =
+                               take_places(own, count, cursors, u32(job.rows.length - 1), places);
+                           for (const auto &mover : movers)
+                             mover->move(places, first, count, are_scattered);
+                         });
+    for (const auto &mover : movers) mover->finish();
   });
 }
 

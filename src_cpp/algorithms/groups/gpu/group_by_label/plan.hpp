@@ -11,24 +11,43 @@
 
 namespace sel::group_by_label {
 
+constexpr int kDealItems = kPolicy.pass_items(sizeof(u32)), kDealTile = kDealItems * kGroup;
+constexpr int kMostSeats = least(2 * kDealTile, 4096);
+
+struct Space {
+  u32 *turns;
+  u32 *totals; // of the chunks
+  i64 bytes;
+};
+
 struct Strategy {
   static constexpr auto kName = "group_by_label";
 
-  // With many groups, an atomic for each element is most of the work. So where there is room, the
-  // count keeps what its atomics returned, each element's turn in its group, and the move needs
-  // none.
+  bool seats_all; // see deal.hpp
+  // Otherwise an atomic for each element is most of the work. So where there is room, the count
+  // keeps what its atomics returned, each element's turn in its group, and the move needs none.
   bool keeps_turns;
+  i64 chunk; // of the counts, for each work-group that sums them
 
   static Fit fit(const Task<op::GroupByLabel> &task, const Machine &) {
     return {task.request.fits(task.rows.length)};
   }
 
   Strategy(const Task<op::GroupByLabel> &task, const Machine &machine)
-      : keeps_turns(task.request.groups > machine.tuning[seated_groups] && task.request.elements &&
-                    task.request.moved_bytes() >= int(sizeof(u32))) {}
+      : seats_all(task.request.groups <= least<i64>(machine.tuning[seated_groups], kMostSeats)),
+        keeps_turns(!seats_all && task.request.elements &&
+                    task.request.moved_bytes() >= int(sizeof(u32))),
+        chunk(greatest(machine.tuning[summed_groups],
+                       ceil_div(task.request.groups, machine.busy_groups()))) {}
+
+  Space space(const Task<op::GroupByLabel> &task, void *base) const {
+    Arena arena(base);
+    return {arena.take<u32>(keeps_turns ? task.rows.length : 0),
+            arena.take<u32>(ceil_div(task.request.groups, chunk)), arena.bytes()};
+  }
 
   i64 workspace_bytes(const Task<op::GroupByLabel> &task) const {
-    return keeps_turns ? task.rows.length * i64(sizeof(u32)) : 0;
+    return space(task, nullptr).bytes;
   }
 };
 
