@@ -74,12 +74,19 @@ class UniqueRows(Unique):
             keys = builder.temporary("keys of the rows", (count,), UINT32)
             builder.fill(keys, 0)
             return keys
-        words = _packed(builder, rows, bits, least, rows.dtype.has_nans and not self.joins_nans)
-        while words.shape[0] > 1:
-            ranks = builder.temporary("ranks of the words", words.shape, INT64)
-            Rank(self.function, 1, "min", "omit").lower(builder, [words], [ranks])
-            columns = ranks._replace(dtype=UINT64).permuted((1, 0))
-            words = _packed(builder, columns, count.bit_length(), None, False)
+        parts_nans = rows.dtype.has_nans and not self.joins_nans
+        words, last_bits = _packed(builder, rows, bits, least, parts_nans)
+        while (width := words.shape[0]) > 1:
+            ranks = builder.temporary("ranks of the words", words.shape, UINT64)
+            # A last word that is narrow enough to share one with the ranks needs no rank itself.
+            bits = max(count.bit_length(), last_bits)
+            ranked, bits = (width - 1, bits) if width * bits <= 64 else (width, count.bit_length())
+            signed = ranks.sliced(0, 0, ranked)._replace(dtype=INT64)
+            Rank(self.function, 1, "min", "omit").lower(
+                builder, [words.sliced(0, 0, ranked)], [signed]
+            )
+            builder.copy(*(a.sliced(0, ranked, width - ranked) for a in (words, ranks)))
+            words, last_bits = _packed(builder, ranks.permuted((1, 0)), bits, None, False)
         return words.reshaped((count,))
 
     def _declare(self, builder: Builder, x: View, count: int) -> dict[str, View]:
@@ -109,8 +116,13 @@ class UniqueRows(Unique):
         builder.wait_for(total, distinct, lower_rest, assumed=keys.size)
 
 
-def _packed(builder: Builder, rows: View, bits: int, least: View | None, parts_nans: bool) -> View:
-    """The words of each row, as a column. With `parts_nans`, rows with a NaN are all distinct."""
+def _packed(
+    builder: Builder, rows: View, bits: int, least: View | None, parts_nans: bool
+) -> tuple[View, int]:
+    """The words of each row as a column, and the bits that the last one uses.
+
+    With `parts_nans`, rows with a NaN are all distinct.
+    """
     rows = rows if len(rows.shape) > 1 else rows.with_last_axis()
     count, per_word = rows.shape[0], 64 // bits
     length = rows.size // count
@@ -127,4 +139,4 @@ def _packed(builder: Builder, rows: View, bits: int, least: View | None, parts_n
         parts_nans=parts_nans,
     )
     builder.launch(request, Placement(rows.axes[1:], (1,) * len(rows.shape), count))
-    return words
+    return words, count.bit_length() if parts_nans else ((length - 1) % per_word + 1) * bits

@@ -10,9 +10,7 @@ SEL_THRESHOLD(ragged_short_length, 512);
 // Its share of the work, counted in elements, is at most ragged_share.
 SEL_THRESHOLD(ragged_share, 16384);
 
-// host_ragged sorts a row in a SIMD lane if n <= host_ragged_lanes_length,
-SEL_THRESHOLD(host_ragged_lanes_length, 256);
-// but for a top-k only if n <= max(host_ragged_top_k_length, k * host_lanes_top_k_ratio) as well.
-SEL_THRESHOLD(host_ragged_top_k_length, 64);
+// host_ragged sorts a row in a SIMD lane if n <= min(host_ragged_lanes_length, 64).
+SEL_THRESHOLD(host_ragged_lanes_length, 64);
 
 } // namespace sel

@@ -36,32 +36,39 @@ void take_lines(int threads, const Job<op::Take> &job, Index indices) {
   const bool along = rows.out_step == 1 && count >= least(rows.batch[0].size, kShortRow);
   const Dimension line = along ? Dimension{count, 0, 1} : rows.batch[0];
   const i64 rows_per_line = along ? 1 : line.size, lines_per_row = along ? 1 : count;
-  const i64 pieces = ceil_div(line.size, kPiece);
+  // A task is a piece of a long line, or a block of short lines.
+  const i64 pieces = ceil_div(line.size, kPiece), block = ceil_div(kHostBlock, line.size);
+  const i64 blocks = ceil_div(lines_per_row, block);
 
   const auto take_piece = [=, &request = job.request,
                            x = static_cast<const T *>(job.request.x.data),
                            values = static_cast<T *>(job.request.values.data)](i64 task) {
-    const i64 place = task % lines_per_row, piece = task / lines_per_row;
+    const i64 first_place = task % blocks * block, piece = task / blocks;
+    const i64 end_place = least(first_place + block, lines_per_row), length = rows.length;
     const Origin at = rows.origin(piece / pieces * rows_per_line);
     const i64 begin = piece % pieces * kPiece, end = least(begin + kPiece, line.size);
-    const i64 length = rows.length, first_out = at.out + place * rows.out_step;
     const Stride stride = rows.stride;
-    // Along a long row, most elements would miss the cache, one after another.
-    const i64 fetched = along && length * i64(sizeof(T)) > kLongRowBytes ? end - kAhead : 0;
-    for (i64 i = begin; i < end; ++i) {
-      if (i < fetched) {
-        const i64 later = elementwise::taken(indices[first_out + i + kAhead], length);
-        __builtin_prefetch(x + at.in + stride(later), 0, 2);
+    // In a long row, most elements would miss the cache, one after another.
+    const bool is_long = length * i64(sizeof(T)) > kLongRowBytes;
+    const auto fetch = [&](i64 out) {
+      __builtin_prefetch(x + at.in + stride(elementwise::taken(indices[out], length)), 0, 2);
+    };
+    const i64 fetched = along && is_long ? end - kAhead : 0;
+    for (i64 place = first_place; place < end_place; ++place) {
+      const i64 first_out = at.out + place * rows.out_step;
+      if (is_long && place + kAhead < end_place) fetch(first_out + kAhead * rows.out_step);
+      for (i64 i = begin; i < end; ++i) {
+        if (i < fetched) fetch(first_out + i + kAhead);
+        const i64 out = first_out + i * line.out, index = indices[out];
+        const bool is_plain = HWY_LIKELY(u64(index) < u64(length));
+        if (!is_plain && (index >= 0 || index < -length) && request.refuses_strays)
+          refuse_stray(request, index, out, length);
+        const i64 element = is_plain ? index : elementwise::taken(index, length);
+        values[out] = x[at.in + i * line.in + stride(element)];
       }
-      const i64 out = first_out + i * line.out, index = indices[out];
-      const bool is_plain = HWY_LIKELY(u64(index) < u64(length));
-      if (!is_plain && (index >= 0 || index < -length) && request.refuses_strays)
-        refuse_stray(request, index, out, length);
-      const i64 element = is_plain ? index : elementwise::taken(index, length);
-      values[out] = x[at.in + i * line.in + stride(element)];
     }
   };
-  ItemThreads{threads}.items(take_piece, rows.count / rows_per_line * pieces * lines_per_row);
+  ItemThreads{threads}.items(take_piece, rows.count / rows_per_line * pieces * blocks);
 }
 
 template <class K>

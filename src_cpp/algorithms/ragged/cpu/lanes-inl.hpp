@@ -19,7 +19,7 @@ namespace sel::HWY_NAMESPACE::ragged_rows {
 using ragged::RaggedRows;
 
 // The longest row of each class.
-constexpr int kClassLengths[] = {0, 1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256};
+constexpr int kClassLengths[] = {0, 1, 2, 4, 8, 16, 24, 32, 48, 64};
 constexpr int kClasses = std::size(kClassLengths);
 static_assert(kClassLengths[kClasses - 1] == host_ragged::kLongestInLanes);
 
@@ -184,7 +184,9 @@ void select_queued(const QueuedRows<K> &queued,
   queued.sort_keys(queued.lines);
   for (int w = 0; w < queued.count; ++w) {
     const auto key = [lane = queued.line(0) + w](int i) { return lane[i * QueuedRows<K>::kPitch]; };
-    epilogue.write(ragged::SortedKeys(queued.row(w), key, is_lossy), queued.rows[w] * row_step);
+    epilogue.write(
+        ragged::SortedKeys(queued.all, queued.starts[w], queued.lengths[w], key, is_lossy),
+        queued.rows[w] * row_step);
   }
 }
 

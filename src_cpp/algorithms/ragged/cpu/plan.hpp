@@ -17,8 +17,8 @@
 
 namespace sel::host_ragged {
 
-constexpr int kLongestInLanes = 256;
-constexpr i64 kRowWeight = 8; // see RaggedRows::work_before
+constexpr int kLongestInLanes = host_lanes::kHostRankedLength; // a longer row is quicker by itself
+constexpr i64 kRowWeight = 8;                                  // see RaggedRows::work_before
 
 // The task for a plain row of this length.
 template <class Plain, class R> Task<Plain> plain_task(const Task<R> &task, i64 length) {
@@ -60,8 +60,6 @@ struct Strategy : OnHost {
         tuning(machine.tuning) {
     const i64 n = task.rows.length;
     lanes_length = least<i64>(least(tuning[host_ragged_lanes_length], n), kLongestInLanes);
-    if (task.request.has_indices() && task.key_bytes() == 8)
-      lanes_length = least<i64>(lanes_length, host_lanes::kHostRankedLength);
     if constexpr (std::same_as<R, op::RaggedSort>) plan_top_k(task, machine);
 
     const i64 fair_share = greatest(n / (2 * kPiecesPerThread * threads), lanes_length);
@@ -106,8 +104,6 @@ private:
     Task<op::TopK> plain = plain_task<op::TopK>(task, n);
     plain.request.k = least(k, n);
     top_k.emplace(plain, machine);
-    lanes_length = least(lanes_length, greatest(tuning[host_ragged_top_k_length],
-                                                k * tuning[host_lanes_top_k_ratio]));
     if (task.request.order) gathered_bytes = round_up(n * task.key_bytes(), kWorkspaceAlignment);
   }
 

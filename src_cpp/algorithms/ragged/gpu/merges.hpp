@@ -14,8 +14,9 @@ SEL_DEVICE void for_each_wanted(G &group, u32 jobs, u32 groups, Wanted wanted, W
     u32 lanes = group.ballot(job < jobs && wanted(job));
     group.barrier();
     for (; lanes != 0; lanes &= lanes - 1) {
-      G g = group.afresh(lanes >> 2);
-      work(g, first + lowest_bit(lanes) * groups, lowest_bit(lanes));
+      const u32 own = first + lowest_bit(lanes) * groups;
+      G g = group.afresh(own);
+      work(g, own, lowest_bit(lanes));
       g.barrier();
     }
   }

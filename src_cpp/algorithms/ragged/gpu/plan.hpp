@@ -22,6 +22,11 @@ namespace sel::ragged {
 constexpr int entry_bytes(int key_bytes, bool has_index) {
   return greatest(key_bytes, 4) + (has_index ? 4 : 0);
 }
+// The entries that a lane holds of the short rows. It needs the registers for a merge, and for a
+// slice's results.
+constexpr int lane_items(int entry_bytes) {
+  return least(kPolicy.merge_items(entry_bytes), kPolicy.slice_items(least(entry_bytes, 8)));
+}
 constexpr int tile_of(int entry_bytes) { return kGroup * kPolicy.tile_items(entry_bytes); }
 
 // Part of a row that is not short. A row's tiles are neighbours in the list.
@@ -59,10 +64,10 @@ struct OnChipSizes {
   template <class R> OnChipSizes(const Task<R> &task, const Machine &machine, i64 results) {
     const i64 n = task.rows.length, rows = rows_of(task);
     const int bytes = entry_bytes(task.key_bytes(), task.request.has_indices());
-    const i64 held = kSubGroup * kPolicy.merge_items(bytes);
+    const i64 held = kSubGroup * lane_items(bytes);
     tile = tile_of(bytes);
     short_length = least(machine.tuning[ragged_short_length], held);
-    row_weight = kPolicy.merge_items(bytes) + results;
+    row_weight = lane_items(bytes) + results;
     const i64 work = n + rows * row_weight;
     share = least(greatest(work / (2 * machine.busy_groups() * kSubGroups), held),
                   machine.tuning[ragged_share]);

@@ -2,6 +2,7 @@
 //
 //   kMerges          whether rows of several tiles are wanted
 //   kept             how many of a row's sorted entries are needed
+//   renew            passes its settings through make_afresh
 //   needs_bits       whether a zero's sign or a NaN's payload matters, which bare keys lose
 //   write_outside    writes what belongs to no row, for a share of the work
 //   write_round      writes the sorted rows of a round
@@ -21,6 +22,7 @@ template <class K, class E> struct OrderResults {
   Runs<K, E> runs;
 
   SEL_FN u32 kept() const { return kIndexed<E> ? runs.kept : kMaxKey<u32>; }
+  SEL_FN void renew(u32 small) { make_afresh(small, k, runs.kept, output.indices.wide); }
   SEL_FN bool needs_bits(const RaggedRows<K> &rows) const { return rows.codec.floating; }
 
   template <class G>

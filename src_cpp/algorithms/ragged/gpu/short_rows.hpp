@@ -8,12 +8,13 @@
 
 #include "algorithms/ragged/gpu/load.hpp"
 #include "primitives/gpu/merge_tile.hpp"
+#include "primitives/gpu/settings_afresh.hpp"
 #include "primitives/gpu/walk.hpp"
 
 namespace sel::ragged {
 
 // It is odd, so that the lanes of a row start in different banks of local memory.
-template <class E> constexpr int kLaneItems = kPolicy.merge_items(sizeof(E)) + 1;
+template <class E> constexpr int kLaneItems = lane_items(sizeof(E)) + 1;
 
 // Lane l knows the row first_row + l. It also has a part of some row to sort.
 struct Round {
@@ -55,16 +56,18 @@ template <class K, class E, class Results> struct SortShortRows {
     u32 first_row = u32(sub_group_partition_point(group, rows.count, [&](i64 row) {
       return rows.work_before(row, sizes.row_weight) < from;
     }));
-    for (Bounds bounds = bounds_of(i64(first_row) + group.lane());;) {
-      G g = group.afresh(first_row >> 2);
-      const Round round = next_round(g, first_row, bounds, to);
+    for (u32 turn = 0;; ++turn) {
+      G g = group.afresh(turn);
+      const Round round = next_round(g, first_row, to);
       if (round.rows == 0) return;
       first_row += round.rows;
-      bounds = bounds_of(i64(first_row) + g.lane()); // they arrive while this round is sorted
-      const bool loses_bits = round.elements != 0 && load(g, local, round);
+      SortShortRows own = *this;
+      make_afresh(turn, own.rows.codec, own.rows.step);
+      own.results.renew(turn);
+      const bool loses_bits = round.elements != 0 && own.load(g, local, round);
       g.sub_barrier();
-      sort(g, local, round, results.kept());
-      results.write_round(g, rows, local, round, loses_bits);
+      sort(g, local, round, own.results.kept());
+      own.results.write_round(g, own.rows, local, round, loses_bits);
       g.sub_barrier();
     }
   }
@@ -72,24 +75,15 @@ template <class K, class E, class Results> struct SortShortRows {
 private:
   static constexpr int kFew = 4; // rounds of rows up to this length have a network of their own
 
-  struct Bounds {
-    u32 begin, end;
-  };
-
-  // Rows past the last are empty.
-  SEL_FN Bounds bounds_of(i64 row) const {
-    return {u32(rows.starts[least(row, rows.count)]), u32(rows.starts[least(row + 1, rows.count)])};
-  }
-
   // The number of lanes before the first one with this condition.
   template <class G> static SEL_DEVICE int lanes_before(G &g, bool condition) {
     return lowest_bit(g.ballot(condition) | ~low_bits(kSubGroup));
   }
 
   // The sub-group's rows are those that begin before `to` of the work.
-  template <class G> SEL_DEVICE Round next_round(G &g, u32 first_row, Bounds bounds, i64 to) const {
-    const i64 row = i64(first_row) + g.lane();
-    const auto [begin, end] = bounds;
+  template <class G> SEL_DEVICE Round next_round(G &g, u32 first_row, i64 to) const {
+    const i64 row = least(i64(first_row) + g.lane(), rows.count);
+    const u32 begin = u32(rows.starts[row]), end = u32(rows.starts[least(row + 1, rows.count)]);
     const u32 length = end - begin;
     const bool is_own = (row < rows.count) & (begin + row * sizes.row_weight < to);
     const bool is_long = length > u32(sizes.short_length);

@@ -10,20 +10,32 @@ template <class K, class B, class Statistic>
 void launch_short(B &backend, const Strategy &plan, const Slices<K> &slices,
                   const Statistic &statistic) {
   const i64 rows = slices.input.rows.count;
-  const int size = plan.team > kSubGroup ? plan.team : kChipGroup, batch = size / plan.team;
-  const auto launch_as = [&]<class Kernel>(std::type_identity<Kernel>) {
-    backend.groups(Kernel{slices, statistic, Divisor(rows), plan.short_length, batch},
+  const auto launch_as = [&]<class Kernel>(std::type_identity<Kernel>, int team, i64 above,
+                                           i64 up_to) {
+    const int size = team > kSubGroup ? team : kChipGroup, batch = size / team;
+    backend.groups(Kernel{slices, statistic, Divisor(rows), int(above), int(up_to), batch},
                    ceil_div(rows * slices.groups, batch), size);
   };
   if constexpr (requires { statistic.query; }) {
-    if (slices.weights.data)
-      return launch_as(
-          std::type_identity<OnChip<K, kPolicy.weighed_items(sizeof(K)), Statistic, true>>{});
+    if (slices.weights.data) {
+      // This kernel has no registers to take several turns, so longer groups get later launches.
+      constexpr int kItems = kPolicy.weighed_items(sizeof(K));
+      i64 team = slices.starts ? least(plan.team, kSubGroup) : plan.team;
+      for (i64 above = -1; above < least(plan.short_length, slices.input.rows.length);) {
+        const i64 up_to = least(team * kItems, plan.short_length);
+        launch_as(std::type_identity<OnChip<K, kItems, Statistic, true>>{}, int(team), above,
+                  up_to);
+        above = up_to, team = team < kSubGroup ? least<i64>(4 * team, kSubGroup) : kChipGroup;
+      }
+      return;
+    }
   }
   constexpr int kItems = kPolicy.slice_items(sizeof(K));
-  if (plan.items < kItems)
-    return launch_as(std::type_identity<OnChip<K, least(kFewItems, kItems), Statistic>>{});
-  launch_as(std::type_identity<OnChip<K, kItems, Statistic>>{});
+  if (plan.items < kItems) {
+    using Few = OnChip<K, least(kFewItems, kItems), Statistic>;
+    return launch_as(std::type_identity<Few>{}, plan.team, -1, plan.short_length);
+  }
+  launch_as(std::type_identity<OnChip<K, kItems, Statistic>>{}, plan.team, -1, plan.short_length);
 }
 
 template <class K, class Real, class B>

@@ -190,10 +190,14 @@ public:
   SEL_DEVICE Element<K> locate(K key, i64 rank) {
     const i64 lesser = this->team_.wide_sum(own_mass([&](int j) { return share_.keys[j] < key; }));
     const u32 equal = share_.such_that([&](K other) { return other == key; });
+    const Segment segment = this->own_.get(equal);
+    const int member = this->team_.member, size = this->team_.size;
     return this->element_with(rank == kFirstTie ? 0 : rank - lesser, [&](u32 index) SEL_INLINED {
       u32 counted = 0;
-      for (u32 rest = equal; rest != 0; rest &= rest - 1)
-        counted |= u32(share_.index(lowest_bit(rest)) < index) << lowest_bit(rest);
+      for (u32 rest = equal; rest != 0; rest &= rest - 1) {
+        const int j = lowest_bit(rest);
+        counted |= u32(this->slices_.index(segment, j * size + member) < index) << j;
+      }
       return own_mass([&](int j) { return counted >> j & 1; });
     });
   }
@@ -243,12 +247,12 @@ private:
   const Reals<K, Real> &reals_;
 };
 
-// A group takes `batch` neighbouring slices.
+// A group takes `batch` neighbouring slices, and of those the ones with above < length <= up_to.
 template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
   Slices<K> slices;
   Statistic statistic;
   Divisor rows; // their number
-  i64 short_length;
+  int above, up_to;
   int batch;
 
   static constexpr int kResident = 3;
@@ -261,18 +265,20 @@ template <class K, int N, class Statistic, bool Weighs = false> struct OnChip {
     for (i64 next = first; next < end; next += g.size() >> lowest_bit(size)) {
       Team<G> team(g, local.team, afresh(size, u32(next - first)));
       const i64 number = least(next + team.slot, end - 1);
-      const bool is_real = next + team.slot < end && length_of(number) <= short_length;
+      const i64 length = length_of(number);
+      const bool is_real = next + team.slot < end && length > above && length <= up_to;
       const bool has_work = team.together(is_real);
       const TeamSlice<K> own{slices, rows, number, is_real};
       if (has_work) write(statistic, SortedSlice<G, K, N>(g, team, local, own));
-      if constexpr (!kMayHaveGroups) break; // one turn is enough, which spares registers
+      if constexpr (!kFitsTeams) break; // one turn is enough, which spares registers
       // The next turn's team may start on either half of its sums.
       if (has_work && slices.starts) team.barrier();
     }
   }
 
 private:
-  static constexpr bool kMayHaveGroups = requires { statistic.query; };
+  // Whether a batch of groups of elements gets teams as large as it needs, in several turns.
+  static constexpr bool kFitsTeams = !Weighs && requires { statistic.query; };
 
   SEL_FN i64 length_of(i64 number) const {
     return slices.segment(rows.divide(number).quotient).length;
@@ -280,10 +286,9 @@ private:
 
   // The smallest that holds each of the batch's short slices.
   template <class G> SEL_DEVICE int team_size(G &g, Local &local, i64 first, i64 end) const {
-    if (!kMayHaveGroups || !slices.starts) return g.size() >> lowest_bit(batch);
+    if (!kFitsTeams || !slices.starts) return g.size() >> lowest_bit(batch);
     const i64 length = length_of(least(first + g.id(), end - 1));
-    const u32 longest =
-        Team<G>(g, local.team, kChipGroup).max(length <= short_length ? u32(length) : 0);
+    const u32 longest = Team<G>(g, local.team, kChipGroup).max(length <= up_to ? u32(length) : 0);
     g.barrier();
     return chip_team_for(longest, N, true);
   }
