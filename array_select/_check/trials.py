@@ -141,8 +141,10 @@ def ragged_trials(device: CheckedDevice, longest: int, dtype: str) -> Iterator[T
     yield Trial(
         ragged.top_k, (*arrays, 1), {"mode": "smallest"}, (Answer(x[firsts]), Answer(firsts))
     )
-    medians = [Reference(row, 0).nanquantile(0.5) for row in rows]
-    yield Trial(ragged.median, arrays, {}, (Answer(*map(np.stack, zip(*medians, strict=True))),))
+    for q in ([0.5], np.linspace(0, 1, 9).tolist()):  # a GPU sorts the rows for many quantiles
+        each = [Reference(row, 0).nanquantile(share) for share in q for row in rows]
+        parts = (np.stack(part).reshape(len(q), -1) for part in zip(*each, strict=True))
+        yield Trial(ragged.quantile, (*arrays, q), {}, (Answer(*parts),))
 
 
 def top_p_trials(device: CheckedDevice, x: NDArray[Any], axis: int) -> Iterator[Trial]:

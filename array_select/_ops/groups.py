@@ -16,7 +16,7 @@ from .._engine.view import View
 from .._shapes import Shape, Shaped, dense_strides
 from . import arguments, steps
 from .filtered import check_kind, where_of
-from .ragged import RaggedTopK, check_one_dimension, checked_starts
+from .ragged import RaggedTopK, check_one_dimension, checked_starts, sorted_if_quicker
 from .rows import Axes, Rows
 from .statistic import Statistic
 from .top_k import TopK
@@ -183,7 +183,8 @@ class GroupStatistic(Statistic):
         sizes[rows.axes[0]] = groups
         strides = dense_strides(tuple(sizes))
         request.group_step = strides[rows.axes[0]]
-        self.launch(builder, request, Placement(rows.axes, strides, values.size // len(self.q)))
+        placement = Placement(rows.axes, strides, values.size // len(self.q))
+        self.launch(builder, sorted_if_quicker(builder, request, placement), placement)
 
     def _grouped(
         self, builder: Builder, rows: Rows, views: dict[str, View], groups: int

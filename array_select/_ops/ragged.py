@@ -51,6 +51,17 @@ def _starts(builder: Builder, x: View, offsets: View) -> View:
     return checked_starts(builder, offsets, x.size, builder.is_synchronous)
 
 
+def sorted_if_quicker(builder: Builder, quantiles: Request, placement: Placement) -> Request:
+    """Returns this request, or sorts its rows and returns one that reads the sorted copy."""
+    if not builder.loses_to_sort(quantiles, placement):
+        return quantiles
+    ordered = builder.temporary("sorted rows", quantiles.x.shape, quantiles.x.dtype)
+    rows = {"starts": quantiles.starts, "rows": quantiles.groups}
+    sort = Request("ragged_sort", quantiles.x, values=ordered, ordering=quantiles.ordering, **rows)
+    builder.launch(sort, placement)
+    return quantiles.replaced(x=ordered, is_sorted=True)
+
+
 @dataclass
 class RaggedSort(Ragged, Sort):
     @property
@@ -184,4 +195,5 @@ class RaggedStatistic(Ragged, Statistic):
         if mask:
             flags = mask[0] if mask[0].shape else mask[0].with_last_axis()
             request = request.replaced(**where_of({"mask": flags.broadcast(x.shape)}))
-        self.launch(builder, request, Placement((0,), (0,), rows))
+        placement = Placement((0,), (0,), rows)
+        self.launch(builder, sorted_if_quicker(builder, request, placement), placement)

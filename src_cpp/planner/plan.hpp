@@ -76,11 +76,11 @@ using AnyStrategy = std::variant<
     host_top_p_histogram::Strategy, short_list::Strategy, network::Strategy, merge::Strategy,
     threshold::Strategy, tournament::Strategy, buckets::Strategy, bitonic::Strategy, team::Strategy,
     multi_select::Strategy, bracket::Strategy, radix_select::Strategy, sample_sort::Strategy,
-    radix_sort::Strategy, reduce::Strategy, statistics::Strategy, read_sorted::Strategy,
-    binary_search::Strategy, elementwise::Strategy, count_values::Strategy, partition::Strategy,
-    run_lengths::Strategy, group_by_label::Strategy, ranks::Strategy, slide::Strategy,
-    ranked::Strategy, wavelet::Strategy, filter_network::Strategy, ranked_filter::Strategy,
-    mode::Strategy, top_p_bisect::Strategy, top_p_histogram::Strategy, ragged::Strategy>;
+    radix_sort::Strategy, reduce::Strategy, ragged::Strategy, statistics::Strategy,
+    read_sorted::Strategy, binary_search::Strategy, elementwise::Strategy, count_values::Strategy,
+    partition::Strategy, run_lengths::Strategy, group_by_label::Strategy, ranks::Strategy,
+    slide::Strategy, ranked::Strategy, wavelet::Strategy, filter_network::Strategy,
+    ranked_filter::Strategy, mode::Strategy, top_p_bisect::Strategy, top_p_histogram::Strategy>;
 
 template <class S> constexpr bool kOnHost = std::is_base_of_v<OnHost, S>;
 

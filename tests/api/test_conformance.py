@@ -305,5 +305,7 @@ def test_signatures_extend_the_standard(name):
     for parameter in theirs.values():
         assert ours[parameter.name].kind in (parameter.kind, parameter.POSITIONAL_OR_KEYWORD)
         assert ours[parameter.name].default == parameter.default
-    for parameter in (ours[extra] for extra in ours.keys() - theirs.keys()):
-        assert parameter.kind is parameter.KEYWORD_ONLY and parameter.default is not parameter.empty
+    for extra in ours.keys() - theirs.keys():
+        assert ours[extra].default is not inspect.Parameter.empty
+        # NumPy's `kind` may be positional. It follows every argument that the standard's may be.
+        assert ours[extra].kind is inspect.Parameter.KEYWORD_ONLY or extra == "kind"

@@ -29,6 +29,7 @@ X = np.array([40, 10, 30, 5, 30, 50])
 ROWS = np.random.default_rng(0).normal(size=(6, 6))
 WHERE, WEIGHTS = np.array([1, 0, 1, 1, 1, 1], bool), np.array([1, 2, 1, 9, 1, 2])
 LABELS, COUNTS = np.uint8([0, 1, 0, 1, 1, 0]), np.array([1, 2, 3, 4, 5, 0])
+OFFSETS = np.array([0, 2, 2, 3, 6, 6])
 WEIGHTED = {"weights": WEIGHTS, "method": "inverted_cdf"}
 Q = np.array([0, 1, 1, 0.5, 0, 0.25])
 
@@ -49,8 +50,12 @@ CALLS = {
     "nanmedian": {"x": X, "where": WHERE, "weights": WEIGHTS},
     **{name: {"x": X, "q": Q, **WEIGHTED} for name in ("quantile", "percentile")},
     **{n: {"x": X, "q": Q, "where": WHERE, **WEIGHTED} for n in ("nanquantile", "nanpercentile")},
-    "group_median": {"x": X, "labels": LABELS, "where": WHERE},
-    "group_quantile": {"x": X, "labels": LABELS, "q": Q, "where": WHERE},
+    "group_median": {"x": X, "labels": LABELS, "where": WHERE, "weights": WEIGHTS},
+    "group_quantile": {"x": X, "labels": LABELS, "q": Q, "where": WHERE, **WEIGHTED},
+    "group_top_k": {"x": X, "labels": LABELS, "k": 2},
+    **{f"ragged.{name}": {"x": X, "offsets": OFFSETS} for name in ("sort", "argsort", "median")},
+    "ragged.top_k": {"x": X, "offsets": OFFSETS, "k": 3, "mode": "smallest"},
+    "ragged.quantile": {"x": X, "offsets": OFFSETS, "q": Q},
     "rolling_median": {"x": X, "window": 3, "min_count": 1},
     "rolling_quantile": {"x": X, "window": 3, "q": Q, "min_count": 1},
     **{name: {"x": X, "size": 3} for name in ("median_filter", "mode_filter")},
@@ -79,6 +84,7 @@ CELLS = [
     for name, value in arguments.items()
     if np.ndim(value) == 1
 ]
+EAGER = [call for call in CALLS if call.startswith(("ragged", "group_top_k"))]  # take no dask array
 # These skip a masked entry, as their twin does a NaN.
 TWINS = {name: f"nan{name}" for name in ("median", "quantile", "percentile", "argmax", "argmin")}
 # The results that are values, spreads or bounds. Any other function has one such result, its first.
@@ -91,6 +97,10 @@ WITH_UNIT = {
 
 def with_none(data, gap):
     return [None if is_gap else value for value, is_gap in zip(data.tolist(), gap, strict=True)]
+
+
+def masked_in_dask(data, gap):
+    return da.from_array(np.ma.MaskedArray(data, gap), 3)
 
 
 MASKS = {
@@ -118,7 +128,7 @@ LABELLED = {
 
 def run(call, **changes):
     """All results, in a tuple."""
-    function, arguments = getattr(sel, call.partition(" ")[0]), CALLS[call] | changes
+    function, arguments = ARRAY_FUNCTIONS[call.partition(" ")[0]], CALLS[call] | changes
     if call == "lexsort":
         return (function(list(arguments.values())),)
     parameters = inspect.signature(function).parameters.values()
@@ -151,10 +161,10 @@ def each(forms):
 def test_the_table_has_every_function_and_array_argument():
     functions = set(ARRAY_FUNCTIONS)
     assert {call.partition(" ")[0] for call in CALLS} == functions
-    arrays = {"x", "x1", "x2", "q", "kth", "p", "lengths", "indices", "sorter", *FILTERS}
+    arrays = {"x", "x1", "x2", "q", "kth", "p", "lengths", "indices", "sorter", "offsets", *FILTERS}
     for function in functions:
         wrapped = {name for call, name in CELLS if call.partition(" ")[0] == function}
-        assert arrays & set(inspect.signature(getattr(sel, function)).parameters) <= wrapped
+        assert arrays & set(inspect.signature(ARRAY_FUNCTIONS[function]).parameters) <= wrapped
 
 
 @pytest.mark.parametrize(("call", "name"), CELLS)
@@ -201,7 +211,7 @@ def test_a_masked_entry_in_the_data_is_missing(call, name):
 @cells(*DATA)
 @pytest.mark.parametrize("chunks", [6, 2])
 def test_so_is_one_in_a_dask_array(call, name, chunks):
-    if "partition" in call or call in ("unique_inverse", "unique_all"):
+    if "partition" in call or call in (*EAGER, "unique_inverse", "unique_all"):
         pytest.skip("has no lazy form")
     masked = np.ma.MaskedArray(CALLS[call][name], GAP)
     first = {"keys[0]": da.from_array(X, 4)} if call == "lexsort" else {}
@@ -216,16 +226,15 @@ def test_a_missing_entry_of_a_filter_drops_its_element(call, name):
     arguments = CALLS[call]
     dropped = {n: arguments[n][~GAP] for n in ("x", *FILTERS) if n in arguments}
     expected = run(call, **dropped)
-    if "arg" in call:
-        expected = (np.flatnonzero(~GAP)[expected[0]],)
+    if "arg" in call or call == "group_top_k":
+        expected = (*expected[:-1], np.flatnonzero(~GAP)[expected[-1]])
     for form in (*MASKS.values(), *NULLS.values()):
-        wrapped = {name: form(arguments[name], GAP)}
-        assert_results(run(call, **wrapped), expected)
-        lazy = run(call, x=da.from_array(X, 4), **wrapped)
+        assert_results(run(call, **{name: form(arguments[name], GAP)}), expected)
+    if call in EAGER:
+        return
+    for form in (*MASKS.values(), *NULLS.values(), masked_in_dask):
+        lazy = run(call, x=da.from_array(X, 4), **{name: form(arguments[name], GAP)})
         assert_results(da.compute(*lazy, scheduler="sync"), expected)
-    lazy = {name: da.from_array(np.ma.MaskedArray(arguments[name], GAP), 3)}
-    got = run(call, x=da.from_array(X, 4), **lazy)
-    assert_results(da.compute(*got, scheduler="sync"), expected)
 
 
 @cells()

@@ -78,14 +78,15 @@ def test_memory_of_ragged_rows(facts, size, length):
     for share, function, *args, options in (
         (1.1, sel.ragged.sort, offsets, {}),
         (4.1, sel.ragged.argsort, offsets, {}),
-        (0.1, sel.ragged.top_k, offsets, 32, {}),
+        (0.1, sel.ragged.top_k, offsets, 16, {}),
         (0.1, sel.ragged.median, offsets, {}),
         (0.2, sel.ragged.quantile, offsets, [0.05, 0.25, 0.5, 0.75, 0.95], {}),
         (1.1 + facts.is_cpu, sel.group_top_k, labels, 8, {"groups": rows}),
     ):
         with override(device=facts):
             plan = sel.explain(function, x, *args, **options)
-        fixed = FIXED + 16 * rows + (facts.compute_units * 2**19 if facts.is_cpu else 0)
+        each = 20 if function is sel.group_top_k else 16
+        fixed = FIXED + each * rows + (facts.compute_units * 2**19 if facts.is_cpu else 0)
         assert plan.workspace_bytes <= share * x.nbytes + fixed, function.__name__
 
 

@@ -70,7 +70,8 @@ def test_a_call_that_waits(name, has_64_bits):
     with jax.enable_x64(has_64_bits):
         for arrays in map(inputs, (0, 1)):
             assert_equal_results(call(put(arrays)), reference(call, arrays))
-        with pytest.raises(TypeError, match=f"{name}: this call has to wait.*{way_round}"):
+        function = name.partition(" ")[0]
+        with pytest.raises(TypeError, match=f"{function}: this call has to wait.*{way_round}"):
             jax.jit(call)(arrays)
 
 

@@ -243,7 +243,8 @@ def test_a_program_that_the_first_release_exported_still_runs():
 
     program = torch.export.load(Path(__file__).with_name("exported_by_0.1.0.pt2")).module()
     x = torch.from_numpy(np.random.default_rng(0).permutation(35).reshape(5, 7) / 4)
-    released = [name for name in CALLS if name != "sort with indices"]
+    later = ("sort with indices", "ragged", "group_top_k")
+    released = [name for name in CALLS if not name.startswith(later)]
     results = program(x.requires_grad_()), everything(x, 1, released)
     assert_close(*results)
     losses = [sum((a**2).sum() for a in own if a.requires_grad) for own in results]

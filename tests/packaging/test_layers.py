@@ -14,7 +14,7 @@ PACKAGE, SOURCES = ROOT / "array_select", ROOT / "src_cpp"
 PYTHON_LAYERS = [
     {"__init__", "__main__", "torch", "xarray"},
     {"_check", "_integrations/xarray"},
-    {"_api", "lowlevel"},
+    {"_api", "lowlevel", "ragged"},
     {"_integrations/dask", "_integrations/jax", "_integrations/torch"},
     {"_integrations/tracing"},
     {"_masked", "_wrapped"},

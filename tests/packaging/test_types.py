@@ -65,9 +65,13 @@ ARGUMENTS = {
     **dict.fromkeys([name for name in ARRAY_FUNCTIONS if name.startswith("unique")], ""),
     "group_quantile": "[0], 0.5",
     "rolling_quantile": "3, 0.5",
+    **dict.fromkeys(["ragged.sort", "ragged.argsort", "ragged.median"], "[0]"),
+    **dict.fromkeys(["ragged.top_k", "group_top_k"], "[0], 1"),
+    "ragged.quantile": "[0], 0.5",
 }
 TUPLES = {
     **dict.fromkeys(["top_k", "kthvalue", "max_with_index", "min_with_index"], "ValuesIndices"),
+    **dict.fromkeys(["ragged.top_k", "group_top_k"], "ValuesIndices"),
     "mode": "ValuesCounts",
     "sigma_clipped_stats": "ClippedStats",
     "unique_all": "UniqueAllResult",

@@ -43,6 +43,8 @@ def inputs(seed, batch=()):
         "ordered": np.sort(rng.standard_normal((*batch, 30), np.float32)),
         "rows": np.sort(rng.standard_normal((*batch, 4, 6, 7), np.float32)),
         "number": rng.standard_normal(batch, np.float32),
+        "flat": patterns.make("some_nan", (*batch, 240), seed=seed).round(1),
+        "flat_whole": rng.integers(0, 9, (*batch, 240), np.int32),
         "offsets": np.sort(rng.integers(0, 241, (*batch, 8), np.int32)),
     }
 

@@ -92,6 +92,7 @@ def exercise_ragged(library, x, longest):
     check.top_k(4500, sorted=False)
     check.quantile([0.1, 0.5], "linear")
     check.quantile(0.5, "lower", nodata=1)
+    check.quantile(np.linspace(0, 1, 9).tolist(), "linear")
     labels = library.put(np.arange(x.size) % 7 // 3 - 1)
     indices = library.get(sel.group_top_k(check.arrays[0], labels, 1, groups=1).indices)
     assert indices[0, 0] % 7 // 3 == 1

@@ -6,12 +6,12 @@
 namespace sel::ragged {
 
 // Offsets are read as their raw bits, so a negative one is a large one.
-template <class K> struct Offsets {
+template <class K> struct GivenOffsets {
   const K *data;
   i64 count, step;
   K limit; // the greatest that is good
 
-  explicit Offsets(const Job<op::CheckOffsets> &job)
+  explicit GivenOffsets(const Job<op::CheckOffsets> &job)
       : data(static_cast<const K *>(job.request.x.data)), count(job.rows.length),
         step(job.rows.stride.step),
         limit(K(least<u64>(job.request.length, kMaxKey<K> >> is_signed_integer(job.type)))) {}

@@ -24,9 +24,10 @@ struct Quantiles : Select, Filtered {
   i64 empty_index; // for a row with nothing valid
   // The host's code then throws for a negative or non-finite weight. Otherwise its slice is empty.
   bool refuses_bad_weights;
+  bool is_sorted; // each group is, with its missing elements last
 
   SEL_REQUEST("quantiles", x, where, weights, starts, order, values, indices, empty, ordering,
-              query, where_is_mask, groups, group_step, empty_index, refuses_bad_weights)
+              query, where_is_mask, groups, group_step, empty_index, refuses_bad_weights, is_sorted)
 };
 
 struct Clipping {

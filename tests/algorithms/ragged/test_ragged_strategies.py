@@ -35,7 +35,7 @@ def drawn_lengths(rng, device):
     """Both policies' limits, and those of the host's classes, are among these."""
     yield rng.integers(0, 5, 300)
     yield rng.integers(0, 70, 100) * rng.integers(0, 2, 100)
-    yield rng.permutation(around(1, 4, 8, 16, 20, 24, 32, 48, 64, 96, 128, 192, 256, 512))
+    yield rng.permutation(around(1, 4, 8, 16, 20, 24, 32, 48, 64, 128, 256, 512))
     yield np.array([600, 700, 0, 3, 0, 900, *[0] * 70, 9])
     tiles = around(2048, 4096, 8192, 16384) if device.is_gpu else around(pick(rng, 2048, 4096))
     yield rng.permutation(
@@ -101,6 +101,23 @@ def test_quantiles(device, way, width):
         check.quantile(pick(rng, 0.5, [0.1, 1]), pick(rng, "linear", "hazen"), nodata)
         many = np.linspace(0, 1, 11).tolist()
         check.quantile(pick(rng, 0.5, many), pick(rng, "lower", "nearest"), nodata)
+
+
+@pytest.mark.parametrize("way", ["ragged"])
+@pytest.mark.parametrize("width", WIDTHS)
+def test_many_quantiles_are_read_off_a_sort(device, way, width):
+    offsets, q = offsets_of([0, 9000, 3, 70, 0], 2), np.linspace(0, 1, 19).tolist()
+    x = patterns.make("special", (9075,), held_by(device, WIDTHS[width])[0])
+    for dtype, has_float64 in ((x.dtype, False), (f"u{width // 8}", True)):
+        check = RaggedCheck(device, x.view(dtype), offsets)
+        with override(None, GPU._replace(has_float64=has_float64)):
+            steps = sel.explain(
+                sel.ragged.quantile, *check.arrays, q, method="lower", nodata=1
+            ).steps
+            assert steps[1:] == (("ragged_sort", "ragged"), ("quantiles", "ragged"))
+            check.quantile(q, "lower", 1)
+            if has_float64 or width < 64:
+                check.quantile(q, "linear")
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -17,7 +17,7 @@
 
 namespace sel::host_ragged {
 
-constexpr int kLongestInLanes = host_lanes::kHostRankedLength; // a longer row is quicker by itself
+constexpr int kLongestInLanes = host_lanes::kHostRankedLength; // a longer row is quicker alone
 constexpr i64 kRowWeight = 8;                                  // see RaggedRows::work_before
 
 // The task for a plain row of this length.
@@ -83,7 +83,6 @@ struct Strategy : OnHost {
     return space;
   }
 
-  // Those for a shorter row need no more scratch, but for the room of a bucket.
   template <class R>
   host_adaptive_sort::SortSizes sort_sizes(const Task<R> &task, i64 length, int sharers) const {
     return {plain_task<op::Sort>(task, length), tuning, sharers, task.request.has_wide_indices()};
@@ -107,6 +106,7 @@ private:
     if (task.request.order) gathered_bytes = round_up(n * task.key_bytes(), kWorkspaceAlignment);
   }
 
+  // A shorter row needs no more scratch, except that its buckets may have more room.
   template <class R> i64 sorting_bytes(const Task<R> &task, i64 length, int sharers) const {
     host_adaptive_sort::SortSizes sizes = sort_sizes(task, length, sharers);
     if (sizes.buckets) sizes.bucket_room = host_adaptive_sort::kMostRoom;

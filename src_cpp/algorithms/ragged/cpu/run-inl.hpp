@@ -136,7 +136,7 @@ template <class K> void copy_outside(const RaggedRows<K> rows, const Output<K> o
 
 template <class K>
 void run_strategy(const host_ragged::Strategy &plan, const Job<op::CheckOffsets> &job) {
-  const ragged::Offsets<K> offsets(job);
+  const ragged::GivenOffsets<K> offsets(job);
   i64 *const starts = job.request.starts.data;
   const auto is_bad = [starts, limit = u64(offsets.limit)](i64 i) {
     return (u64(starts[i]) > limit) | (starts[i] < starts[greatest<i64>(i - 1, 0)]);
@@ -145,7 +145,7 @@ void run_strategy(const host_ragged::Strategy &plan, const Job<op::CheckOffsets>
   // while it is in the cache.
   std::atomic<bool> has_bad = false;
   share(plan.threads, ceil_div(offsets.count, kHostBlock), [&](int, i64 block) HWY_ATTR {
-    const ragged::Offsets<K> own = offsets;
+    const ragged::GivenOffsets<K> own = offsets;
     const i64 begin = block * kHostBlock, end = least(begin + kHostBlock, own.count);
     for (i64 i = begin; i < end; ++i) starts[i] = i64(own[i]);
     u64 bad = 0;

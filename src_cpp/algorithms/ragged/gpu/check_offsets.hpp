@@ -11,7 +11,7 @@ constexpr int kOffsetItems = 8, kOffsetTile = kOffsetItems * kGroup;
 
 // A group copies a tile of offsets. If they are bad, it writes -1 for each.
 template <class K> struct CopyOffsets {
-  Offsets<K> offsets;
+  GivenOffsets<K> offsets;
   i64 *starts;
 
   struct Local {

@@ -2,6 +2,7 @@
 
 #include "algorithms/ragged/gpu/check_offsets.hpp"
 #include "algorithms/ragged/gpu/merges.hpp"
+#include "algorithms/ragged/gpu/read_sorted.hpp"
 #include "algorithms/ragged/gpu/tiles.hpp"
 
 namespace sel::ragged {
@@ -9,9 +10,21 @@ namespace sel::ragged {
 template <class K, class B>
 void launch(B &backend, const Strategy &, const Job<op::CheckOffsets> &job) {
   i64 *const starts = job.request.starts.data;
-  backend.groups(CopyOffsets<K>{Offsets<K>(job), starts}, ceil_div(job.rows.length, kOffsetTile),
-                 kGroup);
+  backend.groups(CopyOffsets<K>{GivenOffsets<K>(job), starts},
+                 ceil_div(job.rows.length, kOffsetTile), kGroup);
   backend.groups(ClearBadStarts{starts, job.rows.length}, 1, kGroup);
+}
+
+template <class K, class B>
+void launch(B &backend, const Strategy &, const Job<op::Quantiles> &job) {
+  const RaggedRows<K> rows(job);
+  statistics::with_statistic<K>(
+      job, [&]<class Real>(const statistics::QuantileEpilogue<K, Real> &epilogue) {
+        using Kernel = ReadSortedRows<K, Real>;
+        const int batches = int(ceil_div(epilogue.query.count, Kernel::kTargets));
+        backend.items(Kernel{rows, epilogue, job.request.group_step, Divisor(rows.count), batches},
+                      rows.count * batches);
+      });
 }
 
 template <class K, class E, class B>
@@ -20,7 +33,7 @@ void launch_with(B &backend, const Strategy &plan, const Job<op::RaggedSort> &jo
   const RaggedRows<K> rows(job);
   const Output<K> output = output_of<K>(job);
   const auto buffer = [&](int number) {
-    using Entries = typename Runs<K, E>::Entries;
+    using Entries = typename SortedRuns<K, E>::Entries;
     void *main = number == 1 && !kIndexed<E> ? output.values : space.entries[number];
     return Entries{static_cast<decltype(Entries::main)>(main), space.positions[number]};
   };

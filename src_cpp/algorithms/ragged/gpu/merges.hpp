@@ -45,7 +45,7 @@ template <class K, class E> struct MergeRuns {
   template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
     if (list.counts->longest <= 2 * kPart << merge) return;
     const auto prepare = [&](u32 job) SEL_INLINED {
-      const Part part = part_of(job);
+      const MergePart part = part_of(job);
       const int end = group.sub_group();
       if (end < 2 && part.count != 0)
         local.from_first[end][group.lane()] = merge_path(part, part.skipped + end * part.count);
@@ -56,17 +56,17 @@ template <class K, class E> struct MergeRuns {
   }
 
 private:
-  struct Part {
-    Tile tile;
+  struct MergePart {
+    RowTile tile;
     u32 first_tile; // of the two runs
     u32 length_1, length_2;
     u32 skipped, count; // of the merged run's entries
   };
 
-  SEL_FN Part part_of(u32 job) const {
-    const Runs<K, E> &runs = results.runs;
+  SEL_FN MergePart part_of(u32 job) const {
+    const SortedRuns<K, E> &runs = results.runs;
     const bool is_second_half = job >= list.counts->listed;
-    const Tile tile = list.tiles[is_second_half ? job - list.counts->listed : job];
+    const RowTile tile = list.tiles[is_second_half ? job - list.counts->listed : job];
     const u32 tiles = 1u << merge, first = tile.number & ~(2 * tiles - 1);
     const u32 skipped = (2 * (tile.number - first) + is_second_half) * kPart;
     const u32 total = merge < runs.merges_of(tile) ? runs.length(tile, first, 2 * tiles) : 0;
@@ -79,7 +79,7 @@ private:
   }
 
   // How many of the merged run's first `count` entries come from the first run.
-  SEL_FN u32 merge_path(const Part &part, u32 count) const {
+  SEL_FN u32 merge_path(const MergePart &part, u32 count) const {
     const auto run_1 = results.runs.run(part.tile, merge, part.first_tile);
     const u32 low = count - least(count, part.length_2), high = least(count, part.length_1);
     const u32 mirror = (results.runs.pitch << merge) + count - 1 - low;
@@ -88,7 +88,7 @@ private:
   }
 
   template <class G> SEL_DEVICE void merge_part(G &g, Local &local, u32 job, int lane) const {
-    const Part part = part_of(job);
+    const MergePart part = part_of(job);
     const auto run_1 = results.runs.run(part.tile, merge, part.first_tile);
     const u32 begin_1 = local.from_first[0][lane], count_1 = local.from_first[1][lane] - begin_1;
     const u32 begin_2 = (results.runs.pitch << merge) + part.skipped - begin_1;
@@ -106,7 +106,7 @@ private:
     g.barrier();
     if (has_entries) local.slots.store(entries, g.id() * N);
     g.barrier();
-    const Part same = part_of(afresh(job, count_1));
+    const MergePart same = part_of(afresh(job, count_1));
     results.write_run(g, rows, local.slots, same.tile, merge + 1, same.first_tile, same.skipped,
                       count);
   }
@@ -126,7 +126,7 @@ template <class K> struct RestoreTiles {
         group, list.counts->listed, groups,
         [&](u32 number) { return sample_sort::loses_bits(list.tallies[number]); },
         [&](G &g, u32 number, int) SEL_INLINED {
-          const Tile tile = list.tiles[number];
+          const RowTile tile = list.tiles[number];
           restorer.restore(g, rows.stretch(tile.row_start, tile.row_length),
                            list.tallies + number - tile.number, tile.number, tile.number + 1,
                            values + tile.row_start, 1);

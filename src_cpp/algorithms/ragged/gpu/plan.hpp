@@ -8,9 +8,10 @@
 //            group makes a part of one merge, so a single long row keeps all busy.     merges.hpp
 //
 // A top-k takes the same steps, but keeps only the first k of each sorted run. `statistics` takes
-// the first two for quantiles, and reads longer rows in passes.
+// the first two for quantiles, and reads longer rows in passes. For many quantiles the rows are
+// sorted instead, and read_sorted.hpp reads them off.
 //
-// offsets.hpp checks the offsets beforehand, and results.hpp says where sorted entries go.
+// check_offsets.hpp checks the offsets beforehand, and results.hpp says where sorted entries go.
 #pragma once
 
 #include "algorithms/ragged/ragged_rows.hpp"
@@ -22,29 +23,30 @@ namespace sel::ragged {
 constexpr int entry_bytes(int key_bytes, bool has_index) {
   return greatest(key_bytes, 4) + (has_index ? 4 : 0);
 }
-// The entries that a lane holds of the short rows. It needs the registers for a merge, and for a
-// slice's results.
+
+// The entries of short rows that a lane holds. Beside them it needs registers both for a merge and
+// for the arithmetic of quantiles, so this is the lesser of the policy's counts for those.
 constexpr int lane_items(int entry_bytes) {
   return least(kPolicy.merge_items(entry_bytes), kPolicy.slice_items(least(entry_bytes, 8)));
 }
 constexpr int tile_of(int entry_bytes) { return kGroup * kPolicy.tile_items(entry_bytes); }
 
 // Part of a row that is not short. A row's tiles are neighbours in the list.
-struct Tile {
+struct RowTile {
   u32 row;
   u32 row_start, row_length;
   u32 number; // within its row
 };
 
 struct TileList {
-  struct Counts {
+  struct TileCounts {
     u32 listed;
     u32 taken;   // beyond the first of each group
     u32 longest; // of the rows that have several tiles
   };
 
-  Counts *counts;
-  Tile *tiles;
+  TileCounts *counts;
+  RowTile *tiles;
   u32 *tallies; // as in sample_sort/restore.hpp
 };
 
@@ -60,7 +62,7 @@ struct OnChipSizes {
 
   OnChipSizes() = default;
 
-  // `results` is how many each row has besides its sorted elements.
+  // `results` is the number for each row: its k or its targets, or 0 for a sort.
   template <class R> OnChipSizes(const Task<R> &task, const Machine &machine, i64 results) {
     const i64 n = task.rows.length, rows = rows_of(task);
     const int bytes = entry_bytes(task.key_bytes(), task.request.has_indices());
@@ -82,7 +84,7 @@ struct OnChipSizes {
   }
 
   TileList list(Arena &arena) const {
-    return {arena.take<TileList::Counts>(1), arena.take<Tile>(most_tiles),
+    return {arena.take<TileList::TileCounts>(1), arena.take<RowTile>(most_tiles),
             arena.take<u32>(most_tiles)};
   }
 };
@@ -111,8 +113,11 @@ struct Strategy {
   static Fit fit(const Task<op::RaggedSort> &task, const Machine &) {
     return {OnChipSizes::fits(task, task.request.k)};
   }
+  static Fit fit(const Task<op::Quantiles> &task, const Machine &) {
+    return {task.request.is_sorted};
+  }
 
-  Strategy(const Task<op::CheckOffsets> &, const Machine &) {}
+  template <OneOf<op::CheckOffsets, op::Quantiles> R> Strategy(const Task<R> &, const Machine &) {}
   Strategy(const Task<op::RaggedSort> &task, const Machine &machine)
       : sizes(task, machine, task.request.k),
         merges(bit_length((task.rows.length - 1) / sizes.tile)),
@@ -132,7 +137,7 @@ struct Strategy {
     space.list = sizes.list(tables);
     SplitArena arena(blocks, max_allocation);
     arena.take(tables.bytes());
-    const i64 room = pitch == sizes.tile ? n : 2 * (n / sizes.tile) * pitch; // see Runs::of_row
+    const i64 room = pitch == sizes.tile ? n : 2 * (n / sizes.tile) * pitch; // see SortedRuns::run
     for (int b = 0; b < least(merges, indices ? 2 : 1); ++b) {
       space.entries[b] = arena.take(room * (indices ? 8 : key));
       space.positions[b] = arena.take<u32>(indices && key == 8 ? room : 0);

@@ -26,13 +26,13 @@ template <class K, class Real> struct QuantileResults {
   SEL_DEVICE void write_outside(G &, const RaggedRows<K> &, i64, i64, i64) const {}
 
   template <class G, class Slots>
-  SEL_DEVICE void write_round(G &g, const RaggedRows<K> &rows, Slots &slots, const Round &round,
+  SEL_DEVICE void write_round(G &g, const RaggedRows<K> &rows, Slots &slots, const RowRound &round,
                               bool loses_bits) const {
-    if (g.lane() < round.rows && round.known.length == 0) {
+    if (g.lane() < round.rows && round.own_row.length == 0) {
       for (int target = 0; target < epilogue.query.count; ++target)
         epilogue_for(rows).write_empty((i64(round.first_row) + g.lane()) * row_step, target);
     }
-    const Round::Part &part = round.part;
+    const RowRound::LanePart &part = round.part;
     const int members = kHasSpareRegisters ? part.members : 1;
     if (part.length == 0 || part.member >= members) return;
     const auto key = [&](int rank) {
@@ -44,7 +44,7 @@ template <class K, class Real> struct QuantileResults {
   }
 
   template <class G, class Slots>
-  SEL_DEVICE void write_tile(G &g, const RaggedRows<K> &rows, Slots &slots, const Tile &tile,
+  SEL_DEVICE void write_tile(G &g, const RaggedRows<K> &rows, Slots &slots, const RowTile &tile,
                              int count, bool loses_bits) const {
     if (g.id() >= epilogue.query.count) return;
     const auto key = [&](int rank) { return K(slots[rank].key()); };

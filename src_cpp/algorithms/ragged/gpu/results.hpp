@@ -19,7 +19,7 @@ template <class K, class E> struct OrderResults {
 
   Output<K> output;
   u32 k; // or 0, for a sort
-  Runs<K, E> runs;
+  SortedRuns<K, E> runs;
 
   SEL_FN u32 kept() const { return kIndexed<E> ? runs.kept : kMaxKey<u32>; }
   SEL_FN void renew(u32 small) { make_afresh(small, k, runs.kept, output.indices.wide); }
@@ -40,7 +40,7 @@ template <class K, class E> struct OrderResults {
   }
 
   template <class G, class Slots>
-  SEL_DEVICE void write_round(G &g, const RaggedRows<K> &rows, Slots &slots, const Round &round,
+  SEL_DEVICE void write_round(G &g, const RaggedRows<K> &rows, Slots &slots, const RowRound &round,
                               bool loses_bits) const {
     if constexpr (kIndexed<E>) {
       if (k != 0) return write_first_k(g, rows, slots, round);
@@ -52,7 +52,7 @@ template <class K, class E> struct OrderResults {
   }
 
   template <class G, class Slots>
-  SEL_DEVICE void write_tile(G &g, const RaggedRows<K> &rows, Slots &slots, const Tile &tile,
+  SEL_DEVICE void write_tile(G &g, const RaggedRows<K> &rows, Slots &slots, const RowTile &tile,
                              int count, bool) const {
     write_run(g, rows, slots, tile, 0, tile.number, 0, int(least(u32(count), runs.kept)));
   }
@@ -60,7 +60,7 @@ template <class K, class E> struct OrderResults {
   // Writes `count` slots to the run that merge number `merge` reads, after `skipped` of its
   // entries. If the row needs no such merge, the run is its result.
   template <class G, class Slots>
-  SEL_DEVICE void write_run(G &g, const RaggedRows<K> &rows, Slots &slots, const Tile &tile,
+  SEL_DEVICE void write_run(G &g, const RaggedRows<K> &rows, Slots &slots, const RowTile &tile,
                             int merge, u32 first_tile, u32 skipped, int count) const {
     if (merge == runs.merges_of(tile)) {
       const i64 out = k != 0 ? i64(tile.row) * k : tile.row_start;
@@ -107,14 +107,14 @@ private:
   // The round's results are one stretch too. Of a long row's, it fills only the places left over.
   template <class G, class Slots>
   SEL_DEVICE void write_first_k(G &g, const RaggedRows<K> &rows, Slots &slots,
-                                const Round &round) const {
+                                const RowRound &round) const {
     const u32 rows_ahead = kSubGroup / k, ranks_ahead = kSubGroup % k;
     u32 row = g.lane() / k, rank = g.lane() % k;
     const i64 end = (i64(round.first_row) + round.rows) * k;
     for (i64 first = i64(round.first_row) * k; first < end; first += kSubGroup) {
       const i64 out = first + g.lane();
-      const int offset = g.shuffle(round.known.offset, row % kSubGroup);
-      const bool is_left_over = rank >= g.shuffle(round.known.length, row % kSubGroup);
+      const int offset = g.shuffle(round.own_row.offset, row % kSubGroup);
+      const bool is_left_over = rank >= g.shuffle(round.own_row.length, row % kSubGroup);
       if (out < end && (is_left_over || int(row) >= round.listed)) {
         const E entry = slots[round.first_slot + (is_left_over ? 0 : offset + rank)];
         output.values[out] = is_left_over ? K(0) : rows.whole().bits(K(entry.key()), entry.index());
@@ -128,10 +128,11 @@ private:
   // Copies the zeros and NaNs of each lane's part over those that have been written, in their
   // order.
   template <class G, class Slots>
-  SEL_DEVICE void restore(G &g, const RaggedRows<K> &rows, Slots &slots, const Round &round) const {
+  SEL_DEVICE void restore(G &g, const RaggedRows<K> &rows, Slots &slots,
+                          const RowRound &round) const {
     using namespace sample_sort;
     constexpr int N = kLaneItems<E>;
-    const Round::Part &part = round.part;
+    const RowRound::LanePart &part = round.part;
     const Row<K> row = rows.stretch(round.start + part.offset, part.length);
     const int first = part.member * N, end = least(first + N, int(part.length));
     Tally own = 0;

@@ -16,8 +16,9 @@ namespace sel::ragged {
 // It is odd, so that the lanes of a row start in different banks of local memory.
 template <class E> constexpr int kLaneItems = lane_items(sizeof(E)) + 1;
 
-// Lane l knows the row first_row + l. It also has a part of some row to sort.
-struct Round {
+// Each lane has two jobs in a round. Lane l holds the bounds of the row first_row + l, and it sorts
+// a part of whichever row has been given that lane.
+struct RowRound {
   // The same in all lanes.
   u32 first_row;
   int listed, rows; // the first `listed` of the rows are long
@@ -25,22 +26,21 @@ struct Round {
   int elements;     // that they have
   int first_slot;   // where they lie in local memory
 
-  struct Stretch {
+  struct RowBounds {
     int offset; // from the round's start
     u32 length;
-  } known;
+  } own_row;
 
-  struct Part : Stretch { // which is that of the whole row. An idle lane's is empty
-    int lane;             // that knows the row
-    int member, members;  // among the row's lanes
+  struct LanePart : RowBounds { // which is that of the whole row. An idle lane's is empty
+    int lane;                   // that holds the row's bounds
+    int member, members;        // among the row's lanes
   } part;
 };
 
 // `Results` is one of the types in results.hpp.
 template <class K, class E, class Results> struct SortShortRows {
   static constexpr int N = kLaneItems<E>;
-  static constexpr int kLoads =
-      N - 1; // for each lane, so a round has at most kLoads * kSubGroup elements
+  static constexpr int kLoads = N - 1; // a round has at most so many elements for each lane
   static constexpr int kResident = sizeof(E) == 4 ? 4 : 3;
 
   RaggedRows<K> rows;
@@ -58,7 +58,7 @@ template <class K, class E, class Results> struct SortShortRows {
     }));
     for (u32 turn = 0;; ++turn) {
       G g = group.afresh(turn);
-      const Round round = next_round(g, first_row, to);
+      const RowRound round = next_round(g, first_row, to);
       if (round.rows == 0) return;
       first_row += round.rows;
       SortShortRows own = *this;
@@ -81,7 +81,7 @@ private:
   }
 
   // The sub-group's rows are those that begin before `to` of the work.
-  template <class G> SEL_DEVICE Round next_round(G &g, u32 first_row, i64 to) const {
+  template <class G> SEL_DEVICE RowRound next_round(G &g, u32 first_row, i64 to) const {
     const i64 row = least(i64(first_row) + g.lane(), rows.count);
     const u32 begin = u32(rows.starts[row]), end = u32(rows.starts[least(row + 1, rows.count)]);
     const u32 length = end - begin;
@@ -90,7 +90,7 @@ private:
     const int lanes = is_own && !is_long ? int(length + N - 1) / N : 0;
     const int lanes_up_to = sub_group_scan(g, lanes);
 
-    Round round{first_row, lanes_before(g, !(is_own & is_long))};
+    RowRound round{first_row, lanes_before(g, !(is_own & is_long))};
     round.start = g.shuffle(begin, round.listed % kSubGroup);
     const bool fits = (lanes_up_to <= kSubGroup) & (end - round.start <= kLoads * kSubGroup);
     round.rows = lanes_before(g, g.lane() >= round.listed && (!is_own | is_long | !fits));
@@ -98,29 +98,31 @@ private:
     const u32 round_end = g.shuffle(end, greatest(round.rows - 1, 0));
     round.elements = round.listed < round.rows ? int(round_end - round.start) : 0;
     round.first_slot = g.sub_group() * kSubGroup * N;
-    round.known = {int(begin - round.start), length};
+    round.own_row = {int(begin - round.start), length};
 
-    int knower = 0;
+    // A search for the row that this lane is given to.
+    int holder = 0;
 #pragma unroll
     for (int step = kSubGroup / 2; step > 0; step /= 2)
-      knower += g.shuffle(lanes_up_to, knower + step - 1) <= g.lane() ? step : 0;
-    const int members = g.shuffle(lanes, knower);
-    const int member = g.lane() - g.shuffle(lanes_up_to, knower) + members;
-    const Round::Stretch stretch{g.shuffle(round.known.offset, knower), g.shuffle(length, knower)};
-    if (knower < round.rows && member < members) round.part = {stretch, knower, member, members};
+      holder += g.shuffle(lanes_up_to, holder + step - 1) <= g.lane() ? step : 0;
+    const int members = g.shuffle(lanes, holder);
+    const int member = g.lane() - g.shuffle(lanes_up_to, holder) + members;
+    const RowRound::RowBounds bounds{g.shuffle(round.own_row.offset, holder),
+                                     g.shuffle(length, holder)};
+    if (holder < round.rows && member < members) round.part = {bounds, holder, member, members};
     return round;
   }
 
-  template <class G> SEL_DEVICE void list_tiles(G &g, Tile tile) const {
+  template <class G> SEL_DEVICE void list_tiles(G &g, RowTile tile) const {
     const u32 tiles = (tile.row_length - 1) / tile_of(sizeof(E)) + 1;
     if (tiles > 1) g.global_max(&list.counts->longest, tile.row_length);
     if (tiles > 1 && !Results::kMerges) return;
-    Tile *const listed = list.tiles + g.global_add(&list.counts->listed, tiles);
+    RowTile *const listed = list.tiles + g.global_add(&list.counts->listed, tiles);
     for (; tile.number < tiles; ++tile.number) listed[tile.number] = tile;
   }
 
   // Returns whether any element has bits that its key has lost.
-  template <class G> SEL_DEVICE bool load(G &g, Local &local, const Round &round) const {
+  template <class G> SEL_DEVICE bool load(G &g, Local &local, const RowRound &round) const {
     constexpr int kStretch = Share<kLoads>::kStretch;
     const Share<kLoads> share{(round.elements + kStretch - 1) / kStretch,
                               (round.elements - g.lane() + kSubGroup - 1) / kSubGroup};
@@ -136,8 +138,9 @@ private:
   }
 
   // Finds the first `kept` of each row's order. It ends with a barrier.
-  template <class G> static SEL_DEVICE void sort(G &g, Local &local, const Round &round, u32 kept) {
-    const Round::Part &part = round.part;
+  template <class G>
+  static SEL_DEVICE void sort(G &g, Local &local, const RowRound &round, u32 kept) {
+    const RowRound::LanePart &part = round.part;
     const int longest = int(g.max(part.length)), length = int(part.length);
     const int row_slot = round.first_slot + part.offset, first = row_slot + part.member * N;
     const int real = length - part.member * N;
@@ -152,7 +155,7 @@ private:
     } else {
       sort_network<0, N>(entries, OrderByLess{});
     }
-    // A lane's part of a merge.
+    // The entries that a lane produces in a merge. A small k needs fewer than N.
     const int each = kIndexed<E> && kept < N - 1 ? int(round_up(kept, Local::kStep)) : N;
     int stored = real;
     for (int run = 1;; run *= 2) {

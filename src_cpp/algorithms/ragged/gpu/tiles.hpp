@@ -26,7 +26,7 @@ template <class K, class E, class Results> struct SortTiles {
     for (u32 number = u32(group.index()); number < list.counts->listed; number = local.next) {
       G g = group.afresh(number);
       const u32 next = g.id() == 0 ? groups + g.global_add(&list.counts->taken, 1) : 0;
-      const Tile tile = list.tiles[number];
+      const RowTile tile = list.tiles[number];
       const u32 first = tile.row_start + tile.number * kTile;
       const int count = int(least(tile.row_length - tile.number * kTile, kTile));
       const auto share = Share<N>::of(g, count);
@@ -51,7 +51,7 @@ template <class E, class K, class Results, class B>
 void launch_on_chip(B &backend, const RaggedRows<K> &rows, const Results &results,
                     const OnChipSizes &sizes, const TileList &list) {
   const bool may_list = rows.length > sizes.short_length;
-  if (may_list) backend.zero(list.counts, sizeof(TileList::Counts));
+  if (may_list) backend.zero(list.counts, sizeof(TileList::TileCounts));
   launch_walkers(backend, SortShortRows<K, E, Results>{rows, results, sizes, list},
                  sizes.sub_groups);
   if (may_list)

@@ -140,7 +140,7 @@ private:
     constexpr int kSparse = 16; // elements to a hit. After the first pass there are often more
     if (!weights_.data) found.outside |= count < marks.count();
     if (count * kSparse < block_.count && !pass_.weighs_all) {
-      hits.for_each([&](int i) { count_one(measures[i], block_.first + i); });
+      hits.for_each([&](int i) { count_one(measures[i], i); });
     } else if (!weights_.data) {
       M together[kRoom];
       if (count < block_.count) hits.compress(measures, together), measures = together;
@@ -152,11 +152,12 @@ private:
     }
   }
 
-  HWY_INLINE void count_one(u64 measure, i64 index) {
-    const u64 mass = weights_.data
-                         ? weights_.codec.mass(weights_.magnitude(block_.slice.weights, index),
-                                               pass_.weight_shift)
-                         : 1;
+  HWY_INLINE void count_one(u64 measure, int i) {
+    const u64 mass =
+        weights_.data
+            ? weights_.codec.mass(weights_.magnitude(block_.slice.weights, block_.index(i)),
+                                  pass_.weight_shift)
+            : 1;
     if (mass == 0) return;
     bins[(measure - pass_.low) >> pass_.shift] += mass;
     if (measure >= pass_.least_from) found.least = least(found.least, measure);

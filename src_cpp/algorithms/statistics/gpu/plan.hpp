@@ -70,7 +70,18 @@ struct Strategy {
   u32 survivors = 0;                            // that each of those groups has room for
   std::optional<ragged::OnChipSizes> stretches; // if `ragged` sorts the short slices
 
-  template <Operation R> static Fit fit(const Task<R> &, const Machine &) { return {true}; }
+  static Fit fit(const Task<op::Spread> &, const Machine &) { return {true}; }
+
+  // Each target of a long slice has passes of its own, so for many a sort of ragged rows is
+  // quicker.
+  static Fit fit(const Task<op::Quantiles> &task, const Machine &machine) {
+    const bool may_be_long =
+        task.rows.length > ragged::tile_of(ragged::entry_bytes(task.key_bytes(), false));
+    const bool may_be_sorted =
+        ragged::is_ragged(task) && ragged::OnChipSizes::fits(task, targets_of(task));
+    return {true,
+            !(may_be_sorted && may_be_long && targets_of(task) > machine.tuning[ragged_targets])};
+  }
 
   template <class R> Strategy(const Task<R> &task, const Machine &machine) {
     const Tuning &tuning = machine.tuning;

@@ -5,8 +5,8 @@
 //   tile-inl.hpp       reads a tile's keys, and writes its results
 //   networks-inl.hpp   the ways from the one to the other
 //
-// Keys do not have the sign of a zero. Where a result needs it, `host_ranked_filter` makes that
-// tile's anew.
+// Keys do not have the sign of a zero. If a result needs that sign, `host_ranked_filter` computes
+// the whole tile again.
 #pragma once
 
 #include "algorithms/windows/cpu/ranked_filter/plan.hpp"

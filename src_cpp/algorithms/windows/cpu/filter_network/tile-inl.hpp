@@ -57,8 +57,8 @@ template <class K> struct NetworkTile {
         const K *from = filtering.line(image, corner.z + z, corner.y + y);
         const int begin = from && is_dense ? outside : count,
                   end = from && is_dense ? inside : count;
-        hn::Store(hn::Set(d, 1), d,
-                  to + count / lanes * lanes); // a plain element, for the spare lanes
+        // The lanes past the line's end get a value that is neither a zero nor a NaN.
+        hn::Store(hn::Set(d, 1), d, to + count / lanes * lanes);
         copy_places(from, 0, int(ceil_div(begin, step)), to);
         copy_places(from, end / step, places, to);
         for (int x = 0; x < count; x += lanes) {
