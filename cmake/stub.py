@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._api.annotations import *
-from ._results import Array
+from ._results import Array, ValuesIndices
 """
 DECORATORS = ("public", "traceable")  # of _api/public.py
 # The arrays whose library decides that of the results, each with its type if that is not NumPy.

@@ -13,8 +13,8 @@ PACKAGE, SOURCES = ROOT / "array_select", ROOT / "src_cpp"
 # A part may use itself and those of later lines.
 PYTHON_LAYERS = [
     {"__init__", "__main__", "torch", "xarray"},
-    {"_check", "_integrations/xarray"},
-    {"_api", "lowlevel", "ragged"},
+    {"ragged", "_check", "_integrations/xarray"},
+    {"_api", "lowlevel"},
     {"_integrations/dask", "_integrations/jax", "_integrations/torch"},
     {"_integrations/tracing"},
     {"_masked", "_wrapped"},

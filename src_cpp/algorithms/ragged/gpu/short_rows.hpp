@@ -126,7 +126,8 @@ private:
     constexpr int kStretch = Share<kLoads>::kStretch;
     const Share<kLoads> share{(round.elements + kStretch - 1) / kStretch,
                               (round.elements - g.lane() + kSubGroup - 1) / kSubGroup};
-    const bool may_overread = rows.length - round.start >= kLoads * kSubGroup;
+    // What follows the last group of a slice has never been written.
+    const bool may_overread = u32(rows.starts[rows.count]) - round.start >= kLoads * kSubGroup;
     E entries[kLoads];
     const Tally tally = load_entries(
         g, rows, share, round.start + g.lane(), [](int j) { return j * kSubGroup; }, round.start,
