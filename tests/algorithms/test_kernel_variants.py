@@ -82,6 +82,17 @@ def test_distinct_values_by_counting(gpu, dtype):
     Check(gpu, x).compare(sel.unique_counts, (), {}, np.unique_counts(x))
 
 
+@integers
+def test_offsets_and_labels_of_each_width(gpu, dtype):
+    x, labels = patterns.make("random", (200,), "int32"), np.arange(200, dtype=dtype) // 50
+    rows = np.sort(x.reshape(4, 50))
+    with override(seated_groups=0):
+        ordered = sel.ragged.sort(gpu.put(x), gpu.put(np.arange(0, 201, 50, dtype)))
+        least = sel.group_top_k(gpu.put(x), gpu.put(labels), 2, groups=4, mode="smallest")
+    assert_same(gpu.get(ordered), rows.ravel())
+    assert_same(gpu.get(least.values), rows[:, :2])
+
+
 @pytest.mark.parametrize("dtype", ["int32", "int64"])
 def test_members_with_digests(gpu, dtype):
     x = patterns.make("random", (5000,), dtype)

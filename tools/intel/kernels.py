@@ -12,9 +12,11 @@ from gpus import Gpu
 from array_select._devices import runtime
 
 SHORT_NAMES = {"char": "u8", "short": "u16", "int": "u32", "long": "u64"}
-# The last four only move complex128 or float64 elements, but a device without float64 has no such
-# arrays.
-NEEDS_FLOAT64 = re.compile(r"double|Pair<u64>|(ComplexKeysKernel|FillAroundKernel|Restore)<u64>")
+# All but the first only move complex128 or float64 elements, but a device without float64 has no
+# such arrays.
+NEEDS_FLOAT64 = re.compile(
+    r"double|Pair<u64>|(ComplexKeysKernel|FillAroundKernel|Restore(Tiles)?)<u64>"
+)
 
 
 class Kernel(NamedTuple):

@@ -132,6 +132,12 @@ template <class K> void sort_queued(const QueuedRows<K> &queued, K *values) {
     restore_shared(queued.row(w), values + queued.starts[w], 1);
 }
 
+// The index of the element at a place in the rows. If labels change while they are sorted, `order`
+// has entries that were never written.
+template <class K> HWY_INLINE i64 index_at(const RaggedRows<K> &all, i64 place) {
+  return all.order ? least<i64>(all.order[never_gathered(place)], all.length - 1) : place;
+}
+
 // The value of an element, which for a bool is 0 or 1.
 template <class K> HWY_INLINE K value_at(const RaggedRows<K> &all, i64 index) {
   const K raw = all.data[never_gathered(index * all.step)];
@@ -167,7 +173,7 @@ template <class K> void top_k_queued(const QueuedRows<K> &queued, Output<K> outp
         for (int i = 0; i < kept; ++i) {
           const i64 place = start + least<int>(index(i, w), last), left_over = -i64(i > last);
           values[i] = value_at(all, place) & K(~left_over);
-          indices[i] = I((all.order ? all.order[place] : place) | left_over);
+          indices[i] = I(index_at(all, place) | left_over);
         }
 #pragma clang loop vectorize(disable) unroll(disable)
         for (i64 i = kept; i < k; ++i)

@@ -6,7 +6,7 @@
 #define SEL_RAGGED_ROWS_INL
 #endif
 
-#include "algorithms/ragged/cpu/plan.hpp"
+#include "algorithms/ragged/cpu/lanes-inl.hpp"
 #include "algorithms/select/cpu/bracket/bracket_row-inl.hpp"
 #include "algorithms/select/cpu/quickselect/select_row-inl.hpp"
 #include "algorithms/statistics/quantiles.hpp"
@@ -30,12 +30,12 @@ template <class K> Output<K> results_from(Output<K> output, i64 first) {
 }
 
 // Makes the first `count` indices count in the whole array.
-template <class K> void shift_indices(const LongRow<K> &task, i64 count, const u32 *order) {
+template <class K> void shift_indices(const LongRow<K> &task, i64 count, const RaggedRows<K> &all) {
   with_index_array(task.output.indices, [&]<class I>(I *indices) HWY_ATTR {
     share_row(task.threads, task.threads, count, [&](i64, i64 begin, i64 end) HWY_ATTR {
       const I start = I(task.start);
       for (i64 i = begin; i < end; ++i) indices[i] += start;
-      for (i64 i = begin; order && i < end; ++i) indices[i] = order[never_gathered(indices[i])];
+      for (i64 i = begin; all.order && i < end; ++i) indices[i] = I(index_at(all, indices[i]));
     });
   });
 }
@@ -44,7 +44,7 @@ template <class K>
 void sort_long(const host_ragged::Strategy &plan, const Job<op::RaggedSort> &job, LongRow<K> task) {
   task.output = results_from(output_of<K>(job), task.start);
   sorting::sort_row(plan.sort_sizes(job, task.row.length, task.threads), task);
-  if (task.output.indices) shift_indices(task, task.row.length, nullptr);
+  if (task.output.indices) shift_indices(task, task.row.length, RaggedRows<K>(job));
 }
 
 template <class K>
@@ -55,7 +55,7 @@ void top_k_long(const host_ragged::Strategy &plan, const Job<op::RaggedSort> &jo
   host_top_k::Strategy streaming = *plan.top_k;
   streaming.room = host_top_k::room_for(kept);
   stream_row<K>(streaming, kept, false, sizeof(K) <= 4 && task.row.length >> 32 == 0, task);
-  shift_indices(task, kept, job.request.order.data);
+  shift_indices(task, kept, RaggedRows<K>(job));
   for (i64 i = kept; i < k; ++i) task.output.values[i] = 0, task.output.indices.set(i, -1);
 }
 

@@ -102,8 +102,7 @@ template <class K> RaggedRows<K> gathered(RaggedRows<K> rows, int threads, K *to
   if (count == 0) return rows;
   share_row(threads, threads, count, [&](i64, i64 begin, i64 end) {
     const RaggedRows<K> own = rows;
-    for (i64 i = begin; i < end; ++i)
-      to[i] = own.data[never_gathered(least<i64>(own.order[i], own.length - 1) * own.step)];
+    for (i64 i = begin; i < end; ++i) to[i] = own.data[never_gathered(index_at(own, i) * own.step)];
   });
   rows.data = to, rows.step = 1;
   return rows;
