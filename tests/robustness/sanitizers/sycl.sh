@@ -13,6 +13,9 @@ export PYTHONPATH=$folder/site:tests/support:benchmarks
 # The runtime cannot see that SPIR-V is instrumented, so the layer has to be asked for.
 # A finding aborts the process.
 export UR_ENABLE_LAYERS=UR_LAYER_ASAN
+# Without this, a small workspace is a NumPy array. The sanitizer does not know its bounds, and counts
+# it as freed if it lies where a device allocation did.
+export ARRAY_SELECT_CPU=kernels
 
 "$folder/build/planted" none
 if ! { "$folder/build/planted" overrun 2>&1 || true; } | grep "ERROR: DeviceSanitizer"; then
