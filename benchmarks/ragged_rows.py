@@ -50,7 +50,7 @@ def offsets_of(lengths: Lengths, size: int) -> NDArray[np.int64]:
 def sampled(offsets: NDArray[np.int64]) -> list[int]:
     """The rows whose answers are checked: some at random, and the longest."""
     lengths = np.diff(offsets)
-    return [*np.random.default_rng(2).choice(np.flatnonzero(lengths), 100), lengths.argmax()]
+    return [*np.random.default_rng(2).choice(np.flatnonzero(lengths), 100), int(lengths.argmax())]
 
 
 def ragged_contests(device: Device, x: NDArray[Any], name: str) -> Iterator[Contest]:
@@ -67,13 +67,22 @@ def ragged_contests(device: Device, x: NDArray[Any], name: str) -> Iterator[Cont
         ),
         "median": lambda got, row, own: bool(np.isclose(get(got[row]), np.median(x[own]))),
     }
-    calls = sel.ragged.sort, sel.ragged.argsort, partial(sel.ragged.top_k, k=5), sel.ragged.median
+    calls: list[Callable[..., Any]] = [
+        sel.ragged.sort,
+        sel.ragged.argsort,
+        partial(sel.ragged.top_k, k=5),
+        sel.ragged.median,
+    ]
+
+    def holds_for_each_row(check: Callable[[Any, int, slice], bool], got: Any) -> bool:
+        return all(check(got, *row) for row in rows.items())
+
     peers = ragged_peers.on_gpu if device.is_gpu else ragged_peers.on_cpu
     for (function, check), call in zip(checks.items(), calls, strict=True):
         yield Contest(
             f"ragged.{function}, {name}",
             partial(call, *arrays),
-            lambda got, check=check: all(check(got, *row) for row in rows.items()),
+            partial(holds_for_each_row, check),
             partial(peers, function, *arrays),
         )
 
