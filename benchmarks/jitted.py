@@ -90,13 +90,5 @@ def run_device(device: Device, options: Options) -> None:
         measure.save(path, {"jax": jax.__version__, "plain": library.family, "rows": rows})
 
 
-def main() -> None:
-    options = Options.parser(__doc__).parse_args(namespace=Options())
-    with options.steering():
-        for device in options.devices():
-            if device.name in ("cpu", "cuda"):
-                run_device(device, options)
-
-
 if __name__ == "__main__":
-    main()
+    measure.run_on_cpu_and_cuda(__doc__, run_device)

@@ -9,7 +9,7 @@ import json
 import platform
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -272,3 +272,12 @@ class Options(argparse.Namespace):
         is_whole = not (self.filters or self.ours or self.strategy or self.tune)
         folder = self.results or (RESULTS if is_whole else None)
         return folder / f"{device.name}-{kind}.json" if folder else None
+
+
+def run_on_cpu_and_cuda(description: str | None, run: Callable[[Device, Options], None]) -> None:
+    """Read the command line, and run a benchmark on each of those two devices that it selects."""
+    options = Options.parser(description).parse_args(namespace=Options())
+    with options.steering():
+        for device in options.devices():
+            if device.name in ("cpu", "cuda"):
+                run(device, options)

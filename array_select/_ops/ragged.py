@@ -22,6 +22,17 @@ class Ragged:
     """Marks an operation whose rows are not slices along an axis. Its `axis` is always 0."""
 
 
+class RaggedOrdering(Ragged):
+    """The inputs of a sort or a top-k. The offsets do not lie along an axis of `x`."""
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return ("x", "offsets")
+
+    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
+        return [None] * len(shape)
+
+
 def check_one_dimension(function: str, x: Shaped) -> None:
     arguments.check_real(function, x.dtype)
     if len(x.shape) != 1:
@@ -63,14 +74,7 @@ def sorted_if_quicker(builder: Builder, quantiles: Request, placement: Placement
 
 
 @dataclass
-class RaggedSort(Ragged, Sort):
-    @property
-    def input_names(self) -> tuple[str, ...]:
-        return ("x", "offsets")
-
-    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
-        return [None] * len(shape)
-
+class RaggedSort(RaggedOrdering, Sort):
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:
         _count_rows(self.function, *inputs)
         return super().infer(inputs[:1], has_float64)
@@ -91,14 +95,7 @@ class RaggedSort(Ragged, Sort):
 
 
 @dataclass
-class RaggedTopK(Ragged, TopK):
-    @property
-    def input_names(self) -> tuple[str, ...]:
-        return ("x", "offsets")
-
-    def axes_of(self, name: str, shape: Shape, x_shape: Shape) -> Sequence[int | None]:
-        return [None] * len(shape)
-
+class RaggedTopK(RaggedOrdering, TopK):
     check_values = Operation.check_values  # there are no lengths
 
     def infer(self, inputs: Sequence[Shaped], has_float64: bool) -> list[Result]:

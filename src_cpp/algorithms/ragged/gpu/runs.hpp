@@ -24,7 +24,8 @@ template <class K, class E> struct SortedRuns {
   // The run that begins with the tile `first`, before merge number `merge`.
   SEL_FN Entries run(const RowTile &tile, int merge, u32 first) const {
     const bool is_other = (merges_of(tile) - merge) % 2 == 0;
-    const Entries one = last, two = other; // read first, so that no address is chosen between
+    // Both are copied first. Choosing between their addresses would keep them out of registers.
+    const Entries one = last, two = other;
     const Entries buffer{is_other ? two.main : one.main, is_other ? two.positions : one.positions};
     // A long row has at most twice as many tiles as it has whole ones, so rows do not overlap.
     const u32 row = pitch == kTile ? tile.row_start : 2 * (tile.row_start / kTile) * pitch;

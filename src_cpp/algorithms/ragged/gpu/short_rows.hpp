@@ -31,9 +31,10 @@ struct RowRound {
     u32 length;
   } own_row;
 
-  struct LanePart : RowBounds { // which is that of the whole row. An idle lane's is empty
-    int lane;                   // that holds the row's bounds
-    int member, members;        // among the row's lanes
+  // The row that this lane helps to sort. For an idle lane, its length is 0.
+  struct LanePart : RowBounds {
+    int lane;            // that holds the row's bounds
+    int member, members; // among the row's lanes
   } part;
 };
 
