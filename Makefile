@@ -114,11 +114,12 @@ docs: $(INSTALLED) $(VENV)/group-docs
 
 # The wheel has every back end, so this needs nvcc. Its machine code is for Ampere, Ada, Hopper and
 # both kinds of Blackwell, and later GPUs compile the last one's PTX. pip supplies the libraries
-# that auditwheel is told to leave out.
+# that auditwheel is told to leave out. Compressing the machine code keeps the wheel under PyPI's limit.
 dist: $(BUILDER)/created-$(CHOICE)
 	rm -rf dist build/dist/wheel
 	$(BUILD) --sdist
 	ARRAY_SELECT_BACKENDS=sycl,cuda CUDAARCHS="80-real;89-real;90-real;100-real;120" \
+		CUDAFLAGS="-Xfatbin=-compress-all --compress-mode=size" \
 		CUDAHOSTCXX=$$($(BUILDER)/bin/python cmake/toolchain.py gcc) \
 		$(BUILD) --wheel -C build-dir=build/dist/{wheel_tag} --outdir build/dist/wheel
 	$(WITH_BUILDER) auditwheel repair --plat manylinux_2_28_x86_64 --only-plat \
