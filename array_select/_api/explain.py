@@ -51,7 +51,7 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
     if asked is None or not hasattr(asked.func, "describe"):  # a partial of a partial is flat
         raise TypeError(f"explain: function must be one of array_select's, but is {function!r}")
     call = asked.func.describe(*asked.args, **asked.keywords)
-    inputs, _, is_lazy, is_for_jax = _wrapped.unwrap(
+    operation, inputs, _, is_lazy, is_for_jax = _wrapped.unwrap(
         call.operation, call.inputs, call.out, asked.keywords
     )
     if is_lazy:
@@ -63,7 +63,7 @@ def explain(function: Callable[..., Any], x: Array, *args: Any, **kwargs: Any) -
 
         (first, device), copied_bytes = plan(call.operation, inputs, call.out), 0
     else:
-        program, copied_bytes = _masked.plan(call.operation, inputs, call.out)
+        program, copied_bytes = _masked.plan(operation, inputs, call.out)
         first, device = program.first, program.place.handle
         copied_bytes += program.copied_bytes()
     steps = tuple(first.steps())

@@ -44,8 +44,9 @@ class Call(Generic[Returned]):
 
 def _run_wrapped(call: Call[Any], keywords: dict[str, Any], reports: calls.Reports | None) -> Any:
     """For a call with a wrapped, lazy or JAX input. Only lists ever come with `reports`."""
-    operation = call.operation
-    inputs, unit, is_lazy, is_for_jax = _wrapped.unwrap(operation, call.inputs, call.out, keywords)
+    operation, inputs, unit, is_lazy, is_for_jax = _wrapped.unwrap(
+        call.operation, call.inputs, call.out, keywords
+    )
     if is_for_jax:
         from .._integrations.jax import run as run_in_jax
 

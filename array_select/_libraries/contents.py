@@ -22,6 +22,7 @@ NUMBER_THE_LABELS = (
     "pass the codes of a categorical, or number other labels with pandas.factorize or "
     "np.unique(labels, return_inverse=True)"
 )
+EXACT_IN_FLOAT64 = 2**53  # no integer up to this one is rounded
 _NO_UNIT = ("", "dimensionless")  # as libraries of units print it
 
 
@@ -72,7 +73,7 @@ class Contents:
     name: str
     data: NDArray[Any]
     mask: Flags | None = None  # entries to skip; None if there is none
-    nulls: Flags | None = None  # entries that act as NaN does; None if there is none
+    nulls: Flags | None = None  # entries that act as NaN, whatever they hold; None if there is none
     unit: Any = None
     has_own_order: bool = False  # its categories are ranked otherwise than their values
     dimensions: tuple[Dimension, ...] = ()  # none, or one for each axis
@@ -123,16 +124,25 @@ class Contents:
             raise self.refusal(
                 "has nulls, and integers that float64 would round; drop or fill the nulls first"
             )
-        filled = self.data.astype(self.data.dtype if self.data.dtype.kind in NANS else np.float64)
-        filled[self.nulls] = NANS[filled.dtype.kind]
-        return filled
+        dtype = self.data.dtype if self.data.dtype.kind in NANS else np.dtype(np.float64)
+        return np.where(self.nulls, np.array(NANS[dtype.kind], dtype), self.data)
 
     def has_room_for_nans(self) -> bool:
-        return self.data.dtype.kind in NANS or survives(self.data, np.dtype(np.float64))
+        data, wide = self.data, np.dtype(np.float64)
+        if data.dtype.kind in NANS or not may_change(data.dtype, wide):
+            return True
+        are_small = (
+            data.min(initial=0) >= -EXACT_IN_FLOAT64 and data.max(initial=0) <= EXACT_IN_FLOAT64
+        )
+        return are_small or self._survives(wide)
+
+    def _survives(self, dtype: np.dtype[Any]) -> bool:
+        missing = self.missing() if may_change(self.data.dtype, dtype) else None
+        return survives(self.data if missing is None else self.data[~missing], dtype)
 
     def check_fits(self, dtype: np.dtype[Any]) -> None:
         """Before it is converted to the common dtype of several parts."""
-        if not survives(self.data if self.mask is None else self.data[~self.mask], dtype):
+        if not self._survives(dtype):
             raise self.refusal(
                 f"has parts of several dtypes, and their common one, {dtype}, would change values "
                 f"of {self.data.dtype}; give them one dtype first"

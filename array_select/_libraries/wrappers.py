@@ -16,11 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from . import kinds
-from .contents import Contents, Dimension, Flags, stacked
+from . import columns, kinds
+from .contents import EXACT_IN_FLOAT64, Contents, Dimension, Flags, stacked
 
 _MOST_DIMENSIONS = 64
-_EXACT_IN_FLOAT64 = np.float64(2**53)
 # The methods that mark and that drop a column's nulls, in pandas, Arrow and Polars.
 _NULL_METHODS = (("isna", "dropna"), ("is_null", "drop_null"), ("is_null", "drop_nulls"))
 _DLPACK_HOST_DEVICES = (1, 3, 11)  # plain memory, and that which CUDA or ROCm has pinned
@@ -202,7 +201,7 @@ def _with_nulls(valid: Contents, nulls: Flags) -> Contents:
 
 def _may_be_rounded(data: Any) -> bool:
     """If it was made from integers."""
-    return data.dtype.kind in "fc" and (abs(data.real) >= _EXACT_IN_FLOAT64).any()
+    return data.dtype.kind in "fc" and (abs(data.real) >= np.float64(EXACT_IN_FLOAT64)).any()
 
 
 def _of_table(function: str, name: str, value: Any) -> Contents:
@@ -211,10 +210,10 @@ def _of_table(function: str, name: str, value: Any) -> Contents:
     if not value.shape[1] or (len(dtypes) == 1 and isinstance(value.dtypes.iloc[0], np.dtype)):
         return Contents(function, name, np.asarray(value))  # often without a copy
     if is_pandas:
-        columns = [column for _, column in value.items()]
+        parts = [column for _, column in value.items()]
     else:  # Arrow lists the columns, and Polars their names
-        columns = [value[column] if type(column) is str else column for column in value.columns]
-    rows = stacked([_read(function, name, column) for column in columns])
+        parts = [value[column] if type(column) is str else column for column in value.columns]
+    rows = stacked([_read(function, name, column) for column in parts])
     nulls = None if rows.nulls is None else rows.nulls.T
     return dataclasses.replace(rows, data=rows.data.T, nulls=nulls, dimensions=())
 
@@ -228,6 +227,8 @@ def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> 
     if getattr(declared, "tz", None) or getattr(declared, "time_zone", None):
         raise time_zone_refused(function, name)
 
+    if _may_have_nulls(value) and (column := columns.in_place(value)) and column.nulls.any():
+        return Contents(function, name, column.data, nulls=column.nulls)
     nulls = np.asarray(getattr(value, marks)())
     valid = np.asarray(getattr(value, drops)() if nulls.any() else value)
     contents = Contents(function, name, valid, unit=unit_of(declared))
@@ -240,6 +241,12 @@ def _of_column(marks: str, drops: str, function: str, name: str, value: Any) -> 
         ranked = np.asarray(declared.categories if is_pandas else value.unique().dictionary)
         contents.has_own_order = ranked.dtype.kind != "O" and any(ranked[1:] < ranked[:-1])
     return contents
+
+
+def _may_have_nulls(column: Any) -> bool:
+    """Arrow and Polars keep a count of them."""
+    count = getattr(type(column), "null_count", None) and column.null_count
+    return (count() if callable(count) else count) != 0
 
 
 def time_zone_refused(function: str, name: str) -> TypeError:

@@ -15,6 +15,7 @@ Labels are never used to reorder an argument, so they must agree with those of t
 above as code. What remains is a plain array, or a NumPy masked array for `_masked`.
 """
 
+import dataclasses
 import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -24,11 +25,12 @@ import numpy as np
 from .._engine import calls
 from .._engine.operation import Operation
 from .._libraries import is_wrapper, kinds
-from .._libraries.contents import Contents, Role, check_no_unit, check_same_unit, role_of
+from .._libraries.contents import NANS, Contents, Role, check_no_unit, check_same_unit, role_of
 from .._libraries.host import is_on_device
 from .._libraries.wrappers import contents_of
 from .._ops.extreme import Extreme
 from .._ops.filters import Filter
+from .._ops.groups import GroupStatistic
 from .._ops.search import Comparison, IsIn
 from .._ops.statistic import Statistic
 from .._ops.take import TakeAlongAxis
@@ -38,6 +40,7 @@ Inputs = tuple[Any, ...]
 
 
 class Unwrapped(NamedTuple):
+    operation: Operation  # for these inputs
     inputs: Inputs
     unit: Any  # that of the first input, or None
     is_lazy: bool
@@ -49,7 +52,7 @@ def unwrap(
 ) -> Unwrapped:
     """`keywords` are the caller's own, where a value such as `nodata` still has its unit."""
     function, names = operation.function, operation.input_names
-    arrays, unit_of, read = [], {}, {}
+    arrays, unit_of, read, nulls = [], {}, {}, None
     for name, value in zip(names, inputs, strict=True):
         array, unit_of[name] = _around_another_library(function, name, value)
         arrays.append(array)
@@ -60,6 +63,8 @@ def unwrap(
         for number, (name, array) in enumerate(zip(names, arrays, strict=True)):
             if _is_in_memory_wrapper(array):
                 read[name] = contents = contents_of(function, name, array)
+                if name == "x" and _skips_nulls_in_place(operation, contents):
+                    nulls, contents.nulls = contents.nulls, None
                 arrays[number], unit_of[name] = _bare(operation, contents, array), contents.unit
     labels.check(operation, arrays[0], read)
 
@@ -77,7 +82,21 @@ def unwrap(
                 check_same_unit(function, (names[0], unit), (name, other))
 
     is_lazy = any(kinds.is_dask(type(array)) for array in arrays[:deciding])
-    return Unwrapped(tuple(arrays), unit, is_lazy, is_for_jax and not is_lazy)
+    if nulls is not None and isinstance(operation, Statistic):
+        operation = dataclasses.replace(operation, beside=(*operation.beside, "mask"))
+        arrays.append(nulls)
+    return Unwrapped(operation, tuple(arrays), unit, is_lazy, is_for_jax and not is_lazy)
+
+
+def _skips_nulls_in_place(operation: Operation, x: Contents) -> bool:
+    """Whether the nulls as a mask give the results of a copy that has NaN in their places."""
+    if x.nulls is None or x.mask is not None or type(operation) not in (Statistic, GroupStatistic):
+        return False
+    assert isinstance(operation, Statistic)
+    if not operation.skip_nans or "where" in operation.beside:
+        return False
+    is_float64 = not operation.picks and operation.dtype is None and operation.nodata is None
+    return x.data.dtype.kind in NANS or (is_float64 and x.has_room_for_nans())
 
 
 def _is_for_jax(arrays: list[Any], deciding: int) -> bool:

@@ -2,6 +2,7 @@
 
 import collections
 import decimal
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -143,6 +144,72 @@ def test_wide_integers_beside_nulls_are_not_rounded(form):
         with pytest.raises(TypeError, match=r"nulls.*would round; drop or fill"):
             call(x)
     assert sel.argsort(form([BIG + 3, BIG + 1, BIG + 2], "int64")).tolist() == [1, 2, 0]
+
+
+def arrow_column(data, nulls):
+    """Unlike one that is made from a list, it keeps the values beneath its nulls."""
+    valid = pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(data.dtype), len(data), [valid, pa.py_buffer(data)]
+    )
+
+
+def pandas_column(data, nulls):
+    kind = pd.arrays.FloatingArray if data.dtype.kind == "f" else pd.arrays.IntegerArray
+    return pd.Series(kind(data, nulls))
+
+
+IN_PLACE = {
+    "arrow": arrow_column,
+    "chunked": lambda *parts: pa.chunked_array([arrow_column(*parts)]),
+    "polars": lambda *parts: pl.Series(arrow_column(*parts)),
+    "pandas": pandas_column,
+    "pandas round arrow": lambda *parts: pd.Series(
+        pd.arrays.ArrowExtensionArray(arrow_column(*parts))
+    ),
+}
+
+
+@each(IN_PLACE)
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "int64", "float32", "float64"])
+def test_what_lies_beneath_a_null_has_no_effect(form, dtype):
+    rng = np.random.default_rng(0)
+    data, nulls = rng.integers(100, size=1000).astype(dtype), rng.random(1000) < 0.4
+    data[nulls] = np.iinfo(dtype).max if data.dtype.kind != "f" else np.inf
+    filled = np.where(nulls, np.nan, data)
+    labels, weights = np.arange(1000) % 7, rng.random(1000)
+    for part in (slice(None), slice(3, 990), slice(17, 18 + np.argmax(nulls[17:]))):
+        x, plain = form(data, nulls)[part], filled[part]
+        for call in (
+            sel.sort,
+            sel.median,
+            sel.nanmedian,
+            lambda x: sel.nanquantile(x, [0.1, 1], method="higher"),
+            lambda x: sel.nanmedian(x, weights=weights[part]),  # noqa: B023
+            lambda x: sel.nanmedian(x, where=labels[part] > 2),  # noqa: B023
+            lambda x: sel.group_median(x, labels[part], groups=8),  # noqa: B023
+        ):
+            assert_same(call(x), call(plain))
+
+
+def test_a_column_in_several_chunks():
+    chunks = [pa.array(part, "float32") for part in ([5, None], [], [1, 2, 9], [None])]
+    joined = pl.concat([pl.Series(chunk) for chunk in chunks], rechunk=False)
+    for x in (pa.chunked_array(chunks), joined):
+        assert_same(sel.argsort(x), np.array([2, 3, 0, 4, 1, 5]))
+        assert sel.nanmedian(x) == 3.5
+
+
+@each(IN_PLACE)
+def test_a_median_does_not_copy_a_column_with_nulls(form):
+    data = np.arange(2.0**20)
+    x = form(data, data % 2 == 1)
+    tracemalloc.start()
+    try:
+        assert sel.nanmedian(x) == 2**19 - 1
+        assert tracemalloc.get_traced_memory()[1] < data.nbytes / 2
+    finally:
+        tracemalloc.stop()
 
 
 def test_wide_integers_in_nested_columns():
