@@ -3,11 +3,13 @@
 add_planner(host intel) # it also plans for the SYCL kernels
 
 # Host code reuses buffers as keys, packed entries and results in turn. GCC vectorises the
-# interpolation only if comparing floats cannot trap, which Clang assumes anyway.
+# interpolation only if comparing floats cannot trap, which Clang assumes anyway. A square root
+# is vectorised only if it need not set errno.
 add_library(host_settings INTERFACE)
 target_link_libraries(host_settings INTERFACE host_policy)
 target_include_directories(host_settings SYSTEM INTERFACE "${LIBRARY_PREFIX}/include")
-target_compile_options(host_settings INTERFACE -fno-strict-aliasing $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
+target_compile_options(host_settings INTERFACE -fno-strict-aliasing -fno-math-errno
+  $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 
 # With AVX-512, icpx vectorises strided copies and histograms with gathers and scatters, which are
 # slower than the plain loops.

@@ -30,6 +30,9 @@ struct Policy {
   ByWidth slice_items;
   ByWidth weighed_items; // in `statistics`, each with a mass
   ByWidth pass_items;    // in its passes, and in `group_by_label`
+  ByWidth pass_bins;     // that an item has there, in local memory
+  int weighed_bins;      // the same, each with a mass
+  int pass_searches;     // that a whole group has there, in local memory
   ByWidth bucket_items;
   ByWidth merge_items;
   ByWidth tile_items;    // in `sample_sort`, by the size of an entry
@@ -72,6 +75,9 @@ constexpr Policy nvidia{
     .slice_items = {32, 32, 16},
     .weighed_items = {16, 16, 8},
     .pass_items = {16, 16, 8},
+    .pass_bins = {16, 16, 16},
+    .weighed_bins = 16,
+    .pass_searches = 256,
     .bucket_items = {16, 16, 8},
     .merge_items = {16, 16, 16, 8},
     .tile_items = {0, 32, 32, 16},
@@ -111,6 +117,9 @@ constexpr Policy intel{
     .slice_items = {8, 8, 4},
     .weighed_items = {4, 2, 2},
     .pass_items = {4, 4, 2},
+    .pass_bins = {8, 8, 4},
+    .weighed_bins = 4,
+    .pass_searches = 128,
     .bucket_items = {4, 4, 2},
     .merge_items = {16, 16, 8, 4},
     .tile_items = {0, 16, 8, 8},

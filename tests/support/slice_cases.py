@@ -16,7 +16,7 @@ NO_SORT = {**NO_LANES, "host_slice_sort_length": 0}
 SHARED_SLICES = {
     "on_chip_slice_length": 8,
     "shared_slice_part": 16,
-    "shared_clip_rounds": 2,
+    "shared_slice_passes": 9,
 }
 QUEUES = {"host_open_groups": 0}
 # name: device facts, tuning, and shapes as (rows, length)

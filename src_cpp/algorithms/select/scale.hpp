@@ -69,6 +69,11 @@ template <class K> struct Scale {
                     : Span<K>{greatest(from, K(zero + 1)), to};
   }
 
+  // The same for any bin.
+  SEL_FN Span<K> keys_of_any(u32 wanted) const {
+    return wanted == bin(zero) ? Span<K>{zero, zero} : keys_of(wanted);
+  }
+
   // The first key of `from` to `to` whose bin is at least `wanted`, or else `to`.
   SEL_FN K first_key(u32 wanted, K from, K to) const {
     while (from < to) {

@@ -38,11 +38,37 @@ template <class Real> SEL_FN Real sum_rounded_up(Real a, Real b) {
   return (a - (sum - part)) + (b - part) > 0 ? successor(sum) : sum;
 }
 
-// The keys from `first` to `last`.
-template <class K> struct Window {
-  K first, last;
+// Keys for Reals, so that they can be counted in bins. NaN gets kMaxKey.
+template <class Real> SEL_FN BitsOf<Real> key_of(Real x) {
+  return Codec<BitsOf<Real>>(kTypeOf<Real>, {}).encode_float(std::bit_cast<BitsOf<Real>>(x));
+}
+template <class Real> SEL_FN Real real_of(BitsOf<Real> key) {
+  return from_bits<Real>(Codec<BitsOf<Real>>(kTypeOf<Real>, {}).decode_float(key));
+}
 
-  SEL_FN bool holds(K key) const { return (key >= first) & (key <= last); }
+template <class Real> struct Bounds {
+  Real lower, upper;
+
+  static SEL_FN Bounds finite() {
+    const Real largest = from_bits<Real>(infinity_bits(kTypeOf<Real>) - 1);
+    return {-largest, largest};
+  }
+
+  SEL_FN bool hold(Real x) const { return (x >= lower) & (x <= upper); }
+
+  // A NaN widens nothing.
+  SEL_FN Bounds widened_to(Real x) const {
+#ifdef __SYCL_DEVICE_ONLY__
+    return {__builtin_elementwise_min(lower, x), __builtin_elementwise_max(upper, x)};
+#else
+    return {std::fmin(lower, x), std::fmax(upper, x)};
+#endif
+  }
+
+  // A NaN in `other` bounds nothing.
+  SEL_FN Bounds within(Bounds other) const {
+    return {other.lower > lower ? other.lower : lower, other.upper < upper ? other.upper : upper};
+  }
 };
 
 template <class K, class Real> struct Reals {
@@ -52,33 +78,35 @@ template <class K, class Real> struct Reals {
   // It rises with the key.
   SEL_FN Real of(K key) const { return codec.floating ? of_float(key) : of_integer(key); }
 
-  SEL_FN Real of_float(K key) const {
-    if constexpr (sizeof(K) == sizeof(Real)) return from_bits<Real>(codec.decode_float(key));
-    if constexpr (sizeof(K) == 2) return widened(codec.decode_float(key), type == Type::Float16);
-    return 0; // floats of other widths have another Real
+  SEL_FN Real of_float(K key) const { return of_bits(codec.decode_float(key)); }
+
+  SEL_FN Real of_integer(K key) const { return of_plain_integer(codec.decode_integer(key)); }
+
+  // From elements' own bits. A missing one becomes NaN.
+  template <class Count> SEL_FN void of_raws(const K *raws, Real *values, Count count) const {
+    const Reals self = *this; // a copy cannot alias `values`
+    if (codec.floating) {
+      repeat(count, [&](int i) { values[i] = self.of_bits(raws[i]); });
+    } else {
+      repeat(count, [&](int i) { values[i] = self.of_plain_integer(raws[i]); });
+    }
+    if (!codec.has_nodata) return;
+    repeat(count, [&](int i) {
+      values[i] = self.codec.encode(raws[i]) == kMaxKey<K> ? nan<Real>() : values[i];
+    });
   }
 
-  SEL_FN Real of_integer(K key) const {
-    const K raw = codec.decode_integer(key);
+private:
+  SEL_FN Real of_plain_integer(K raw) const {
+    if (codec.is_bool()) return raw != 0;
+    if constexpr (sizeof(K) < 4) return Real(i32(K(raw ^ codec.flip)) - i32(codec.flip));
     return is_signed_integer(type) ? Real(std::make_signed_t<K>(raw)) : Real(raw);
   }
 
-  SEL_FN Window<K> finite() const {
-    if (!codec.floating) return {0, K(kMaxKey<K> - codec.has_nodata)};
-    const K largest = K(codec.infinity - 1);
-    return {codec.encode_float(largest | kSignBit<K>), codec.encode_float(largest)};
-  }
-
-  // The keys of a window whose numbers lie within bounds. Each end moves in, a bit at a time.
-  SEL_FN Window<K> within(Window<K> window, Real lower, Real upper) const {
-    for (K step = kSignBit<K>; step != 0; step >>= 1) {
-      if (window.last - window.first >= step && of(K(window.first + step - 1)) < lower)
-        window.first += step;
-      if (window.last - window.first >= step && of(K(window.last - step + 1)) > upper)
-        window.last -= step;
-    }
-    const Real left = of(window.first);
-    return left < lower || left > upper ? Window<K>{1, 0} : window;
+  SEL_FN Real of_bits(K raw) const {
+    if constexpr (sizeof(K) == sizeof(Real)) return from_bits<Real>(raw);
+    if constexpr (sizeof(K) == 2) return widened(raw, type == Type::Float16);
+    return 0; // floats of other widths have another Real
   }
 };
 

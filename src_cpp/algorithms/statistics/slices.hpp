@@ -10,6 +10,7 @@
 #include "algorithms/statistics/weights.hpp"
 #include "core/task.hpp"
 #include "core/where.hpp"
+#include "primitives/gpu/settings_afresh.hpp"
 
 namespace sel {
 
@@ -51,8 +52,9 @@ template <class K> struct Slices {
     const i64 first = starts[group], end = least(starts[group + 1], input.rows.length);
     return first < end ? Segment{first, end - first} : Segment{0, 0};
   }
-  SEL_FN i64 index(const Segment &segment, i64 i) const { // in the row
-    return order ? least<i64>(order[segment.first + i], input.rows.length - 1) : segment.first + i;
+  SEL_FN i64 index(const Segment &segment, i64 i) const { return index(order, segment, i); }
+  SEL_FN i64 index(const u32 *by, const Segment &segment, i64 i) const { // in the row
+    return by ? least<i64>(by[segment.first + i], input.rows.length - 1) : segment.first + i;
   }
 
   SEL_FN Slice slice(i64 row, i64 group) const {
@@ -63,6 +65,12 @@ template <class K> struct Slices {
 
   SEL_FN K raw(const Slice &slice, i64 index) const {
     return input.data[slice.in + input.rows.stride(index)];
+  }
+
+  SEL_FN void renew(u32 small) {
+    make_afresh(small, input.codec, input.rows.length, weights.type, weights.codec);
+    make_afresh(small, input.data, where.data, weights.data, order);
+    make_afresh(small, input.rows.stride, where.rows.stride, weights.rows.stride, where.is_mask);
   }
 
   SEL_FN K last_valid_key() const { return K(kMaxKey<K> - input.codec.can_be_missing()); }
@@ -92,11 +100,23 @@ template <class K> Slices<K> slices_of(const Job<op::Quantiles> &job) {
 }
 
 // What both operations' plans ask.
+namespace statistics {
+template <class R>
+concept Operation = OneOf<R, op::Quantiles, op::Spread>;
+}
 inline i64 groups_of(const Task<op::Quantiles> &task) { return task.request.groups; }
 inline i64 groups_of(const Task<op::Spread> &) { return 1; }
 inline bool has_groups(const Task<op::Quantiles> &task) { return bool(task.request.starts); }
 inline bool has_groups(const Task<op::Spread> &) { return false; }
 inline int targets_of(const Task<op::Quantiles> &task) { return task.request.query.count; }
 inline int targets_of(const Task<op::Spread> &) { return 1; }
+// Of the keys that a search compares. For the robust statistics those are of Reals.
+inline int measure_bytes(const Task<op::Quantiles> &task) { return task.key_bytes(); }
+inline int measure_bytes(const Task<op::Spread> &task) {
+  return task.request.needs_float64() ? 8 : 4;
+}
+template <statistics::Operation R> i64 mean_length(const Task<R> &task) {
+  return ceil_div(task.rows.length, groups_of(task));
+}
 
 } // namespace sel

@@ -13,10 +13,6 @@
 
 namespace sel::statistics {
 
-template <class Real> struct Bounds {
-  Real lower, upper;
-};
-
 // The ranks [begin, end) of a sorted slice.
 template <class Real, class Sorted> struct RankRange {
   Sorted &sorted;
@@ -76,8 +72,8 @@ template <class K, class Real> struct SpreadEpilogue {
     };
     const Real lower = sum_rounded_up(centre.origin, centre.offset - reach(sigmas_below));
     const Real upper = 0 - sum_rounded_up(-centre.origin, -centre.offset - reach(sigmas_above));
-    return {tightens && earlier.lower > lower ? earlier.lower : lower,
-            tightens && earlier.upper < upper ? earlier.upper : upper};
+    const Bounds<Real> own{lower, upper};
+    return tightens ? own.within(earlier) : own;
   }
 
   SEL_FN void write_deviation(i64 out, Real median_distance) const {
@@ -115,8 +111,7 @@ template <class K, class Real> struct SpreadEpilogue {
 
 private:
   template <class Sorted> SEL_DEVICE void clip(RankRange<Real, Sorted> finite, i64 out) const {
-    const Real largest = from_bits<Real>(infinity_bits(kTypeOf<Real>) - 1);
-    finite.keep_within({-largest, largest});
+    finite.keep_within(Bounds<Real>::finite());
 
     // A turn measures what is left. Then it either clips, or has the results.
     RankRange<Real, Sorted> left = finite;

@@ -7,18 +7,29 @@ namespace sel {
 
 // A slice is sorted on chip, or in the host's lanes, only if its length <= on_chip_slice_length.
 SEL_THRESHOLD(on_chip_slice_length, 4096);
-// Several work-groups share a slice if its length >= 2 * shared_slice_part, and take at least
+// Shorter ones are read in passes too, if length * (slices to a panel) >= panel_elements, or with
+// weights weighed_panel_elements. The work between two passes is then small beside that of a pass.
+SEL_THRESHOLD(panel_elements, 10000);
+SEL_THRESHOLD(weighed_panel_elements, 4000);
+// Contiguous slices share a panel only if length * slices <= contiguous_panel_elements.
+SEL_THRESHOLD(contiguous_panel_elements, 65536);
+// Several work-groups share a panel if length >= 2 * shared_slice_part, and take at least
 // shared_slice_part elements each.
 SEL_THRESHOLD(shared_slice_part, 16384);
-// They share min(rounds, shared_clip_rounds) rounds of clipping. One of them makes any others
-// alone.
-SEL_THRESHOLD(shared_clip_rounds, 16);
-// They have room to list n * survivors_percent / 100 elements for later passes.
+// They look for up to shared_slice_targets targets at a time,
+SEL_THRESHOLD(shared_slice_targets, 8);
+// and share up to shared_slice_passes passes. One of them makes any others alone.
+SEL_THRESHOLD(shared_slice_passes, 96);
+// They have room to keep n * survivors_percent / 100 elements for later passes.
 SEL_THRESHOLD(survivors_percent, 8);
+// Counts have 64 bits if n >= huge_slice_length. Tests may lower it, but it must not be raised.
+SEL_THRESHOLD(huge_slice_length, i64(1) << 31);
 
-// host_statistics sorts a slice for one weighted quantile if its length <=
-// host_weighted_sort_length. Passes are faster for a longer one.
-SEL_THRESHOLD(host_weighted_sort_length, 4096);
+// host_statistics takes columns in lanes if length <= host_slice_lanes_length * targets.
+SEL_THRESHOLD(host_slice_lanes_length, 1200);
+// It sorts a slice with weights if length <= host_weighted_sort_length * targets^2. Passes are
+// faster for a longer one.
+SEL_THRESHOLD(host_weighted_sort_length, 256);
 // With weights and targets > kHostTargets, lanes take a slice if length <=
 // host_weighted_lanes_length.
 SEL_THRESHOLD(host_weighted_lanes_length, 32);

@@ -60,6 +60,14 @@ void limit_instruction_set(const std::optional<std::string> &name) {
   throw py::value_error("no such instruction set: " + *name);
 }
 
+// For benchmarks/cores.py: the planned threads and the batches' seconds, for each step of a call.
+py::list timed_steps_of(const py::function &call) {
+  py::list steps;
+  for (const TimedStep &step : time_steps([&] { call(); }))
+    steps.append(py::make_tuple(step.threads, step.seconds));
+  return steps;
+}
+
 } // namespace
 } // namespace sel
 
@@ -75,6 +83,7 @@ PYBIND11_MODULE(_host, module) {
   module.def("limit_threads", limit_threads);
   module.def("advise_huge_pages", advise_huge_pages);
   module.def("limit_instruction_set", limit_instruction_set);
+  module.def("time_steps", timed_steps_of);
   module.attr("huge_page_bytes") = kHugePageBytes;
   module.attr("instruction_sets") = instruction_sets();
   RunOnHost *const runner = run_on_host;

@@ -115,6 +115,16 @@ template <class K> struct Ends {
     }
     return {lowest, highest};
   }
+
+  // The same, but for kMaxKey.
+  HWY_INLINE Ends with_valid(const K *keys, i64 count) const {
+    K lowest = low, beyond = 0;
+    for (i64 i = 0; i < count; ++i) {
+      lowest = least(lowest, keys[i]);
+      beyond = greatest(beyond, K(keys[i] + 1)); // kMaxKey wraps round, and drops out
+    }
+    return {lowest, beyond == 0 ? high : greatest(high, K(beyond - 1))};
+  }
 };
 
 template <class K> Ends<K> ends_of(const Row<K> &row, i64 begin, i64 end) {

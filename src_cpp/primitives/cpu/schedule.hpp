@@ -6,6 +6,8 @@
 
 namespace sel {
 
+constexpr i64 kThreadBytes = 448 << 10; // that each thread may have beyond the workspace's budget
+
 // The base of every host strategy. `work` counts elements.
 struct OnHost {
   int threads;
@@ -15,6 +17,31 @@ struct OnHost {
       : threads(
             int(clamped<i64>(work / machine.tuning[host_grain], 1, machine.device.compute_units))),
         brief(work < machine.tuning[host_grain]) {}
+
+  // The workspace that each thread should stay within.
+  template <class R> i64 thread_budget(const Task<R> &task, const Tuning &tuning) const {
+    return workspace_budget(task, tuning) / threads + kThreadBytes;
+  }
+
+  // How many neighbouring columns a thread should copy at a time, if each takes `column_bytes` and
+  // the thread needs `other_bytes` besides. That is a cache line's worth, as far as memory allows.
+  // Less than half a line would multiply the reads, so it rather gives up some of the threads.
+  template <class R>
+  i64 fit_panel(const Task<R> &task, const Tuning &tuning, i64 column_bytes, i64 other_bytes) {
+    const i64 budget = workspace_budget(task, tuning), rows = task.rows.count;
+    const i64 line = kCacheLine / task.key_bytes();
+    const auto most_for = [&](i64 sharers) {
+      const i64 affordable = (budget / sharers + kThreadBytes - other_bytes) / column_bytes;
+      return i64(
+          std::bit_floor(u64(clamped<i64>(affordable, 0, least(line, ceil_div(rows, sharers))))));
+    };
+    const i64 panel = greatest(most_for(threads), least(most_for(least(threads, 2)), line / 2));
+    if (panel == 0) return 0;
+    const i64 excess = panel * column_bytes + other_bytes - kThreadBytes;
+    threads = int(least<i64>(threads, ceil_div(rows, panel)));
+    if (excess > 0) threads = int(least<i64>(threads, budget / excess));
+    return panel;
+  }
 
   // Whether the threads do better to share each row than to take whole ones.
   bool should_split(const Rows &rows, const Tuning &tuning) const {
@@ -49,11 +76,9 @@ struct RowSchedule : OnHost {
     if (split) return;
     threads = int(least<i64>(threads, rows));
     if (!task.rows.are_columns()) return;
-    // Gather a cache line's worth of neighbouring rows, as far as the memory bound allows.
-    const i64 row_bytes = n * key + kept(task) * (key + 8);
-    const i64 affordable = workspace_budget(task, tuning) / threads / row_bytes;
-    const i64 wanted = least(least(kCacheLine / key, affordable), ceil_div(rows, threads));
-    panel = wanted > 1 ? i64(std::bit_floor(u64(wanted))) : 0;
+    OnHost gathering = *this;
+    const i64 wanted = gathering.fit_panel(task, tuning, n * key + kept(task) * (key + 8), 0);
+    if (wanted > 1) panel = wanted, threads = gathering.threads;
   }
 
   template <class R> static bool stages_results(const Task<R> &task) {

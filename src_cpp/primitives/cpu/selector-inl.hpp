@@ -59,35 +59,45 @@ private:
   bool sorted_ = false;
 };
 
-// The index of the element with this key that has `tie` such elements before it. If the row has
-// changed and has none, it is 0.
-template <class K> i64 locate(const RowTask<K> &task, K key, i64 tie) {
-  const auto count_in = [key](const K *keys, int count) {
-    return count_if(keys, count, [key](K other) { return other == key; });
+// The place of the key that has `tie` equal ones before it, where read(first, count, keys) gives a
+// padded block. If the row has changed and has none, it is 0.
+template <class K, class Read> i64 locate(i64 length, int threads, Read read, K key, i64 tie) {
+  // Calls visit(keys, first, ties) for each block, until it returns false.
+  const auto count_ties = [&](i64 begin, i64 end, auto visit) HWY_ATTR {
+    alignas(64) K keys[kHostBlock];
+    for (i64 first = begin; first < end; first += kHostBlock) {
+      const int count = int(least<i64>(kHostBlock, end - first));
+      read(first, count, keys);
+      if (!visit(keys, first, count_if(keys, count, [key](K other) { return other == key; })))
+        return;
+    }
   };
   i64 begin = 0, index = 0;
-  if (task.threads > 1) {
-    constexpr int kPieces = 256;
-    i64 counts[kPieces] = {}, ends[kPieces] = {};
-    share_row(task.threads, kPieces, task.row.length, [&](i64 piece, i64 from, i64 to) {
+  if (threads > 1) {
+    i64 counts[kMostPieces] = {}, ends[kMostPieces] = {};
+    share_row(threads, kMostPieces, length, [&](i64 piece, i64 from, i64 to) {
       i64 sum = 0;
-      for_each_block(task.row, from, to, [&](const K *keys, i64, int count) {
-        return sum += count_in(keys, count), true;
-      });
+      count_ties(from, to, [&](const K *, i64, i64 ties) { return sum += ties, true; });
       counts[piece] = sum;
       ends[piece] = to;
     });
-    for (int piece = 0; piece < kPieces && tie >= counts[piece]; ++piece) {
+    for (int piece = 0; piece < kMostPieces && tie >= counts[piece]; ++piece) {
       tie -= counts[piece];
       begin = greatest(begin, ends[piece]);
     }
   }
-  for_each_block(task.row, begin, task.row.length, [&](const K *keys, i64 first, int count) {
-    const i64 here = count_in(keys, count);
-    if (tie < here) index = first + place_of(keys, key, tie);
-    return (tie -= here) >= 0;
+  count_ties(begin, length, [&](const K *keys, i64 first, i64 ties) HWY_ATTR {
+    if (tie < ties) index = first + place_of(keys, key, tie);
+    return (tie -= ties) >= 0;
   });
   return index;
+}
+
+template <class K> i64 locate(const RowTask<K> &task, K key, i64 tie) {
+  const auto read = [&](i64 first, int count, K *keys) {
+    read_block(task.row, first, count, keys);
+  };
+  return locate(task.row.length, task.threads, read, key, tie);
 }
 
 // A ranked row for the epilogue. `settle(target, rank, with_tie)` gives the key of a valid rank,

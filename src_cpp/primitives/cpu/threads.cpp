@@ -2,9 +2,11 @@
 
 #include "core/float_mode.hpp"
 
+#include <chrono>
 #include <future>
 #include <limits>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
@@ -82,6 +84,17 @@ bool can_start(int count) {
   throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again));
 }
 
+thread_local std::vector<TimedStep> *timed_steps = nullptr;
+
+void time_batches(TimedStep &step, i64 batches, const std::function<void(int, i64)> &work) {
+  using Clock = std::chrono::steady_clock;
+  for (i64 batch = 0; batch < batches; ++batch) {
+    const Clock::time_point start = Clock::now();
+    work(0, batch);
+    step.seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
+  }
+}
+
 } // namespace
 
 void limit_threads(int count) { limit = count; }
@@ -117,13 +130,28 @@ bool prepare_workers() {
   return true;
 }
 
-void run_workers(int threads, const std::function<void(int)> &work) {
-  if (limit == 1 || !prepare_workers()) return work(0);
+std::vector<TimedStep> time_steps(const std::function<void()> &work) {
+  std::vector<TimedStep> steps;
+  const auto stop = [](std::vector<TimedStep> *) { timed_steps = nullptr; };
+  const std::unique_ptr<std::vector<TimedStep>, decltype(stop)> timing(timed_steps = &steps);
+  work();
+  return steps;
+}
+
+void run_batches(int threads, i64 batches, const std::function<void(int, i64)> &work) {
+  if (timed_steps)
+    return time_batches(timed_steps->emplace_back(TimedStep{threads, {}}), batches, work);
+  std::atomic<i64> next = 0;
+  const auto work_off = [&](int worker) {
+    for (i64 batch; (batch = next.fetch_add(1, std::memory_order_relaxed)) < batches;)
+      work(worker, batch);
+  };
+  if (limit == 1 || !prepare_workers()) return work_off(0);
   const int allowed = allowed_threads();
   const auto run = [&] {
     tbb::parallel_for(0, threads, [&](int worker) {
       const DefaultFloatMode mode; // oneTBB sets the one that the caller had at its first use
-      work(worker);
+      work_off(worker);
     });
   };
   try {

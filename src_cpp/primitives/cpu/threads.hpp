@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <functional>
+#include <vector>
 
 namespace sel {
 
@@ -26,9 +27,17 @@ bool has_deep_stack();
 // Calls work() on a new thread with a large stack, and waits for it.
 void run_on_deep_stack(const std::function<void()> &work);
 
-// Calls work(worker) for each worker below `threads`, or for worker 0 alone. Each call must
-// therefore do whatever work is left.
-void run_workers(int threads, const std::function<void(int)> &work);
+// Calls work(worker, batch) for each batch, with workers below `threads`.
+void run_batches(int threads, i64 batches, const std::function<void(int, i64)> &work);
+
+// One call of that, for a model of more cores than the machine has.
+struct TimedStep {
+  int threads;
+  std::vector<double> seconds; // of each batch
+};
+
+// Calls work(), whose steps then run on this thread alone, and returns their times.
+std::vector<TimedStep> time_steps(const std::function<void()> &work);
 
 // Calls work(worker, task) for each task. No two calls with the same worker overlap.
 template <class Work> void share(int threads, i64 tasks, const Work &work) {
@@ -37,16 +46,18 @@ template <class Work> void share(int threads, i64 tasks, const Work &work) {
     return;
   }
   const i64 batch = ceil_div(tasks, kBatchesPerThread * threads);
-  std::atomic<i64> next = 0;
-  run_workers(threads, [&](int worker) {
-    for (i64 first; (first = next.fetch_add(batch, std::memory_order_relaxed)) < tasks;) {
-      for (i64 task = first; task < least(first + batch, tasks); ++task) work(worker, task);
-    }
+  run_batches(threads, ceil_div(tasks, batch), [&](int worker, i64 number) {
+    const i64 first = number * batch;
+    for (i64 task = first; task < least(first + batch, tasks); ++task) work(worker, task);
   });
 }
 
 // Into how many pieces to cut a row, if each piece has tables of its own to add up.
 inline int pieces_for(int threads) { return threads == 1 ? 1 : kPiecesPerThread * threads; }
+
+// The same, where each piece also leaves a result in a table of kMostPieces.
+constexpr int kMostPieces = 256;
+inline int pieces_of_pass(int threads) { return least(pieces_for(threads), kMostPieces); }
 
 // Calls work(piece, begin, end) for up to `pieces` stretches that make up the row.
 template <class Work> void share_row(int threads, i64 pieces, i64 length, const Work &work) {

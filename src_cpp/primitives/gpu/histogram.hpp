@@ -78,9 +78,9 @@ struct Arrival {
 // Sums of 64 bits, in halves that 32-bit atomics can add to. The functions for a whole group take
 // the item's `id`, which the caller may have passed through `afresh`, and the `count` of bins in
 // use.
-struct WideHistogram {
-  u32 low[kSelectBins];
-  u32 high[kSelectBins];
+template <int Bins> struct WideHistogram {
+  u32 low[Bins];
+  u32 high[Bins];
 
   SEL_FN u64 operator[](i64 bin) const { return u64(high[bin]) << 32 | low[bin]; }
   SEL_FN void set(int bin, u64 sum) { low[bin] = u32(sum), high[bin] = u32(sum >> 32); }
@@ -129,7 +129,7 @@ struct WideHistogram {
     }
   }
 
-  static constexpr int kEach = kSelectBins / kGroup; // bins to an item
+  static constexpr int kEach = Bins / kGroup; // bins to an item
 };
 
 } // namespace sel

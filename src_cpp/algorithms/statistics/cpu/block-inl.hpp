@@ -1,4 +1,4 @@
-// A slice as blocks of keys, and what the three ways compute with.
+// A slice as blocks of keys, and what the ways of plan.hpp compute with.
 #if defined(SEL_STATISTICS_BLOCK_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SEL_STATISTICS_BLOCK_INL
 #undef SEL_STATISTICS_BLOCK_INL
@@ -8,7 +8,7 @@
 
 #include "algorithms/statistics/reals.hpp"
 #include "algorithms/statistics/slices.hpp"
-#include "primitives/cpu/blocks-inl.hpp"
+#include "primitives/cpu/selector-inl.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -47,11 +47,24 @@ template <class K> struct SliceBlock {
 
   // Calls visit() with each block of [begin, end) in place.
   template <class Visit> HWY_INLINE void for_each(i64 begin, i64 end, Visit visit) {
-    for (first = begin; first < end; first += kHostBlock) {
-      count = int(least<i64>(kHostBlock, end - first));
-      read();
+    for (i64 start = begin; start < end; start += kHostBlock) {
+      read(start, int(least<i64>(kHostBlock, end - start)));
       visit();
     }
+  }
+
+  HWY_NOINLINE void read(i64 start, int n) {
+    first = start, count = n;
+    if (slices.order) {
+      copy(slices.input.data + slice.in, slices.input.rows.stride, keys);
+      slices.input.codec.encode(keys, keys, n);
+    } else {
+      read_block(slices.elements(slice), first, n, keys);
+    }
+    if (!slices.where.data) return;
+    copy(slices.where.data + slice.where, slices.where.rows.stride, kept);
+    const bool is_mask = slices.where.is_mask;
+    for (int i = 0; i < n; ++i) kept[i] = (kept[i] != 0) != is_mask;
   }
 
   i64 index(int i) const { return slices.index(slice, first + i); }
@@ -90,21 +103,28 @@ private:
       for (int i = 0; i < n; ++i) to[i] = from[i];
     }
   }
-
-  HWY_NOINLINE void read() {
-    const int n = count;
-    if (slices.order) {
-      copy(slices.input.data + slice.in, slices.input.rows.stride, keys);
-      slices.input.codec.encode(keys, keys, n);
-    } else {
-      read_block(slices.elements(slice), first, n, keys);
-    }
-    if (!slices.where.data) return;
-    copy(slices.where.data + slice.where, slices.where.rows.stride, kept);
-    const bool is_mask = slices.where.is_mask;
-    for (int i = 0; i < n; ++i) kept[i] = (kept[i] != 0) != is_mask;
-  }
 };
+
+// The keys of up to a block, with `dropped` in place of those that `where`
+// drops. It returns the number of the others.
+template <class K>
+HWY_NOINLINE int read_kept(const Slices<K> &slices, const Slice &slice, i64 first, int count,
+                           K *HWY_RESTRICT keys, K dropped = kMaxKey<K>) {
+  SliceBlock<K> block(slices, slice);
+  block.read(first, count);
+  for (int i = 0; i < count; ++i) keys[i] = block.kept[i] ? block.keys[i] : dropped;
+  return int(count_if(block.kept, count, [](u8 flag) { return flag; }));
+}
+
+// In the row, of the kept element with this key that has `tie` such elements before it.
+template <class K>
+i64 index_of_tie(const Slices<K> &slices, const Slice &slice, int threads, K key, i64 tie) {
+  const auto read = [&](i64 first, int count, K *keys) {
+    read_kept(slices, slice, first, count, keys, K(~key));
+    std::fill(keys + count, keys + round_up(count, 64), K(~key));
+  };
+  return slices.index(slice, locate(slice.length, threads, read, key, tie));
+}
 
 template <class K, class Real>
 HWY_NOINLINE void to_reals(const statistics::Reals<K, Real> reals, const K *keys,
@@ -116,7 +136,7 @@ HWY_NOINLINE void to_reals(const statistics::Reals<K, Real> reals, const K *keys
   }
 }
 
-// Of up to a block of values.
+// Of up to a block of values, but for their NaNs.
 template <class Real>
 HWY_INLINE statistics::Moments<Real> block_moments(const Real *values, int count,
                                                    statistics::Frame<Real> frame) {
@@ -124,8 +144,8 @@ HWY_INLINE statistics::Moments<Real> block_moments(const Real *values, int count
   auto sum = hn::Zero(d), squares = hn::Zero(d);
   for (int i = 0; i < count; i += hn::Lanes(d)) {
     const auto scaled = hn::Mul(hn::LoadN(d, values + i, count - i), hn::Set(d, frame.scale));
-    const auto deviation =
-        hn::IfThenElseZero(hn::FirstN(d, count - i), hn::Sub(scaled, hn::Set(d, frame.origin)));
+    const auto counts = hn::AndNot(hn::IsNaN(scaled), hn::FirstN(d, count - i));
+    const auto deviation = hn::IfThenElseZero(counts, hn::Sub(scaled, hn::Set(d, frame.origin)));
     sum = hn::Add(sum, deviation);
     squares = hn::Add(squares, hn::Mul(deviation, deviation));
   }

@@ -1,4 +1,4 @@
-// quantiles.hpp and spread.hpp for a whole tile. Most steps are loops over the lanes, which
+// quantiles.hpp for a whole tile. Most steps are loops over the lanes, which
 // vectorise.
 #if defined(SEL_STATISTICS_LANES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SEL_STATISTICS_LANES_INL
@@ -9,7 +9,6 @@
 
 #include "algorithms/statistics/cpu/tile-inl.hpp"
 #include "algorithms/statistics/quantiles.hpp"
-#include "algorithms/statistics/spread.hpp"
 #include "primitives/cpu/blend-inl.hpp"
 
 #include <algorithm>
@@ -221,63 +220,6 @@ template <class K, class Real>
 void write_tile(const statistics::QuantileEpilogue<K, Real> &quantiles, SliceTile<K> &tile) {
   LaneQuantiles<K, Real> lanes(quantiles, tile);
   for (int target = 0; target < quantiles.query.count; ++target) lanes.write(target);
-}
-
-// The median of each lane of a sorted tile of Reals.
-template <class K, class Real>
-HWY_INLINE void lane_medians(const SliceTile<K> &tile, const Real *sorted, Real *medians) {
-  constexpr int kPitch = lane_pitch(sizeof(Real));
-  Real low[kHostLanes], high[kHostLanes];
-  for (int w = 0; w < kHostLanes; ++w) {
-    const int valid = int(tile.valid[w]);
-    low[w] = sorted[never_gathered(greatest(valid - 1, 0) / 2 * kPitch + w)];
-    high[w] = sorted[never_gathered(valid / 2 * kPitch + w)];
-  }
-  for (int w = 0; w < kHostLanes; ++w)
-    medians[w] = statistics::Middle<Real>{low[w], high[w]}.median();
-}
-
-// The distances go through the network again, which is faster than a search in each lane.
-template <class K, class Real>
-void write_deviations(const statistics::SpreadEpilogue<K, Real> spread, const SliceTile<K> &tile,
-                      Real *values) {
-  constexpr int kPitch = lane_pitch(sizeof(Real));
-  const Real infinity = statistics::infinity<Real>();
-  Real centres[kHostLanes], counts[kHostLanes], deviations[kHostLanes];
-  lane_medians(tile, values, centres);
-  for (int w = 0; w < kHostLanes; ++w)
-    counts[w] = statistics::absolute(centres[w]) < infinity ? Real(int(tile.valid[w])) : 0;
-  for (int i = 0; i < tile.padded; ++i) {
-    Real *HWY_RESTRICT line = values + i * kPitch;
-    for (int w = 0; w < kHostLanes; ++w) {
-      const Real distance = statistics::absolute(line[w] - centres[w]);
-      line[w] = Real(i) < counts[w] ? distance : infinity;
-    }
-  }
-  const LaneNetwork<Real> network{values, tile.padded, tile.count};
-  network.sort_blocks();
-  network.merge_blocks(tile.merges, tile.length / 2 + 1);
-  lane_medians(tile, values, deviations);
-  for (int w = 0; w < kHostLanes; ++w)
-    deviations[w] = counts[w] > 0 ? deviations[w] : statistics::nan<Real>();
-  tile.for_each_lane([&](int w, Origin at) { spread.write_deviation(at.out, deviations[w]); });
-}
-
-template <class K, class Real>
-void write_tile(const statistics::SpreadEpilogue<K, Real> &spread, SliceTile<K> &tile) {
-  constexpr int kPitch = lane_pitch(sizeof(Real));
-  tile.read_and_sort(true, tile.length);
-  Real *values = static_cast<Real *>(tile.space.wide);
-  for (int i = 0; i < tile.padded; ++i)
-    to_reals(spread.reals, tile.sorted + i * tile.kPitch, values + i * kPitch, kHostLanes);
-  if (!spread.clips) return write_deviations(spread, tile, values);
-
-  // Lanes differ in their number of rounds, so each is clipped alone, as a contiguous row.
-  Real *rows = static_cast<Real *>(tile.space.spare);
-  transpose(values, kPitch, rows, tile.padded, tile.padded, tile.count);
-  tile.for_each_lane([&, own = spread](int w, Origin at) HWY_ATTR {
-    own.write(SortedValues<Real>{{}, rows + w * tile.padded, int(tile.valid[w])}, at.out);
-  });
 }
 
 } // namespace sel::HWY_NAMESPACE

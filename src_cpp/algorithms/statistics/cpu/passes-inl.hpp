@@ -1,4 +1,4 @@
-// The passes of statistics/search.hpp, over a slice of any length.
+// The passes of search.hpp, over a slice with weights.
 #if defined(SEL_STATISTICS_PASSES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SEL_STATISTICS_PASSES_INL
 #undef SEL_STATISTICS_PASSES_INL
@@ -7,20 +7,20 @@
 #endif
 
 #include "algorithms/statistics/cpu/block-inl.hpp"
-#include "algorithms/statistics/search.hpp"
+#include "algorithms/statistics/cpu/search.hpp"
 #include "primitives/cpu/threads.hpp"
 
-#include <atomic>
 #include <bit>
 #include <hwy/highway.h>
+#include <mutex>
 #include <numeric>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
-using statistics::Findings;
-using statistics::Measure;
-using statistics::Pass;
+using host_statistics::Findings;
+using host_statistics::Measure;
+using host_statistics::Pass;
 
 // A bit for each element of a block. The arrays that it is given have room for a whole block.
 class Marks {
@@ -80,48 +80,26 @@ private:
 };
 
 // One thread's pass over a stretch of a slice.
-template <class K, class Real> class PassReader {
+template <class K> class PassReader {
 public:
-  Findings<Real> found = Findings<Real>::none();
-  u64 bins[kSelectBins] = {};
+  Findings found;
 
-  PassReader(const Slices<K> &slices, const Slice &slice, Type type, const Pass<K, Real> &pass)
-      : block_(slices, slice), weights_(slices.weights), reals_{type, slices.input.codec},
-        pass_(pass) {}
+  // It adds to `bins`.
+  PassReader(const Slices<K> &slices, const Slice &slice, const Pass &pass, u64 *bins)
+      : block_(slices, slice), weights_(slices.weights), pass_(pass), bins_(bins) {}
 
   void read(i64 begin, i64 end) {
-    RunningMoments moments;
     block_.for_each(begin, end, [&]() HWY_ATTR {
       Marks marks(block_.count);
       if (block_.slices.where.data) marks.keep_within<u8>(block_.kept, 1, 1);
       if (pass_.measure == Measure::key) return tally(block_.keys, marks);
-      marks.keep_within(block_.keys, pass_.window.first, pass_.window.last);
-      if (pass_.measure == Measure::moments) return moments.add(sum(marks));
-      if (pass_.measure == Measure::distance) return tally_distances(marks);
+      marks.keep_within(block_.keys, K(pass_.picked), K(pass_.picked));
       tally_places(marks);
     });
-    found.moments = moments.template as<Real>();
   }
 
 private:
   static constexpr int kRoom = kHostBlock + 64;
-
-  HWY_NOINLINE statistics::Moments<Real> sum(const Marks &marks) const {
-    Real values[kRoom];
-    to_reals(reals_, block_.keys, values, block_.count);
-    marks.compress(values, values);
-    return block_moments(values, marks.count(), pass_.frame);
-  }
-
-  HWY_NOINLINE void tally_distances(const Marks &marks) {
-    Real values[kHostBlock];
-    BitsOf<Real> distances[kHostBlock];
-    to_reals(reals_, block_.keys, values, block_.count);
-    const statistics::Centre<Real> centre = pass_.centre;
-    for (int i = 0, n = block_.count; i < n; ++i)
-      distances[i] = std::bit_cast<BitsOf<Real>>(statistics::absolute(centre.deviation(values[i])));
-    tally(distances, marks);
-  }
 
   // Indices, or the bits that lie there.
   HWY_NOINLINE void tally_places(const Marks &marks) {
@@ -138,13 +116,8 @@ private:
     hits.keep_within(measures, M(pass_.low), M(pass_.high));
     const int count = hits.count();
     constexpr int kSparse = 16; // elements to a hit. After the first pass there are often more
-    if (!weights_.data) found.outside |= count < marks.count();
     if (count * kSparse < block_.count && !pass_.weighs_all) {
       hits.for_each([&](int i) { count_one(measures[i], i); });
-    } else if (!weights_.data) {
-      M together[kRoom];
-      if (count < block_.count) hits.compress(measures, together), measures = together;
-      count_all(measures, count, [](int) { return 1; });
     } else if (size_of(weights_.type) == 8) {
       count_weighed<u64>(measures, marks, hits);
     } else {
@@ -153,13 +126,10 @@ private:
   }
 
   HWY_INLINE void count_one(u64 measure, int i) {
-    const u64 mass =
-        weights_.data
-            ? weights_.codec.mass(weights_.magnitude(block_.slice.weights, block_.index(i)),
-                                  pass_.weight_shift)
-            : 1;
+    const u64 magnitude = weights_.magnitude(block_.slice.weights, block_.index(i));
+    const u64 mass = weights_.codec.mass(magnitude, pass_.weight_shift);
     if (mass == 0) return;
-    bins[(measure - pass_.low) >> pass_.shift] += mass;
+    bins_[(measure - pass_.low) >> pass_.shift] += mass;
     if (measure >= pass_.least_from) found.least = least(found.least, measure);
     if (measure <= pass_.greatest_up_to) found.greatest = greatest(found.greatest, measure);
   }
@@ -189,13 +159,13 @@ private:
     } else {
       for (int i = 0; i < count; ++i) masses[i] = codec.mass(magnitudes[i], shift);
     }
-    if (pass_.only_totals) return void(bins[0] += std::reduce(masses, masses + count));
-    count_all(measures, count, [&](int i) { return masses[i]; });
+    if (pass_.only_totals) return void(bins_[0] += std::reduce(masses, masses + count));
+    count_all(measures, count, masses);
   }
 
   // All are in range, and have mass.
-  template <class M, class MassOf>
-  HWY_INLINE void count_all(const M *measures, int count, MassOf mass_of) {
+  template <class M> HWY_INLINE void count_all(const M *measures, int count, const u64 *masses) {
+    u64 *const bins = bins_;
     const M low = M(pass_.low), from = M(pass_.least_from), up_to = M(pass_.greatest_up_to);
     const int shift = pass_.shift;
     M lowest = kMaxKey<M>, highest = 0;
@@ -206,61 +176,57 @@ private:
       lowest = least(lowest, M(measure | (M(measure >= from) - 1)));
       highest = greatest(highest, M(measure & (0 - M(measure <= up_to))));
     }
-    found.merge({lowest, highest, 0, 0, {0, 0}});
+    found.merge({lowest, highest, 0, 0});
     constexpr int kLine = kCacheLine / sizeof(u32);
     int done = 0;
     for (; done + kLine <= count; done += kLine) {
       block_.fetch_ahead(done);
-      repeat(Unrolled<kLine>{}, [&](int i) { bins[places[done + i]] += mass_of(done + i); });
+      repeat(Unrolled<kLine>{}, [&](int i) { bins[places[done + i]] += masses[done + i]; });
     }
 #pragma clang loop vectorize(disable)
-    for (; done < count; ++done) bins[places[done]] += mass_of(done);
+    for (; done < count; ++done) bins[places[done]] += masses[done];
   }
 
   SliceBlock<K> block_;
   const Weights &weights_;
-  const statistics::Reals<K, Real> reals_;
-  const Pass<K, Real> pass_;
+  const Pass pass_;
+  u64 *const bins_;
 };
 
 // Leaves in `up_to` the mass up to each bin.
-template <class K, class Real>
-Findings<Real> make_pass(const Slices<K> &slices, const Slice &slice, Type type,
-                         const Pass<K, Real> &pass, int threads, u64 *up_to) {
-  constexpr int kMostPieces = 256;
-  const int pieces = least(pieces_for(threads), kMostPieces), bins = pass.last_bin() + 1;
-  Findings<Real> of_piece[kMostPieces];
-  std::fill_n(of_piece, pieces, Findings<Real>::none());
+template <class K>
+Findings make_pass(const Slices<K> &slices, const Slice &slice, const Pass &pass, int threads,
+                   u64 *up_to) {
+  const int bins = pass.last_bin() + 1;
+  Findings found;
+  std::mutex adding;
   std::fill_n(up_to, bins, 0);
-  share_row(threads, pieces, slice.length, [&](i64 piece, i64 begin, i64 end) {
-    PassReader<K, Real> reader(slices, slice, type, pass);
+  share_row(threads, pieces_for(threads), slice.length, [&](i64, i64 begin, i64 end) {
+    u64 own[kSelectBins];
+    if (threads > 1) std::fill_n(own, bins, 0);
+    PassReader<K> reader(slices, slice, pass, threads > 1 ? own : up_to);
     reader.read(begin, end);
-    of_piece[piece] = reader.found;
-    if (pieces == 1) return void(std::copy_n(reader.bins, bins, up_to));
-    for (int bin = 0; bin < bins; ++bin)
-      std::atomic_ref(up_to[bin]).fetch_add(reader.bins[bin], std::memory_order_relaxed);
+    if (threads == 1) return void(found = reader.found);
+    const std::lock_guard lock(adding);
+    found.merge(reader.found);
+    for (int bin = 0; bin < bins; ++bin) up_to[bin] += own[bin];
   });
   std::partial_sum(up_to, up_to + bins, up_to);
-  // In a fixed order, so that every run gets the same sums.
-  for (int piece = 1; piece < pieces; ++piece) of_piece[0].merge(of_piece[piece]);
-  return of_piece[0];
+  return found;
 }
 
-template <class K, class Real, template <class, class> class Statistic>
-void write_in_passes(const Statistic<K, Real> &statistic, const statistics::Question<K> &asked,
-                     Type type, int threads) {
-  statistics::SliceSearch<Statistic<K, Real>> search{};
-  Pass<K, Real> pass{};
+template <class K, class Real>
+void write_in_passes(const statistics::QuantileEpilogue<K, Real> &quantiles,
+                     const Slices<K> &slices, const Slice &slice, int threads) {
   u64 up_to[kSelectBins];
-  for (search.start(statistic, asked, pass); pass.measure != Measure::none;) {
-    const Findings<Real> found = make_pass(asked.slices, asked.slice, type, pass, threads, up_to);
-    if constexpr (requires { statistic.query; }) {
-      const bool counts_missing = !statistic.query.skip_missing;
-      if (pass.is_guess)
-        check_weights(asked.slices.weights,
-                      greatest(found.heaviest, counts_missing ? found.outside : 0));
+  for (int target = 0; target < quantiles.query.count; ++target) {
+    host_statistics::WeighedSearch<K, Real> search(quantiles, slices, slice, target);
+    while (search.pass.measure != Measure::none) {
+      const Findings found = make_pass(slices, slice, search.pass, threads, up_to);
+      const u64 outside = quantiles.query.skip_missing ? 0 : found.outside;
+      if (search.pass.is_guess) check_weights(slices.weights, greatest(found.heaviest, outside));
+      search.advance(found, up_to);
     }
-    search.advance(statistic, asked, pass, found, [&](i64 bin) { return i64(up_to[bin]); });
   }
 }
 

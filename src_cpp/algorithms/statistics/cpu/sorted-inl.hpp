@@ -30,7 +30,11 @@ public:
         selector_(keys_, slice.length), keeps_zeros_(sorts && !wants_indices) {
     i64 kept = slice.length;
     if (slices.where.data || slices.order) {
-      kept = read_kept();
+      kept = 0;
+      for (i64 first = 0; first < slice.length; first += kHostBlock) {
+        const int count = int(least<i64>(kHostBlock, slice.length - first));
+        kept += read_kept(slices, slice, first, count, keys_ + first);
+      }
     } else {
       read_row(slices.elements(slice), keys_);
     }
@@ -77,8 +81,7 @@ private:
   }
 
   statistics::Element<K> element_at(K key, i64 tie) const {
-    i64 found = 0;
-    for_each_with(key, [&](i64 index) { return found = index, tie-- > 0; });
+    const i64 found = index_of_tie(slices_, slice_, 1, key, tie);
     return {slices_.raw(slice_, found), found};
   }
 
@@ -92,18 +95,6 @@ private:
       keys_[rank] = slices_.raw(slice_, index);
       return ++rank < end_of_zeros_;
     });
-  }
-
-  // Returns their number. The others get kMaxKey.
-  i64 read_kept() const {
-    i64 kept = 0;
-    SliceBlock<K> block(slices_, slice_);
-    block.for_each(0, slice_.length, [&]() HWY_ATTR {
-      K *HWY_RESTRICT to = keys_ + block.first;
-      for (int i = 0, n = block.count; i < n; ++i) to[i] = block.keys[i] | K(K(block.kept[i]) - 1);
-      kept += count_if(block.kept, block.count, [](u8 flag) { return flag; });
-    });
-    return kept;
   }
 
   const Slices<K> &slices_;

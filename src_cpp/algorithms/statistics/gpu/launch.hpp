@@ -1,8 +1,10 @@
 #pragma once
 
 #include "algorithms/ragged/gpu/quantiles.hpp"
-#include "algorithms/statistics/gpu/long_slices.hpp"
 #include "algorithms/statistics/gpu/on_chip.hpp"
+#include "algorithms/statistics/gpu/passes/kernel.hpp"
+#include "algorithms/statistics/gpu/passes/quantile_goal.hpp"
+#include "algorithms/statistics/gpu/passes/spread_goal.hpp"
 
 namespace sel::statistics {
 
@@ -46,33 +48,51 @@ void launch_stretches(B &backend, const Strategy &plan, const Job<op::Quantiles>
                                           *plan.stretches, plan.space(job, job.workspace).tiles);
 }
 
-template <class K, class Real, template <class, class> class Statistic, class B, class R>
-void launch_long(B &backend, const Strategy &plan, const Job<R> &job, const Slices<K> &slices,
-                 const Statistic<K, Real> &statistic) {
+template <class Goal, class B, class R>
+void launch_passes(B &backend, const Strategy &plan, const Job<R> &job,
+                   const Slices<typename Goal::Key> &slices, const Goal &goal) {
+  const PassPlan &passes = plan.passes;
   const i64 n = job.rows.length;
-  const Divisor targets(targets_of(job)), rows(job.rows.count);
   const Space space = plan.space(job, job.workspace);
   const u32 *longest = plan.stretches ? &space.tiles.counts->longest : nullptr;
-  if (n > plan.short_length && (has_groups(job) || plan.shared_slices == 0)) {
-    // Without groups, the only multiple is 0.
-    const i64 multiples = has_groups(job) ? ceil_div(n, plan.short_length) : 1;
-    const SliceSlots<K> slots{slices, Divisor(plan.short_length), plan.long_length, targets, rows,
-                              longest};
-    backend.groups(Finish<K, Real, Statistic>{{slots, statistic, job.type, {}, 1, true}},
-                   multiples * rows.value() * targets.value(), kGroup);
+  const auto kernel_for = [&](const PanelShape &shape, i64 above, i64 up_to, bool by_multiples) {
+    const SliceSlots slots{above,
+                           up_to,
+                           Divisor(by_multiples ? above : 0),
+                           Divisor(passes.batches_of(job, shape)),
+                           Divisor(passes.panels_of(job, shape)),
+                           longest};
+    return PanelPasses<Goal>{slices, goal, slots, shape, space.shared};
+  };
+  if (n > plan.short_length && (has_groups(job) || passes.shared_slots == 0)) {
+    const i64 multiples = plan.short_length > 0 ? ceil_div(n, plan.short_length) : slices.groups;
+    const auto kernel =
+        kernel_for(passes.lone, plan.short_length, passes.lone_length, multiples < slices.groups);
+    backend.groups(kernel, least(multiples, slices.groups) * kernel.slots.step(), kGroup);
   }
-  if (plan.shared_slices == 0) return;
+  if (passes.shared_slots == 0) return;
 
-  const i64 count = plan.shared_slots(job);
-  const SliceSlots<K> slots{slices, Divisor(plan.long_length), n, targets, rows, longest};
-  backend.zero(space.bins, count * kSelectBins * sizeof(Counter));
-  SlicePasses<K, Real, Statistic> common{slots, statistic, job.type, space, plan.parts, true};
-  for (int pass = 0; pass < plan.shared_passes; ++pass) {
-    backend.groups(ReadPart<K, Real, Statistic>{common}, count * plan.parts, kGroup);
-    backend.groups(Advance<K, Real, Statistic>{common}, count, kGroup);
-    common.is_first = false;
+  backend.zero(space.shared.arrivals, space.shared.zeroed_bytes);
+  auto kernel = kernel_for(passes.shared, passes.lone_length, n, has_groups(job));
+  kernel.parts = passes.parts, kernel.shared_turns = 1;
+  for (int pass = 0; pass < passes.shared_passes; ++pass) {
+    kernel.is_first = pass == 0, kernel.is_last = pass + 1 == passes.shared_passes;
+    backend.groups(kernel, passes.shared_slots * passes.parts, kGroup);
   }
-  backend.groups(Finish<K, Real, Statistic>{common}, count, kGroup);
+}
+
+template <class K, class Real, class B>
+void launch_long(B &backend, const Strategy &plan, const Job<op::Quantiles> &job,
+                 const Slices<K> &slices, const QuantileEpilogue<K, Real> &quantiles) {
+  if (slices.weights.data)
+    return launch_passes(backend, plan, job, slices, QuantileGoal<K, Real, true>{quantiles});
+  launch_passes(backend, plan, job, slices, QuantileGoal<K, Real, false>{quantiles});
+}
+
+template <class K, class Real, class B>
+void launch_long(B &backend, const Strategy &plan, const Job<op::Spread> &job,
+                 const Slices<K> &slices, const SpreadEpilogue<K, Real> &spread) {
+  launch_passes(backend, plan, job, slices, SpreadGoal<K, Real>{spread});
 }
 
 template <class K, class B, Operation R>
@@ -81,7 +101,7 @@ void launch(B &backend, const Strategy &plan, const Job<R> &job) {
   with_statistic<K>(job, [&](const auto &statistic) {
     if (plan.stretches) {
       if constexpr (std::same_as<R, op::Quantiles>) launch_stretches(backend, plan, job, statistic);
-    } else if (has_groups(job) || job.rows.length <= plan.short_length) {
+    } else if (plan.short_length >= (has_groups(job) ? 0 : job.rows.length)) {
       launch_short(backend, plan, slices, statistic);
     }
     launch_long(backend, plan, job, slices, statistic);

@@ -1,5 +1,6 @@
 // The strategy is described in plan.hpp.
 #include "algorithms/select/cpu/bracket/bracket_row-inl.hpp"
+#include "algorithms/select/cpu/bracket/bracketed_keys-inl.hpp"
 #include "algorithms/select/cpu/bracket/plan.hpp"
 #include "algorithms/select/cpu/shortcuts-inl.hpp"
 #include "primitives/cpu/selector-inl.hpp"
@@ -7,29 +8,37 @@
 
 #include <atomic>
 #include <hwy/highway.h>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace sel::HWY_NAMESPACE {
 
+// Calls visit(keys, count, valid) for each block of [begin, end).
+template <class K, class Visit>
+HWY_INLINE void for_each_block(KeySource<K> &source, int piece, i64 begin, i64 end, Visit visit) {
+  alignas(64) K keys[kHostBlock];
+  for (i64 first = begin; first < end; first += kHostBlock) {
+    const int count = int(least<i64>(kHostBlock, end - first));
+    visit(keys, count, source.read(first, count, keys, piece));
+  }
+}
+
 // Settles a range by passes over the row.
-template <class K> KeyRange select_by_radix(const RowTask<K> &task, KeyRange range) {
+template <class K> KeyRange select_by_radix(KeySource<K> &source, int threads, KeyRange range) {
   while (!range.is_settled()) {
     const int shift = range.shift(kSelectDigit);
     const K low = K(range.low), span = K(range.high - range.low);
     std::atomic<i64> bins[kSelectBins] = {};
-    share_row(task.threads, pieces_for(task.threads), task.row.length,
-              [&](i64, i64 begin, i64 end) {
-                i64 own[kSelectBins + 1] = {};
-                for_each_block(task.row, begin, end, [&](const K *keys, i64, int count) {
-                  for (int i = 0; i < count; ++i)
-                    ++own[K(keys[i] - low) <= span ? K(keys[i] - low) >> shift : kSelectBins];
-                  return true;
-                });
-                for (int b = 0; b < kSelectBins; ++b)
-                  bins[b].fetch_add(own[b], std::memory_order_relaxed);
-              });
+    share_row(threads, pieces_for(threads), source.length, [&](i64, i64 begin, i64 end) {
+      i64 own[kSelectBins + 1] = {};
+      for_each_block(source, source.kNoPiece, begin, end, [&](const K *keys, int count, int) {
+        for (int i = 0; i < count; ++i)
+          ++own[K(keys[i] - low) <= span ? K(keys[i] - low) >> shift : kSelectBins];
+      });
+      for (int b = 0; b < kSelectBins; ++b) bins[b].fetch_add(own[b], std::memory_order_relaxed);
+    });
     const auto bin =
         find_bin(range.rank, 0, int(span >> shift) + 1, [&](int b) { return bins[b].load(); });
     range = range.bin(bin.index, shift, bin.before);
@@ -74,89 +83,122 @@ HWY_INLINE int filter_block(const K *keys, int count, BracketTally &tally, K *ke
   return inside;
 }
 
-// Starts a tally for each target, with its bounds.
 template <class K>
-void find_brackets(const RowTask<K> &task, const Sampling sampling, const Query &query,
-                   BracketTally *tallies) {
-  K *sample = static_cast<K *>(task.scratch);
-  const Row<K> row = task.row;
-  share_row(task.threads, task.threads, sampling.size, [&](i64, i64 begin, i64 end) {
-    for (i64 s = begin; s < end; s += sampling.run) {
-      const i64 first = sampling.index(s);
-      for (int j = 0; j < sampling.run; ++j) sample[s + j] = row.raw(first + j);
+BracketedKeys<K>::BracketedKeys(KeySource<K> &source, const Sampling &sampling, const Query &query,
+                                void *scratch, int threads)
+    : source_(source), sampling_(sampling), scratch_(static_cast<K *>(scratch)), threads_(threads),
+      targets_(query.count) {
+  std::atomic<i64> sampled = 0;
+  share_row(threads, threads, sampling.size, [&, sampling](i64, i64 begin, i64 end) {
+    for (i64 first = begin; first < end; first += kHostBlock) {
+      const int count = int(least<i64>(kHostBlock, end - first));
+      i64 places[kHostBlock];
+      for (int s = 0; s < count; s += sampling.run)
+        std::iota(places + s, places + s + sampling.run, sampling.index(first + s));
+      sampled += source.read_at(places, count, scratch_ + first);
     }
   });
-  row.codec.encode(sample, sample, int(sampling.size));
-  const i64 valid =
-      counts_valid(query, row.codec) ? count_valid(sample, sampling.size) : sampling.size;
-  Selector<K> selector(sample, sampling.size);
-  for (int target = 0; target < query.count; ++target) {
-    const Position ranks = sampling.bounds(query, target, valid, row.length);
+  const i64 valid = sampled;
+  Selector<K> selector(scratch_, sampling.size);
+  for (int target = 0; target < targets_; ++target) {
+    const Position ranks = sampling.bounds(query, target, valid, source.length);
     // An upper bound among the missing elements would make hits of them all.
-    const K top = counts_valid(query, row.codec) ? K(kMaxKey<K> - 1) : kMaxKey<K>;
-    const K high = ranks.high < valid ? selector.at(ranks.high) : top;
+    const K high = ranks.high < valid ? selector.at(ranks.high) : source.last_valid_key;
     const i64 low_rank = least(ranks.low, valid - 1);
-    tallies[target] = {low_rank < 0 ? K(0) : selector.at(low_rank), high, 0, 0, 0, 0};
+    tallies_[target] = {low_rank < 0 ? K(0) : selector.at(low_rank), high, 0, 0, 0, 0};
   }
 }
 
-// The one pass: completes the tallies, and leaves each target's candidates in the scratch, as far
-// as they fit. Returns the number of valid elements, if the query depends on it.
-template <class K>
-i64 filter_row(const RowTask<K> &task, const Query &query, i64 capacity, BracketTally *tallies) {
-  const int targets = query.count;
-  const bool counts = counts_valid(query, task.row.codec);
-  K *candidates = static_cast<K *>(task.scratch);
-  i64 valid = counts ? 0 : task.row.length;
+template <class K> Ends<K> BracketedKeys<K>::ends_of_sample() const {
+  return Ends<K>().with_valid(scratch_, sampling_.size);
+}
+
+// It completes the tallies, and leaves each target's candidates in the scratch, as far as they fit.
+template <class K> i64 BracketedKeys<K>::filter() {
+  const int targets = targets_;
+  const i64 capacity = sampling_.capacity;
+  i64 valid = 0;
   const auto add = [](i64 &total, i64 amount) {
     return std::atomic_ref(total).fetch_add(amount, std::memory_order_relaxed);
   };
-  const auto filter_piece = [&](i64, i64 begin, i64 end) {
+  const auto filter_piece = [&](i64 piece, i64 begin, i64 end) {
     K staged[kHostTargets][2 * kHostBlock];
     BracketTally own[kHostTargets];
     i64 own_valid = 0;
-    for (int t = 0; t < targets; ++t) own[t] = {tallies[t].low, tallies[t].high, 0, 0, 0, 0};
+    for (int t = 0; t < targets; ++t) own[t] = {tallies_[t].low, tallies_[t].high, 0, 0, 0, 0};
     const auto flush = [&](int t) {
-      const i64 count = std::exchange(own[t].inside, 0), at = add(tallies[t].inside, count);
-      if (at + count <= capacity) std::copy_n(staged[t], count, candidates + t * capacity + at);
+      const i64 count = std::exchange(own[t].inside, 0), at = add(tallies_[t].inside, count);
+      if (at + count <= capacity) std::copy_n(staged[t], count, scratch_ + t * capacity + at);
     };
-    for_each_block(task.row, begin, end, [&](const K *keys, i64, int count) {
-      if (counts) own_valid += count_valid(keys, count);
+    for_each_block(source_, int(piece), begin, end, [&](const K *keys, int count, int valid_here) {
+      own_valid += valid_here;
       for (int t = 0; t < targets; ++t) {
         own[t].inside += filter_block(keys, count, own[t], staged[t] + own[t].inside);
         if (own[t].inside > kHostBlock / 2) flush(t);
       }
-      return true;
     });
     add(valid, own_valid);
     for (int t = 0; t < targets; ++t) {
       flush(t);
-      add(tallies[t].below, own[t].below);
-      add(tallies[t].at_low, own[t].at_low);
-      add(tallies[t].at_high, own[t].at_high);
+      add(tallies_[t].below, own[t].below);
+      add(tallies_[t].at_low, own[t].at_low);
+      add(tallies_[t].at_high, own[t].at_high);
     }
   };
-  share_row(task.threads, pieces_for(task.threads), task.row.length, filter_piece);
+  share_row(threads_, pieces_of_pass(threads_), source_.length, filter_piece);
   return valid;
 }
+
+template <class K> KeyRange BracketedKeys<K>::settle(int target, i64 rank, bool with_tie) {
+  const BracketTally &tally = tallies_[target];
+  const KeyRange range = tally.range_of(rank, kMaxKey<K>);
+  if (!tally.is_inside(rank) || tally.inside > sampling_.capacity)
+    return select_by_radix(source_, threads_, range);
+  std::optional<Selector<K>> &selector = selectors_[target];
+  if (!selector) selector.emplace(scratch_ + target * sampling_.capacity, tally.inside);
+  return selector->settle(range.rank, with_tie);
+}
+
+template class BracketedKeys<u8>;
+template class BracketedKeys<u16>;
+template class BracketedKeys<u32>;
+template class BracketedKeys<u64>;
+
+// Unless it `counts`, every element is valid.
+template <class K> class RowKeys final : public KeySource<K> {
+public:
+  RowKeys(const Row<K> &row, bool counts)
+      : KeySource<K>(row.length, K(kMaxKey<K> - counts)), row_(row), counts_(counts) {}
+
+  int read(i64 first, int count, K *keys, int) override {
+    read_block(row_, first, count, keys);
+    return valid_among(keys, count);
+  }
+
+  int read_at(const i64 *places, int count, K *keys) override {
+    for (int i = 0; i < count; ++i) keys[i] = row_.raw(never_gathered(places[i]));
+    row_.codec.encode(keys, keys, count);
+    return valid_among(keys, count);
+  }
+
+private:
+  int valid_among(const K *keys, int count) const {
+    return counts_ ? int(count_valid(keys, count)) : count;
+  }
+
+  const Row<K> row_;
+  const bool counts_;
+};
 
 template <class K, class Real>
 void bracket_row(const RowTask<K> &task, const Sampling &sampling,
                  const Epilogue<K, Real> &epilogue, i64 out_step) {
-  BracketTally tallies[kHostTargets];
-  find_brackets(task, sampling, epilogue.query, tallies);
-  const i64 valid = filter_row(task, epilogue.query, sampling.capacity, tallies);
-
-  K *candidates = static_cast<K *>(task.scratch);
-  std::optional<Selector<K>> selectors[kHostTargets];
-  const auto settle = [&](int t, i64 rank, bool with_tie) {
-    const KeyRange range = tallies[t].range_of(rank, kMaxKey<K>);
-    if (!tallies[t].is_inside(rank) || tallies[t].inside > sampling.capacity)
-      return select_by_radix(task, range);
-    if (!selectors[t]) selectors[t].emplace(candidates + t * sampling.capacity, tallies[t].inside);
-    return selectors[t]->settle(range.rank, with_tie);
+  RowKeys<K> source(task.row, counts_valid(epilogue.query, task.row.codec));
+  BracketedKeys<K> keys(source, sampling, epilogue.query, task.scratch, task.threads);
+  const auto settle = [&](int target, i64 rank, bool with_tie) {
+    return keys.settle(target, rank, with_tie);
   };
-  epilogue.write(SettledRow(task, valid, settle), task.row, task.out, out_step);
+  epilogue.write(SettledRow(task, keys.filter(), settle), task.row, task.out, out_step);
 }
 
 template void bracket_row(const RowTask<u8> &, const Sampling &, const Epilogue<u8, float> &, i64);

@@ -47,7 +47,7 @@ struct Strategy : OnHost {
     // It gains less on contiguous rows, so those must share out evenly.
     const i64 fewest = plan.threads * (task.rows.are_columns() ? kLanes / 2 : 2 * kLanes);
     return {n <= kMaxLength, pays && n >= shortest && task.rows.count >= fewest &&
-                                 plan.workspace_bytes(task) <= workspace_budget(task, tuning)};
+                                 space(task, nullptr).bytes <= plan.thread_budget(task, tuning)};
   }
 
   Strategy(const Task<op::Select> &task, const Machine &machine)

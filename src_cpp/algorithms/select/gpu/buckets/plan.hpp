@@ -3,8 +3,9 @@
 // round, a small sample of each row says how to spread its keys evenly over some bins. One read
 // counts the row into those, and a second lists the keys of the bins that hold a wanted rank.
 //
-// A bin with too many keys to list is the range of a further round. members.hpp says how the items
-// share the rows, and round.hpp has the phases. It is one launch, and needs no workspace.
+// A bin with too many keys to list is the range of a further round. primitives/gpu/members.hpp says
+// how the items share the rows, and round.hpp has the phases. It is one launch, and needs no
+// workspace.
 #pragma once
 
 #include "algorithms/select/gpu/bitonic/plan.hpp"

@@ -8,28 +8,34 @@ namespace sel::buckets {
 
 // The keys low..high hold the wanted element, which has `rank` elements of that range before it.
 // Two searches of a row have the same range, or ranges that do not overlap.
-template <class K> struct BucketSearch {
+template <class K, class Rank = u32> struct BucketSearch {
   K low;
   K high;
-  u32 rank;
+  Rank rank;
 
   SEL_FN bool is_open() const { return low < high; }
 
-  // Settles it, given all keys of its range. Each step halves the range, and then shrinks it to the
-  // keys that are in it.
   SEL_FN void finish(const K *keys, u32 count) {
+    finish(keys, count, [](u32) { return u32(1); });
+  }
+
+  // Settles it, given all keys of its range, where keys[i] stands for mass_of(i) elements. Each
+  // step halves the range, and then shrinks it to the keys that are in it.
+  template <class MassOf> SEL_FN void finish(const K *keys, u32 count, MassOf mass_of) {
+    using Mass = decltype(mass_of(0));
     low = kMaxKey<K>, high = 0;
     for (u32 i = 0; i < count; ++i) low = least(low, keys[i]), high = greatest(high, keys[i]);
-    u32 below = 0;
+    Mass below = 0;
     while (low < high) {
       const K middle = K(low + K(high - low) / 2);
       // Keys on the other side wrap round to great distances.
       K down = kMaxKey<K>, up = kMaxKey<K>;
-      u32 up_to = 0;
+      Mass up_to = 0;
 #pragma unroll 4
       for (u32 i = 0; i < count; ++i) {
         const K distance = K(middle - keys[i]);
-        up_to += keys[i] <= middle;
+        const Mass mass = mass_of(i);
+        up_to += keys[i] <= middle ? mass : 0;
         down = least(down, distance);
         up = least(up, K(~distance));
       }

@@ -111,8 +111,7 @@ private:
   }
 
   template <class R> static bool affords_tables(const Task<R> &task, const Machine &machine) {
-    const int threads = Strategy(task, machine).threads;
-    return threads * table_bytes(task) <= workspace_budget(task, machine.tuning);
+    return table_bytes(task) <= Strategy(task, machine).thread_budget(task, machine.tuning);
   }
 
   // 64-bit keys are ranked by counting, whose cost grows with the square of the length.

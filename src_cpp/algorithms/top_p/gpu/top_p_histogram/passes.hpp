@@ -19,7 +19,7 @@ template <class K> struct LogitEnds {
 
 template <class K> struct PassesLocal {
   union {
-    WideHistogram bins;
+    WideHistogram<kSelectBins> bins;
     Listed list[kLongestList];
   };
   CutSearch<K> search;
