@@ -96,6 +96,7 @@ bench: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 sweep: $(INSTALLED) $(VENV)/group-bench $(DPNP)
 	$(BIN)/python benchmarks/sweep.py
 	$(BIN)/python benchmarks/cliffs.py
+	$(BIN)/python benchmarks/cores.py
 	$(BIN)/python benchmarks/report.py
 
 bench-cluster: $(INSTALLED) $(VENV)/group-bench $(DPNP)

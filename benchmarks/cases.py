@@ -21,6 +21,8 @@ PATTERN_WORDS = {
     "mostly_nan": "99% NaN",
     "mostly_-inf": "mostly -inf",
     "two_valued": "two values",
+    "mostly_zero": "70% zero",
+    "sentinel2": "Sentinel-2",
     "permutation": "a permutation",
     **{name: f"below {limit:,}" for name, limit in RANGES.items()},
 }
@@ -41,7 +43,7 @@ class Case:
     return_indices: bool = False  # sort's
     shortest: int = 0  # if set, one call is made for each length from this one up
     headline: bool = False  # it is in the README
-    # A second input: where, mask, weights, labels, lengths, or the dtype of a leading key.
+    # A second input: where, mask, nulls, weights, labels, lengths, or the dtype of a leading key.
     beside: str = ""
     groups: int = 0  # how many values labels or a leading key have
     window: int = 0  # a rolling window's length, or the side of a filter's box or disk
@@ -82,7 +84,7 @@ class Case:
         return np.reshape(np.hypot(*(np.indices(sizes[:2]) - radius)) <= radius, sizes)
 
     def second(self, x: Any) -> Any:
-        return beside.make(self.beside, self.groups, x)
+        return beside.make(self.beside, self.groups, x, self.axis)
 
     @property
     def size(self) -> int:
@@ -140,8 +142,9 @@ class Case:
         elif self.function == "lexsort":
             call += f" by {self.beside} below {self.groups:,}, then"
             return f"{call} by {self.data_title}"
-        elif self.beside:
+        if self.beside:
             words = {"mask": "a masked array", "labels": f"in {self.groups:,} groups"}
+            words["nulls"] = "a Polars column with nulls"
             return f"{call} of {self.data_title}, {words.get(self.beside, f'with {self.beside}')}"
         return f"{call} of {self.data_title}"
 
@@ -175,6 +178,8 @@ class Case:
             keywords |= {"footprint": footprint} if self.is_disk else {"size": footprint.shape}
         elif not self.function.startswith(("unique", "isin", "searchsorted")):
             keywords["axis"] = self.axis
+        if self.beside == "weights" and "quantile" in self.function:
+            keywords["method"] = "inverted_cdf"
         if self.function == "keep_top":
             keywords |= {"k": self.k or None, "p": self.p or None}
         elif self.return_indices:
@@ -185,6 +190,8 @@ class Case:
             keywords["groups"] = self.groups
         elif self.beside == "mask":
             x = np.ma.array(x, mask=self.second(x))
+        elif self.beside == "nulls":
+            x = beside.with_nulls(x, self.second(x))
         elif self.beside:
             x = (x, self.second(x))
         return functools.partial(getattr(sel, self.function), x, *self.arguments(x), **keywords)
@@ -199,6 +206,16 @@ class Case:
 
 def _stack(*shape: int, headline: bool = False) -> Case:
     return Case("nanmedian", shape, 0, pattern="some_nan", headline=headline)
+
+
+def _deep(*shape: int) -> list[Case]:
+    """The statistics that skip or weigh elements, or take several passes."""
+    stack = Case("nanmedian", shape, 0, pattern="skewed")
+    return [
+        replace(stack, beside="where"),
+        replace(stack, function="median", beside="weights"),
+        *(replace(stack, function=f) for f in ("median_abs_deviation", "sigma_clipped_stats")),
+    ]
 
 
 def _logits(*shape: int, **options: Any) -> Case:
@@ -225,7 +242,9 @@ CPU = [
     Case("median", (2**24,), beside="weights"),
     Case("median", (32, 524288), 0, beside="weights"),
     Case("median_abs_deviation", (32, 512, 1024), 0),
-    Case("sigma_clipped_stats", (32, 512, 1024), 0, headline=True),
+    Case("sigma_clipped_stats", (32, 512, 1024), 0, pattern="skewed", headline=True),
+    *_deep(8000, 2100),
+    *(Case("nanmedian", (2**24,), beside=beside) for beside in ("where", "nulls")),
     Case("group_median", (2**24,), beside="labels", groups=100),
     Case("group_median", (2**24,), beside="labels", groups=100_000),
     Case("rankdata", (2**22,)),
@@ -309,7 +328,9 @@ GPU = [
     Case("median", (2**26,), beside="weights"),
     Case("median", (32, 2097152), 0, beside="weights"),
     Case("median_abs_deviation", (32, 2048, 4096), 0),
-    Case("sigma_clipped_stats", (32, 2048, 4096), 0, headline=True),
+    Case("sigma_clipped_stats", (32, 2048, 4096), 0, pattern="skewed", headline=True),
+    *_deep(1000, 120_000),
+    *_deep(8000, 15_000),
     Case("group_median", (2**26,), beside="labels", groups=100_000),
     Case("rankdata", (2**26,)),
     Case("lexsort", (2**26,), dtype="int32", beside="int32", groups=100_000),

@@ -2,13 +2,23 @@
 
 import functools
 import importlib
+import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes
+import numpy as np
 import patterns
 from cases import Case
 from libraries import Library
+
+
+@functools.cache
+def _sentinel2() -> Any:
+    """The red band of the demo's cube, clouds and all."""
+    sys.path.append(str(Path(__file__).parents[1] / "examples"))
+    return importlib.import_module("sentinel2").load().B4.values.ravel()
 
 
 def _tensor(pattern: str, size: int, dtype: str, device: str) -> Any:
@@ -19,6 +29,9 @@ def _tensor(pattern: str, size: int, dtype: str, device: str) -> Any:
     kind = getattr(torch, dtype)
     if pattern in patterns.RANGES:
         return torch.randint(patterns.RANGES[pattern], (size,), device=device).to(kind)
+    if pattern == "sentinel2":
+        band = torch.as_tensor(_sentinel2().astype(dtype), device=device)
+        return band.repeat(size // len(band) + 1)[:size]
     if pattern == "permutation":
         return torch.randperm(size, device=device).to(kind)
     if kind.is_floating_point:
@@ -37,6 +50,7 @@ def _tensor(pattern: str, size: int, dtype: str, device: str) -> Any:
         "two_valued": lambda: x[torch.randint(2, (size,), device=device)],
         "periodic": lambda: x[:64].repeat(size // 64 + 1)[:size],
         "skewed": lambda: torch.exp(2 * x),
+        "mostly_zero": lambda: sprinkled(0, 0.7).abs_(),
         "some_nan": lambda: sprinkled(torch.nan, 0.3),
         "mostly_nan": lambda: sprinkled(torch.nan, 0.99),
         "mostly_-inf": lambda: sprinkled(-torch.inf, 0.999),
@@ -45,6 +59,8 @@ def _tensor(pattern: str, size: int, dtype: str, device: str) -> Any:
 
 @functools.lru_cache(maxsize=24)
 def _array(pattern: str, size: int, dtype: str) -> Any:
+    if pattern == "sentinel2":
+        return np.resize(_sentinel2().astype(dtype), size)
     return patterns.make(pattern, (size,), dtype)
 
 

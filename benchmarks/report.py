@@ -152,17 +152,48 @@ def sweep_section(sweep: Row) -> list[str]:
 
 
 def cliffs_section(figures: Row) -> list[str]:
-    jumps = figures["jumps"]
+    jumps, steps = figures["jumps"], sum(figures["steps"].values())
+    kinds: dict[tuple[str, str], list[Row]] = {}
+    for row in jumps:  # they come worst first
+        kinds.setdefault((row["function"], row["varies"]), []).append(row)
     cells = (
-        [row["title"], str(row["widths"][0]), *map(number, row["times"]), f"{row['jump']:.1f}x"]
-        for row in jumps[:8]
+        [
+            *(row["title"], f"{row['varies']} {row['before']:,}", *map(number, row["times"])),
+            *(f"{row['jump']:.1f}x", str(len(others))),
+        ]
+        for row, *others in kinds.values()
+        if row["jump"] > 2
     )
+    header = ["call", "the step before", "its time, ms", "this one's, ms", "jump", "other jumps"]
     return [
-        "### Growing windows",
-        f"On {figures['hardware']}, boxes, disks and rolling windows grew in {figures['steps']:,} "
-        f"small steps, over several dtypes and kinds of data. At {len(jumps)} of those the time "
-        "grew by over 1.6 times, beyond the growth of a filter's width. These are the worst.",
-        table(["call", "the width before", "its time, ms", "this one's, ms", "jump"], cells),
+        "### Cliffs",
+        f"On {figures['hardware']}, the size, the length of a slice, `k`, the window, and the "
+        f"numbers of quantiles and of groups changed in {steps:,} small steps. At {len(jumps)} of "
+        "those the time for an element jumped by over 1.6 times, and at "
+        f"{sum(row['jump'] > 2 for row in jumps)} by over 2. These are the worst of each kind.",
+        table(header, cells),
+    ]
+
+
+def cores_section(figures: Row) -> list[str]:
+    def cells(row: Row) -> list[str]:
+        few, some, many = row["models"].values()
+        return [
+            *(row["title"], number(few["work"])),
+            *(f"{model['work'] / few['work']:.2f}" for model in (some, many)),
+            *(f"{many[part] / many['work']:.1%}" for part in ("serial", "largest")),
+            *(f"{few['work'] / model['span']:.0f}x" for model in (some, many)),
+        ]
+
+    header = ["call", "work for 2, ms", "for 16", "for 64", "serial part", "largest task"]
+    return [
+        "### A model of many cores",
+        "**No machine with many cores was timed.** Each call was planned for 2, 16 and 64 threads, "
+        "and one thread ran each plan and timed its tasks. The work for 16 and 64 is a multiple of "
+        "that for 2. The serial part and the largest task are shares of the work for 64. The last "
+        "columns give the speed-up over one core that those tasks would allow. Memory bandwidth "
+        "will keep a real machine below that.",
+        table([*header, "on 16", "on 64"], map(cells, figures["rows"])),
     ]
 
 
@@ -313,6 +344,8 @@ def main() -> None:
             page += sweep_section(load(sweep))
         if (cliffs := folder / f"{device}-cliffs.json").exists():
             page += cliffs_section(load(cliffs))
+        if (cores := folder / f"{device}-cores.json").exists():
+            page += cores_section(load(cores))
         if device in IN_README:
             machines.append(machine(label, results))
     if not page:

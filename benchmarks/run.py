@@ -105,7 +105,11 @@ def run_variants(device: Device, case: Case, row: Row) -> None:
     sample = Sample(device, case)
     for library in device.libraries:
         if library.family in ("usm", "cupy") and library is not device.first:
-            if library.holds(case.dtype) and case.dtype != "bfloat16" and case.beside != "mask":
+            if (
+                library.holds(case.dtype)
+                and case.dtype != "bfloat16"
+                and case.beside not in ("mask", "nulls")
+            ):
                 sample.check(case, library)
                 quick = replace(clock(device, library), rounds=3)
                 row[library.family] = quick.best(sample.ours(case, library))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import beside
 import numpy as np
 from cases import Case, Run
 from patterns import RANGES
@@ -68,6 +69,8 @@ def _polars(case: Case, x: Any) -> Ways:
 
     if case.function == "rankdata" and x.ndim == 1:
         return {"": polars.Series(x).rank}
+    if case.beside == "nulls":
+        return {"": beside.with_nulls(x, case.second(x)).median}
     if case.function not in ("group_median", "lexsort"):
         return {}
     frame = polars.DataFrame({"x": x, "by": case.second(x)})
@@ -79,6 +82,8 @@ def _polars(case: Case, x: Any) -> Ways:
 def _pandas(case: Case, x: Any) -> Ways:
     import pandas
 
+    if case.beside == "nulls":
+        return {"": pandas.Series(pandas.arrays.FloatingArray(x, case.second(x))).median}
     if case.function != "group_median":
         return {}
     series, labels = pandas.Series(x), case.second(x)

@@ -41,7 +41,7 @@ def over_limits(gpu: Gpu, kernels: dict[str, Compiled]) -> list[str]:
     limits, found = LIMITS[gpu], []
     scratch = {name: kernel.scratch for name, kernel in kernels.items() if kernel.scratch}
     for name, size in scratch.items():
-        has_common_keys = re.match(r"\w+($|<u16|<u32)", name)  # or serves all widths
+        has_common_keys = re.match(r"\w+$|(\w+<)+(u16|u32)", name)  # or serves all widths
         if size > limits.most_scratch or (has_common_keys and limits.common_keys_in_registers):
             found.append(f"{gpu.name}: {name} uses {size} bytes of scratch")
     if len(scratch) > limits.most_in_scratch * len(kernels):

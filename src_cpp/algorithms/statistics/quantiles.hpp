@@ -32,10 +32,6 @@ template <class K, class Real> struct QuantileEpilogue {
 
   SEL_FN bool interpolates() const { return sizeof(Real) == 8 || query.interpolates(); }
 
-  SEL_FN void renew(u32 small) {
-    make_afresh(small, blender.type, query.method, query.count, query.first);
-  }
-
   // Whether the slice's answer is its first NaN.
   SEL_FN bool is_spoilt(bool has_missing) const { return has_missing && !query.skip_missing; }
 

@@ -10,7 +10,6 @@
 #include "algorithms/statistics/weights.hpp"
 #include "core/task.hpp"
 #include "core/where.hpp"
-#include "primitives/gpu/settings_afresh.hpp"
 
 namespace sel {
 
@@ -65,12 +64,6 @@ template <class K> struct Slices {
 
   SEL_FN K raw(const Slice &slice, i64 index) const {
     return input.data[slice.in + input.rows.stride(index)];
-  }
-
-  SEL_FN void renew(u32 small) {
-    make_afresh(small, input.codec, input.rows.length, weights.type, weights.codec);
-    make_afresh(small, input.data, where.data, weights.data, order);
-    make_afresh(small, input.rows.stride, where.rows.stride, weights.rows.stride, where.is_mask);
   }
 
   SEL_FN K last_valid_key() const { return K(kMaxKey<K> - input.codec.can_be_missing()); }

@@ -66,13 +66,13 @@ public:
     using Bits = Shuffled<T>;
     for (int mask = rows; mask < kSubGroup; mask *= 2)
       value = combine(value, std::bit_cast<T>(g_.shuffle_xor(std::bit_cast<Bits>(value), mask)));
-    Sum *partial = turn % 2 ? sums_.sums : sums_.sub_sums;
+    Bits *partial = reinterpret_cast<Bits *>(turn % 2 ? sums_.sums : sums_.sub_sums);
     partial[item] = std::bit_cast<Bits>(value);
     g_.barrier();
     if (member != 0) return;
 #pragma unroll 4
     for (int s = 1; s < kSubGroups; ++s)
-      value = combine(value, std::bit_cast<T>(Bits(partial[s * kSubGroup + row])));
+      value = combine(value, std::bit_cast<T>(partial[s * kSubGroup + row]));
     result = value;
   }
 

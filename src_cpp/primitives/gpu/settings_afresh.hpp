@@ -11,22 +11,43 @@ namespace sel {
 
 constexpr bool kHasSpareRegisters = kPolicy.repeats_tiles;
 
-// Passes each word of some values through `afresh`. A pointer must be a value by itself: within
-// another, it would forget which memory it points to.
+// Passes each word of some values through `afresh`. They must hold no pointer, since that would
+// forget which memory it points to.
 template <class... T> SEL_FN void make_afresh(u32 small, T &...values) {
   const auto renew = [&]<class Value>(Value &value) SEL_INLINED {
-    if constexpr (std::is_pointer_v<Value>) {
-      value = (Value)((const char *)value + afresh(0, small));
-    } else {
     using Word = std::conditional_t<alignof(Value) < 4, u8, u32>;
     Word words[sizeof(Value) / sizeof(Word)];
     __builtin_memcpy(words, &value, sizeof value);
 #pragma unroll
     for (Word &word : words) word = afresh(word, small);
     __builtin_memcpy(&value, words, sizeof value);
-    }
   };
   if constexpr (!kHasSpareRegisters) (renew(values), ...);
+}
+
+// For a kernel whose settings alone would fill the registers: it runs from a copy in local memory.
+template <class Kernel> struct LocalSettings {
+  Kernel kernel;
+
+  struct Local {
+    alignas(Kernel) u32 copy[sizeof(Kernel) / sizeof(u32)];
+    typename Kernel::Local own;
+  };
+
+  template <class G> SEL_DEVICE void operator()(G &g, Local &local) const {
+    Kernel &copy = *reinterpret_cast<Kernel *>(local.copy);
+    if (g.id() == 0) copy = kernel;
+    g.barrier();
+    copy(g, local.own);
+  }
+};
+
+template <class Kernel> auto sparing_registers(const Kernel &kernel) {
+  if constexpr (kHasSpareRegisters) {
+    return kernel;
+  } else {
+    return LocalSettings<Kernel>{kernel};
+  }
 }
 
 } // namespace sel

@@ -12,7 +12,7 @@ from array_select._engine.overrides import override
 
 ONE_UNIT = GPU._replace(compute_units=1)  # so that a panel gets as many slices as it can hold
 PASSES = {"on_chip_slice_length": 8}
-SHARING = {**PASSES, "shared_slice_part": 64, "shared_slice_passes": 12, "workspace_floor": 2**24}
+SHARING = {**PASSES, "shared_slice_part": 64, "shared_slice_passes": 12}
 HUGE = {"huge_slice_length": 64}
 BRACKETS = {"host_lanes_rows": 10**9, "host_slice_sort_length": 0}
 # name: device facts, tuning, and the number of slices

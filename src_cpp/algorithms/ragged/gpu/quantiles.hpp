@@ -14,7 +14,10 @@ template <class K, class Real> struct QuantileResults {
   i64 row_step; // between the results of two rows
 
   SEL_FN u32 kept() const { return kMaxKey<u32>; }
-  SEL_FN void renew(u32 small) { epilogue.renew(small); }
+  SEL_FN void renew(u32 small) {
+    Query &query = epilogue.query;
+    make_afresh(small, epilogue.blender.type, query.method, query.count, query.first);
+  }
   SEL_FN bool needs_bits(const RaggedRows<K> &rows) const {
     return rows.codec.floating && !epilogue.interpolates();
   }

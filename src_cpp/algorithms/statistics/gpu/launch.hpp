@@ -68,7 +68,8 @@ void launch_passes(B &backend, const Strategy &plan, const Job<R> &job,
     const i64 multiples = plan.short_length > 0 ? ceil_div(n, plan.short_length) : slices.groups;
     const auto kernel =
         kernel_for(passes.lone, plan.short_length, passes.lone_length, multiples < slices.groups);
-    backend.groups(kernel, least(multiples, slices.groups) * kernel.slots.step(), kGroup);
+    backend.groups(sparing_registers(kernel), least(multiples, slices.groups) * kernel.slots.step(),
+                   kGroup);
   }
   if (passes.shared_slots == 0) return;
 
@@ -77,7 +78,7 @@ void launch_passes(B &backend, const Strategy &plan, const Job<R> &job,
   kernel.parts = passes.parts, kernel.shared_turns = 1;
   for (int pass = 0; pass < passes.shared_passes; ++pass) {
     kernel.is_first = pass == 0, kernel.is_last = pass + 1 == passes.shared_passes;
-    backend.groups(kernel, passes.shared_slots * passes.parts, kGroup);
+    backend.groups(sparing_registers(kernel), passes.shared_slots * passes.parts, kGroup);
   }
 }
 

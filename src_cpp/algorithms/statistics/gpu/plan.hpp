@@ -67,12 +67,7 @@ struct Strategy {
                          : least<i64>(machine.tuning[on_chip_slice_length], items * kChipGroup)),
         team(chip_team_for(least(mean_length(task), short_length), items, has_groups(task))),
         passes(task, machine, short_length) {
-    const bool is_busy =
-        mean_length(task) * passes.lone.slices >=
-        machine.tuning[task.request.weights ? weighed_panel_elements : panel_elements];
-    // A sort serves any number of targets, but with weights each takes a search.
-    const bool shares_passes = task.request.weights || passes.lone.targets == targets_of(task);
-    if (!stretches && is_busy && shares_passes) short_length = -1;
+    if (!has_groups(task) && !stretches && prefers_passes(task, machine.tuning)) short_length = -1;
   }
 
   template <class R> Space space(const Task<R> &task, void *base) const {
@@ -86,6 +81,16 @@ struct Strategy {
   }
 
 private:
+  // Over a sort on chip, which serves any number of targets at once.
+  template <class R> bool prefers_passes(const Task<R> &task, const Tuning &tuning) const {
+    const i64 n = task.rows.length;
+    const Threshold &shortest = task.request.weights          ? weighed_panel_length
+                                : std::same_as<R, op::Spread> ? spread_panel_length
+                                                              : panel_length;
+    const i64 batches = passes.batches_of(task, passes.lone);
+    return n > tuning[shortest] * batches && n * passes.lone.slices >= tuning[panel_elements];
+  }
+
   template <class R> static int items_for(const Task<R> &task) {
     const int key = task.key_bytes();
     if (task.request.weights) return kPolicy.weighed_items(key);

@@ -34,16 +34,9 @@ template <class Goal> struct PanelPasses {
 
   template <class G> SEL_DEVICE void operator()(G &group, Local &local) const {
     if (slots.are_all_idle() || !resume(group, local)) return;
-    PanelPasses own = *this;
-    own.take_turns(group, local);
-  }
-
-private:
-  template <class G> SEL_DEVICE void take_turns(G &group, Local &local) {
     u32 turn = 0;
     for (; local.panel.header.kind != PassKind::none; ++turn) {
       G g = group.afresh(turn);
-      renew(turn);
       const bool shares = turn < shared_turns;
       if (!make_pass(g, local, shares, turn)) return;
       const Panel<G, Goal> panel = panel_of(g, local, shares, turn + 1);
@@ -55,14 +48,7 @@ private:
     goal.finish(panel_of(group, local, false, turn));
   }
 
-  // On an Intel GPU the kernel's argument arrives in nearly half of the registers. Its scattered
-  // fields would leave no room there for a wide value, so the turns work on a copy.
-  SEL_DEVICE void renew(u32 turn) {
-    make_afresh(turn, shape, parts, shared_turns, space.survivor_room);
-    make_afresh(turn, space.arrivals, space.counts, space.masses, space.filled, space.keys, space.key_masses, space.headers, space.slices, space.searches, space.sketches, space.findings, space.survivor_counts, space.survivors);
-    slices.renew(turn), goal.renew(turn);
-  }
-
+private:
   template <class G>
   SEL_DEVICE Panel<G, Goal> panel_of(G &g, Local &local, bool shares, u32 stage) const {
     return {g, local.panel, slices, shape, shares ? space.survivor_room : 0, stage};

@@ -70,8 +70,6 @@ template <class K, class Real, bool Weighs> struct QuantileGoal {
     own.pass.range = {0, panel.slices.last_valid_key()};
   }
 
-  SEL_DEVICE void renew(u32 small) { quantiles.renew(small); }
-
   static SEL_DEVICE K key_of(K key) { return key; }
 
   template <int N>

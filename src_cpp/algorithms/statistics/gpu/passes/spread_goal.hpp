@@ -73,11 +73,6 @@ template <class K, class Real> struct SpreadGoal {
     pass.range = all_keys();
   }
 
-  SEL_DEVICE void renew(u32 small) {
-    make_afresh(small, spread.reals, spread.sigmas_below, spread.sigmas_above, spread.clips,
-                spread.around_mean, spread.by_mad, spread.tightens);
-  }
-
   static SEL_DEVICE M key_of(Real value) { return statistics::key_of(value); }
 
   // It compares values, so that only the hits need keys. One that takes no part becomes NaN.
