@@ -63,7 +63,7 @@ class Rank(Operation):
             return
         rows = Rows.of(self.function, inputs[0], self.axis)
         x, ranks, order = rows.x, rows.shaped(results[0], rows.length), None
-        if self.method == "dense" or rows.length > builder.tuning("rank_pairs_length"):
+        if self.method == "dense" or rows.length > _longest_in_pairs(builder, rows):
             order = builder.temporary("order", ranks.shape, steps.narrow_indices(rows))
             x = builder.temporary("sorted", ranks.shape, x.dtype)
             steps.sort_into(builder, rows, x, order)
@@ -85,3 +85,10 @@ class Rank(Operation):
     def _refuse_nan(self, first: NDArray[Any]) -> None:
         if np.isnan(first).any():
             raise ValueError(f"{self.function}: x has a NaN, and nan_policy is 'raise'")
+
+
+def _longest_in_pairs(builder: Builder, rows: Rows) -> int:
+    if builder.is_cpu:
+        return builder.tuning("host_rank_pairs_length")
+    is_contiguous = abs(rows.x.strides[rows.axes[-1]]) == 1
+    return builder.tuning("rank_pairs_row_length" if is_contiguous else "rank_pairs_length")

@@ -85,7 +85,8 @@ SEL_THRESHOLD(multi_select_most_targets, 400);
 // Its reads take min(n / multi_select_part, busy_groups) groups.
 SEL_THRESHOLD(multi_select_part, 32768);
 
-// host_buckets is good for columns, and for contiguous rows if targets >= host_bucket_row_targets,
+// host_buckets is good for columns, and for contiguous rows if targets > host_quickselect_targets,
+// or with bytes < 4, targets >= host_bucket_row_targets,
 SEL_THRESHOLD(host_bucket_row_targets, 3);
 // provided that n >= shortest * 4 / bytes. For one target, shortest = host_bucket_length, or with
 // indices host_bucket_index_length.

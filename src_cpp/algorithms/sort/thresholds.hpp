@@ -44,8 +44,10 @@ SEL_THRESHOLD(few_digits_length, 1 << 21);
 
 // host_lanes is good if rows >= host_lanes_rows, and
 SEL_THRESHOLD(host_lanes_rows, 4);
-// without indices, n <= host_lanes_length * 4 / bytes;
+// without indices, n <= host_lanes_length * 4 / bytes, or twice that for a selection of 32-bit keys
+// with targets >= host_lanes_targets;
 SEL_THRESHOLD(host_lanes_length, 1024);
+SEL_THRESHOLD(host_lanes_targets, 4);
 // in a selection with indices and bytes >= 4, whose rival is cheaper, n <=
 // host_lanes_select_length;
 SEL_THRESHOLD(host_lanes_select_length, 256);

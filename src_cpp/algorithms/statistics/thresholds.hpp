@@ -7,17 +7,15 @@ namespace sel {
 
 // A slice is sorted on chip, or in the host's lanes, only if its length <= on_chip_slice_length.
 SEL_THRESHOLD(on_chip_slice_length, 4096);
-// Shorter ones without groups are read in passes too, if length * (slices to a panel) >=
-// panel_elements, so that the work between two passes is small beside that of a pass,
-SEL_THRESHOLD(panel_elements, 4000);
-// and length > panel_length. That bound is weighed_panel_length with weights, and
-// spread_panel_length for the robust statistics.
+// Shorter ones are read in passes too, if their mean length > panel_length. That bound is
+// weighed_panel_length with weights, and spread_panel_length for the robust statistics. It is four
+// times as high for a panel of few slices, which has less work between two of its barriers.
 SEL_THRESHOLD(panel_length, 512);
 SEL_THRESHOLD(weighed_panel_length, 128);
 SEL_THRESHOLD(spread_panel_length, 1024);
 // Contiguous slices share a panel only if length * slices <= contiguous_panel_elements.
 SEL_THRESHOLD(contiguous_panel_elements, 65536);
-// Several work-groups share a panel if length >= 2 * shared_slice_part, and take at least
+// Work-groups may share a panel if length >= 2 * shared_slice_part, and take at least
 // shared_slice_part elements each.
 SEL_THRESHOLD(shared_slice_part, 16384);
 // They look for up to shared_slice_targets targets at a time,

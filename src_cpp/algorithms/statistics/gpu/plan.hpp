@@ -67,7 +67,7 @@ struct Strategy {
                          : least<i64>(machine.tuning[on_chip_slice_length], items * kChipGroup)),
         team(chip_team_for(least(mean_length(task), short_length), items, has_groups(task))),
         passes(task, machine, short_length) {
-    if (!has_groups(task) && !stretches && prefers_passes(task, machine.tuning)) short_length = -1;
+    if (!stretches && prefers_passes(task, machine.tuning)) short_length = -1;
   }
 
   template <class R> Space space(const Task<R> &task, void *base) const {
@@ -81,14 +81,12 @@ struct Strategy {
   }
 
 private:
-  // Over a sort on chip, which serves any number of targets at once.
+  // Over a sort on chip. That serves any number of targets at once, unless there are weights.
   template <class R> bool prefers_passes(const Task<R> &task, const Tuning &tuning) const {
-    const i64 n = task.rows.length;
-    const Threshold &shortest = task.request.weights          ? weighed_panel_length
-                                : std::same_as<R, op::Spread> ? spread_panel_length
-                                                              : panel_length;
-    const i64 batches = passes.batches_of(task, passes.lone);
-    return n > tuning[shortest] * batches && n * passes.lone.slices >= tuning[panel_elements];
+    const i64 length = mean_length(task) / (passes.lone.slices < kSubGroup / 4 ? 4 : 1);
+    if (task.request.weights) return length > tuning[weighed_panel_length];
+    const Threshold &shortest = std::same_as<R, op::Spread> ? spread_panel_length : panel_length;
+    return length > tuning[shortest] * passes.batches_of(task, passes.lone);
   }
 
   template <class R> static int items_for(const Task<R> &task) {

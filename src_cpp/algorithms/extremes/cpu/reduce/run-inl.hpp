@@ -37,6 +37,7 @@ template <class K> HWY_INLINE Best<K> best_in_vectors(const Row<K> &row, i64 beg
 #pragma unroll
       for (int j = 0; j < kVectors; ++j) hn::Store(v[j], d, keys + at + j * kLanes);
       lowest = hn::Min(lowest, hn::Min(hn::Min(v[0], v[1]), hn::Min(v[2], v[3])));
+      if (!hn::AllFalse(d, hn::Eq(lowest, hn::Zero(d)))) break; // as at a NaN: nothing beats that
     }
     if (hn::AllFalse(d, hn::Lt(lowest, hn::Set(d, best.key)))) continue;
     best.key = hn::ReduceMin(d, lowest);

@@ -36,9 +36,11 @@ struct Strategy : OnHost {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, targets = task.request.query.count;
     const Strategy plan(task, machine);
+    const i64 row_targets = task.key_bytes() < 4 ? tuning[host_bucket_row_targets]
+                                                 : tuning[host_quickselect_targets] + 1;
     // host_quickselect counts bytes as they are.
     const bool pays = (task.key_bytes() > 1 || task.request.has_indices()) &&
-                      (task.rows.are_columns() || targets >= tuning[host_bucket_row_targets]);
+                      (task.rows.are_columns() || targets >= row_targets);
     const i64 several =
         greatest(tuning[host_bucket_several_length], tuning[host_bucket_target_length] * targets);
     const i64 one =

@@ -60,10 +60,15 @@ struct Strategy : OnHost {
   // Whether the network, whose cost goes with the bytes, is the fastest way to order these rows.
   template <class R> static bool suits_rows(const Task<R> &task, const Tuning &tuning) {
     const bool selects_wide = std::same_as<R, op::Select> && task.key_bytes() >= 4;
-    const i64 longest = !task.request.has_indices()
-                            ? tuning[host_lanes_length] * 4 / task.key_bytes()
-                        : selects_wide ? tuning[host_lanes_select_length]
-                                       : tuning[host_lanes_index_length];
+    bool has_many_targets = false;
+    if constexpr (std::same_as<R, op::Select>)
+      has_many_targets =
+          task.key_bytes() == 4 && task.request.query.count >= tuning[host_lanes_targets];
+    const i64 longest =
+        !task.request.has_indices()
+            ? tuning[host_lanes_length] * (has_many_targets ? 8 : 4) / task.key_bytes()
+        : selects_wide ? tuning[host_lanes_select_length]
+                       : tuning[host_lanes_index_length];
     return task.rows.length <= least<i64>(longest, kHostLanesLength) &&
            task.rows.count >= tuning[host_lanes_rows];
   }

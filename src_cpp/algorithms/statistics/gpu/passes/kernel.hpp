@@ -24,7 +24,7 @@ template <class Goal> struct PanelPasses {
   u32 shared_turns = 0; // then 1. If a compiler knew that, it would make a copy of the first turn
   bool is_first = true, is_last = true; // among the launches
 
-  static constexpr int kResident = resident_panels(Goal::kWeighs);
+  static constexpr int kResident = kResidentPanels;
 
   struct Local {
     PanelLocal<Goal> panel;

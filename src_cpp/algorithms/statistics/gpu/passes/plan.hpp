@@ -20,13 +20,14 @@ struct PassPlan {
   template <class R> PassPlan(const Task<R> &task, const Machine &machine, i64 above) {
     const Tuning &tuning = machine.tuning;
     const i64 n = task.rows.length, budget = workspace_budget(task, tuning);
-    lone = cheapest_shape(task, machine);
-    shared = shape_for(task, tuning, lone.slices, true);
+    const auto [slices, shares] = cheapest_choice(task, machine);
+    lone = shape_for(task, tuning, slices, false);
+    shared = shape_for(task, tuning, slices, true);
 
     // The parts of all panels run at once, so that none waits for a second turn.
     const i64 slots = slots_of(task, shared);
-    const i64 resident = resident_groups(task, machine) / slots;
-    const i64 all_parts = least(resident, n * shared.slices / tuning[shared_slice_part]);
+    const i64 resident = greatest<i64>(machine.device.compute_units * kResidentPanels / slots, 1);
+    const i64 all_parts = least(resident, n * slices / tuning[shared_slice_part]);
     lone_length = greatest(above, 2 * tuning[shared_slice_part] - 1);
     if (has_groups(task)) { // their slots may take half of the workspace
       shared_slots = slots;
@@ -36,7 +37,8 @@ struct PassPlan {
     const i64 multiples = has_groups(task) ? ceil_div(n, lone_length) : 1;
     shared_slots = slots * multiples;
     parts = int(greatest<i64>(all_parts / multiples, 1));
-    if (n <= lone_length || all_parts < 2 || bytes(task) > budget) {
+    // Any group of elements may be far longer than their mean.
+    if (n <= lone_length || !(shares || has_groups(task)) || bytes(task) > budget) {
       shared_slots = 0, lone_length = greatest(n, above);
       return;
     }
@@ -79,15 +81,14 @@ struct PassPlan {
   }
 
 private:
-  static constexpr int kSectorBytes = 32; // the least that a GPU loads
+  struct Choice {
+    int slices; // to a panel
+    bool shares;
+  };
 
   template <class R> i64 bytes(const Task<R> &task) const {
     Arena arena(nullptr);
     return space(task, arena), arena.bytes();
-  }
-
-  template <class R> static i64 resident_groups(const Task<R> &task, const Machine &machine) {
-    return machine.device.compute_units * resident_panels(bool(task.request.weights));
   }
 
   template <class R> static i64 slots_of(const Task<R> &task, const PanelShape &shape) {
@@ -125,9 +126,23 @@ private:
     return {slices, targets, targets * each, slots, longest_list, is_huge};
   }
 
+  // The time that a pass over a panel takes, as a multiple of that over whole lines of memory. The
+  // cache saves about half of what a narrow panel of columns loads in vain.
+  template <class R> static double waste(const Task<R> &task, int slices) {
+    constexpr int kLeastLoad = 64; // bytes
+    int used = 0, loaded = 0;
+    const auto add = [&](const Rows &rows, int bytes) {
+      used += slices * bytes;
+      loaded += rows.are_columns() ? greatest(slices * bytes, kLeastLoad) : slices * bytes;
+    };
+    add(task.rows, task.key_bytes());
+    if (task.request.where) add(task.request.where.rows, 1);
+    return (1 + double(loaded) / used) / 2;
+  }
+
   // More slices to a panel waste less of each load of columns, and less time between passes. Fewer
   // get more bins each, and keep more of the device busy.
-  template <class R> static PanelShape cheapest_shape(const Task<R> &task, const Machine &machine) {
+  template <class R> static Choice cheapest_choice(const Task<R> &task, const Machine &machine) {
     const Tuning &tuning = machine.tuning;
     const i64 length = mean_length(task), units = machine.device.compute_units;
     const bool are_columns = task.rows.are_columns();
@@ -136,22 +151,22 @@ private:
     while (!are_columns && slices > 1 && length * slices > tuning[contiguous_panel_elements])
       slices /= 2;
 
-    PanelShape best{};
-    for (double least_cost = 0; slices > 0; slices /= 2) {
-      const PanelShape lone = shape_for(task, tuning, slices, false),
-                       shared = shape_for(task, tuning, slices, true);
-      const bool shares = length >= 2 * tuning[shared_slice_part] &&
-                          2 * slots_of(task, shared) <= resident_groups(task, machine);
-      const int bytes = are_columns ? slices * task.key_bytes() : kSectorBytes;
-      const double waste = (1 + greatest(double(kSectorBytes) / bytes, 1.)) / 2;
-      // Fewer bins leave more survivors. Without those, a bin that is too full takes another pass.
-      const double reads = shares                               ? 2 + slices * shared.targets / 32.
-                           : listable(task, tuning, slices) > 0 ? 2
-                                                                : 4;
-      const double groups = double(slots_of(task, lone) * groups_of(task));
-      const double idleness = shares ? 1 : greatest(2 * double(units) / groups, 1.);
-      const double cost = waste * reads * idleness * batches_of(task, shares ? shared : lone);
-      if (best.slices == 0 || cost < least_cost) best = lone, least_cost = cost;
+    Choice best{};
+    double least_cost = 0;
+    const auto consider = [&](Choice choice, double reads) {
+      const PanelShape shape = shape_for(task, tuning, choice.slices, choice.shares);
+      const double cost = waste(task, choice.slices) * reads * batches_of(task, shape);
+      if (best.slices == 0 || cost < least_cost) best = choice, least_cost = cost;
+    };
+    for (; slices > 0; slices /= 2) {
+      // A bin that is too full to be listed takes another pass.
+      const double reads = listable(task, tuning, slices) > 0 ? 2 : 3;
+      const i64 groups = slots_of(task, shape_for(task, tuning, slices, false)) * groups_of(task);
+      consider({slices, false}, reads * greatest(2 * double(units) / double(groups), 1.));
+      // Gathering the survivors takes about as long as a pass, and fewer bins leave more of them.
+      const int targets = shape_for(task, tuning, slices, true).targets;
+      if (length >= 2 * tuning[shared_slice_part])
+        consider({slices, true}, 3 + slices * targets / 32.);
     }
     return best;
   }

@@ -7,8 +7,7 @@
 
 namespace sel::statistics {
 
-// Groups on a compute unit. Masses take more of its local memory.
-constexpr int resident_panels(bool weighs) { return weighs ? 3 : 4; }
+constexpr int kResidentPanels = 3; // groups on a compute unit
 
 // What fits in a group's local memory, for measures of so many bytes.
 struct PanelCapacity {
