@@ -43,6 +43,13 @@ class Walk(NamedTuple):
     cases: list[Case]
 
 
+class Step(NamedTuple):
+    value: int
+    case: Case
+    sample: Sample
+    time: float
+
+
 def sizes(first: int, last: int, growth: float = GROWTH) -> list[int]:
     found = [first]
     while (following := max(found[-1] + 1, round(found[-1] * growth))) <= last:
@@ -105,28 +112,30 @@ def jump_of(walk: Walk, before: Case, case: Case, times: list[float]) -> float:
     return growth / (case.window / before.window if case.is_filter else 1)
 
 
-def jumps_of(device: Device, walk: Walk) -> Iterator[Row]:
-    quick, patient = device.clock(1, 0.0005), device.clock(3, 0.002)
-    timed: list[tuple[Case, Sample, float]] = []  # the last two steps
-    for value_before, value in itertools.pairwise([0, *walk.values]):
-        case = walk.cases[walk.values.index(value)]
-        has_same_input = timed and timed[-1][0].shape == case.shape
-        sample = timed[-1][1] if has_same_input else Sample(device, case)
+def steps_of(device: Device, walk: Walk) -> Iterator[Step]:
+    clock, sample = device.clock(1, 0.0005), Sample(device, walk.cases[0])
+    for value, case in zip(walk.values, walk.cases, strict=True):
+        if sample.x.shape != case.shape:
+            sample = Sample(device, case)
         if case.is_of_windows:
             sample.check(case)
-        timed = [*timed[-1:], (case, sample, quick.best(sample.ours(case)))]
-        before = timed[0][0]
-        if jump_of(walk, before, case, [timed[0][2], timed[-1][2]]) <= ALLOWED:
+        yield Step(value, case, sample, clock.best(sample.ours(case)))
+
+
+def jumps_of(device: Device, walk: Walk) -> Iterator[Row]:
+    for before, step in itertools.pairwise(steps_of(device, walk)):
+        if jump_of(walk, before.case, step.case, [before.time, step.time]) <= ALLOWED:
             continue
-        # Noise alone often makes a jump.
-        times = list(patient.take_turns({c.title: s.ours(c) for c, s, _ in timed}).values())
-        if (jump := jump_of(walk, before, case, times)) > ALLOWED:
+        # Noise alone often makes a jump, so the two take turns.
+        runs = {str(own.value): own.sample.ours(own.case) for own in (before, step)}
+        times = list(device.clock(3, 0.002).take_turns(runs).values())
+        if (jump := jump_of(walk, before.case, step.case, times)) > ALLOWED:
             yield {
-                "title": case.title,
-                "function": case.function,
+                "title": step.case.title,
+                "function": step.case.function,
                 "varies": walk.varies,
-                "before": value_before,
-                "strategies": " to ".join(strategies(c, s.x) for c, s, _ in timed),
+                "before": before.value,
+                "strategies": [strategies(own.case, own.sample.x) for own in (before, step)],
                 "times": [float(f"{time:.4g}") for time in times],
                 "jump": round(jump, 2),
             }
@@ -143,7 +152,7 @@ def sweep(device: Device, options: Options) -> None:
     print(f"{device.name}: {len(jumps)} of {steps.total()} steps jump by over {ALLOWED}:")
     for row in jumps:
         change = f"{row['varies']} was {row['before']}, ms {row['times']}"
-        print(f"{row['jump']:5.2f}x {row['title']}: {change}, {row['strategies']}")
+        print(f"{row['jump']:5.2f}x {row['title']}: {change}, {' to '.join(row['strategies'])}")
     if path := options.path(device, "cliffs"):
         measure.save(path, {**device.describe(), "steps": steps, "jumps": jumps})
 

@@ -4,7 +4,6 @@ It draws inputs from a grid of totals, row lengths, axes and data, in a fixed or
 is up, and makes every call on each. At one total it also times the peers.
 """
 
-import itertools
 import random
 import sys
 import time
@@ -149,8 +148,8 @@ def by_sorting(case: Case, x: Any) -> Run:
 def strategies(case: Case, x: Any) -> str:
     call = case.ours(x)
     steps = sel.explain(call.func, *call.args, **call.keywords).steps
-    runs = [(name, len(list(run))) for name, run in itertools.groupby(s for _, s in steps)]
-    return " + ".join(name if count == 1 else f"{count} {name}" for name, count in runs)
+    counts = Counter(strategy for _, strategy in steps)
+    return " + ".join(name if count == 1 else f"{count} {name}" for name, count in counts.items())
 
 
 def peers_for(device: Device, case: Case) -> tuple[str, ...]:

@@ -140,6 +140,16 @@ private:
     return (1 + double(loaded) / used) / 2;
   }
 
+  // Gathering the survivors takes about as long as a pass, and fewer bins leave more of them. If
+  // they do not fit, each target takes a pass of its own.
+  template <class R>
+  static double shared_reads(const Task<R> &task, const Tuning &tuning, int slices) {
+    const int targets = shape_for(task, tuning, slices, true).targets;
+    const double percent =
+        100. * tuning[bucket_crowding] * targets * slices / capacity_of(task).bins;
+    return 3 + percent / 4 + (percent > tuning[survivors_percent] ? targets : 0);
+  }
+
   // More slices to a panel waste less of each load of columns, and less time between passes. Fewer
   // get more bins each, and keep more of the device busy.
   template <class R> static Choice cheapest_choice(const Task<R> &task, const Machine &machine) {
@@ -159,14 +169,12 @@ private:
       if (best.slices == 0 || cost < least_cost) best = choice, least_cost = cost;
     };
     for (; slices > 0; slices /= 2) {
-      // A bin that is too full to be listed takes another pass.
-      const double reads = listable(task, tuning, slices) > 0 ? 2 : 3;
+      // A bin that is too full to be listed takes another count, and its slice's neighbours wait.
+      const double reads = listable(task, tuning, slices) > 0 ? 2 : 4;
       const i64 groups = slots_of(task, shape_for(task, tuning, slices, false)) * groups_of(task);
       consider({slices, false}, reads * greatest(2 * double(units) / double(groups), 1.));
-      // Gathering the survivors takes about as long as a pass, and fewer bins leave more of them.
-      const int targets = shape_for(task, tuning, slices, true).targets;
       if (length >= 2 * tuning[shared_slice_part])
-        consider({slices, true}, 3 + slices * targets / 32.);
+        consider({slices, true}, shared_reads(task, tuning, slices));
     }
     return best;
   }
