@@ -63,7 +63,7 @@ def unwrap(
         for number, (name, array) in enumerate(zip(names, arrays, strict=True)):
             if _is_in_memory_wrapper(array):
                 read[name] = contents = contents_of(function, name, array)
-                if name == "x" and _skips_nulls_in_place(operation, contents):
+                if _skips_nulls_in_place(operation, contents):
                     nulls, contents.nulls = contents.nulls, None
                 arrays[number], unit_of[name] = _bare(operation, contents, array), contents.unit
     labels.check(operation, arrays[0], read)
@@ -90,13 +90,21 @@ def unwrap(
 
 def _skips_nulls_in_place(operation: Operation, x: Contents) -> bool:
     """Whether the nulls as a mask give the results of a copy that has NaN in their places."""
-    if x.nulls is None or x.mask is not None or type(operation) not in (Statistic, GroupStatistic):
+    if x.name != "x" or x.nulls is None or x.mask is not None:
         return False
-    assert isinstance(operation, Statistic)
+    if not isinstance(operation, Statistic) or type(operation) not in (Statistic, GroupStatistic):
+        return False
     if not operation.skip_nans or "where" in operation.beside:
         return False
-    is_float64 = not operation.picks and operation.dtype is None and operation.nodata is None
-    return x.data.dtype.kind in NANS or (is_float64 and x.has_room_for_nans())
+    if x.data.dtype.kind in NANS:
+        return True
+    if operation.picks or operation.dtype is not None or operation.nodata is not None:
+        return False
+    # Integers that float64 would round give a masked array, unless the result is one number.
+    is_one_number = x.data.ndim == 1 and not (
+        operation.q_shape or operation.keepdims or operation.beside
+    )
+    return is_one_number or x.has_room_for_nans()
 
 
 def _is_for_jax(arrays: list[Any], deciding: int) -> bool:

@@ -26,6 +26,7 @@ TESTS = (
     "tests/algorithms/ranks/test_ranks.py::test_results_that_go_back_by_windows",
     "tests/algorithms/select/test_many_targets.py",
     "tests/algorithms/sort/test_sample_sort.py",
+    "tests/algorithms/statistics/test_long_slices.py",
     "tests/algorithms/top_p/test_sampling.py::test_a_small_k_alone_is_a_top_k",
     "tests/algorithms/test_kernel_variants.py",
     "tests/algorithms/test_thresholds.py::test_both_sides_of_every_threshold_on_the_length_of_a_row",

@@ -74,6 +74,8 @@ template <class K> struct FindLongestRuns {
     i64 start = begin;
     if (begin > 0 && begin < last_run) start = first_from(K(row.key(begin - 1) + 1), begin, end);
     while (start < end && start + best.count < last_run) {
+      if (sizeof(K) > 1 && best.count > 0 && best.count <= kShortRun)
+        start = skip_short_runs(row, start, least(end, last_run - best.count) - 1, best.count);
       const i64 ahead = start + best.count;
       const K key = row.key(ahead);
       const i64 first = first_from(key, start, ahead);
@@ -90,6 +92,16 @@ template <class K> struct FindLongestRuns {
       for (i64 i = begin; i < end; ++i) best.of_last_key -= !where.keeps(flags, i);
     }
     found[number * parts + part] = best;
+  }
+
+private:
+  static constexpr int kShortRun = 8;
+
+  // The first place up to `last` at which a run of more than `count` may start. Elements whose bits
+  // differ in more than the sign have different keys, which saves working those out.
+  static SEL_FN i64 skip_short_runs(const Row<K> &row, i64 start, i64 last, i64 count) {
+    while (start < last && K((row.raw(start) ^ row.raw(start + count)) << 1) != 0) ++start;
+    return start;
   }
 };
 
