@@ -109,6 +109,7 @@ KERNEL_CASES = [
     Case("radix_sort", 16_000, {}),
     Case("radix_sort", 16_000, {"look_back_tiles": 1}),  # only where groups may wait
     Case("reduce", 9000, {"extreme_chunk": 512}),
+    Case("reduce", 13, {"extreme_item_rows": 0}),
     Case("reduce", 21, {"extreme_neighbour_rows": 0}),
     *(Case("statistics", length, {}) for length in (13, 100, 500)),
     Case("statistics", 3000, {**SHARED_SLICES, "seated_groups": 0}),

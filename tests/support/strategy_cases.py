@@ -88,6 +88,7 @@ CASES = {
         [*LONG[7:], 70001],
     ),
     "reduce": ("reduce", GPU, {"extreme_chunk": 512}, [1, *SMALL[:20], *TILES, *LONG]),
+    "reduce, items": ("reduce", GPU, {"extreme_item_rows": 0}, [1, *SMALL[:12], 255, 300]),
     "reduce, neighbours": ("reduce", GPU, {"extreme_neighbour_rows": 0}, [*SMALL[:12], 255, 300]),
     "host_lanes": ("host_lanes", THREADS, SHARED, [1, *SMALL, 63, 64, 65, 140, *TILES]),
     "host_buckets": ("host_buckets", THREADS, SHARED, [1, 2, 9, 33, 140, 255, 300, 4097, 20011]),

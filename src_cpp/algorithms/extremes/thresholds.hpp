@@ -8,9 +8,13 @@ namespace sel {
 // In reduce, a team takes a chunk of least_extreme_chunk <= elements <= extreme_chunk.
 SEL_THRESHOLD(least_extreme_chunk, 64);
 SEL_THRESHOLD(extreme_chunk, 32768);
-// An item takes a column by itself if rows >= extreme_columns,
+// An item takes a chunk of a column by itself if rows >= extreme_columns.
 SEL_THRESHOLD(extreme_columns, 8);
-// and several neighbouring ones if rows >= extreme_neighbour_rows * busy_groups.
+// It takes the whole of one, or of a contiguous row with n <= extreme_item_length, if rows >=
+// extreme_item_rows * busy_groups,
+SEL_THRESHOLD(extreme_item_length, 16);
+SEL_THRESHOLD(extreme_item_rows, 64);
+// and several neighbouring columns if rows >= extreme_neighbour_rows * busy_groups.
 SEL_THRESHOLD(extreme_neighbour_rows, 512);
 // A sub-group takes a contiguous row by itself if rows >= extreme_many_rows * busy_groups.
 SEL_THRESHOLD(extreme_many_rows, 2);

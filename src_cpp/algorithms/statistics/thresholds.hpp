@@ -32,6 +32,8 @@ SEL_THRESHOLD(host_slice_lanes_length, 1200);
 // It sorts a slice with weights if length <= host_weighted_sort_length * targets^2. Passes are
 // faster for a longer one.
 SEL_THRESHOLD(host_weighted_sort_length, 256);
+// It sorts one of any length if targets > host_weighted_targets.
+SEL_THRESHOLD(host_weighted_targets, 32);
 // With weights and targets > kHostTargets, lanes take a slice if length <=
 // host_weighted_lanes_length.
 SEL_THRESHOLD(host_weighted_lanes_length, 32);

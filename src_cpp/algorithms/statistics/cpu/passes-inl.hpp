@@ -218,15 +218,22 @@ Findings make_pass(const Slices<K> &slices, const Slice &slice, const Pass &pass
 template <class K, class Real>
 void write_in_passes(const statistics::QuantileEpilogue<K, Real> &quantiles,
                      const Slices<K> &slices, const Slice &slice, int threads) {
-  u64 up_to[kSelectBins];
+  // The passes that weigh every element are the same for all targets, so the others start from the
+  // last of the first target's.
+  Pass opening = host_statistics::first_pass(slices, slice);
+  Findings of_all;
+  u64 all_up_to[kSelectBins], up_to[kSelectBins];
   for (int target = 0; target < quantiles.query.count; ++target) {
-    host_statistics::WeighedSearch<K, Real> search(quantiles, slices, slice, target);
-    while (search.pass.measure != Measure::none) {
-      const Findings found = make_pass(slices, slice, search.pass, threads, up_to);
-      const u64 outside = quantiles.query.skip_missing ? 0 : found.outside;
-      if (search.pass.is_guess) check_weights(slices.weights, greatest(found.heaviest, outside));
-      search.advance(found, up_to);
+    host_statistics::WeighedSearch<K, Real> search(quantiles, slices, slice, target, opening);
+    if (target > 0) search.advance(of_all, all_up_to);
+    while (search.pass.measure != Measure::none && search.pass.weighs_all) {
+      of_all = make_pass(slices, slice, opening = search.pass, threads, all_up_to);
+      const u64 outside = quantiles.query.skip_missing ? 0 : of_all.outside;
+      if (opening.is_guess) check_weights(slices.weights, greatest(of_all.heaviest, outside));
+      search.advance(of_all, all_up_to);
     }
+    while (search.pass.measure != Measure::none)
+      search.advance(make_pass(slices, slice, search.pass, threads, up_to), up_to);
   }
 }
 

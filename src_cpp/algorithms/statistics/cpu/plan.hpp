@@ -187,7 +187,7 @@ private:
   template <class R> i64 fastest_sort(const Task<R> &task, i64 affordable) const {
     const i64 n = task.rows.length, targets = targets_of(task);
     if (task.request.weights) {
-      if (targets > kHostTargets) return n;
+      if (targets > tuning[host_weighted_targets]) return n;
       return least(tuning[host_weighted_sort_length] * targets * targets, affordable);
     }
     if (targets > tuning[host_bracket_targets]) return n;

@@ -12,19 +12,31 @@
 
 namespace sel::host_statistics {
 
+template <class K> Pass first_pass(const Slices<K> &slices, const Slice &slice) {
+  const Weights &weights = slices.weights;
+  constexpr int kSamples = 16;
+  u64 largest = 1;
+  for (int i = 0; i < kSamples; ++i) {
+    const u64 magnitude =
+        weights.magnitude(slice.weights, slices.index(slice, slice.length * i / kSamples));
+    if (weights.codec.has_masses(magnitude)) largest = greatest(largest, magnitude);
+  }
+  Pass pass{};
+  // More bins than that would take longer to clear and add up than the passes that they save.
+  pass.digit = clamped(bit_length(slice.length) - 2, 7, kSelectDigit);
+  pass.take(Measure::key, 0, slices.last_valid_key());
+  pass.weighs_all = pass.is_guess = true;
+  pass.weight_shift = weights.codec.shift_for(largest);
+  return pass;
+}
+
 template <class K, class Real> class WeighedSearch {
 public:
-  Pass pass{}; // the next one
+  Pass pass; // the next one
 
   WeighedSearch(const statistics::QuantileEpilogue<K, Real> &quantiles, const Slices<K> &slices,
-                const Slice &slice, int target)
-      : quantiles_(quantiles), slices_(slices), slice_(slice), target_(target) {
-    // More bins than that would take longer to clear and add up than the passes that they save.
-    pass.digit = clamped(bit_length(slice.length) - 2, 7, kSelectDigit);
-    pass.take(Measure::key, 0, slices.last_valid_key());
-    pass.weighs_all = pass.is_guess = true;
-    pass.weight_shift = guessed_shift();
-  }
+                const Slice &slice, int target, const Pass &opening)
+      : pass(opening), quantiles_(quantiles), slices_(slices), slice_(slice), target_(target) {}
 
   // Takes what a pass found, and either sets the next or writes the results.
   void advance(const Findings &found, const u64 *up_to) {
@@ -96,18 +108,6 @@ private:
     pass.take(Measure::key, shared_low_, shared_high_);
     narrowing_.start(rank, rank);
     return false;
-  }
-
-  int guessed_shift() const {
-    const Weights &weights = slices_.weights;
-    constexpr int kSamples = 16;
-    u64 largest = 1;
-    for (int i = 0; i < kSamples; ++i) {
-      const u64 magnitude =
-          weights.magnitude(slice_.weights, slices_.index(slice_, slice_.length * i / kSamples));
-      if (weights.codec.has_masses(magnitude)) largest = greatest(largest, magnitude);
-    }
-    return weights.codec.shift_for(largest);
   }
 
   void write_empty() {

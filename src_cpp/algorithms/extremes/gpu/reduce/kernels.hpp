@@ -81,8 +81,9 @@ private:
   }
 };
 
-// An item walks down a few neighbouring columns, which share the work on their addresses.
-template <class K> struct ColumnExtremes {
+// An item walks along one row, or down a few neighbouring columns, which share the work on their
+// addresses.
+template <class K, int kNeighbours> struct ItemExtremes {
   Input<K> input;
   Output<K> output;
   Divisor items; // to a line of columns
@@ -119,7 +120,7 @@ template <class K> struct ColumnExtremes {
   }
 
 private:
-  static constexpr int kLines = sizeof(K) == 8 ? 2 : 4; // in flight
+  static constexpr int kLines = (sizeof(K) == 8 ? 2 : 4) * (kNeighbours == 1 ? 2 : 1); // in flight
 };
 
 } // namespace sel::reduce

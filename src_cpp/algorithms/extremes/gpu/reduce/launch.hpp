@@ -5,13 +5,17 @@
 
 namespace sel::reduce {
 
+template <class K, int kNeighbours, class B>
+void launch_items(B &backend, const Job<op::Extreme> &job) {
+  const i64 columns = job.rows.batch[0].size, items = ceil_div(columns, kNeighbours);
+  backend.items(ItemExtremes<K, kNeighbours>{input_of<K>(job), output_of<K>(job), Divisor(items)},
+                job.rows.count / columns * items);
+}
+
 template <class K, class B>
 void launch(B &backend, const Strategy &plan, const Job<op::Extreme> &job) {
-  if (plan.takes_neighbours) {
-    const i64 columns = job.rows.batch[0].size, items = ceil_div(columns, kNeighbours);
-    return backend.items(ColumnExtremes<K>{input_of<K>(job), output_of<K>(job), Divisor(items)},
-                         job.rows.count / columns * items);
-  }
+  if (plan.item_rows == 1) return launch_items<K, 1>(backend, job);
+  if (plan.item_rows > 1) return launch_items<K, kMostNeighbours>(backend, job);
   const Partials partials(job, plan.chunks, job.workspace);
   FindExtreme<K> kernel{.input = input_of<K>(job),
                         .output = output_of<K>(job),

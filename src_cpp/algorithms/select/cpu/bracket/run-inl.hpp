@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <hwy/highway.h>
+#include <mutex>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -25,23 +26,47 @@ HWY_INLINE void for_each_block(KeySource<K> &source, int piece, i64 begin, i64 e
   }
 }
 
-// Settles a range by passes over the row.
+// Writes how far above `low` each key of a block lies that is at most `span` above it. It returns
+// their number.
+template <class K> HWY_INLINE int offsets_within(const K *keys, int count, K low, K span, K *to) {
+  const Tag<K> d;
+  int found = 0;
+  for (int i = 0; i < count; i += hn::Lanes(d)) {
+    const auto offsets = hn::Sub(hn::Load(d, keys + i), hn::Set(d, low));
+    const auto within = hn::AndNot(hn::Gt(offsets, hn::Set(d, span)), hn::FirstN(d, count - i));
+    found += int(hn::CompressStore(offsets, within, d, to + found));
+  }
+  return found;
+}
+
+// Settles a range by passes over the row. Each also finds the range's least and greatest key, so
+// ties end the search early.
 template <class K> KeyRange select_by_radix(KeySource<K> &source, int threads, KeyRange range) {
   while (!range.is_settled()) {
     const int shift = range.shift(kSelectDigit);
     const K low = K(range.low), span = K(range.high - range.low);
-    std::atomic<i64> bins[kSelectBins] = {};
+    i64 bins[kSelectBins] = {};
+    Ends<K> ends;
+    std::mutex adding;
     share_row(threads, pieces_for(threads), source.length, [&](i64, i64 begin, i64 end) {
-      i64 own[kSelectBins + 1] = {};
-      for_each_block(source, source.kNoPiece, begin, end, [&](const K *keys, int count, int) {
-        for (int i = 0; i < count; ++i)
-          ++own[K(keys[i] - low) <= span ? K(keys[i] - low) >> shift : kSelectBins];
-      });
-      for (int b = 0; b < kSelectBins; ++b) bins[b].fetch_add(own[b], std::memory_order_relaxed);
+      i64 own[kSelectBins] = {};
+      Ends<K> own_ends;
+      for_each_block(source, source.kNoPiece, begin, end,
+                     [&](const K *keys, int count, int) HWY_ATTR {
+                       K offsets[kHostBlock + 64];
+                       const int found = offsets_within(keys, count, low, span, offsets);
+                       own_ends = own_ends.with(offsets, found);
+                       for (int i = 0; i < found; ++i) ++own[offsets[i] >> shift];
+                     });
+      const std::lock_guard lock(adding);
+      for (int b = 0; b < kSelectBins; ++b) bins[b] += own[b];
+      ends = {least(ends.low, own_ends.low), greatest(ends.high, own_ends.high)};
     });
     const auto bin =
-        find_bin(range.rank, 0, int(span >> shift) + 1, [&](int b) { return bins[b].load(); });
+        find_bin(range.rank, 0, int(span >> shift) + 1, [&](int b) { return bins[b]; });
     range = range.bin(bin.index, shift, bin.before);
+    range.low = clamped<u64>(K(low + ends.low), range.low, range.high);
+    range.high = clamped<u64>(K(low + ends.high), range.low, range.high);
   }
   return range;
 }
