@@ -117,7 +117,7 @@ def test_a_result_whose_size_passes_int64():
 @needs_host
 @pytest.mark.parametrize("rows", [1, 3])
 def test_many_quantiles_take_memory_for_each_slice_and_not_for_each_thread(rows):
-    x, q = np.empty((rows, 2**24), np.float32), np.linspace(0, 1, 9)
+    x, q = np.empty((rows, 2**24), np.float32), np.linspace(0, 1, 21)
     for share, function, args, options in (
         (6, sel.quantile, (q,), {"weights": x, "method": "inverted_cdf"}),
         (1, sel.nanquantile, (q,), {"where": np.empty(x.shape, bool)}),

@@ -29,11 +29,12 @@ SEL_THRESHOLD(huge_slice_length, i64(1) << 31);
 
 // host_statistics takes columns in lanes if length <= host_slice_lanes_length * targets.
 SEL_THRESHOLD(host_slice_lanes_length, 1200);
+// For quantiles without weights, it takes rows in lanes if length * bytes <= host_row_lanes_bytes *
+// (targets + 1). Otherwise their length is at most host_lanes_index_length.
+SEL_THRESHOLD(host_row_lanes_bytes, 1024);
 // It sorts a slice with weights if length <= host_weighted_sort_length * targets^2. Passes are
 // faster for a longer one.
-SEL_THRESHOLD(host_weighted_sort_length, 256);
-// It sorts one of any length if targets > host_weighted_targets.
-SEL_THRESHOLD(host_weighted_targets, 32);
+SEL_THRESHOLD(host_weighted_sort_length, 160);
 // With weights and targets > kHostTargets, lanes take a slice if length <=
 // host_weighted_lanes_length.
 SEL_THRESHOLD(host_weighted_lanes_length, 32);

@@ -72,8 +72,8 @@ struct Strategy : OnHost {
     const i64 n = task.rows.length, budget = thread_budget(task, tuning);
     if (task.rows.count >= tuning[host_lanes_rows]) {
       const i64 affordable = budget / (kHostLanes * (2 * task.key_bytes() + 3 * kWideBytes));
-      lanes_length =
-          least(least(n, tuning[on_chip_slice_length]), least(fastest_lanes(task), affordable));
+      const i64 longest = least<i64>(tuning[on_chip_slice_length], kHostLanesLength);
+      lanes_length = least(least(n, longest), least(fastest_lanes(task), affordable));
     }
     if (lanes_length < n && !has_groups(task)) lanes_length = 0;
     const i64 affordable = budget / 2 / (entry_bytes(task) + wide_arrays(task) * kWideBytes);
@@ -179,18 +179,18 @@ private:
   template <class R> i64 fastest_lanes(const Task<R> &task) const {
     if (task.request.weights && targets_of(task) > kHostTargets)
       return tuning[host_weighted_lanes_length];
-    if (!task.rows.are_columns()) return tuning[host_lanes_index_length];
-    return least<i64>(tuning[host_slice_lanes_length] * targets_of(task), kHostLanesLength);
+    const i64 targets = targets_of(task);
+    if (task.rows.are_columns()) return tuning[host_slice_lanes_length] * targets;
+    if (task.request.weights || std::same_as<R, op::Spread>) return tuning[host_lanes_index_length];
+    return tuning[host_row_lanes_bytes] * (targets + 1) / task.key_bytes();
   }
 
   // A sort serves any number of targets, where the other ways take a pass for one or a few.
   template <class R> i64 fastest_sort(const Task<R> &task, i64 affordable) const {
     const i64 n = task.rows.length, targets = targets_of(task);
-    if (task.request.weights) {
-      if (targets > tuning[host_weighted_targets]) return n;
-      return least(tuning[host_weighted_sort_length] * targets * targets, affordable);
-    }
     if (targets > tuning[host_bracket_targets]) return n;
+    if (task.request.weights)
+      return least(tuning[host_weighted_sort_length] * targets * targets, affordable);
     bool clips = false;
     if constexpr (std::same_as<R, op::Spread>) clips = bool(task.request.clipping);
     return least(tuning[host_bracket_length] * (clips ? 4 : ceil_div(targets, 2)), affordable);
