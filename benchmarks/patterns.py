@@ -96,7 +96,7 @@ def make(
         share = 0.3 if pattern == "some_nan" else 0.99
         x[rng.random(size, np.float32) < share] = np.nan if floating else np.iinfo(dtype.name).max
     elif pattern == "mostly_zero":  # as rain is
-        x = abs(x)
+        x = np.abs(x)
         x[rng.random(size, np.float32) < 0.7] = 0
     elif pattern == "mostly_-inf":
         x[rng.random(size, np.float32) < 0.999] = -np.inf if floating else np.iinfo(dtype.name).min
