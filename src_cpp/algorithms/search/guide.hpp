@@ -63,11 +63,10 @@ template <class K, int N> struct GuidedSearch {
   SEL_FN void operator()(i64 item) const {
     const GuideBuckets<K> buckets = guide.buckets();
     const bool right = answers.side == op::Side::right;
-    const OwnNeedles<N> numbers(item);
     K own[N];
     i32 begins[N], longest = 0;
     for (int j = 0; j < N; ++j) {
-      own[j] = K(needles[least(numbers[j], count - 1)] + right); // the left of the next key
+      own[j] = K(needles[least(item * N + j, count - 1)] + right); // the left of the next key
       const u32 bucket = buckets.of(own[j]);
       begins[j] = guide.starts[bucket];
       const i32 size = guide.starts[bucket + 1] - begins[j];
@@ -86,12 +85,12 @@ template <class K, int N> struct GuidedSearch {
     };
     bisect(longest, own, op::Side::left, element, places);
 
-    for (int j = 0; j < N && numbers[j] < count; ++j) {
+    for (int j = 0; j < N && item * N + j < count; ++j) {
       if (answers.are_places()) {
         const bool wrapped = right && own[j] == 0; // the greatest key has no next
-        answers.set_place(numbers[j], wrapped ? guide.length : begins[j] + places[j]);
+        answers.set_place(item * N + j, wrapped ? guide.length : begins[j] + places[j]);
       } else {
-        answers.set_found(numbers[j], probes[j] == own[j] && answers.can_match(needles, own[j]));
+        answers.set_found(item * N + j, probes[j] == own[j] && answers.can_match(needles, own[j]));
       }
     }
   }

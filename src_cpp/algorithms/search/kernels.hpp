@@ -3,7 +3,6 @@
 
 #include "algorithms/search/requests.hpp"
 #include "core/readers.hpp"
-#include "core/sizes.hpp"
 #include "core/slot.hpp"
 
 namespace sel::binary_search {
@@ -12,21 +11,6 @@ namespace sel::binary_search {
 constexpr int kCloseNeedles = 4;
 constexpr u32 kCloseBuckets = 1024;
 constexpr int kHostNeedles = 16; // searches that a thread makes in step
-
-// Which N needles an item takes. Those of a sub-group's items take turns, so that each load and
-// store covers neighbouring elements. A host's thread takes neighbouring needles.
-template <int N> struct OwnNeedles {
-  static constexpr int kApart = N == kCloseNeedles ? kSubGroup : 1;
-  static_assert(kCloseNeedles != kHostNeedles);
-
-  i64 first;
-
-  SEL_FN explicit OwnNeedles(i64 item)
-      : first(i64(u64(item) / kApart * (kApart * N) + u64(item) % kApart)) {}
-  SEL_FN i64 operator[](int j) const { return first + j * kApart; }
-
-  static i64 items_for(i64 needles) { return ceil_div(needles, kApart * N) * kApart; }
-};
 
 // The results of an op::Search.
 struct Answers {
@@ -150,7 +134,7 @@ template <class K, int N> struct SearchKeyRows {
     i64 numbers[N];
     K own[N];
     for (int j = 0; j < N; ++j) {
-      const Slot slot = slots[least(OwnNeedles<N>(item)[j], count - 1)];
+      const Slot slot = slots[least(item * N + j, count - 1)];
       const Origin at = rows.origin(slot.row);
       numbers[j] = at.out + slot.index;
       starts[j] = first_row.data + at.in;

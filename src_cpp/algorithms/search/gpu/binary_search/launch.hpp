@@ -45,7 +45,7 @@ void launch_guided(B &backend, const Strategy &plan, const Job<op::Search> &job,
     backend.items(search, ceil_div(count, kHostNeedles));
   } else if (!plan.has_digests) {
     const SearchCloseOrApart<K> kernel{search};
-    backend.items(kernel, OwnNeedles<kCloseNeedles>::items_for(count));
+    backend.items(kernel, ceil_div(count, kernel.kNeedles) * kSubGroup);
   } else if constexpr (sizeof(K) >= 4) {
     u16 *digests = static_cast<u16 *>(job.workspace);
     backend.items(WriteDigests<K>{guide, digests}, guide.size() - 1);
@@ -91,7 +91,7 @@ void launch(B &backend, const Strategy &, const Job<op::SearchRows> &job) {
         constexpr int kTogether = kIsHost<B> ? kHostNeedles : kCloseNeedles;
         return backend.items(SearchKeyRows<K, kTogether>{elements, job.rows, needles, count, slots,
                                                          right, job.request.places.data},
-                             OwnNeedles<kTogether>::items_for(count));
+                             ceil_div(count, kTogether));
       }
     }
     elements.step = 1;
