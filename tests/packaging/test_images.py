@@ -38,7 +38,8 @@ def test_only_kernels_that_compute_in_float64_need_it(kernels):
         assert len(code[ENTRY_POINT]) == 1
         computes = re.match(
             r"((Network|Team|Bucket)Select|Reply|ReadOff|ReadSorted|TopPBisect|TopPInPasses"
-            r"|SlideWindow|RankedRoll|Descend|ReadPart|Advance|Finish|OnChip<\w+,\d+,\w+"
+            r"|SlideWindow|RankedRoll|Descend|OnChip<\w+,\d+,\w+"
+            r"|LocalSettings<PanelPasses<\w+Goal"
             r"|ReadSortedRows|Sort(ShortRows|Tiles)<.*QuantileResults)<\w+,double",
             name,
         )

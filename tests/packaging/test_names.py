@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 ALGORITHMS = ROOT / "src_cpp/algorithms"
 
 # Each of these is the same part of many strategies or kernels.
-ROLES = {"Strategy", "Space", "Local", "Found"}
+ROLES = {"Strategy", "Space", "Local", "Found", "Findings", "Progress", "Reading"}
 DEFINITIONS = {
     "src_cpp": r"\b(?:struct|class|union) (?:alignas\(\w+\) )?([A-Z]\w+)(?: : [^;{]+)? \{",
     "array_select": r"(?m)^class (\w+)",

@@ -17,7 +17,7 @@ SEL_THRESHOLD(list_share, 128);
 
 // tournament is good if n >= tournament_length and k <= min(n / tournament_ratio,
 // tournament_count).
-SEL_THRESHOLD(tournament_length, 1024);
+SEL_THRESHOLD(tournament_length, 2048);
 SEL_THRESHOLD(tournament_ratio, 32);
 SEL_THRESHOLD(tournament_count, 160);
 // It adds rounds until the last, which one team reads, has keys <= finals_keys.

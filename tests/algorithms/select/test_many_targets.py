@@ -95,7 +95,7 @@ def test_more_quantiles_than_any_selection_is_good_for_come_from_a_sort(device, 
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "int64", "m8[s]"])
 @pytest.mark.parametrize(
     ("shape", "strategy"),
-    [((300, 9), "host_read_sorted"), ((1100, 9), None), ((3000, 1), "host_quickselect")],
+    [((500, 9), "host_read_sorted"), ((1100, 9), None), ((3000, 1), "host_quickselect")],
     ids=str,
 )
 def test_the_host_reads_many_quantiles_off_sorted_rows(dtype, shape, strategy):

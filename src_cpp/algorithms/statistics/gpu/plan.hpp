@@ -18,7 +18,7 @@
 #pragma once
 
 #include "algorithms/ragged/gpu/plan.hpp"
-#include "algorithms/statistics/gpu/passes/plan.hpp"
+#include "algorithms/statistics/gpu/passes/pass_plan.hpp"
 
 namespace sel::statistics {
 

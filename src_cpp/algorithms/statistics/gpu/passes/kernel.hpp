@@ -84,7 +84,7 @@ private:
     if (item == 0)
       panel.local.header = {PassKind::count, true, true, false, work.batch * shape.targets};
     if (panel.has_search())
-      panel.local.searches[item] = RankSearch<typename Goal::Measure>::of({0, 0}, 0);
+      panel.local.searches[item] = PanelSearch<typename Goal::Measure>::of({0, 0}, 0);
     if (panel.is_leader()) {
       const i64 row = work.panel * shape.slices + item, rows = slices.input.rows.count;
       panel.own().slice = slices.slice(least(row, rows - 1), work.group);
@@ -102,7 +102,7 @@ private:
     typename Goal::Findings found;
     {
       const Panel<G, Goal> panel = panel_of(g, local, shares, turn);
-      Part part{0, 1, nullptr, turn % 2 == 1};
+      PanelPart part{0, 1, nullptr, turn % 2 == 1};
       if (shares) {
         part = {local.work.earlier * parts + int(u32(g.index()) % u32(parts)),
                 local.work.count * parts,

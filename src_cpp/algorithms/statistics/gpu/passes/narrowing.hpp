@@ -27,7 +27,7 @@ public:
 private:
   static constexpr u32 kClaimed = Panel<G, Goal>::kClaimed;
 
-  SEL_DEVICE void update(RankSearch<M> &search, PassKind kind) const {
+  SEL_DEVICE void update(PanelSearch<M> &search, PassKind kind) const {
     const bool took_part = kind == PassKind::list ? search.claims : search.is_within(pass_.range);
     if (pass_.keeps_survivors) search.is_in_survivors = took_part;
     search.claims = false;
@@ -46,7 +46,7 @@ private:
     search.low = own.low, search.high = own.high, search.rank = own.rank;
   }
 
-  SEL_DEVICE void shrink_to_bin(RankSearch<M> &search) const {
+  SEL_DEVICE void shrink_to_bin(PanelSearch<M> &search) const {
     // Only an input that has changed can have too few elements.
     if (search.rank >= panel_.members.total()) return void(search.low = search.high);
     const int bin = panel_.bin_of(search.rank);
@@ -96,7 +96,7 @@ private:
     int first = panel_.members.row * panel_.shape.slots_each;
     const int end = first + panel_.shape.slots_each;
     for (int member = 0; member < panel_.shape.searches; ++member) {
-      RankSearch<M> &search = panel_.search(member);
+      PanelSearch<M> &search = panel_.search(member);
       if (!search.claims) continue;
       u32 &word = local_.counts[panel_.word_of(search.bin)];
       if (word < kClaimed) {
@@ -105,7 +105,7 @@ private:
         first += search.room;
         word = kClaimed + panel_.item_of(member);
       }
-      const RankSearch<M> &owner = local_.searches[search.owner = u8(word - kClaimed)];
+      const PanelSearch<M> &owner = local_.searches[search.owner = u8(word - kClaimed)];
       search.first = owner.first, search.room = owner.room;
       search.claims = search.room != 0 || wants_survivors;
     }
@@ -122,7 +122,7 @@ private:
   SEL_DEVICE Wish own_wish() const {
     Wish wish;
     for (int member = 0; member < panel_.shape.searches; ++member) {
-      const RankSearch<M> &search = panel_.search(member);
+      const PanelSearch<M> &search = panel_.search(member);
       if (search.claims && wish.kind == PassKind::list) {
         wish.range = {least(wish.range.low, search.low), greatest(wish.range.high, search.high)};
         wish.is_in_survivors &= search.is_in_survivors;

@@ -36,18 +36,18 @@ namespace sel::statistics {
 enum class PassKind : u8 { none, count, list, locate };
 
 // Ways to combine findings.
-struct Least {
+struct TakeLeast {
   template <class T> SEL_FN T operator()(T a, T b) const { return least(a, b); }
 };
-struct Greatest {
+struct TakeGreatest {
   template <class T> SEL_FN T operator()(T a, T b) const { return greatest(a, b); }
 };
-struct Plus {
+struct TakeSum {
   template <class T> SEL_FN T operator()(T a, T b) const { return a + b; }
 };
 
 // Member s of a slice has its search s.
-template <class M> struct RankSearch : buckets::BucketSearch<M, u64> {
+template <class M> struct PanelSearch : buckets::BucketSearch<M, u64> {
   u16 bin;         // while it claims one
   u16 first, room; // that bin's place in the list. Without room, it is listed only as survivors
   u8 owner;        // the item whose search keeps that place's cursor
@@ -55,7 +55,7 @@ template <class M> struct RankSearch : buckets::BucketSearch<M, u64> {
   bool is_in_survivors; // all elements of its range are
   bool is_located;      // it needs no index, or has that in place of its rank
 
-  static SEL_FN RankSearch of(Span<M> range, u64 rank) {
+  static SEL_FN PanelSearch of(Span<M> range, u64 rank) {
     return {{range.low, range.high, rank}, 0, 0, 0, 0, false, false, true};
   }
 
@@ -93,7 +93,7 @@ template <class Goal> struct PanelLocal {
   // Without weights, only huge slices need masses. They use a quarter of the bins.
   static constexpr int kMassBins = Goal::kWeighs ? kBins : kBins / 4;
 
-  struct List {
+  struct MeasureList {
     u64 masses[Goal::kWeighs ? kSlots : 1];
     M keys[kSlots];
   };
@@ -101,14 +101,14 @@ template <class Goal> struct PanelLocal {
   // What lasts from one pass to the next.
   PanelHeader header;
   SliceState<Goal> slices[kSubGroup];
-  RankSearch<M> searches[Goal::kSearches]; // by item
+  PanelSearch<M> searches[Goal::kSearches]; // by item
   u16 sketch[Goal::kHasSketch ? kBins : 2];
 
   // [bin][slice]. In a list pass, a claimed bin has kClaimed plus its owner instead.
   u32 counts[kBins + kGroup]; // and then a cursor into the list for each item
   union {
     WideHistogram<kMassBins> masses;
-    List list;
+    MeasureList list;
   };
   typename Goal::Findings found[kSubGroup];
   u32 survivors[kSubGroup]; // how many this group has of each slice
@@ -146,7 +146,7 @@ public:
   SEL_DEVICE bool is_leader() const { return members.member == 0; }
   SEL_DEVICE bool has_search() const { return members.member < shape.searches; }
   SEL_DEVICE int item_of(int member) const { return member * members.rows + members.row; }
-  SEL_DEVICE RankSearch<M> &search(int member) const { return local.searches[item_of(member)]; }
+  SEL_DEVICE PanelSearch<M> &search(int member) const { return local.searches[item_of(member)]; }
   SEL_DEVICE u32 &cursor(int item) const { return local.counts[kBins + item]; }
 
   // For the first sub-group: whether the condition holds for any leader.

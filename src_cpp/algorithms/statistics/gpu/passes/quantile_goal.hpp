@@ -42,11 +42,11 @@ template <class K, class Real, bool Weighs> struct QuantileGoal {
     u32 has_negative_zero;
 
     template <class Visit> SEL_DEVICE void for_each_field(const Findings &other, Visit visit) {
-      visit(counted.low, other.counted.low, Least{});
-      visit(counted.high, other.counted.high, Greatest{});
-      visit(outside, other.outside, Greatest{});
-      visit(has_negative_zero, other.has_negative_zero, Greatest{});
-      if constexpr (Weighs) visit(heaviest, other.heaviest, Greatest{});
+      visit(counted.low, other.counted.low, TakeLeast{});
+      visit(counted.high, other.counted.high, TakeGreatest{});
+      visit(outside, other.outside, TakeGreatest{});
+      visit(has_negative_zero, other.has_negative_zero, TakeGreatest{});
+      if constexpr (Weighs) visit(heaviest, other.heaviest, TakeGreatest{});
     }
   };
 
@@ -101,8 +101,8 @@ template <class K, class Real, bool Weighs> struct QuantileGoal {
     const Position position = quantiles.position(target, progress.total);
     const i64 rank = quantiles.interpolates() && member % 2 ? position.high : position.low;
     const Span<K> missing{kMaxKey<K>, kMaxKey<K>};
-    panel.search(member) = RankSearch<K>::of(progress.is_spoilt ? missing : panel.own().pass.range,
-                                             progress.is_spoilt ? 0 : rank);
+    panel.search(member) = PanelSearch<K>::of(progress.is_spoilt ? missing : panel.own().pass.range,
+                                              progress.is_spoilt ? 0 : rank);
     panel.search(member).is_located = quantiles.interpolates();
     return true;
   }
@@ -127,7 +127,7 @@ template <class K, class Real, bool Weighs> struct QuantileGoal {
     if (!panel.has_search() || target >= quantiles.query.count || !progress.is_real) return;
     if (quantiles.interpolates() && member % 2) return;
     if (progress.total == 0) return quantiles.write_empty(slice.out, target);
-    const RankSearch<K> &search = panel.search(member);
+    const PanelSearch<K> &search = panel.search(member);
     if (quantiles.interpolates()) {
       return quantiles.write_between(slice.out, target, search.low, panel.search(member + 1).low,
                                      quantiles.position(target, progress.total));
@@ -168,7 +168,7 @@ private:
   template <class G> SEL_DEVICE bool start_locating(const Panel<G, QuantileGoal> &panel) const {
     auto &[slice, pass, progress] = panel.own();
     for (int member = progress.located; member < panel.shape.searches; ++member) {
-      const RankSearch<K> &search = panel.search(member);
+      const PanelSearch<K> &search = panel.search(member);
       const bool is_plain_zero = search.low == codec(panel.slices).flip && !quantiles.indices &&
                                  !progress.has_negative_zero;
       if (search.is_located || is_plain_zero || !quantiles.needs_index(search.low)) continue;
@@ -197,7 +197,7 @@ private:
     }
     const u64 rank = panel.search(progress.located).rank;
     for (int member = progress.located; member < panel.shape.searches; ++member) {
-      RankSearch<K> &search = panel.search(member);
+      PanelSearch<K> &search = panel.search(member);
       if (search.is_located || search.low != pass.range.low || search.rank != rank) continue;
       search.rank = least<u64>(index, panel.slices.input.rows.length - 1);
       search.is_located = true;

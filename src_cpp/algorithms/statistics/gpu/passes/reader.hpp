@@ -6,7 +6,7 @@
 namespace sel::statistics {
 
 // A group takes every `parts`-th tile of each slice.
-struct Part {
+struct PanelPart {
   int number, parts;
   u32 *survivors; // [slice][Panel::survivor_room]
   bool is_backwards;
@@ -32,7 +32,7 @@ template <class G, class Goal> SEL_DEVICE void prepare_pass(const Panel<G, Goal>
 // Returns what this item found. A barrier must come before the bins or the list are used.
 template <class G, class Goal>
 SEL_DEVICE typename Goal::Reading read_part(const Panel<G, Goal> &whole, const Goal &goal,
-                                            const Part &part) {
+                                            const PanelPart &part) {
   using Tile = PanelTile<G, Goal>;
   prepare_pass(whole);
   typename Goal::Reading reading;

@@ -15,14 +15,14 @@ public:
 
   // It ends with a barrier.
   SEL_DEVICE void set_first_pass() const {
-    const Ends own = sample();
-    Ends all = own;
+    const SampleEnds own = sample();
+    SampleEnds all = own;
     const auto &members = panel_.members;
-    members.reduce(0, own.outer.low, Least{}, all.outer.low);
-    members.reduce(1, own.outer.high, Greatest{}, all.outer.high);
-    members.reduce(2, own.inner.low, Least{}, all.inner.low);
-    members.reduce(3, own.inner.high, Greatest{}, all.inner.high);
-    if constexpr (Goal::kWeighs) members.reduce(4, own.heaviest, Greatest{}, all.heaviest);
+    members.reduce(0, own.outer.low, TakeLeast{}, all.outer.low);
+    members.reduce(1, own.outer.high, TakeGreatest{}, all.outer.high);
+    members.reduce(2, own.inner.low, TakeLeast{}, all.inner.low);
+    members.reduce(3, own.inner.high, TakeGreatest{}, all.inner.high);
+    if constexpr (Goal::kWeighs) members.reduce(4, own.heaviest, TakeGreatest{}, all.heaviest);
     if (panel_.is_leader()) {
       SliceState<Goal> &state = panel_.own();
       const bool is_sampled = all.outer.low <= all.outer.high;
@@ -40,7 +40,7 @@ private:
   using Word = Shuffled<M>;
   static constexpr int kSamples = 4; // to a member
 
-  struct Ends {
+  struct SampleEnds {
     Span<Word> outer{kMaxKey<M>, 0}; // the least and the greatest measure
     Span<Word> inner{kMaxKey<M>, 0}; // of each member, the second least and the second greatest
     u64 heaviest = 1;                // among the magnitudes of good weights
@@ -48,7 +48,7 @@ private:
 
   // An outlier in the sample would leave most elements in a few bins. It is seldom among the inner
   // ends, so the window reaches only as far beyond those as they lie apart.
-  static SEL_DEVICE Span<Word> window_of(const Ends &ends) {
+  static SEL_DEVICE Span<Word> window_of(const SampleEnds &ends) {
     const auto [outer, inner, heaviest] = ends;
     if (inner.low >= inner.high) return outer;
     const Word reach = inner.high - inner.low;
@@ -56,10 +56,10 @@ private:
             outer.high - inner.high > reach ? inner.high + reach : outer.high};
   }
 
-  SEL_DEVICE Ends sample() const {
+  SEL_DEVICE SampleEnds sample() const {
     const Slices<K> &slices = panel_.slices;
     const SliceState<Goal> &state = panel_.own();
-    Ends ends;
+    SampleEnds ends;
     if (!state.pass.is_active || state.slice.length == 0) return ends;
     const auto index_of = [&](int j) SEL_INLINED {
       const i64 sample = panel_.members.member * kSamples + j;

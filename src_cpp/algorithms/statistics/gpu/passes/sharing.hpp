@@ -22,7 +22,7 @@ public:
   using M = typename Goal::Measure;
   using Findings = typename Goal::Findings;
 
-  static_assert(sizeof(PanelHeader) <= kHeaderBytes && sizeof(RankSearch<M>) <= kSearchBytes);
+  static_assert(sizeof(PanelHeader) <= kHeaderBytes && sizeof(PanelSearch<M>) <= kSearchBytes);
   static_assert(sizeof(SliceState<Goal>) <= kSliceStateBytes && sizeof(Findings) <= kFindingsBytes);
 
   SEL_DEVICE SharedPanel(const Panel<G, Goal> &panel, const SharedSpace &space,
@@ -134,7 +134,7 @@ private:
   // Each owner moves its own stretch of the list. A part has few elements of a bin that fits.
   SEL_DEVICE void add_list() const {
     if (!panel_.has_search() || panel_.cursor(item_) == 0) return;
-    const RankSearch<M> &owner = local_.searches[item_];
+    const PanelSearch<M> &owner = local_.searches[item_];
     const u32 count = panel_.cursor(item_), before = panel_.g.global_add(&filled(), count);
     for (u32 i = 0; i < count && before + i < owner.room; ++i) {
       keys()[owner.first + before + i] = local_.list.keys[owner.first + i];

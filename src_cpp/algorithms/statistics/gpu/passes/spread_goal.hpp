@@ -43,15 +43,15 @@ template <class K, class Real> struct SpreadGoal {
     i64 below, inside; // the guessed range
 
     template <class Visit> SEL_DEVICE void for_each_field(const Findings &other, Visit visit) {
-      visit(counted.low, other.counted.low, Least{});
-      visit(counted.high, other.counted.high, Greatest{});
-      visit(summary.count, other.summary.count, Plus{});
-      visit(summary.ends.lower, other.summary.ends.lower, Least{});
-      visit(summary.ends.upper, other.summary.ends.upper, Greatest{});
-      visit(summary.moments.sum, other.summary.moments.sum, Plus{});
-      visit(summary.moments.squares, other.summary.moments.squares, Plus{});
-      visit(below, other.below, Plus{});
-      visit(inside, other.inside, Plus{});
+      visit(counted.low, other.counted.low, TakeLeast{});
+      visit(counted.high, other.counted.high, TakeGreatest{});
+      visit(summary.count, other.summary.count, TakeSum{});
+      visit(summary.ends.lower, other.summary.ends.lower, TakeLeast{});
+      visit(summary.ends.upper, other.summary.ends.upper, TakeGreatest{});
+      visit(summary.moments.sum, other.summary.moments.sum, TakeSum{});
+      visit(summary.moments.squares, other.summary.moments.squares, TakeSum{});
+      visit(below, other.below, TakeSum{});
+      visit(inside, other.inside, TakeSum{});
     }
   };
 
@@ -108,7 +108,7 @@ template <class K, class Real> struct SpreadGoal {
     const Findings &found = panel.found();
     if (panel.is_leader() && progress.sums) progress.search.take(found.summary);
     const i64 count = progress.sums ? found.summary.count : progress.search.kept.count;
-    RankSearch<M> &search = panel.search(panel.members.member);
+    PanelSearch<M> &search = panel.search(panel.members.member);
     const i64 rank = (count - 1 + panel.members.member) / 2;
     const auto place = [&](M low, M high, i64 before) {
       search.low = low, search.high = high, search.rank = rank - before;
@@ -212,7 +212,7 @@ private:
 
     const int room = guess.range.low < guess.range.high ? panel.shape.longest_list : 0;
     for (int member = 0; member < 2; ++member) {
-      RankSearch<M> &own = panel.search(member) = RankSearch<M>::of({0, 0}, 0);
+      PanelSearch<M> &own = panel.search(member) = PanelSearch<M>::of({0, 0}, 0);
       own.first = u16(panel.members.row * panel.shape.slots_each), own.room = u16(room);
       own.owner = u8(panel.members.row);
     }

@@ -136,7 +136,7 @@ private:
       const M measure = Goal::key_of(item_at<N>(values_, lowest_bit(hits)));
       const u32 word = is_whole ? kClaimed + panel_.members.row : word_at(own_.pass.scale, measure);
       if (word < kClaimed) continue;
-      const RankSearch<M> &owner = local_.searches[word - kClaimed];
+      const PanelSearch<M> &owner = local_.searches[word - kClaimed];
       const u32 filled = panel_.g.local_add(&panel_.cursor(word - kClaimed), 1);
       if (filled >= owner.room) continue;
       local_.list.keys[owner.first + filled] = measure;
